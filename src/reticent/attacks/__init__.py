@@ -1,0 +1,1 @@
+"""What an attacker can learn, run in process on the operator's own data."""

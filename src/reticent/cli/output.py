@@ -1,0 +1,65 @@
+"""Results go to stdout and notes to stderr. Users' text stays text in both."""
+
+import dataclasses
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Literal, TypeAlias
+
+import typer
+
+JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+# Escape sequences could rewrite the screen, and direction overrides could reorder it.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """One harmless line."""
+    return _harmless(str(text).replace("\n", " "))
+
+
+def say(text: str = "") -> None:
+    print(_harmless(text))
+
+
+def note(text: str) -> None:
+    print(_harmless(text), file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
+    """`align` holds an l or r per column. The default is left for the first, right for others."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, side in zip(header, (align or "l").ljust(len(header), "r"), strict=True):
+        justify: Literal["left", "right"] = "left" if side == "l" else "right"
+        table.add_column(Text(printable(name)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(_plain(value), indent=2, allow_nan=False))
+
+
+def _harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
+
+
+def _plain(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if hasattr(value, "tolist"):  # NumPy arrays and scalars
+        return _plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,100 @@
+"""Who rated what, by row number."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Array, Floats, Ints, Mask, Sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Compressed rows, one per user, with each user's items in order and none twice.
+
+    This is not a SciPy matrix because 0 is a real rating on some scales, and SciPy drops zeros.
+    """
+
+    indptr: Ints  # int64
+    items: Ints  # int32
+    values: Floats  # float32
+    n_items: int
+    times: Floats | None = None
+    """float64 seconds since 1970, NaN where a rating has no time."""
+
+    @classmethod
+    def from_triples(
+        cls,
+        users: Ints,
+        items: Ints,
+        values: Array,
+        shape: tuple[int, int],
+        times: Array | None = None,
+    ) -> "Ratings":
+        """Sort distinct (user, item) pairs into rows."""
+        order = np.argsort(users.astype(np.int64) * shape[1] + items, kind="stable")
+        return cls(
+            _pointers(np.bincount(users, minlength=shape[0])),
+            items[order].astype(np.int32, copy=False),
+            values[order].astype(np.float32, copy=False),
+            shape[1],
+            None if times is None else times[order].astype(np.float64, copy=False),
+        )
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_users(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_users, self.n_items
+
+    def span(self, user: int) -> slice:
+        """Where one user's ratings lie in `items`, `values` and `times`."""
+        return slice(self.indptr[user], self.indptr[user + 1])
+
+    def users(self) -> Ints:
+        """The user of each rating."""
+        return np.repeat(np.arange(self.n_users, dtype=np.int32), self.per_user())
+
+    def per_user(self) -> Ints:
+        return np.diff(self.indptr)
+
+    def per_item(self) -> Ints:
+        return np.bincount(self.items, minlength=self.n_items)
+
+    def matrix(self, entries: Array | None = None) -> Sparse:
+        """Users × items, holding one given entry per rating, or else 1."""
+        entries = np.ones(len(self), np.float32) if entries is None else entries
+        # Equal index types keep SciPy from widening a copy of `items`.
+        indptr = self.indptr.astype(np.int32) if len(self) < 2**31 else self.indptr
+        return sp.csr_array((entries, self.items, indptr), shape=self.shape)
+
+    def take_users(self, users: Ints) -> "Ratings":
+        """The rows of these users, in the order given."""
+        counts = self.indptr[users + 1] - self.indptr[users]
+        indptr = _pointers(counts)
+        positions = np.repeat(self.indptr[users] - indptr[:-1], counts) + np.arange(indptr[-1])
+        return self._select(indptr, positions)
+
+    def keep(self, kept: Mask) -> "Ratings":
+        """Only the marked ratings. Every user and item keeps its number."""
+        return self._select(_pointers(kept)[self.indptr], kept)
+
+    def _select(self, indptr: Ints, positions: Ints | Mask) -> "Ratings":
+        return replace(
+            self,
+            indptr=indptr,
+            items=self.items[positions],
+            values=self.values[positions],
+            times=None if self.times is None else self.times[positions],
+        )
+
+
+def _pointers(counts: Array) -> Ints:
+    pointers = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=pointers[1:])
+    return pointers

@@ -1,0 +1,1 @@
+"""Safer releases, the straddler guard and private statistics."""

@@ -1,0 +1,68 @@
+"""The one pattern that training is written in, and its implementation on local threads."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+
+from reticent.execution.threads import in_order
+
+P = ParamSpec("P")
+R = TypeVar("R")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Shards(Protocol[T_co]):
+    """Pieces of data that may live on other machines.
+
+    Functions must be pure and importable by name, since a lost shard is computed again.
+    """
+
+    def map(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> "Shards[R]":
+        """Derive new shards, which stay where the old ones are."""
+
+    def sum(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        """Add each shard's result, in shard order."""
+
+    def gather(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> list[R]:
+        """Each shard's result. Only for summaries: ratings never leave their shard."""
+
+
+def add(left: Any, right: Any) -> Any:
+    """Add numbers and arrays, or tuples, named tuples and dicts of them."""
+    if isinstance(left, dict):
+        return {key: add(value, right[key]) for key, value in left.items()}
+    if isinstance(left, tuple):
+        return getattr(left, "_make", tuple)(map(add, left, right))
+    return left + right
+
+
+@dataclass(frozen=True)
+class LocalShards(Generic[T_co]):
+    pieces: Sequence[T_co]
+
+    def map(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> "LocalShards[R]":
+        return LocalShards(self.gather(function, *args, **kwargs))
+
+    def sum(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        return reduce(add, self._results(function, *args, **kwargs))
+
+    def gather(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> list[R]:
+        return list(self._results(function, *args, **kwargs))
+
+    def _results(
+        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Iterable[R]:
+        return in_order(lambda piece: function(piece, *args, **kwargs), self.pieces)

@@ -1,0 +1,62 @@
+"""Threads whose number never changes a result."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from reticent.errors import ReticentError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORKER_NAME = "reticent-worker"
+
+
+def thread_count() -> int:
+    """RETICENT_THREADS, or else the cores that this process may use."""
+    if stated := os.environ.get("RETICENT_THREADS"):
+        if not stated.isdecimal() or int(stated) < 1:
+            raise ReticentError(f"RETICENT_THREADS is {stated!r}. Set it to 1 or more.")
+        return int(stated)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_order(function: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
+    """Map on threads and yield in order, with few enough pieces in flight to bound memory."""
+    threads = thread_count()
+    if threads == 1 or threading.current_thread().name.startswith(_WORKER_NAME):
+        yield from map(function, pieces)
+        return
+    running: deque[Future[R]] = deque()
+    pool = ThreadPoolExecutor(threads, _WORKER_NAME)
+    try:
+        for piece in pieces:
+            running.append(pool.submit(function, piece))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut range(count) into consecutive slices of at most `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Hold BLAS and OpenMP to one thread, since their rounding depends on how many they use."""
+    import scipy.linalg  # noqa: F401  (a library is only limited once it is loaded)
+
+    with threadpool_limits(1):
+        yield

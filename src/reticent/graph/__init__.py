@@ -1,0 +1,1 @@
+"""Hammocks, domains, straddlers and neighbour recommenders."""

@@ -1,0 +1,1 @@
+"""Interview methods, sessions and the model file."""

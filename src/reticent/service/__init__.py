@@ -1,0 +1,1 @@
+"""The interview as an API, a page and a static site."""
