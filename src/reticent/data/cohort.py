@@ -51,7 +51,7 @@ class Shard:
         if self.recency is None or self.ratings.times is None:
             return np.ones(len(self.ratings), np.float32)
         days = np.nan_to_num(self.recency.now - self.ratings.times) / SECONDS_PER_DAY
-        return np.exp2(-days / self.recency.half_life).astype(np.float32)
+        return np.asarray(np.exp2(-days / self.recency.half_life), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from reticent.execution.threads import in_order
 
@@ -44,7 +44,7 @@ def add(left: Any, right: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class LocalShards(Generic[T_co]):
+class LocalShards(Shards[T_co]):
     pieces: Sequence[T_co]
 
     def map(

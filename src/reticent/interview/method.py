@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Literal, Protocol, Self
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.scale import Scale
@@ -21,6 +21,8 @@ class Plan:
     seed: int
     askable: Mask
     """Per item: whether it may be a question."""
+    loss: Literal["logistic", "squared"] = "logistic"
+    """The trees' loss on attributes with classes."""
     protect: tuple[str, ...] = ()
     price: float = 0.0
     """How much of a question's worth is given up to avoid information on `protect`.
