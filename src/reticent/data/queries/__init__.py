@@ -1,0 +1,1 @@
+"""COUNT, SUM and AVG over users, and the filters that choose them."""
