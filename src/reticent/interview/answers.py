@@ -1,8 +1,13 @@
-"""Answers as the methods see them: by item row, and already checked."""
+"""Answers as people give them, and as the methods see them: by item row, and checked."""
 
+import math
 from collections.abc import Mapping
 from enum import IntEnum
+from numbers import Real
 from typing import NamedTuple, TypeAlias
+
+from reticent.data.scale import Scale
+from reticent.errors import ReticentError
 
 
 class Kind(IntEnum):
@@ -19,3 +24,32 @@ class Answer(NamedTuple):
 
 
 Answers: TypeAlias = Mapping[int, Answer]
+Reply: TypeAlias = str | float
+"""An answer as it is given: "like", "dislike", "unknown", "skip" or a rating."""
+
+_WORDS = {kind.name.lower(): Answer(kind) for kind in Kind}
+
+
+def parse_reply(reply: object, scale: Scale) -> Answer:
+    if isinstance(reply, str) and reply in _WORDS:
+        return _WORDS[reply]
+    if isinstance(reply, Real) and not isinstance(reply, bool) and abs(reply) < 1e300:
+        rating = float(reply)
+        if scale.implicit and rating > 0:
+            return Answer(Kind.LIKE)
+        if _on_scale(rating, scale):
+            return Answer(Kind.LIKE if rating > scale.like_above else Kind.DISLIKE, rating)
+    ratings = "" if scale.implicit else f", or a rating from {scale.low:g} to {scale.high:g}"
+    raise ReticentError(
+        f"{reply!r:.40} is not an answer. Give 'like', 'dislike', 'unknown' or 'skip'{ratings}."
+    )
+
+
+def as_reply(answer: Answer) -> Reply:
+    return answer.kind.name.lower() if answer.rating is None else answer.rating
+
+
+def _on_scale(rating: float, scale: Scale) -> bool:
+    # The ends were read as float32, so 0.1 as typed may fall a hair outside.
+    nearest = min(max(rating, scale.low), scale.high)
+    return math.isclose(rating, nearest, rel_tol=1e-6)

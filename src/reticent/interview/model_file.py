@@ -1,0 +1,143 @@
+"""The model file: safetensors arrays with a JSON header. `docs/model-file.md` has the format."""
+
+import json
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, model_validator
+from safetensors import SafetensorError, safe_open
+
+from reticent.arrays import Array
+from reticent.data.scale import Scale
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+from reticent.files import PathLike, whole_file
+from reticent.interview.catalogue import Catalogue
+from reticent.interview.method import Outline
+from reticent.interview.methods import interviewer_class
+from reticent.interview.recipe import Recipe
+from reticent.interview.stored import stored_ints
+from reticent.interview.trained import Trained
+
+FORMAT = 1
+MAX_BYTES = 2**30
+_SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the header's length
+_METHOD = "method."
+
+
+class _Header(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    id: str
+    recipe: Recipe
+    scale: Scale
+    attributes: dict[str, tuple[str, ...]]
+
+
+class _Items(BaseModel):
+    ids: list[str]
+    titles: list[str]
+    pictures: list[str]
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        count = len(set(self.ids))
+        if {len(self.ids), len(self.titles), len(self.pictures) or count} != {count}:
+            raise ValueError("ids, titles and pictures don't match")
+        return self
+
+
+def write_model(trained: Trained, path: PathLike) -> None:
+    catalogue, outline = trained.catalogue, trained.outline
+    items = _Items(
+        ids=list(catalogue.items), titles=list(catalogue.titles), pictures=list(catalogue.pictures)
+    )
+    arrays = {_METHOD + name: array for name, array in trained.interviewer.arrays().items()}
+    arrays["items"] = np.frombuffer(items.model_dump_json().encode(), np.uint8)
+    if trained.available is not None:
+        arrays["available"] = trained.available
+    header = _Header(
+        id=trained.id,
+        recipe=trained.recipe,
+        scale=outline.scale,
+        attributes=dict(outline.attributes),
+    )
+    with whole_file(path) as draft:
+        draft.write_bytes(pack(header.model_dump(mode="json"), arrays))
+
+
+def read_model(path: PathLike) -> Trained:
+    _check_kind(Path(path))
+    try:
+        return _assemble(*unpack(path))
+    except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise ReticentError(
+            f"The model file {path} is truncated or damaged. Copy or train it again."
+        ) from error
+
+
+def pack(header: Mapping[str, object], arrays: Mapping[str, Array]) -> bytes:
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    envelope = {"format": FORMAT, "checksum": _checksum(header, arrays), "header": header}
+    return safetensors.numpy.save(arrays, {"reticent": json.dumps(envelope)})
+
+
+def unpack(path: PathLike) -> tuple[dict[str, object], dict[str, Array]]:
+    with safe_open(path, "numpy") as file:
+        envelope = json.loads(file.metadata()["reticent"])
+        if envelope["format"] > FORMAT:
+            raise ReticentError(
+                f"{path} was written by a newer Reticent, in model format {envelope['format']}. "
+                f"This one reads up to format {FORMAT}. Upgrade Reticent."
+            )
+        names = file.keys()
+        arrays = {name: file.get_tensor(name) for name in names}
+    if envelope["checksum"] != _checksum(envelope["header"], arrays):
+        raise ValueError("the checksum differs")
+    return envelope["header"], arrays
+
+
+def _check_kind(path: Path) -> None:
+    if not path.is_file():
+        raise ReticentError(f"There is no model file at {path}. `reticent train` writes one.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(8 + len(_SIGNATURE))[8:]
+    except OSError as error:
+        raise ReticentError(f"Can't read {path}: {error.strerror}.") from error
+    if not start:
+        raise ReticentError(f"{path} is empty or truncated. Copy or train the model again.")
+    if not _SIGNATURE.startswith(start):
+        raise ReticentError(f"{path} is not a Reticent model file. `reticent train` writes one.")
+    if path.stat().st_size > MAX_BYTES:
+        raise ReticentError(f"{path} is larger than the limit of 1 GiB for a model file.")
+
+
+def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
+    digest = sha256(json.dumps(header).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Trained:
+    header = _Header.model_validate(fields)
+    items = _Items.model_validate_json(arrays["items"].tobytes())
+    outline = header.recipe.outline(len(items.ids), header.scale, header.attributes)
+    own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
+    available = None
+    if "available" in arrays:
+        available = stored_ints(arrays, "available", range(2), len(items.ids)).astype(bool)
+    return Trained(
+        interviewer_class(header.recipe.method).from_arrays(own, outline),
+        outline,
+        Catalogue(Vocabulary(items.ids), items.titles, items.pictures),
+        header.recipe,
+        available,
+        header.id,
+    )

@@ -1,0 +1,47 @@
+"""The expected gain and leak of a question, as averages over its possible answers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from reticent.arrays import Floats, Mask
+from reticent.interview.answers import Answers
+from reticent.interview.method import Belief, Interviewer
+from reticent.interview.ranking import top
+
+LIST_LENGTH = 10
+
+
+def expected_effects(
+    interviewer: Interviewer,
+    answers: Answers,
+    item: int,
+    eligible: Mask,
+    attributes: Mapping[str, tuple[str, ...]],
+) -> tuple[float, dict[str, float]]:
+    """The gain, and the leak per attribute, as `Preview` defines them."""
+    now = interviewer.believe(answers)
+    # The item itself is left out, or learning that it is liked would count as a gain.
+    others = eligible & (np.arange(len(eligible)) != item)
+    old_list = top(_appeal(now, others), LIST_LENGTH)
+    with_old_list = with_new_list = 0.0
+    leak = dict.fromkeys(attributes, 0.0)
+    for answer, chance in now.chances(item).items():
+        then = interviewer.believe({**answers, item: answer})
+        appeal = _appeal(then, others)
+        with_old_list += chance * appeal[old_list].sum()
+        with_new_list += chance * appeal[top(appeal, LIST_LENGTH)].sum()
+        for name, classes in attributes.items():
+            leak[name] += chance * _shift(now.exposure(name), then.exposure(name), bool(classes))
+    gain = with_new_list / with_old_list - 1 if with_old_list else 0.0
+    return max(float(gain), 0.0), leak
+
+
+def _appeal(belief: Belief, eligible: Mask) -> Floats:
+    return np.maximum(belief.appeal()[eligible], 0)
+
+
+def _shift(before: Floats, after: Floats, has_classes: bool) -> float:
+    if has_classes:
+        return float(np.abs(after - before).sum() / 2)
+    return float(abs(after[0] - before[0]) / before[1]) if before[1] else 0.0

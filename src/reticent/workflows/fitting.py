@@ -1,0 +1,84 @@
+"""From a data set and checked settings to a model."""
+
+import numpy as np
+
+from reticent.arrays import Mask
+from reticent.data.attribute import Attribute
+from reticent.data.cohort import Cohort, Recency
+from reticent.data.dataset import Dataset
+from reticent.data.sensitive import SENSITIVE, sensitive_items, with_sensitive_attribute
+from reticent.errors import ReticentError
+from reticent.execution.threads import repeatable
+from reticent.interview.catalogue import Catalogue
+from reticent.interview.method import Plan
+from reticent.interview.methods import fit_method
+from reticent.interview.model import Model
+from reticent.interview.trained import Trained
+from reticent.workflows.settings import TrainSettings
+
+MIN_USERS = 20
+
+
+def fit(data: Dataset, settings: TrainSettings) -> Model:
+    _check_enough(data, settings)
+    catalogue = Catalogue.of(data)
+    available = _available(catalogue, settings)
+    cohort = _cohort(data, settings)
+    outline = settings.outline(len(data.items), data.scale, cohort.attributes)
+    askable = ~sensitive_items(data, settings.sensitive)
+    plan = Plan(
+        method=settings.method,
+        questions=outline.questions,
+        per_screen=outline.per_screen,
+        stars=outline.stars,
+        min_group=settings.min_group,
+        seed=settings.seed,
+        askable=askable if available is None else askable & available,
+        loss=settings.loss,
+        protect=tuple(name.casefold() for name in settings.protect),
+    )
+    with repeatable():
+        interviewer = fit_method(cohort, plan)
+    return Model(Trained(interviewer, outline, catalogue, settings.recipe(), available))
+
+
+def attributes_for(data: Dataset, settings: TrainSettings) -> list[Attribute]:
+    """The attributes that a model trained with these settings exposes, `sensitive` included."""
+    data = with_sensitive_attribute(data, settings.sensitive)
+    chosen = data.attributes if settings.attributes is None else settings.attributes
+    marked = [SENSITIVE] if settings.sensitive else []
+    return data.attributes_named([*chosen, *settings.protect, *marked])
+
+
+def _check_enough(data: Dataset, settings: TrainSettings) -> None:
+    if not isinstance(data, Dataset):
+        raise ReticentError("Give the Dataset that reticent.read(...) returns.")
+    needed = max(MIN_USERS, 2 * settings.min_group)
+    if len(data.users) < needed:
+        raise ReticentError(
+            f"Training needs at least {needed} users ({MIN_USERS}, and twice --min-group), "
+            f"and has {len(data.users)}."
+        )
+    if settings.answers == "stars" and data.scale.implicit:
+        raise ReticentError("This data has no ratings to learn stars from. Use --answers thumbs.")
+
+
+def _available(catalogue: Catalogue, settings: TrainSettings) -> Mask | None:
+    if settings.available is None:
+        return None
+    from reticent.data.reading import read_item_list
+
+    return catalogue.marked(read_item_list(settings.available))
+
+
+def _cohort(data: Dataset, settings: TrainSettings) -> Cohort:
+    vectors = recency = None
+    if settings.user_vectors is not None:
+        from reticent.data.reading import read_user_vectors
+
+        vectors = read_user_vectors(settings.user_vectors, data.users)
+    if settings.half_life is not None:
+        if data.ratings.times is None or np.isnan(data.ratings.times).all():
+            raise ReticentError("--half-life needs a time for each rating, and this data has none.")
+        recency = Recency(settings.half_life, float(np.nanmax(data.ratings.times)))
+    return Cohort.of(data, attributes_for(data, settings), vectors, recency)

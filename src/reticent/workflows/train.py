@@ -1,0 +1,65 @@
+"""Train an interview."""
+
+from collections.abc import Sequence
+
+from reticent.data.dataset import Dataset
+from reticent.interview.model import Model
+from reticent.workflows.fitting import fit
+from reticent.workflows.settings import TrainSettings
+
+
+def train(
+    data: Dataset,
+    *,
+    method: str = "mixture",
+    questions: int | None = None,
+    per_screen: int | None = None,
+    answers: str = "thumbs",
+    attributes: Sequence[str] | None = None,
+    protect: Sequence[str] = (),
+    max_auc: float = 0.55,
+    sensitive: Sequence[str] = (),
+    available: object = None,
+    user_vectors: object = None,
+    half_life: float | None = None,
+    loss: str = "logistic",
+    min_group: int = 10,
+    seed: int = 0,
+) -> Model:
+    """Train an interview on all the users in `data`.
+
+    Args:
+        method: `mixture`; the trees `treemulti`, `fmf`, `treemean` and `treesingle`; or the fixed
+            lists `mean`, `variance`, `weight` and `popular`.
+        questions: How many screens. The default is 10, or 3 of several items, or 6 for a tree.
+        per_screen: Items on a screen. The default is 1, or a grid of 6 for implicit data.
+        answers: `thumbs` or `stars`.
+        attributes: What to measure the exposure of. The default is every usable column.
+        protect: Attributes that the answers should not give away.
+        max_auc: The leak budget: the most that a retrained attacker may reach on `protect`.
+        sensitive: COLUMN=VALUE rules that mark items as never to be asked. Having rated one
+            becomes the attribute `sensitive`.
+        available: A file or list of the items that may be asked and recommended.
+        user_vectors: A file, frame or mapping of each user's vector in your own recommender.
+        half_life: The age in days at which a rating counts half.
+        loss: `logistic` or `squared`, the trees' loss on attributes with classes.
+        min_group: The fewest users behind any node, prototype or item's own parameters.
+        seed: The same seed and data give the same model.
+    """
+    settings = TrainSettings.checked(
+        method=method,
+        questions=questions,
+        per_screen=per_screen,
+        answers=answers,
+        attributes=attributes,
+        protect=protect,
+        max_auc=max_auc,
+        sensitive=sensitive,
+        available=available,
+        user_vectors=user_vectors,
+        half_life=half_life,
+        loss=loss,
+        min_group=min_group,
+        seed=seed,
+    )
+    return fit(data, settings)
