@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+Z_95 = 1.959964
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -1,0 +1,71 @@
+"""The one AUC that every attribute is judged by.
+
+Two classes have the usual AUC. More classes have the AUC of each against the rest, averaged by
+class size. A number becomes two classes, split at its median. Under each, noise scores 0.5.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from reticent.arrays import Floats, Ints, Mask
+from reticent.data.attribute import Attribute
+from reticent.measures.estimate import Z_95, Estimate
+
+
+def as_classes(attribute: Attribute) -> Attribute:
+    """Split a number into two classes, as evenly as its ties allow. Classes stay as they are."""
+    if not attribute.numeric:
+        return attribute
+    numbers, counts = np.unique(attribute.values[attribute.labelled], return_counts=True)
+    cut = numbers[np.abs(counts.cumsum() - counts.sum() / 2).argmin()] if len(numbers) else 0.0
+    above = np.where(attribute.labelled, attribute.values > cut, np.nan)
+    return Attribute(attribute.name, above, (f"up to {cut:g}", f"above {cut:g}"))
+
+
+def attribute_auc(attribute: Attribute, guesses: Floats) -> Estimate | None:
+    """The unfolded AUC of fixed guesses, or None unless two classes are present.
+
+    Guesses are users × classes, or one per user for a number or for the second of two classes.
+    """
+    known = attribute.labelled
+    labels = as_classes(attribute).values[known].astype(np.int64)
+    if len(np.unique(labels)) < 2:
+        return None
+    if guesses.ndim == 1:
+        guesses = np.column_stack([-guesses, guesses])
+    return auc_interval(*auc_and_variance(labels, guesses[known]))
+
+
+def auc_and_variance(labels: Ints, guesses: Floats) -> tuple[float, float]:
+    """DeLong's estimate, from how far each user moves the AUC. Needs two classes present."""
+    present = np.unique(labels)
+    auc, influence = 0.0, np.zeros(len(labels))
+    for label in present:
+        members = labels == label
+        class_auc, class_influence = _one_against_rest(members, guesses[:, label])
+        auc += members.mean() * class_auc
+        influence += members.mean() * class_influence
+    return auc, float(np.square(influence).sum())
+
+
+def auc_interval(auc: float, variance: float) -> Estimate:
+    margin = Z_95 * variance**0.5
+    return Estimate(float(auc), float(max(auc - margin, 0)), float(min(auc + margin, 1)))
+
+
+def folded(auc: Estimate) -> Estimate:
+    """An attacker who is reliably wrong only has to flip the guess, so 0.3 leaks as 0.7 does."""
+    if auc.value < 0.5:
+        auc = Estimate(1 - auc.value, 1 - auc.high, 1 - auc.low)
+    return Estimate(auc.value, max(auc.low, 0.5), auc.high)
+
+
+def _one_against_rest(members: Mask, scores: Floats) -> tuple[float, Floats]:
+    ranks, inside, outside = rankdata(scores), members.sum(), (~members).sum()
+    beats = (ranks[members] - rankdata(scores[members])) / outside
+    beaten = 1 - (ranks[~members] - rankdata(scores[~members])) / inside
+    auc = float(beats.mean())
+    influence = np.empty(len(scores))
+    influence[members] = (beats - auc) / inside
+    influence[~members] = (beaten - auc) / outside
+    return auc, influence

@@ -1,0 +1,129 @@
+"""How well the strongest of several retrained attackers tells an attribute from features."""
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.exceptions import ConvergenceWarning
+
+from reticent.arrays import Floats, Ints, Mask, Sparse
+from reticent.data.attribute import Attribute
+from reticent.execution.threads import in_order, repeatable
+from reticent.measures.attackers import ALL_ATTACKERS, Attacker, Fold
+from reticent.measures.auc import as_classes, auc_and_variance, auc_interval, folded
+from reticent.measures.estimate import Estimate
+
+MIN_CLASS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Leak:
+    auc: Estimate | None
+    """Folded, so 0.5 is no leak. None if it can't be measured, and then `reason` says why."""
+    classes: tuple[str, ...]
+    guesses: Floats = field(repr=False)
+    """Users × classes: probabilities from an attacker who never saw the user. NaN if unscored."""
+    users: int = 0
+    """How many users were scored."""
+    attacker: str = ""
+    by_attacker: Mapping[str, Estimate] = field(default_factory=dict)
+    reason: str = ""
+
+
+def measure_leak(
+    features: Sparse,
+    attribute: Attribute,
+    *,
+    seed: int,
+    attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
+    folds: int = 5,
+    held_out: Mask | None = None,
+) -> Leak:
+    """Attack users × features, ignoring missing labels and classes of under MIN_CLASS users.
+
+    By default every user is guessed by attackers fitted on the other folds. With `held_out`, only
+    those users are scored, by attackers fitted once on the rest. Either way, each part of the
+    scored users meets the attacker that did best on the other parts.
+    """
+    attribute = as_classes(attribute)
+    guesses = np.full((len(attribute.values), len(attribute.classes)), np.nan)
+    sides = [attribute.labelled] if held_out is None else [held_out, ~held_out]
+    classes = np.flatnonzero(np.all([_class_sizes(attribute, s) >= MIN_CLASS for s in sides], 0))
+    if len(classes) < 2:
+        reason = f"{attribute.name} needs two classes of at least {MIN_CLASS} labelled users each"
+        return Leak(None, attribute.classes, guesses, reason=reason)
+
+    usable = np.isin(attribute.values, classes)
+    labels = np.searchsorted(classes, attribute.values)
+    scored = np.flatnonzero(usable & sides[0])
+    parts = _stratified(scored, labels, folds if held_out is None else 2, seed)
+    if held_out is None:
+        splits = [(np.setdiff1d(scored, part), part) for part in parts]
+    else:
+        splits = [(np.flatnonzero(usable & ~held_out), scored)]
+    plan = [Fold(seen, labels[seen], new) for seen, new in splits]
+    attempts = _attempts(_as_rows(features), attackers, plan, len(classes))
+
+    # Parts are scored apart, since guesses of different fits don't share a scale.
+    scores = np.array([[auc_and_variance(labels[p], g[p]) for p in parts] for g in attempts])
+    aucs, variances = scores[..., 0], scores[..., 1]
+    # Cross-fitted users serve as both teacher and test, which up to doubles the variance.
+    variances = variances * (2 if held_out is None else 1)
+    elsewhere = (aucs.sum(axis=1, keepdims=True) - aucs) / (len(parts) - 1)
+    best = np.abs(elsewhere - 0.5).argmax(axis=0)
+    chosen = best, np.arange(len(parts))
+    oriented = np.where(elsewhere[chosen] < 0.5, 1 - aucs[chosen], aucs[chosen])
+
+    guesses[scored] = 0
+    for part, attacker in zip(parts, best, strict=True):
+        guesses[np.ix_(part, classes)] = attempts[attacker][part]
+    names = list(attackers)
+    return Leak(
+        _pooled(oriented, variances[chosen]),
+        attribute.classes,
+        guesses,
+        len(scored),
+        names[Counter(best.tolist()).most_common(1)[0][0]],
+        {name: _pooled(aucs[row], variances[row]) for row, name in enumerate(names)},
+    )
+
+
+def _class_sizes(attribute: Attribute, among: Mask) -> Ints:
+    labels = attribute.values[among & attribute.labelled].astype(np.int64)
+    return np.bincount(labels, minlength=len(attribute.classes))
+
+
+def _stratified(users: Ints, labels: Ints, count: int, seed: int) -> list[Ints]:
+    shuffled = np.random.default_rng(seed).permutation(users)
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    return [np.sort(by_class[part::count]) for part in range(count)]
+
+
+def _as_rows(features: Sparse) -> Sparse:
+    """With no columns there is nothing to learn, but scikit-learn still wants one."""
+    return sp.csr_array(features if features.shape[1] else (features.shape[0], 1), dtype=np.float32)
+
+
+def _attempts(
+    features: Sparse, attackers: Mapping[str, Attacker], plan: Sequence[Fold], n_classes: int
+) -> Floats:
+    """Attackers × users × classes."""
+    jobs = [(row, attack, fold) for row, attack in enumerate(attackers.values()) for fold in plan]
+
+    def run(job: tuple[int, Attacker, Fold]) -> Floats:
+        with repeatable():  # OpenMP's limit holds only for the thread that sets it
+            return job[1](features, job[2])
+
+    attempts = np.zeros((len(attackers), features.shape[0], n_classes))
+    with repeatable(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for (row, _, fold), guesses in zip(jobs, in_order(run, jobs), strict=True):
+            attempts[row, fold.new] = guesses
+    return attempts
+
+
+def _pooled(aucs: Floats, variances: Floats) -> Estimate:
+    return folded(auc_interval(float(aucs.mean()), float(variances.mean()) / len(aucs)))
