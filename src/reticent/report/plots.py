@@ -1,0 +1,143 @@
+"""Plots as inline SVG, in one theme that holds up in grey and for colour-blind readers."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
+
+from reticent.measures.estimate import Estimate
+
+INK, MUTED, RULE = "#1c2430", "#56606e", "#dfe3e8"
+# Okabe and Ito's palette without its yellow, then three of Tol's.
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#332288", "#999933", "#882255"),
+)
+MARKERS = "os^Dv<>PXh"
+
+_THEME: dict[Any, Any] = {
+    "axes.edgecolor": MUTED,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.labelcolor": INK,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.formatter.useoffset": False,
+    "font.size": 9,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "svg.fonttype": "none",
+    "text.color": INK,
+    "text.parse_math": False,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points joined in the order given. Estimates get a band for their interval."""
+
+    label: str
+    x: Sequence[float]
+    y: Sequence[float | Estimate]
+
+
+@contextmanager
+def canvas(width: float = 4.8, height: float = 3.4) -> Iterator[Axes]:
+    """Themed axes, sized in inches. Draw, and call `to_svg`, inside the block."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_THEME)
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser supplies the font
+        yield Figure((width, height), layout="constrained").add_subplot()
+
+
+def to_svg(axes: Axes, description: str) -> Markup:
+    """The description is read out in place of the plot. Give each plot of a page its own."""
+    text = io.StringIO()
+    unstamped = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    with matplotlib.rc_context({"svg.hashsalt": description}):
+        axes.figure.figure.savefig(text, format="svg", metadata=unstamped)
+    # Group ids would collide between the plots of a page.
+    drawing = re.sub('<g id="[^"]*"', "<g", text.getvalue().partition("<svg")[2])
+    return Markup('<svg role="img" aria-label="{}"').format(description) + Markup(drawing)
+
+
+def line_plot(
+    series: Sequence[Series],
+    description: str,
+    *,
+    x_label: str,
+    y_label: str,
+    baseline: tuple[str, float] | None = None,
+) -> Markup:
+    """The baseline is a named, dashed level."""
+    with canvas() as axes:
+        for index, line in enumerate(series):
+            draw_series(axes, line, index)
+        if baseline:
+            axes.axhline(baseline[1], label=baseline[0], color=MUTED, linestyle="--", linewidth=1)
+        if all(float(x).is_integer() for line in series for x in line.x):
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.set(xlabel=x_label, ylabel=y_label)
+        add_legend(axes)
+        return to_svg(axes, description)
+
+
+def bar_plot(
+    bars: Mapping[str, float | Estimate], description: str, *, x_label: str, start: float = 0.0
+) -> Markup:
+    """Horizontal bars that grow from `start`, such as 0.5 for an AUC, with their intervals."""
+    with canvas(height=0.8 + 0.3 * len(bars)) as axes:
+        for row, bar in enumerate(bars.values()):
+            axes.barh(row, _value(bar) - start, left=start, height=0.6, color=COLOURS[0])
+            if isinstance(bar, Estimate):
+                axes.hlines(row, bar.low, bar.high, color=INK)
+        axes.set_yticks(range(len(bars)), [_shortened(label) for label in bars])
+        axes.invert_yaxis()
+        axes.grid(axis="y", visible=False)
+        axes.set_xlabel(x_label)
+        return to_svg(axes, description)
+
+
+def draw_series(axes: Axes, series: Series, index: int) -> None:
+    """Draw in the theme's index-th colour and marker."""
+    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+    values = [_value(y) for y in series.y]
+    axes.plot(series.x, values, label=series.label, color=colour, marker=marker)
+    bands = [y for y in series.y if isinstance(y, Estimate)]
+    if len(bands) == len(values):
+        lows, highs = [y.low for y in bands], [y.high for y in bands]
+        axes.fill_between(series.x, lows, highs, color=colour, alpha=0.1, linewidth=0)
+
+
+def add_legend(axes: Axes) -> None:
+    """Under the plot, where it hides no data. A lone line needs none."""
+    lines, labels = axes.get_legend_handles_labels()
+    if len(lines) > 1:
+        labels = [_shortened(label) for label in labels]
+        columns = max(1, min(4, 62 // (max(map(len, labels)) + 6)))
+        axes.figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+
+
+def _value(figure: float | Estimate) -> float:
+    return figure.value if isinstance(figure, Estimate) else figure
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= 36 else f"{label[:35]}…"
