@@ -1,0 +1,155 @@
+"""Infer an attribute from users' histories, with the strongest of several attackers.
+
+Some are retrained on the release, and so learn any signature that a defence leaves. Others learn
+from other users' clean ratings, and so ignore whatever a defence does to mislead retraining.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reticent.arrays import Floats, Ints
+from reticent.attacks.history_attackers import Histories, LinearAttacker, boosted_attacker
+from reticent.attacks.outcome import Outcome
+from reticent.attacks.telling_items import TellingItem, telling_items
+from reticent.data.attribute import Attribute
+from reticent.data.draws import draw_per_rating
+from reticent.data.ratings import Ratings
+from reticent.measures.attackers import Attacker
+from reticent.measures.auc import as_classes
+from reticent.measures.estimate import Estimate
+from reticent.measures.leak import Leak, measure_leak
+from reticent.measures.release import Release
+
+FOLDS = 3
+MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 60_000, 3_000_000, 30_000
+LENGTHS = (1, 2, 5, 10, 20, 50, 100)
+VIEWS = {"items": "items alone", "values": "ratings", "opinions": "items and opinions"}
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What histories give away about one attribute."""
+
+    auc: float
+    interval: tuple[float, float]
+    outcome: Outcome
+    """The AUC, beside that of the same attackers on shuffled labels."""
+    classes: tuple[str, ...]
+    attacker: str
+    by_attacker: Mapping[str, Estimate]
+    by_ratings: Mapping[int, Estimate]
+    """The AUC when at most this many of each user's ratings are seen."""
+    telling_items: tuple[TellingItem, ...]
+
+
+def attribute_leak(
+    release: Release, attribute: Attribute, seed: int = 0, *, quick: bool = False
+) -> Leak:
+    """The figure that --max-auc limits. `quick` leaves out the trees, which take most time."""
+    return AttributeAttack(release, attribute, seed).leak(quick=quick)
+
+
+class AttributeAttack:
+    """The attribute holds one value per user of the source."""
+
+    def __init__(self, release: Release, attribute: Attribute, seed: int = 0) -> None:
+        self._release, self._seed = release, seed
+        users = release.users_by_lot(seed)
+        users = users[(attribute.labelled & (release.longest_records >= 0))[users]]
+        self.candidates = len(users)
+        affordable = np.cumsum(release.original.per_user()[users]) <= MOST_RATINGS
+        self.users: Ints = users[affordable][:MOST_USERS]
+        self._attribute = as_classes(attribute).take(self.users)
+
+        released = release.ratings.take_users(release.longest_records[self.users])
+        clean = release.original.take_users(self.users)
+        uses = released.per_item() + clean.per_item()
+        count = np.clip((uses > 2).sum(), 1, MOST_COLUMNS)
+        columns = np.argsort(-uses, kind="stable")[:count]
+        self._released = Histories(released, release.source.scale, columns)
+        self._clean = None if release.unchanged else replace(self._released, ratings=clean)
+        self._valued = not release.source.scale.implicit
+
+    def leak(self, *, quick: bool = False) -> Leak:
+        """Guesses are in the order of `users`."""
+        return self._measure(self._attribute, self._attackers(quick))
+
+    def inference(self, leak: Leak) -> Inference | None:
+        """Add the control and the details to a leak, if it could be measured."""
+        labels = np.random.default_rng(self._seed).permutation(self._attribute.values)
+        control = self._measure(replace(self._attribute, values=labels), self._attackers(False))
+        if leak.auc is None or control.auc is None:
+            return None
+        source = self._release.source
+        ratings = self._released.ratings
+        return Inference(
+            auc=leak.auc.value,
+            interval=(leak.auc.low, leak.auc.high),
+            outcome=Outcome(leak.auc, control.auc, baseline=0.5, trials=leak.users),
+            classes=leak.classes,
+            attacker=leak.attacker,
+            by_attacker=leak.by_attacker,
+            by_ratings=self._by_ratings(),
+            telling_items=tuple(
+                telling_items(ratings, self._attribute, source.items.ids, source.titles)
+            ),
+        )
+
+    def confidence(self, leak: Leak) -> Floats:
+        """Per user of the source, the probability given to their true class. NaN if unscored."""
+        confidence = np.full(self._release.original.n_users, np.nan)
+        truth = self._attribute.values.astype(int)
+        confidence[self.users] = leak.guesses[np.arange(len(truth)), truth]
+        return confidence
+
+    @cached_property
+    def _linear(self) -> dict[str, LinearAttacker]:
+        teachers = {"linear": self._released, "linear, trained on clean data": self._clean}
+        return {
+            f"{kind} ({VIEWS[view]})": LinearAttacker(histories, view)
+            for kind, histories in teachers.items()
+            for view in (VIEWS if self._valued else ["items"])
+            if histories is not None
+        }
+
+    def _attackers(self, quick: bool) -> dict[str, Attacker]:
+        if not len(self.users):
+            return {}
+        released = self._released
+        attackers = {name: linear.against(released) for name, linear in self._linear.items()}
+        if not quick:
+            attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
+        if not quick and self._valued:
+            attackers["boosted (ratings)"] = boosted_attacker(released.value_summary)
+        return attackers
+
+    def _by_ratings(self) -> dict[int, Estimate]:
+        """The linear attackers, who learned from whole histories, meet a few random ratings."""
+        ratings = self._released.ratings
+        places = _random_places(ratings, self._release.keys[self.users], self._seed)
+        curve = {}
+        for length in LENGTHS:
+            if length >= np.quantile(ratings.per_user(), 0.9):
+                break
+            few = replace(self._released, ratings=ratings.keep(places < length))
+            attackers = {name: linear.against(few) for name, linear in self._linear.items()}
+            if auc := self._measure(self._attribute, attackers).auc:
+                curve[length] = auc
+        return curve
+
+    def _measure(self, attribute: Attribute, attackers: Mapping[str, Attacker]) -> Leak:
+        # Each attacker holds its own view of the histories, so the shared features stay empty.
+        nothing = self._released.ratings.matrix()[:, :0]
+        return measure_leak(nothing, attribute, seed=self._seed, attackers=attackers, folds=FOLDS)
+
+
+def _random_places(ratings: Ratings, keys: Ints, seed: int) -> Ints:
+    """Each rating's place in a shuffle of its user's history."""
+    users = ratings.users()
+    order = np.argsort(users + draw_per_rating(keys, ratings, "history length", seed))
+    places = np.empty(len(ratings), np.int64)
+    places[order] = np.arange(len(ratings)) - ratings.indptr[users]
+    return places

@@ -1,0 +1,121 @@
+"""Attackers who learn an attribute from users' rating histories."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
+from reticent.execution.threads import repeatable
+from reticent.measures.attackers import Attacker, Fold
+
+FACTORS = 32
+USUAL_ITEMS = 160
+ROUNDS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Users' ratings as features. Rows have unit length, so a heavy user counts no more."""
+
+    ratings: Ratings
+    scale: Scale
+    columns: Ints
+    """The items that become features."""
+
+    @cached_property
+    def items(self) -> Sparse:
+        """Which items were rated."""
+        return normalize(self.ratings.matrix())[:, self.columns]
+
+    @cached_property
+    def values(self) -> Sparse:
+        return normalize(self.ratings.matrix(self._stars))[:, self.columns]
+
+    @cached_property
+    def opinions(self) -> Sparse:
+        """Which items were rated, beside how far each rating is from the user's mean."""
+        users = self.ratings.users()
+        departures = (self._stars - self._per_user(self._stars)[users]) / np.sqrt(self._counts)[
+            users
+        ]
+        leaning = self.ratings.matrix((departures / 2).astype(np.float32))[:, self.columns]
+        return sp.hstack([self.items, leaning], format="csr")
+
+    @cached_property
+    def item_summary(self) -> Floats:
+        """For trees: the main directions of taste, and the habits that a defence may disturb."""
+        fame = np.log(self.ratings.per_item()[self.ratings.items])
+        habits = [self._counts, self._per_user(fame), self._per_user(fame**2)]
+        usual = self.ratings.matrix()[:, self.columns[:USUAL_ITEMS]].toarray()
+        return np.column_stack([_factors(self.items), usual, *habits]).astype(np.float32)
+
+    @cached_property
+    def value_summary(self) -> Floats:
+        mean = self._per_user(self._stars)
+        habits = [self._counts, mean, self._per_user(self._stars**2) - mean**2]
+        usual = self.ratings.matrix(self._stars)[:, self.columns[:USUAL_ITEMS]].toarray()
+        return np.column_stack([_factors(self.values), usual, *habits]).astype(np.float32)
+
+    @cached_property
+    def _stars(self) -> Floats:
+        """Any scale as 1 to 5, so that no rating looks like an unrated item."""
+        low, high = self.scale.low, self.scale.high
+        return np.asarray(1 + 4 * (self.ratings.values - low) / (high - low or 1), np.float32)
+
+    @cached_property
+    def _counts(self) -> Ints:
+        return np.maximum(self.ratings.per_user(), 1)
+
+    def _per_user(self, entries: Floats) -> Floats:
+        return np.asarray(self.ratings.matrix(entries).sum(axis=1) / self._counts)
+
+
+class LinearAttacker:
+    """Logistic regression on one view. It keeps its fits, to try them on other histories."""
+
+    def __init__(self, lessons: Histories, view: str) -> None:
+        self._view, self._lessons = view, getattr(lessons, view)
+        self._fits: dict[bytes, Any] = {}
+
+    def against(self, histories: Histories) -> Attacker:
+        return partial(self._guess, getattr(histories, self._view))
+
+    def _guess(self, features: Sparse, _: Sparse, fold: Fold) -> Floats:
+        lesson = fold.seen.tobytes() + fold.labels.tobytes()
+        if lesson not in self._fits:
+            classifier = LogisticRegression(C=3, max_iter=100)
+            self._fits[lesson] = classifier.fit(self._lessons[fold.seen], fold.labels)
+        return np.asarray(self._fits[lesson].predict_proba(features[fold.new]))
+
+
+def boosted_attacker(summary: Floats) -> Attacker:
+    def guess(_: Sparse, fold: Fold) -> Floats:
+        # Each round grows a tree per class, so many classes get fewer rounds.
+        classes = int(fold.labels.max()) + 1
+        classifier = HistGradientBoostingClassifier(
+            max_iter=ROUNDS if classes == 2 else max(3, ROUNDS // classes),
+            learning_rate=0.12,
+            max_leaf_nodes=12,
+            max_bins=63,
+            l2_regularization=5.0,
+            early_stopping=False,
+            random_state=0,
+        )
+        return fold.guess(classifier, summary)
+
+    return guess
+
+
+def _factors(rows: Sparse) -> Floats:
+    with repeatable():
+        left, weights, _ = randomized_svd(rows, min(FACTORS, *rows.shape), n_iter=3, random_state=0)
+    return np.asarray(left * weights)
