@@ -24,6 +24,7 @@ from reticent.measures.leak import Leak, measure_leak
 from reticent.measures.release import Release
 
 FOLDS = 3
+FEW_CLASSES = 4
 MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 60_000, 3_000_000, 30_000
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
 VIEWS = {"items": "items alone", "values": "ratings", "opinions": "items and opinions"}
@@ -108,10 +109,12 @@ class AttributeAttack:
     @cached_property
     def _linear(self) -> dict[str, LinearAttacker]:
         teachers = {"linear": self._released, "linear, trained on clean data": self._clean}
+        # A fit's time grows with its classes, so many classes get only the view that holds most.
+        views = list(VIEWS) if len(self._attribute.classes) <= FEW_CLASSES else ["values"]
         return {
             f"{kind} ({VIEWS[view]})": LinearAttacker(histories, view)
             for kind, histories in teachers.items()
-            for view in (VIEWS if self._valued else ["items"])
+            for view in (views if self._valued else ["items"])
             if histories is not None
         }
 

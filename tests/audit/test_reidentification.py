@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reticent.attacks.known_facts import Facts, Knowledge
+from reticent.attacks.reidentification import Reidentifier, unique_share
+from reticent.data.ratings import Ratings
+from reticent.data.scale import IMPLICIT
+from reticent.kernels.scoreboard import Clues, Postings, scoreboard, scoreboard_plain
+from reticent.measures.release import Release
+
+DAY = 86_400
+
+
+@given(st.integers(0, 1000), st.integers(1, 12), st.integers(1, 6))
+def test_kernel_equals_its_plain_twin(seed, records, items):
+    rng = np.random.default_rng(seed)
+    item, record = np.nonzero(rng.random((items, records)) < 0.6)
+    postings = Postings(
+        np.searchsorted(item, np.arange(items + 1)).astype(np.int32),
+        record.astype(np.int32),
+        rng.integers(3, size=len(item)).astype(np.uint8),
+        rng.integers(9, size=len(item)).astype(np.int32),
+        rng.integers(-1, 5, size=records),
+    )
+    first = rng.integers(9, size=(5, 4))
+    gains = rng.random((5, 4, 3, 2)) * rng.integers(2, size=(5, 4, 3, 2))
+    known = rng.integers(-1, items, size=(5, 4)).astype(np.int32)
+    clues = Clues(np.arange(5), known, first, first + 3, gains)
+    boards, _ = scoreboard(postings, clues)
+    np.testing.assert_allclose(boards, scoreboard_plain(postings, clues), atol=1e-7)
+
+
+@pytest.mark.parametrize("dates", [False, True])
+@pytest.mark.parametrize("ratings", [False, True])
+def test_exact_knowledge_of_unchanged_data_gives_plain_uniqueness(data, ratings, dates):
+    release, knowledge = Release.in_place(data), Knowledge(2, ratings, dates)
+    attacker = Reidentifier(release, seed=10)
+    facts = Facts.about(data, attacker.targets, release.keys, knowledge, 10)
+    values = data.ratings.matrix(data.ratings.values).toarray()
+    days = data.ratings.matrix(data.ratings.times // DAY).toarray()
+    fits = values[:, facts.items] > 0
+    if ratings:
+        fits &= values[:, facts.items] == facts.values
+    if dates:
+        fits &= days[:, facts.items] == facts.days
+    expected = np.mean(fits.all(axis=2).sum(axis=0) == 1)
+    assert attacker.match(knowledge).unique.attack.value == pytest.approx(expected)
+
+
+def test_more_knowledge_finds_more_and_noise_finds_fewer(data):
+    matches = Reidentifier(Release.in_place(data)).match_all()
+    share = {match.knowledge: match.unique.attack.value for match in matches}
+    assert len(share) == 24
+    assert share[Knowledge(2)] < share[Knowledge(4)] < share[Knowledge(8)]
+    assert share[Knowledge(4, True, noisy=True)] < share[Knowledge(4, True)]
+    assert all(match.unique.control.value < 0.02 for match in matches)
+    assert all(match.claimed <= match.unique.attack.value for match in matches)
+
+
+def test_a_twin_hides_a_user(data):
+    users = np.tile(np.arange(600), 2)
+    owners = np.concatenate([np.arange(600), np.full(600, -1)])
+    outcome = unique_share(Release(data, data.ratings.take_users(users), owners))
+    assert outcome.attack.value == 0
+    assert not outcome.found
+
+
+def test_a_second_record_of_ones_own_does_not(data):
+    users = np.tile(np.arange(600), 2)
+    assert unique_share(Release(data, data.ratings.take_users(users), users)).attack.value > 0.99
+
+
+def test_the_attacker_sees_through_flipped_ratings_and_shifted_dates(data):
+    ratings = data.ratings
+    disguised = replace(ratings, values=6 - ratings.values, times=ratings.times + 400 * DAY)
+    plain, attacker = (Reidentifier(Release.in_place(data, r)) for r in (ratings, disguised))
+    for knowledge in Knowledge(4, ratings=True), Knowledge(2, dates=True):
+        assert attacker.match(knowledge).unique.attack == plain.match(knowledge).unique.attack
+
+
+def test_only_knowledge_that_the_data_holds_is_tried(data):
+    clicks = replace(data.ratings, values=np.ones(len(data.ratings), np.float32), times=None)
+    attacker = Reidentifier(Release.in_place(replace(data, ratings=clicks, scale=IMPLICIT)))
+    assert {match.knowledge.details for match in attacker.match_all()} == {"alone"}
+
+
+def test_an_empty_release_singles_nobody_out(data):
+    nothing = Ratings.from_triples(*np.empty((3, 0), int), data.ratings.shape)
+    assert unique_share(Release.in_place(data, nothing)).attack.value == 0
