@@ -1,0 +1,101 @@
+"""Alternating least squares, as sums over shards of users.
+
+Ratings are fitted as residuals from their items' means, in units of their spread. Implicit data
+has no residuals, so there every user × item cell is fitted: 1 or 0, less the item's like-rate.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.cohort import Cohort, Shard
+from reticent.execution.shards import Shards
+from reticent.interview.item_means import ItemMeans, user_weights
+from reticent.kernels.ridge import outer_products, solve_ridge
+from reticent.progress import stage
+
+# Bounds the model file and the bytes that a sweep moves, whatever the catalogue's size.
+MOST_PROFILED_ITEMS = 20_000
+SWEEPS = 5
+USER_PENALTY = 5.0
+ITEM_PENALTY = 20.0
+IMPLICIT_ITEM_PENALTY = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """A shard's ratings, with a column per profiled item and a last one for all the rest."""
+
+    weights: Sparse
+    weighted: Sparse
+    user_weights: Floats
+    like_rates: Floats | None
+    """Each column's mean, if the data is implicit."""
+
+    @classmethod
+    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, implicit: bool) -> "Residuals":
+        ratings, weights = shard.ratings, shard.weights().astype(np.float64)
+        columns = rows_of(profiled, ratings.n_items)[ratings.items]
+        indptr = ratings.matrix().indptr
+
+        def matrix(entries: Floats) -> Sparse:
+            return sp.csr_array((entries, columns, indptr), (ratings.n_users, len(profiled) + 1))
+
+        if implicit:
+            events = matrix(weights * (columns < len(profiled)))
+            return cls(events, events, user_weights(shard), np.r_[items.like_rates[profiled], 0])
+        residuals = (ratings.values - items.means[ratings.items]) / items.spread
+        return cls(matrix(weights), matrix(weights * residuals), user_weights(shard), None)
+
+    def user_equations(self, factors: Floats) -> Floats:
+        """Each user's Σvvᵀ and Σrv, laid out for `solve_ridge`."""
+        products, totals = outer_products(factors), self.weighted @ factors
+        if self.like_rates is None:
+            return np.hstack([self.weights @ products, totals])
+        shared = np.r_[products.sum(axis=0), -self.like_rates @ factors]
+        equations = np.outer(self.user_weights, shared)
+        equations[:, -factors.shape[1] :] += totals
+        return equations
+
+    def item_equations(self, profiles: Floats) -> Floats:
+        """Each column's Σuuᵀ and Σru, given a profile per user."""
+        products, totals = outer_products(profiles), self.weighted.T @ profiles
+        if self.like_rates is None:
+            return np.hstack([self.weights.T @ products, totals])
+        totals -= np.outer(self.like_rates, self.user_weights @ profiles)
+        return np.hstack([np.tile(self.user_weights @ products, (len(totals), 1)), totals])
+
+    def user_profiles(self, factors: Floats) -> Floats:
+        origin = np.zeros(factors.shape[1])
+        return solve_ridge(self.user_equations(factors), origin, USER_PENALTY)[0]
+
+
+def rows_of(chosen: Ints, n_items: int) -> Ints:
+    """Each item's place among the chosen, or the place after them all."""
+    rows = np.full(n_items, len(chosen), np.int32)
+    rows[chosen] = np.arange(len(chosen))
+    return rows
+
+
+def fit_factors(cohort: Cohort, items: ItemMeans, size: int, seed: int) -> tuple[Ints, Floats]:
+    """The profiled items, and a vector for each, then one more that all other items share.
+
+    With ratings, the first factor stays near 1, so that it carries the user's bias.
+    """
+    profiled, implicit = items.most_rated(MOST_PROFILED_ITEMS), cohort.scale.implicit
+    residuals: Shards[Residuals] = cohort.shards.map(Residuals.of, items, profiled, implicit)
+    prior = np.zeros(size)
+    prior[0] = not implicit
+    factors = prior + np.random.default_rng(seed).normal(0, 0.1, (len(profiled) + 1, size))
+    penalty = IMPLICIT_ITEM_PENALTY if implicit else ITEM_PENALTY
+    with stage("Factorising the ratings", SWEEPS) as advance:
+        for _ in range(SWEEPS):
+            factors = solve_ridge(residuals.sum(_sweep, factors), prior, penalty)[0]
+            advance()
+    return profiled, factors
+
+
+def _sweep(residuals: Residuals, factors: Floats) -> Floats:
+    return residuals.item_equations(residuals.user_profiles(factors))
