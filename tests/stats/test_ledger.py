@@ -1,0 +1,225 @@
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from reticent.defences import ledger_file
+from reticent.defences.ledger import Ledger
+from reticent.errors import LimitError, ReticentError
+from reticent.measures.estimate import Estimate
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "ledger-v1.sqlite"
+TENTH = Decimal("0.1")
+
+# Says "ready", waits for a line, and then prints each query that it is given an answer to.
+CLIENT = """
+import os, random, sys, time
+from decimal import Decimal
+from reticent.defences.ledger import Ledger
+from reticent.errors import LimitError
+from reticent.measures.estimate import Estimate
+
+path, budget, name, queries, pause = sys.argv[1:]
+def draw():
+    if float(pause):
+        os.write(1, b"drawing\\n")
+        time.sleep(float(pause))
+    return Estimate(random.random(), 0, 1)
+print("ready", flush=True)
+input()
+for number in range(int(queries)):
+    try:
+        ledger = Ledger.at(path, budget=float(budget))
+        receipt = ledger.pay("data", f"{name}{number}", Decimal("0.1"), draw)
+    except LimitError:
+        continue
+    os.write(1, f"{name}{number} {receipt.answer.value!r}\\n".encode())
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "ledger #1?.sqlite"
+
+
+@pytest.fixture
+def clients(path):
+    """Start one process per name, and let them all go at once."""
+    running = []
+
+    def start(names, *, budget=1, queries=8, pause=0):
+        started = [
+            subprocess.Popen(
+                [sys.executable, "-c", CLIENT, *map(str, (path, budget, name, queries, pause))],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            for name in names
+        ]
+        running.extend(started)
+        assert all(client.stdout.readline() == "ready\n" for client in started)
+        for client in started:
+            print(file=client.stdin, flush=True)
+        return started
+
+    yield start
+    for client in running:
+        with client:
+            client.kill()
+
+
+def pay(path, query, epsilon=TENTH, data="data", budget=None):
+    answer = Estimate(int.from_bytes(os.urandom(6)) / 2**48, 0, 1)
+    return Ledger.at(path, budget=budget).pay(data, query, epsilon, lambda: answer)
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def answers_shown(client):
+    return {query: float(value) for query, value in map(str.split, client.stdout)}
+
+
+def test_ten_tenths_are_exactly_the_budget(path):
+    receipts = [pay(path, f"query {number}") for number in range(10)]
+    assert receipts[-1].spent == 1
+    with pytest.raises(LimitError, match=r"budget of ε = 1 in .* is spent"):
+        pay(path, "one more", Decimal("0.000001"))
+    again = pay(path, "query 3")
+    assert (again.answer, again.repeated, again.spent) == (receipts[3].answer, True, 1)
+
+
+def test_a_query_that_costs_too_much_leaves_the_rest_to_spend(path):
+    pay(path, "first", Decimal("0.7"))
+    with pytest.raises(LimitError, match=r"only 0\.3 of"):
+        pay(path, "second", Decimal("0.4"))
+    assert pay(path, "second", Decimal("0.3")).spent == 1
+
+
+def test_other_data_or_another_epsilon_is_a_new_query_on_the_same_budget(path):
+    pay(path, "query")
+    assert pay(path, "query", data="edited").spent == Decimal("0.2")
+    assert pay(path, "query", Decimal("0.2")).spent == Decimal("0.4")
+
+
+def test_the_total_is_fixed_when_the_ledger_is_made(path):
+    pay(path, "first", budget=0.5)
+    with pytest.raises(ReticentError, match=r"budget of 0\.5, which can't be changed to 2"):
+        pay(path, "second", budget=2)
+    assert pay(path, "third").total == Decimal("0.5")
+    assert pay(path, "third", budget=0.5).spent == Decimal("0.2")
+
+
+def test_an_interrupted_query_spends_nothing(path):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Ledger.at(path).pay("data", "query", TENTH, interrupt)
+    assert pay(path, "other").spent == TENTH
+
+
+def test_no_answer_is_given_unless_its_cost_is_committed(path, monkeypatch):
+    monkeypatch.setattr(ledger_file, "WAIT_SECONDS", 0.05)
+    pay(path, "first")
+    with closing(sqlite3.connect(path, isolation_level=None)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM budget")  # lets a write begin, but not end
+        with pytest.raises(ReticentError, match="no answer is given: database is locked"):
+            pay(path, "second")
+    assert pay(path, "third").spent == Decimal("0.2")
+
+
+def test_concurrent_processes_share_one_new_budget(path, clients):
+    running = clients("abcd")
+    shown = [answer for client in running for answer in answers_shown(client).items()]
+    assert [client.wait() for client in running] == [0] * 4
+    assert len(shown) == 10
+    assert sorted(shown) == sorted(execute(path, "SELECT query, value FROM answers"))
+    assert list(path.parent.iterdir()) == [path]
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_concurrent_processes_get_one_answer_to_one_query(path, clients):
+    first, *others = map(answers_shown, clients("aaa"))
+    assert len(first) == 8
+    assert others == [first, first]
+    assert execute(path, "SELECT spent FROM budget") == [("0.8",)]
+
+
+def test_a_process_killed_with_the_lock_held_leaves_the_ledger_usable(path, clients):
+    pay(path, "before")
+    [client] = clients("a", pause=60)
+    assert client.stdout.readline() == "drawing\n"
+    client.send_signal(signal.SIGKILL)
+    assert pay(path, "after").spent == Decimal("0.2")
+
+
+def test_every_answer_shown_before_a_kill_was_paid_for(path, clients):
+    shown = {}
+    for turn, name in enumerate("abcdef"):
+        [client] = clients(name, budget=1e5, queries=10**6)
+        query, value = client.stdout.readline().split()
+        time.sleep(0.007 * turn)
+        client.send_signal(signal.SIGKILL)
+        assert client.wait() == -signal.SIGKILL
+        shown |= {query: float(value), **answers_shown(client)}
+    spent = pay(path, "last").spent
+    stored = dict(execute(path, "SELECT query, value FROM answers"))
+    assert shown.items() <= stored.items()
+    assert spent == len(stored) * TENTH
+
+
+def test_a_ledger_of_version_1_still_works(path):
+    shutil.copy(FIXTURE, path)
+    receipt = pay(path, "COUNT where age > 30", data="shop")
+    assert (receipt.answer, receipt.repeated) == (Estimate(412, 382, 442), True)
+    assert (receipt.spent, receipt.total) == (Decimal("0.35"), 2)
+    assert pay(path, "new").spent == Decimal("0.45")
+
+
+def foreign_database(path):
+    path.unlink()
+    execute(path, "CREATE TABLE recipes (name)")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("user,item\n" * 50), "not a Reticent ledger"),
+        (lambda path: path.write_bytes(b""), "not a Reticent ledger"),
+        (foreign_database, "not a Reticent ledger"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-4096] + bytes(4096)), "damaged"),
+        (lambda path: execute(path, "PRAGMA user_version = 2"), "newer Reticent"),
+        (lambda path: execute(path, "DELETE FROM answers WHERE value = 412"), "damaged"),
+        (lambda path: execute(path, "DELETE FROM budget"), "damaged"),
+        (lambda path: execute(path, "DROP TABLE answers"), "damaged"),
+        (lambda path: execute(path, "UPDATE budget SET total = 'lots'"), "damaged"),
+        (lambda path: execute(path, "UPDATE budget SET total = 'NaN'"), "damaged"),
+        (lambda path: execute(path, "UPDATE answers SET value = 'many'"), "damaged"),
+    ],
+)
+def test_a_spoilt_ledger_is_refused_and_left_as_it_is(path, spoil, message):
+    shutil.copy(FIXTURE, path)
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(ReticentError, match=message):
+        pay(path, "query")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("no/such", "does not exist")])
+def test_a_ledger_needs_a_place_to_be(tmp_path, name, message):
+    with pytest.raises(ReticentError, match=message):
+        pay(tmp_path / name, "query")
