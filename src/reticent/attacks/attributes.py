@@ -5,8 +5,9 @@ from other users' clean ratings, and so ignore whatever a defence does to mislea
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from statistics import mode
 
 import numpy as np
 
@@ -23,11 +24,12 @@ from reticent.measures.estimate import Estimate
 from reticent.measures.leak import Leak, measure_leak
 from reticent.measures.release import Release
 
-FOLDS = 3
+FOLDS = 4
+STEADY_USERS, MOST_SPLITS = 3000, 3
 FEW_CLASSES = 4
 MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 60_000, 3_000_000, 30_000
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
-VIEWS = {"items": "items alone", "values": "ratings", "opinions": "items and opinions"}
+VIEWS = {"items": "items alone", "opinions": "items and opinions", "values": "ratings"}
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,9 @@ class AttributeAttack:
 
     def __init__(self, release: Release, attribute: Attribute, seed: int = 0) -> None:
         self._release, self._seed = release, seed
-        users = release.users_by_lot(seed)
-        users = users[(attribute.labelled & (release.longest_records >= 0))[users]]
-        self.candidates = len(users)
-        affordable = np.cumsum(release.original.per_user()[users]) <= MOST_RATINGS
-        self.users: Ints = users[affordable][:MOST_USERS]
+        usable = attribute.labelled & (release.longest_records >= 0)
+        self.candidates = int(usable.sum())
+        self.users = release.sample(usable, seed, MOST_USERS, MOST_RATINGS)
         self._attribute = as_classes(attribute).take(self.users)
 
         released = release.ratings.take_users(release.longest_records[self.users])
@@ -76,7 +76,20 @@ class AttributeAttack:
 
     def leak(self, *, quick: bool = False) -> Leak:
         """Guesses are in the order of `users`."""
-        return self._measure(self._attribute, self._attackers(quick))
+        # With few users, the luck of the folds moves an AUC by 0.02, so several splits are averaged.
+        splits = np.clip(STEADY_USERS // max(len(self.users), 1), 1, MOST_SPLITS)
+        attackers = self._attackers(quick)
+        leaks = [self._measure(self._attribute, attackers, split) for split in range(splits)]
+        if leaks[0].auc is None:
+            return leaks[0]
+        each = {name: _mean([leak.by_attacker[name] for leak in leaks]) for name in attackers}
+        best, auc = mode(leak.attacker for leak in leaks), _mean([k.auc for k in leaks if k.auc])
+        # Choosing between near equals on few users can lose to either of them. So the figure
+        # never falls under that of one attacker who is named in advance.
+        favourite = list(self._linear)[-1]
+        if each[favourite].value > auc.value:
+            best, auc = favourite, each[favourite]
+        return replace(leaks[0], auc=auc, attacker=best, by_attacker=each)
 
     def inference(self, leak: Leak) -> Inference | None:
         """Add the control and the details to a leak, if it could be measured."""
@@ -108,6 +121,7 @@ class AttributeAttack:
 
     @cached_property
     def _linear(self) -> dict[str, LinearAttacker]:
+        """The one that is usually strongest comes last."""
         teachers = {"linear": self._released, "linear, trained on clean data": self._clean}
         # A fit's time grows with its classes, so many classes get only the view that holds most.
         views = list(VIEWS) if len(self._attribute.classes) <= FEW_CLASSES else ["values"]
@@ -143,10 +157,17 @@ class AttributeAttack:
                 curve[length] = auc
         return curve
 
-    def _measure(self, attribute: Attribute, attackers: Mapping[str, Attacker]) -> Leak:
+    def _measure(
+        self, attribute: Attribute, attackers: Mapping[str, Attacker], split: int = 0
+    ) -> Leak:
         # Each attacker holds its own view of the histories, so the shared features stay empty.
         nothing = self._released.ratings.matrix()[:, :0]
-        return measure_leak(nothing, attribute, seed=self._seed, attackers=attackers, folds=FOLDS)
+        seed = MOST_SPLITS * self._seed + split
+        return measure_leak(nothing, attribute, seed=seed, attackers=attackers, folds=FOLDS)
+
+
+def _mean(estimates: list[Estimate]) -> Estimate:
+    return Estimate(*np.mean([astuple(estimate) for estimate in estimates], axis=0).tolist())
 
 
 def _random_places(ratings: Ratings, keys: Ints, seed: int) -> Ints:

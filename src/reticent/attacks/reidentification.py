@@ -24,7 +24,7 @@ KNOWN_ITEMS = (2, 4, 8)
 LIMIT_ITEMS = 4
 ECCENTRICITY = 1.5
 MOST_LEVELS = 21
-FEWEST_TARGETS, MOST_TARGETS = 500, 20_000
+FEWEST_TARGETS, MOST_TARGETS = 500, 60_000
 POSTINGS_PER_FACT = 40_000_000
 
 
@@ -57,13 +57,12 @@ class Reidentifier:
         self._has_ratings = len(self._level_shares) > 1 and not release.source.scale.implicit
         self._has_dates = ratings.times is not None and original.times is not None
 
-        users = release.users_by_lot(seed)
-        users = users[original.per_user()[users] > 0]
+        users = release.sample(original.per_user() > 0, seed, MOST_TARGETS)
         # A target costs as much as their items have raters, so popular items mean fewer targets.
         sample = original.take_users(users[:FEWEST_TARGETS])
         cost = np.average(self._raters[sample.items], weights=1 / sample.per_user()[sample.users()])
         affordable = int(POSTINGS_PER_FACT / max(cost, 1))
-        self.targets: Ints = users[: min(max(affordable, FEWEST_TARGETS), MOST_TARGETS)]
+        self.targets: Ints = users[: max(affordable, FEWEST_TARGETS)]
 
     @property
     def limit_knowledge(self) -> Knowledge:
@@ -74,7 +73,10 @@ class Reidentifier:
         kinds = [
             Knowledge(items, ratings, dates, noisy)
             for noisy, dates, ratings, items in product(
-                (False, True), {False, self._has_dates}, {False, self._has_ratings}, KNOWN_ITEMS
+                (False, True),
+                sorted({False, self._has_dates}),
+                sorted({False, self._has_ratings}),
+                KNOWN_ITEMS,
             )
         ]
         matches = []

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
 from reticent.errors import ReticentError
+
+CHECKED_RECORDS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,9 @@ class Release:
         ratings = Ratings.from_triples(
             given.users(), items[given.items], given.values, shape, given.times
         )
-        return cls(source, ratings, owners)
+        release = cls(source, ratings, owners)
+        release._check_pairing()
+        return release
 
     @cached_property
     def original(self) -> Ratings:
@@ -89,7 +93,24 @@ class Release:
         longest[owners] = records[first]
         return longest
 
-    def users_by_lot(self, seed: int) -> Ints:
-        """The source's users in random order. Every measure that samples takes the first ones."""
-        lots: Floats = draw(self.keys, "audit sample", seed)
-        return np.argsort(lots, kind="stable")
+    def sample(self, among: Mask, seed: int, most_users: int, most_ratings: float = np.inf) -> Ints:
+        """Marked users of the source, in a random order that all measures share."""
+        users = np.argsort(draw(self.keys, "audit sample", seed), kind="stable")
+        users = users[among[users]][:most_users]
+        return users[np.cumsum(self.original.per_user()[users]) <= most_ratings]
+
+    def _check_pairing(self) -> None:
+        """New ids such as 1, 2, 3 may equal old ones by accident, and then no attack would work."""
+        records = np.flatnonzero(self.owners >= 0)[:CHECKED_RECORDS]
+        released, owners = self.ratings.take_users(records).matrix(), self.owners[records]
+        others = np.random.default_rng(0).permutation(owners)
+        own, by_chance = (
+            (released * self.original.take_users(users).matrix()).sum() / max(released.nnz, 1)
+            for users in (owners, others)
+        )
+        if own - by_chance < (1 - by_chance) / 10:
+            raise ReticentError(
+                f"Only {own:.0%} of the release's items are in the history of the user that they "
+                f"are paired with, and a stranger's holds {by_chance:.0%}. The ids seem to mean "
+                "different people. Give the file that pairs them, with --key."
+            )

@@ -57,10 +57,9 @@ class UsefulnessJudge:
 
     def __init__(self, source: Dataset, seed: int = 0) -> None:
         whole = Release.in_place(source)
-        users, lengths = whole.users_by_lot(seed), source.ratings.per_user()
-        users = users[lengths[users] > 1]
-        self._users = users[np.cumsum(lengths[users]) <= MOST_RATINGS][:MOST_USERS]
-        self._sampled = len(self._users) < len(users)
+        usable = source.ratings.per_user() > 1
+        self._users = whole.sample(usable, seed, MOST_USERS, MOST_RATINGS)
+        self._sampled = len(self._users) < int(usable.sum())
         self._keys, self._scale, self._seed = whole.keys[self._users], source.scale, seed
         self._bootstrap = Bootstrap(len(self._users), seed=seed)
 
