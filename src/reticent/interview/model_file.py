@@ -17,7 +17,6 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike, whole_file
 from reticent.interview.catalogue import Catalogue
-from reticent.interview.method import Outline
 from reticent.interview.methods import interviewer_class
 from reticent.interview.recipe import Recipe
 from reticent.interview.stored import stored_ints

@@ -22,7 +22,7 @@ MIN_USERS = 20
 def fit(data: Dataset, settings: TrainSettings) -> Model:
     _check_enough(data, settings)
     catalogue = Catalogue.of(data)
-    available = _available(catalogue, settings)
+    available = available_items(catalogue, settings)
     cohort = _cohort(data, settings)
     outline = settings.outline(len(data.items), data.scale, cohort.attributes)
     askable = ~sensitive_items(data, settings.sensitive)
@@ -63,7 +63,7 @@ def _check_enough(data: Dataset, settings: TrainSettings) -> None:
         raise ReticentError("This data has no ratings to learn stars from. Use --answers thumbs.")
 
 
-def _available(catalogue: Catalogue, settings: TrainSettings) -> Mask | None:
+def available_items(catalogue: Catalogue, settings: TrainSettings) -> Mask | None:
     if settings.available is None:
         return None
     from reticent.data.reading import read_item_list
