@@ -1,0 +1,127 @@
+"""Who rates in which domains, and how far they reach into each.
+
+A user's reach into a domain is their widest hammock, on its items, to another user at home there.
+They straddle two domains if they reach `width` in one and have rated anything in the other.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Ints, Sparse
+from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
+from reticent.errors import ReticentError
+from reticent.execution.threads import blocks, in_order
+from reticent.graph.domains import find_domains
+from reticent.graph.incidence import Incidence, transposed
+from reticent.kernels.widest import reaches, widest_hammock
+from reticent.progress import stage
+
+WIDTH = 5
+MIN_CROWD = 10
+WIDEST = 2**31 - 1
+
+
+def check_width(width: int) -> None:
+    if not 1 <= width < WIDEST:
+        raise ReticentError(f"A width is a number of shared items, from 1 up. {width} is not.")
+
+
+class Crossings:
+    """The domains of a data set and the crowds between them. Each part is worked out on demand."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        *,
+        width: int = WIDTH,
+        min_crowd: int = MIN_CROWD,
+        domain_column: str | None = None,
+    ) -> None:
+        check_width(width)
+        if min_crowd < 2:
+            raise ReticentError(f"A crowd is at least 2 people. --min-crowd is {min_crowd}.")
+        self.data, self.width, self.min_crowd = data, width, min_crowd
+        self.graph = Incidence(data.ratings)
+        with stage("Finding domains"):
+            self.domains = find_domains(data, self.graph, domain_column, min_crowd)
+
+    @cached_property
+    def visits(self) -> Sparse:
+        """Users × domains: the number of ratings, for those who rated in more than one domain."""
+        of_item, shape = self.domains.of_item, (len(self.data.items), len(self.domains.names))
+        items = np.flatnonzero(of_item >= 0)
+        shelves = sp.csr_array((np.ones(len(items), np.float32), (items, of_item[items])), shape)
+        counts = (self.data.ratings.matrix() @ shelves).tocoo()
+        crossing = np.bincount(counts.row)[counts.row] > 1
+        cells = (counts.row[crossing], counts.col[crossing])
+        return sp.csc_array((counts.data[crossing].astype(np.int32), cells), counts.shape)
+
+    @cached_property
+    def anchors(self) -> Sparse:
+        """Users × domains: 1 where a user of `visits` reaches `width`."""
+        visits = self.visits.tocoo()
+        enough = visits.data >= self.width
+        users, domains = visits.row[enough], visits.col[enough]
+        wide = self.reach(users, domains, self.width - 1, self.width) == self.width
+        cells = (users[wide], domains[wide])
+        return sp.csc_array((np.ones(wide.sum(), np.int32), cells), visits.shape)
+
+    def visitors(self, domain: int) -> Ints:
+        """Who rated in this domain and in another."""
+        return _column(self.visits, domain)
+
+    def anchored(self, domain: int) -> Ints:
+        """Who reaches `width` in this domain, and rated in another."""
+        return _column(self.anchors, domain)
+
+    def crossers(self, first: int, second: int) -> Ints:
+        """Who rated in both domains, at any reach."""
+        return np.intersect1d(self.visitors(first), self.visitors(second), assume_unique=True)
+
+    def crowd(self, first: int, second: int) -> Ints:
+        """Who straddles the two domains."""
+        both = self.crossers(first, second)
+        return both[np.isin(both, self.anchored(first)) | np.isin(both, self.anchored(second))]
+
+    def crossed_pairs(self) -> list[tuple[int, int]]:
+        pairs = sp.triu(self.visits.sign().T @ self.visits.sign(), 1).tocoo()
+        return sorted(zip(pairs.row.tolist(), pairs.col.tolist(), strict=True))
+
+    def reach(self, users: Ints, domains: Ints, floor: int = 0, ceiling: int = WIDEST) -> Ints:
+        """The reach of each user into their domain, clipped. Tight bounds make it quick."""
+        users, domains = users.astype(np.int64), domains.astype(np.int64)
+        widths = np.zeros(len(users), np.int32)
+        if not len(users):
+            return widths
+        of_item, lists = self.domains.of_item, self._lists
+        pieces = blocks(len(users), max(len(users) // 64, 64))
+        with stage("Measuring hammocks", len(pieces)) as advance:
+            parts = in_order(
+                lambda at: reaches(users[at], domains[at], of_item, *lists, floor, ceiling), pieces
+            )
+            for piece, part in zip(pieces, parts, strict=True):
+                widths[piece] = part
+                advance()
+        return widths
+
+    def reach_of(self, items: Ints, domain: int, user: int) -> int:
+        """The reach that these ratings would give `user`, who is -1 if not in the data."""
+        mine = items[self.domains.of_item[items] == domain].astype(np.int32)
+        counts, met = np.zeros((2, len(self.data.users)), np.int32)
+        return widest_hammock(mine, user, *self._lists, 0, WIDEST, counts, met)
+
+    @cached_property
+    def _lists(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
+        """Each user's items, and each item's raters who are at home in its domain."""
+        ratings, domains = self.data.ratings, self.domains
+        at_home = domains.of_item[ratings.items] == np.repeat(domains.homes, ratings.per_user())
+        untimed = Ratings(ratings.indptr, ratings.items, ratings.values, ratings.n_items)
+        residents = transposed(untimed.keep(at_home))
+        return (ratings.indptr, ratings.items), (residents.indptr, residents.items)
+
+
+def _column(matrix: Sparse, column: int) -> Ints:
+    return np.asarray(matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]])

@@ -1,0 +1,84 @@
+"""The widest hammock from a user to anyone else, without a users × users matrix."""
+
+import numpy as np
+
+from reticent.arrays import Ints
+from reticent.kernels.compiled import kernel
+
+
+@kernel
+def shares_at_least(mine: Ints, theirs: Ints, needed: int) -> int:
+    """How many of `mine` are in the sorted `theirs`, or 0 as soon as `needed` is out of reach."""
+    possible = len(mine)
+    for item in mine:
+        at = np.searchsorted(theirs, item)
+        if at == len(theirs) or theirs[at] != item:
+            possible -= 1
+            if possible < needed:
+                return 0
+    return possible
+
+
+@kernel
+def widest_hammock(
+    mine: Ints,
+    me: int,
+    by_user: tuple[Ints, Ints],
+    by_item: tuple[Ints, Ints],
+    floor: int,
+    ceiling: int,
+    counts: Ints,
+    met: Ints,
+) -> int:
+    """The largest overlap of `mine` with another user, clipped to the floor and the ceiling.
+
+    Only users listed in `by_item` count. Rare items go first: whoever beats a width of b must
+    share an item outside the b most popular, so the long lists of those are never read.
+    `counts` and `met` are scratch space with one entry per user, and `counts` is left all zero.
+    """
+    (user_starts, items), (item_starts, raters) = by_user, by_item
+    mine = mine[np.argsort(item_starts[mine + 1] - item_starts[mine])]
+    best, lead, n_met, read = floor, 0, 0, 0
+    while best < min(len(mine) - read, ceiling):
+        leader = -1
+        for other in raters[item_starts[mine[read]] : item_starts[mine[read] + 1]]:
+            if other != me:
+                if counts[other] == 0:
+                    met[n_met] = other
+                    n_met += 1
+                counts[other] += 1
+                if counts[other] > lead:
+                    lead, leader = counts[other], other
+        read += 1
+        if leader >= 0:
+            theirs = items[user_starts[leader] : user_starts[leader + 1]]
+            best = max(best, lead + shares_at_least(mine[read:], theirs, best + 1 - lead))
+
+    for other in met[:n_met]:
+        count, counts[other] = counts[other], 0
+        if best < min(ceiling, count + len(mine) - read):
+            theirs = items[user_starts[other] : user_starts[other + 1]]
+            if len(theirs) > best:
+                best = max(best, count + shares_at_least(mine[read:], theirs, best + 1 - count))
+    return min(best, ceiling)
+
+
+@kernel
+def reaches(
+    users: Ints,
+    domains: Ints,
+    domain_of_item: Ints,
+    by_user: tuple[Ints, Ints],
+    by_item: tuple[Ints, Ints],
+    floor: int,
+    ceiling: int,
+) -> Ints:
+    """`widest_hammock` for each pair of a user and a domain, on that domain's items."""
+    starts, items = by_user
+    counts, met = np.zeros(len(starts), np.int32), np.empty(len(starts), np.int32)
+    widths = np.empty(len(users), np.int32)
+    for at, user in enumerate(users):
+        mine = items[starts[user] : starts[user + 1]]
+        mine = mine[domain_of_item[mine] == domains[at]]
+        widths[at] = widest_hammock(mine, user, by_user, by_item, floor, ceiling, counts, met)
+    return widths
