@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,18 +15,71 @@ if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
 
 
-@dataclass(frozen=True)
+def _flag(text: str, metavar: str) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+def _switch(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+@dataclass(frozen=True, repr=False)  # a URL may hold a password
 class DataOptions:
-    data: Annotated[list[str], typer.Argument(help="Ratings files, or a folder or zip.")]
-    users: Annotated[str | None, typer.Option(help="A table of user attributes.")] = None
-    items: Annotated[str | None, typer.Option(help="A table of item titles.")] = None
+    data: Annotated[
+        list[str], typer.Argument(help="Ratings files, or a folder, zip or database URL.")
+    ]
+    users: Annotated[str | None, _flag("A table of user attributes.", "FILE")] = None
+    items: Annotated[str | None, _flag("A table of item titles.", "FILE")] = None
+    user_column: Annotated[str | None, _flag("The column of user ids.", "COLUMN")] = None
+    item_column: Annotated[str | None, _flag("The column of item ids.", "COLUMN")] = None
+    rating_column: Annotated[str | None, _flag("The column of ratings, or none.", "COLUMN")] = None
+    time_column: Annotated[str | None, _flag("The column of times, or none.", "COLUMN")] = None
+    time_format: Annotated[str | None, _flag("How times look, as in %d/%m/%Y.", "FORMAT")] = None
+    encoding: Annotated[str | None, _flag("The encoding of text files.", "NAME")] = None
+    skip_bad_rows: Annotated[bool, _switch("--skip-bad-rows", "Count bad rows and go on.")] = False
+    implicit: Annotated[bool, _switch("--implicit", "Count every row as a like.")] = False
+    scale: Annotated[
+        tuple[float, float] | None, _flag("The lowest and highest rating.", "LOW HIGH")
+    ] = None
+    like_above: Annotated[float | None, _flag("A higher rating is a like.", "RATING")] = None
+    categorical: Annotated[
+        list[str] | None, _flag("Users columns whose numbers are classes.", "A,B")
+    ] = None
+    min_user_ratings: Annotated[int, _flag("Drop users with fewer ratings.", "N")] = 1
+    min_item_ratings: Annotated[int, _flag("Drop items with fewer ratings.", "N")] = 1
+    shared_items: Annotated[
+        bool, _switch("--shared-items", "The ratings files have one catalogue.")
+    ] = False
+    separate_users: Annotated[
+        bool, _switch("--separate-users", "The ratings files hold different people.")
+    ] = False
+    link: Annotated[str | None, _flag("Pairs of ids that are one user.", "FILE")] = None
+    table: Annotated[str | None, _flag("The database table or sheet of ratings.", "NAME")] = None
+    query: Annotated[str | None, _flag("A query for the ratings.", "SQL")] = None
+    users_table: Annotated[str | None, _flag("The table or sheet of users.", "NAME")] = None
+    users_query: Annotated[str | None, _flag("A query for the users.", "SQL")] = None
+    items_table: Annotated[str | None, _flag("The table or sheet of items.", "NAME")] = None
+    items_query: Annotated[str | None, _flag("A query for the items.", "SQL")] = None
 
-    def read(self) -> "Dataset":
-        """Read the data, and print the notes on it."""
-        from reticent.data.reading import read
+    @property
+    def paths(self) -> list[Path]:
+        """The local files that are read, which no command may overwrite."""
+        from reticent.data.reading.layouts import local_files
 
-        dataset = read(self.data, users=self.users, items=self.items)
-        for sentence in dataset.notes:
+        inputs = [*self.data, self.users, self.items, self.link]
+        return [path for given in inputs if given for path in local_files(given)]
+
+    def read(self, *, verbatim: bool = False, quiet: bool = False) -> "Dataset":
+        """Read the data, and print the notes on it. They count rows, so `verbatim` prints none."""
+        from reticent.data.reading.options import ReadOptions
+        from reticent.data.reading.pipeline import read_dataset
+
+        flags = {name: value for name, value in vars(self).items() if name != "data"}
+        flags["categorical"] = [
+            name for names in self.categorical or [] for name in names.split(",")
+        ]
+        dataset = read_dataset(self.data, ReadOptions(**flags, verbatim=verbatim))
+        for sentence in () if verbatim or quiet else dataset.notes:
             note(sentence)
         return dataset
 

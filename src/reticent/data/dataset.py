@@ -37,6 +37,8 @@ class Dataset:
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     """Sentences on whatever was merged, dropped or left out while reading."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each other column of the users file is not an attribute."""
 
     def take_users(self, users: Ints) -> "Dataset":
         """These users alone, with the whole catalogue."""
@@ -58,7 +60,9 @@ class Dataset:
         return list(found.values())
 
     def _no_such_attribute(self, name: str) -> str:
-        if not self.attributes:
+        if reason := self.left_out.get(name.lower()):
+            return f"The users column {name!r} can't be an attribute: {reason}."
+        if not self.attributes and not self.left_out:
             return f"There is no attribute {name!r}. Give a users file with --users."
         return f"There is no attribute {name!r}. The attributes are: {listing(self.attributes)}."
 

@@ -1,8 +1,16 @@
 """What a rating means."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from reticent.arrays import Floats, Mask
+import numpy as np
+
+from reticent.arrays import Floats, Ints, Mask
+from reticent.errors import ReticentError
+
+MOST_LEVELS = 21
+_USUAL_ENDS = [(0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100)]
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,79 @@ class Scale:
     def liked(self, ratings: Floats) -> Mask:
         return ratings > self.like_above
 
+    def liking_above(self, threshold: float | None) -> "Scale":
+        """The same scale with the user's own threshold, if they gave one."""
+        if threshold is None:
+            return self
+        if not self.low <= threshold < self.high:
+            raise ReticentError(
+                f"--like-above {threshold:g} does not part likes from dislikes: "
+                f"the data has {self}."
+            )
+        return replace(self, like_above=_as_stored(threshold))
+
+    def __str__(self) -> str:
+        return "no ratings" if self.implicit else f"ratings from {self.low:g} to {self.high:g}"
+
 
 IMPLICIT = Scale(low=1.0, high=1.0, like_above=0.0, levels=(1.0,))
 FIVE_STARS = Scale(low=1.0, high=5.0, like_above=3.0, levels=(1.0, 2.0, 3.0, 4.0, 5.0))
+
+
+def infer_scale(values: Floats, counts: Ints, ends: tuple[float, float] | None = None) -> Scale:
+    """The scale of these distinct, ascending values, each seen so many times."""
+    if ends is None:
+        if len(values) == 1:
+            return IMPLICIT
+        _refuse_counts(values, counts)
+        ends = _usual_ends(float(values[0]), float(values[-1]))
+    return _scale(*ends, values)
+
+
+def shared_scale(scales: Sequence[Scale]) -> Scale:
+    """One that holds them all."""
+    if len(set(scales)) == 1:
+        return scales[0]
+    levels = np.unique([level for scale in scales for level in scale.levels])
+    merged = _scale(min(scale.low for scale in scales), max(scale.high for scale in scales), levels)
+    return merged if all(scale.levels for scale in scales) else replace(merged, levels=())
+
+
+def _scale(low: float, high: float, values: Floats) -> Scale:
+    # People read 3 of 5 stars as neutral, whether the scale starts at 0, ½ or 1.
+    middle = 3 if high == 5 and 0 <= low <= 1 else (low + high) / 2
+    levels = values
+    for step in (0.5, 1):
+        if high - low < step * MOST_LEVELS:
+            grid = np.arange(low, high + step / 2, step)
+            levels = grid if grid[-1] == high and np.isin(values, grid).all() else levels
+    stored = tuple(map(_as_stored, levels)) if len(levels) <= MOST_LEVELS else ()
+    return Scale(_as_stored(low), _as_stored(high), _as_stored(middle), stored)
+
+
+def _as_stored(value: float) -> float:
+    """Ratings are float32, and must equal their level in either precision."""
+    return float(np.float32(value))
+
+
+def _usual_ends(least: float, most: float) -> tuple[float, float]:
+    """Data with no 1-star rating is still on a scale from 1 to 5."""
+    for low, high in _USUAL_ENDS:
+        if low <= least and high - max(1, high / 10) < most <= high:
+            return low, high
+    return least, most
+
+
+def _refuse_counts(values: Floats, counts: Ints) -> None:
+    """Ratings fill their scale. Plays and totals crowd its foot, under a long thin tail."""
+    least, most = float(values[0]), float(values[-1])
+    shares = np.cumsum(counts) / counts.sum()
+    median, ninetieth = values[np.searchsorted(shares, [0.5, 0.9])]
+    foot = least + (most - least) / 4
+    tailed = median < foot if most > 10 else ninetieth <= math.ceil(foot) and median <= 1
+    if most > 100 or (most > 5 and tailed):
+        raise ReticentError(
+            f"the values run from {least:g} to {most:g} with a median of {median:g}, like counts "
+            "or totals and unlike ratings. Use --implicit to count every row as a like, or state "
+            "the ratings' ends with --scale LOW HIGH."
+        )

@@ -1,113 +1,56 @@
-"""Ratings files to a Dataset."""
+"""Files, frames and databases to a Dataset."""
 
-import csv
-import io
+import logging
 from collections.abc import Sequence
-from pathlib import Path
+from typing import cast
 
-import numpy as np
+from reticent.data.dataset import Dataset
+from reticent.data.reading.lists import read_id_pairs, read_item_list, read_user_vectors
+from reticent.data.reading.options import Input, ReadOptions
+from reticent.data.reading.pipeline import read_dataset
 
-from reticent.data.attribute import Attribute
-from reticent.data.dataset import Dataset, Source
-from reticent.data.ratings import Ratings
-from reticent.data.scale import IMPLICIT, Scale
-from reticent.data.vocabulary import Vocabulary
-from reticent.errors import ReticentError
-from reticent.files import PathLike
-
-_LAYOUTS = [
-    ("u.data", "u.user", "u.item"),
-    ("ratings.dat", "users.dat", "movies.dat"),
-    ("BX-Book-Ratings.csv", "BX-Users.csv", "BX-Books.csv"),
-    ("ratings.csv", "users.csv", "items.csv"),
-    ("ratings.csv", "users.csv", "movies.csv"),
-    ("ratings.csv", "users.csv", "domains.csv"),
-]
-_HEADERS = {
-    "u.user": ["user", "age", "gender", "occupation", "zip"],
-    "users.dat": ["user", "gender", "age", "occupation", "zip"],
-    "u.item": ["item", "title"],
-    "movies.dat": ["item", "title", "genres"],
-}
+__all__ = ["Input", "read", "read_id_pairs", "read_item_list", "read_user_vectors"]
 
 
 def read(
-    data: PathLike | Sequence[PathLike],
+    data: Input | Sequence[Input],
     *,
-    users: PathLike | None = None,
-    items: PathLike | None = None,
+    users: Input | None = None,
+    items: Input | None = None,
+    user_column: str | None = None,
+    item_column: str | None = None,
+    rating_column: str | None = None,
+    time_column: str | None = None,
+    time_format: str | None = None,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
+    implicit: bool = False,
+    scale: tuple[float, float] | None = None,
+    like_above: float | None = None,
+    categorical: Sequence[str] = (),
+    min_user_ratings: int = 1,
+    min_item_ratings: int = 1,
+    shared_items: bool = False,
+    separate_users: bool = False,
+    link: Input | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    users_table: str | None = None,
+    users_query: str | None = None,
+    items_table: str | None = None,
+    items_query: str | None = None,
 ) -> Dataset:
-    """Read ratings, with optional tables of users and items."""
-    paths = [Path(one) for one in (data if isinstance(data, list | tuple) else [data])]
-    if (folder := paths[0]).is_dir():
-        layout = max(_LAYOUTS, key=lambda names: sum((folder / name).exists() for name in names))
-        paths[0], users_file, items_file = (folder / name for name in layout)
-        users = users or (users_file if users_file.exists() else None)
-        items = items or (items_file if items_file.exists() else None)
-    latest, domain = {}, {}
-    for path in paths:
-        name = path.parent.name if paths[0].name == paths[-1].name else path.stem
-        for row in _rows(path):
-            item = f"{name}:{row[1]}" if len(paths) > 1 else row[1]
-            if not row[0].lower().startswith("user") and (row[2] != "0" or "BX" not in path.name):
-                latest[row[0], item] = [float(cell) for cell in row[2:4]] or [1.0]
-                domain[item] = name
-    user_ids, item_ids = (
-        Vocabulary(sorted(set(ids), key=lambda text: (len(text), text)))
-        for ids in zip(*latest, strict=True)
-    )
-    numbers = np.array(list(latest.values()))
-    levels = tuple(np.unique(numbers[:, 0].astype(np.float32)).tolist())
-    middle = (levels[-1] + np.ceil(levels[0])) / 2
-    scale = Scale(levels[0], levels[-1], float(middle), levels if len(levels) < 22 else ())
-    ratings = Ratings.from_triples(
-        user_ids.rows(user for user, _ in latest),
-        item_ids.rows(item for _, item in latest),
-        numbers[:, 0] if len(levels) > 1 else np.ones(len(numbers)),
-        (len(user_ids), len(item_ids)),
-        numbers[:, 1] if numbers.shape[1] > 1 else None,
-    )
-    columns = _columns(items, item_ids)
-    titles = columns.pop("title", None) or columns.pop("book-title", None) or item_ids.ids
-    if len(paths) > 1:
-        columns["domain"] = [domain[item] for item in item_ids]
-    attributes = {}
-    for name, cells in _columns(users, user_ids).items():
-        classes = tuple(sorted(set(cells) - {"", "NULL"}))
-        if name == "age":
-            ages = np.array([float(cell) if cell in classes else np.nan for cell in cells])
-            attributes[name] = Attribute(name, np.where(ages <= 100, ages, np.nan))
-        elif len(classes) <= 30:
-            codes = [classes.index(cell) if cell in classes else np.nan for cell in cells]
-            attributes[name] = Attribute(name, np.array(codes, float), classes)
-    return Dataset(
-        user_ids,
-        item_ids,
-        ratings,
-        scale if len(levels) > 1 else IMPLICIT,
-        [title or item for title, item in zip(titles, item_ids, strict=True)],
-        attributes,
-        columns,
-        tuple(Source("ratings", str(path)) for path in paths),
-    )
+    """Read ratings, with optional tables of user attributes and of item titles.
 
-
-def _rows(path: Path) -> list[list[str]]:
-    if not path.is_file():
-        raise ReticentError(f"{path} does not exist.")
-    text = path.read_text("latin-1").replace("::", "\t")
-    delimiter = next((mark for mark in "\t;|" if mark in text.partition("\n")[0]), ",")
-    return list(csv.reader(io.StringIO(text), delimiter=delimiter, escapechar="\\"))
-
-
-def _columns(path: PathLike | None, ids: Vocabulary) -> dict[str, list[str]]:
-    if path is None:
-        return {}
-    rows = _rows(Path(path))
-    header = _HEADERS.get(Path(path).name) or rows.pop(0)
-    by_id = {row[0]: row for row in rows if len(row) >= len(header)}
-    return {
-        name.lower(): [by_id[one][at] if one in by_id else "" for one in ids]
-        for at, name in enumerate(header)
-        if at
-    }
+    `data` is a file, a folder, a zip, a database URL or a data frame, or a list with one for each
+    domain. Each option is the flag of the same name, which docs/inputs.md describes. Whatever was
+    merged, dropped or left out is in the result's `notes`, and is logged on the "reticent" logger.
+    """
+    given = dict(locals())
+    del given["data"]
+    given["categorical"] = [categorical] if isinstance(categorical, str) else categorical
+    inputs = data if isinstance(data, list | tuple) else [cast(Input, data)]
+    dataset = read_dataset(inputs, ReadOptions(**given))
+    for sentence in dataset.notes:
+        logging.getLogger("reticent").warning(sentence)
+    return dataset

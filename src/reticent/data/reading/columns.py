@@ -1,0 +1,141 @@
+"""Which column is which, from the names alone."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reticent.data.reading.options import ReadOptions
+from reticent.errors import ReticentError, listing
+
+_PEOPLE = "user customer member reviewer visitor client account profile person reader buyer shopper"
+_THINGS = "item movie product book film song track game business article video anime recipe joke"
+
+# Each role's names in tiers. An earlier tier wins, and two columns of one tier are ambiguous.
+NAMES: dict[str, list[list[str]]] = {
+    "user": [
+        ["userid"],
+        ["user"],
+        [f"{word}id" for word in _PEOPLE.split()] + ["uid", "custid"],
+        [*_PEOPLE.split(), "username"],
+    ],
+    "item": [
+        ["itemid"],
+        ["item"],
+        [f"{word}id" for word in _THINGS.split()] + ["iid"],
+        ["isbn", "asin", "sku", "stockcode"],
+        ["artistid", "parentasin"],
+        _THINGS.split(),
+        ["artist", "title"],
+    ],
+    "rating": [
+        ["rating", "ratings"],
+        ["stars", "starrating", "bookrating", "userrating", "overall"],
+        ["score", "reviewscore", "rate", "vote", "liked"],
+    ],
+    "time": [
+        [name]
+        for name in [
+            *("timestamp", "unixreviewtime", "ratedat", "datetime", "eventtime", "createdat"),
+            *("date", "time", "ts", "ratingdate", "reviewdate", "orderdate", "invoicedate"),
+        ]
+    ],
+    "title": [
+        ["title"],
+        [f"{word}title" for word in _THINGS.split()],
+        ["name"],
+        [f"{word}name" for word in _THINGS.split()],
+    ],
+}
+_KNOWN = {"id", *(name for tiers in NAMES.values() for tier in tiers for name in tier)}
+
+
+@dataclass(frozen=True)
+class RatingColumns:
+    """Positions in a ratings table."""
+
+    user: int
+    item: int
+    rating: int | None
+    time: int | None
+
+
+def plain_name(column: str) -> str:
+    """In lower case, and without the type that RecBole appends."""
+    name = re.sub(r":(token|float)(_seq)?$", "", column.strip())
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def key(column: str) -> str:
+    """`userId`, `User-ID` and `user_id:token` are all `userid`."""
+    return re.sub(r"[\W_]", "", plain_name(column))
+
+
+def stated_names(options: ReadOptions) -> dict[str, str | None]:
+    return {
+        "user": options.user_column,
+        "item": options.item_column,
+        "rating": options.rating_column,
+        "time": options.time_column,
+    }
+
+
+def known_names(options: ReadOptions) -> set[str]:
+    """The keys that mark a line as a header."""
+    return _KNOWN | {key(name) for name in stated_names(options).values() if name}
+
+
+def find_column(table: str, columns: Sequence[str], role: str) -> int | None:
+    """The column that has one of a role's usual names."""
+    for tier in NAMES[role]:
+        found = [at for at, column in enumerate(columns) if key(column) in tier]
+        if len(found) > 1 and role != "title":
+            raise ReticentError(
+                f"{table}: the {role} could be in any of {listing(columns[at] for at in found)}. "
+                f"Choose with --{role}-column, by name or by position from 1."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def column_called(columns: Sequence[str], name: str) -> int | None:
+    for spelling in (str, key):
+        if spelling(name) in (spelt := [spelling(column) for column in columns]):
+            return spelt.index(spelling(name))
+    return None
+
+
+def rating_columns(
+    table: str, columns: Sequence[str], has_header: bool, options: ReadOptions
+) -> RatingColumns:
+    """Flags come first, then usual names or, without a header, the usual order."""
+    stated = stated_names(options)
+    found = {role: _stated(table, columns, role, name) for role, name in stated.items() if name}
+    for role in [role for role in stated if role not in found]:
+        free = [at for at in range(len(columns)) if at not in found.values()]
+        names = [column if at in free else "" for at, column in enumerate(columns)]
+        found[role] = find_column(table, names, role) if has_header else next(iter(free), None)
+    user, item = found["user"], found["item"]
+    if user is None or item is None:
+        role = "user" if user is None else "item"
+        raise ReticentError(
+            f"{table} has no {role} column that is known by name. Its columns are: "
+            f"{listing(columns)}. Name it with --{role}-column."
+        )
+    used = [at for at in found.values() if at is not None]
+    if len(set(used)) < len(used):
+        raise ReticentError(f"{table}: two of the --*-column flags name the same column.")
+    return RatingColumns(user, item, found["rating"], found["time"])
+
+
+def _stated(table: str, columns: Sequence[str], role: str, name: str) -> int | None:
+    at = column_called(columns, name)
+    if at is None and name.isdecimal() and 1 <= int(name) <= len(columns):
+        return int(name) - 1
+    if at is None and name != "none":
+        raise ReticentError(
+            f"{table} has no column {name!r} for --{role}-column. "
+            f"Its columns are: {listing(columns)}."
+        )
+    return at

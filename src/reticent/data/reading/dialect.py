@@ -1,0 +1,114 @@
+"""Where the table in a text file starts, and what parts its cells.
+
+DuckDB's sniffer misses `::` and takes titles for data. Knowing what headers say settles both.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+from reticent.data.reading.columns import key
+
+SAMPLE_LINES = 200
+MOST_TITLE_LINES = 50
+DOUBLE_COLON = "::"
+UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|```\w*|# .*")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    width: int
+    header: tuple[str, ...] | None
+    start: int
+    """The number of lines before the first row of data."""
+    titles: int
+    """How many of those are neither blank nor the header."""
+
+
+def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | None:
+    """Nothing if the file is blank. `spaces` allows them as a last choice of delimiter."""
+    every = head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    lines = {at: line for at, line in enumerate(every) if not _NOT_A_ROW.fullmatch(line)}
+    # Some programs write the header as a comment.
+    lines |= {at: line[2:] for at, line in enumerate(every[:1]) if _is_comment_header(line, known)}
+    if not lines:
+        return None
+    delimiter = _delimiter(list(lines.values()), known, spaces)
+    rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
+    width = Counter(map(len, rows.values())).most_common(1)[0][0]
+
+    first = max(list(rows)[:MOST_TITLE_LINES], key=lambda at: _names_in(rows[at], known))
+    if not _names_in(rows[first], known):
+        first = next(at for at, row in rows.items() if len(row) == width or _has_number(row))
+    titles = sum(bool(line.strip()) for line in every[:first])
+    below = [row for at, row in rows.items() if at > first]
+    if _names_in(rows[first], known) or _differs_from(rows[first], below):
+        header = _without_trailing_blanks(rows[first], below)
+        return Dialect(delimiter, len(header), tuple(header), first + 1, titles)
+    width = len(_without_trailing_blanks([""] * width, list(rows.values())))
+    return Dialect(delimiter, width, None, first, titles)
+
+
+def _is_comment_header(line: str, known: Set[str]) -> bool:
+    return line.startswith("# ") and all(
+        key(name) in known for name in re.split("[,;\t ]+", line[2:])
+    )
+
+
+def _delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str:
+    """The one that reveals a header, or else cuts most lines into equally many cells."""
+
+    def merit(delimiter: str) -> tuple[int, float]:
+        rows = [row for line in lines if len(row := _split(line, delimiter)) > 1]
+        names = max((_names_in(row, known) for row in rows[:MOST_TITLE_LINES]), default=0)
+        return names, max(Counter(map(len, rows)).values(), default=0) / len(lines)
+
+    merits = {mark: merit(mark) for mark in (DOUBLE_COLON, "\t", ";", ",", "|")}
+    best = max(merits, key=merits.__getitem__)
+    if merits[best][0] or merits[best][1] > 0.5:
+        return best
+    return " " if spaces and merit(" ")[1] > 0.5 else UNIT_SEPARATOR
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if delimiter == DOUBLE_COLON:
+        return [cell.strip() for cell in line.split(delimiter)]
+    line = line.strip() if delimiter == " " else line
+    cells = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
+    return [cell.strip() for cell in next(cells)]
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row)
+
+
+def _names_in(row: Sequence[str], known: Set[str]) -> int:
+    """An item may be called "Book", so a row that starts with a number is not a header."""
+    if _has_number(row[:1]):
+        return 0
+    names = sum(key(cell) in known for cell in row)
+    return 0 if names == 1 and _has_number(row) and key(row[0]) not in known else names
+
+
+def _differs_from(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether words stand above numbers or codes, as in a header of unknown names."""
+
+    def digits(cell: str) -> int:
+        return 2 if _NUMBER.fullmatch(cell) else any(map(str.isdigit, cell))
+
+    columns = zip(*(row for row in below if len(row) == len(first)), strict=True)
+    return not _has_number(first) and any(
+        digits(name) < min((digits(cell) for cell in cells if cell), default=0)
+        for name, cells in zip(first, columns, strict=False)
+    )
+
+
+def _without_trailing_blanks(header: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    while len(header) > 1 and not header[-1] and not any(any(r[len(header) - 1 :]) for r in rows):
+        header = header[:-1]
+    return header

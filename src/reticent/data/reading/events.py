@@ -1,0 +1,128 @@
+"""The usable rows of one ratings table, in the order of the file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reticent.arrays import Floats, Mask
+from reticent.data.reading import limits
+from reticent.data.reading.columns import RatingColumns, key, rating_columns
+from reticent.data.reading.ids import IdColumn, gather_ids
+from reticent.data.reading.table import Table
+from reticent.data.reading.times import in_seconds, time_expression
+from reticent.data.scale import IMPLICIT, Scale, infer_scale
+from reticent.errors import ReticentError, listing
+
+_LARGEST_RATING = 1e30  # well inside float32
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    name: str
+    users: IdColumn
+    items: IdColumn
+    values: Floats
+    times: Floats | None
+    scale: Scale
+
+
+def read_events(table: Table) -> Events:
+    options = table.space.options
+    columns = rating_columns(table.name, table.columns, table.has_header, options)
+    _note_columns(table, columns)
+    rating = None if options.implicit else columns.rating
+    users, items, values, times = _scan(table, columns, rating)
+
+    kept = np.ones(len(values), bool)
+
+    def refuse(bad: Mask, column: int, fault: str, cure: str = "Mend it") -> None:
+        table.refuse(bad & kept, column, fault, cure)
+        kept[bad] = False
+
+    def drop(unwanted: Mask, what: str) -> None:
+        table.space.count(table.name, int((unwanted & kept).sum()), what)
+        kept[unwanted] = False
+
+    refuse(users.unusable(), columns.user, "is not an id")
+    refuse(items.unusable(), columns.item, "is not an id")
+    if table.has_header:
+        repeated = users.where(name == table.columns[columns.user] for name in users.names)
+        repeated &= items.where(name == table.columns[columns.item] for name in items.names)
+        drop(repeated, "repeats of the header dropped")
+    if rating is not None:
+        refuse(np.isinf(values), rating, "is not a rating")
+        drop(np.isnan(values), "rows dropped for an empty rating")
+        if key(table.columns[rating]) == "bookrating" and not options.scale:
+            drop(
+                values == 0, "rows dropped since 0 means read but not rated (--implicit keeps them)"
+            )
+        if options.scale:
+            low, high = np.float32(options.scale[0]), np.float32(options.scale[1])
+            refuse((values < low) | (values > high), rating, "is outside --scale")
+    if columns.time is not None and times is not None:
+        cure = "Give a --time-format, ignore times with --time-column none"
+        refuse(np.isinf(times), columns.time, "is not a time", cure)
+
+    if not kept.any():
+        raise no_ratings(table.name)
+    if not kept.all():
+        users, items, values = users.keep(kept), items.keep(kept), values[kept]
+        times = None if times is None else times[kept]
+    times = None if times is None else in_seconds(table, times)
+    scale = IMPLICIT if rating is None else _scale(table, rating, values)
+    return Events(table.name, users, items, values, times, scale)
+
+
+def no_ratings(name: str) -> ReticentError:
+    return ReticentError(f"{name} has no ratings. At least 1 row is needed.")
+
+
+def _scan(
+    table: Table, columns: RatingColumns, rating: int | None
+) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
+    """One pass, after which a row takes 20 bytes however long its ids are."""
+    expressions = [table.text(columns.user), table.text(columns.item)]
+    expressions.append("1" if rating is None else table.number(rating))
+    if columns.time is not None:
+        expressions.append(time_expression(table, columns.time))
+    users: list[Any] = []
+    items: list[Any] = []
+    values, times, rows = [], [], 0
+    for batch in table.batches(*expressions):
+        rows += len(batch)
+        limits.check_count(table.name, rows, limits.ROWS, "rows")
+        users.append(batch.column(0).dictionary_encode())
+        items.append(batch.column(1).dictionary_encode())
+        given = batch.column(2).to_numpy()
+        values.append(np.where(np.abs(given) > _LARGEST_RATING, np.inf, given).astype(np.float32))
+        if columns.time is not None:
+            times.append(batch.column(3).to_numpy().copy())
+    if not rows:
+        raise no_ratings(table.name)
+    return (
+        gather_ids(table, columns.user, users),
+        gather_ids(table, columns.item, items),
+        np.concatenate(values),
+        np.concatenate(times) if times else None,
+    )
+
+
+def _scale(table: Table, column: int, values: Floats) -> Scale:
+    levels, counts = np.unique(values, return_counts=True)
+    try:
+        return infer_scale(levels, counts, table.space.options.scale)
+    except ReticentError as error:
+        raise ReticentError(f"{table.name}, column {table.columns[column]!r}: {error}") from None
+
+
+def _note_columns(table: Table, columns: RatingColumns) -> None:
+    roles = {at: role for role, at in vars(columns).items() if at is not None}
+    if not table.has_header:
+        order = ", ".join(roles.get(at, "unused") for at in range(max(roles) + 1))
+        table.space.notes.append(f"{table.name}: no header, so the columns were read as {order}.")
+    unused = [name for at, name in enumerate(table.columns) if name and at not in roles]
+    if unused:
+        offer = columns.rating is None and not table.space.options.implicit
+        cure = " If one holds ratings, name it with --rating-column." if offer else ""
+        table.space.notes.append(f"{table.name}: columns not used: {listing(unused)}.{cure}")

@@ -1,0 +1,108 @@
+"""Open a table in whatever format its first bytes show, and record where it came from."""
+
+import glob
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from reticent.data.dataset import Source
+from reticent.data.reading import limits
+from reticent.data.reading.addresses import Server
+from reticent.data.reading.databases import postgresql_table, sqlite_table
+from reticent.data.reading.delimited import delimited_table
+from reticent.data.reading.json_lines import json_table
+from reticent.data.reading.layouts import ZIP_FAULTS, Place
+from reticent.data.reading.spreadsheet import sheet_pieces
+from reticent.data.reading.table import Table
+from reticent.data.reading.text import text_pieces
+from reticent.data.reading.workspace import Workspace, failures_of, literal
+from reticent.errors import ReticentError
+
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+
+
+def open_table(space: Workspace, place: Place, spaces: bool = True) -> Table:
+    """`spaces` says whether they may part the cells of a text file."""
+    sha256 = None
+    with failures_of(place.name, *ZIP_FAULTS):
+        if isinstance(place.content, Server):
+            table = postgresql_table(space, place, place.content)
+        elif isinstance(place.content, list):
+            table, sha256 = _files(space, place, place.content, spaces)
+        else:
+            table = _frame(space, _whole(place), place.content)
+    if place.table or place.query:
+        table = replace(table, name=f"{place.name} ({place.table or 'a query'})")
+    space.sources.append(Source(place.role, table.name, sha256))
+    return table
+
+
+def _files(
+    space: Workspace, place: Place, paths: list[Path], spaces: bool
+) -> tuple[Table, str | None]:
+    with paths[0].open("rb") as data:
+        magic = data.read(16)
+    if magic.startswith(b"SQLite format 3"):
+        return sqlite_table(space, place, paths[0]), None
+    if magic.startswith(b"PAR1"):
+        return _parquet(space, _whole(place), paths), _sha256(paths)
+    if len(paths) > 1:
+        raise ReticentError(
+            f"{place.name} is several files, and only Parquet parts make one table. "
+            "Name each file, with --shared-items if they have one catalogue."
+        )
+    if magic.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReticentError(f"{place.name} is an old or locked workbook. Save it as xlsx or CSV.")
+    if magic.startswith(b"PK\x03\x04") and not place.query:
+        pieces = sheet_pieces(space, place.name, paths[0], place.table)
+    else:
+        pieces = text_pieces(space, _whole(place).name, paths[0], magic)
+    return _text(space, place.name, pieces, spaces), _sha256(paths)
+
+
+def _whole(place: Place) -> Place:
+    if place.table or place.query:
+        raise ReticentError(
+            f"{place.name} is not a database, so drop {place.flag}table and {place.flag}query."
+        )
+    return place
+
+
+def _text(space: Workspace, name: str, pieces: Iterator[str], spaces: bool) -> Table:
+    head = next(pieces, "")
+    if _JSON.match(head):
+        return json_table(space, name, chain([head], pieces))
+    return delimited_table(space, name, head, pieces, spaces)
+
+
+def _parquet(space: Workspace, place: Place, paths: list[Path]) -> Table:
+    files = ", ".join(literal(glob.escape(str(path.resolve()))) for path in paths)
+    source = f"read_parquet([{files}], union_by_name = true, hive_types_autocast = false)"
+    table = Table.of(space, place.name, source)
+    counted = space.sql.sql(f"SELECT sum(num_rows) FROM parquet_file_metadata([{files}])")
+    limits.check_count(place.name, counted.fetchall()[0][0], limits.ROWS, "rows")
+    return table
+
+
+def _frame(space: Workspace, place: Place, frame: Any) -> Table:
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # pandas, indexed by its ids
+        frame = frame.reset_index(allow_duplicates=True)
+    name = space.new_name()
+    space.sql.register(name, frame)
+    if not hasattr(frame, "shape"):  # a stream, which can be read only once
+        stream, name = name, space.new_name()
+        space.sql.execute(f"CREATE TABLE {name} AS FROM {stream}")
+    return Table.of(space, place.name, name)
+
+
+def _sha256(paths: list[Path]) -> str:
+    """Of the files end to end."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as data:
+            hashlib.file_digest(data, lambda: digest)
+    return digest.hexdigest()

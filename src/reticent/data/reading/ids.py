@@ -1,0 +1,95 @@
+"""Ids stay text. Each distinct one is cleaned once, however many rows hold it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reticent.arrays import Ints, Mask
+from reticent.data.reading.table import Table
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+
+_PADDING = " \t\r\n\u00a0\u200b\u3000\ufeff"
+_WHOLE_FLOAT = re.compile(r"(-?\d+\.0)?")
+_EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
+
+
+@dataclass(frozen=True, eq=False)
+class IdColumn:
+    """Row r holds names[codes[r]]. Names may repeat, or go unused."""
+
+    names: Sequence[str]
+    codes: Ints
+
+    def where(self, marks: Iterable[bool]) -> Mask:
+        """The rows whose names are marked."""
+        return np.fromiter(marks, bool, len(self.names))[self.codes]
+
+    def unusable(self) -> Mask:
+        """A line break in an id means that a stray quote has swallowed rows."""
+        return self.where(not name or "\n" in name for name in self.names)
+
+    def keep(self, rows: Mask) -> "IdColumn":
+        return IdColumn(self.names, self.codes[rows])
+
+    def used(self) -> set[str]:
+        marks = np.zeros(len(self.names), bool)
+        marks[self.codes] = True
+        return set(compress(self.names, marks.tolist()))
+
+    def rows_in(self, vocabulary: Vocabulary) -> Ints:
+        return vocabulary.rows(self.names).astype(np.int32)[self.codes]
+
+    def tolist(self) -> list[str]:
+        return [self.names[code] for code in self.codes.tolist()]
+
+
+def clean(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip(_PADDING))
+
+
+def id_text(value: object) -> str:
+    """An id that was handed over as a Python value."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return clean(f"{value:.0f}" if whole else str(value))
+
+
+def in_natural_order(ids: Iterable[str]) -> Vocabulary:
+    """By length and then by text, so that 9 precedes 10 and the order of rows has no say."""
+    return Vocabulary(sorted(sorted(ids), key=len))
+
+
+def read_ids(table: Table, column: int) -> IdColumn:
+    batches = table.batches(table.text(column))
+    return gather_ids(table, column, [batch.column(0).dictionary_encode() for batch in batches])
+
+
+def gather_ids(table: Table, column: int, parts: list[Any]) -> IdColumn:
+    """Join the dictionary-encoded batches of a column."""
+    _check_exact(table, column)
+    if not parts:
+        return IdColumn([], np.empty(0, np.int32))
+    whole = pa.chunked_array(parts).combine_chunks()
+    names = [clean(name) for name in whole.dictionary.to_pylist()]
+    if any(names) and all(map(_WHOLE_FLOAT.fullmatch, names)):
+        names = [name.removesuffix(".0") for name in names]
+        table.space.notes.append(
+            f"{table.name}: every id in column {table.columns[column]!r} ends in .0, "
+            "which was removed."
+        )
+    return IdColumn(names, whole.indices.to_numpy())
+
+
+def _check_exact(table: Table, column: int) -> None:
+    limit = _EXACT_BELOW.get(table.types[column])
+    if limit and table.first("1", f"WHERE isfinite(c{column}) AND abs(c{column}) >= {limit}"):
+        raise ReticentError(
+            f"{table.name}: column {table.columns[column]!r} holds ids as floats that are too "
+            "large to be exact, so different ids may have merged. Load them as text."
+        )

@@ -1,0 +1,67 @@
+"""JSON Lines: one object on each line, whose keys are the columns."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from reticent.data.reading import limits
+from reticent.data.reading.table import Table
+from reticent.data.reading.workspace import Workspace, literal
+from reticent.errors import ReticentError
+
+_STEPS = np.zeros(256, np.int8)
+_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+
+
+def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
+    path = space.new_path()
+    with path.open("wb") as copy:
+        for piece in map(str.encode, pieces):
+            limits.check_count(name, _depth(piece), limits.JSON_DEPTH, "levels of nesting")
+            copy.write(piece)
+    objects = f"read_ndjson_objects({literal(path)}, ignore_errors = true)"
+    lines = Table.of(space, name, f"(SELECT json_type(json) = 'OBJECT' FROM {objects})", ["json"])
+    broken = np.concatenate([batch.column(0) for batch in lines.batches("c0 IS NOT TRUE")])
+    if broken.any() and not space.options.skip_bad_rows:
+        raise ReticentError(
+            f"{name}, {_place(path, int(broken.argmax()))} is not a whole JSON object. "
+            "Write one object on each line, or use --skip-bad-rows."
+        )
+    space.count(name, int(broken.sum()), "malformed lines skipped")
+
+    found = space.sql.execute(
+        f"SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM "
+        f"(SELECT DISTINCT json_keys(json) AS keys FROM {objects})) "
+        f"GROUP BY key ORDER BY min(place), key LIMIT {limits.COLUMNS + 1}"
+    ).fetchall()
+    keys = [key for (key,) in found]
+    if not keys:
+        raise ReticentError(f"{name} holds no JSON object with a key.")
+    pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    cells = ", ".join(f"cells[{at + 1}]" for at in range(len(keys)))
+    source = (
+        f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
+        f"FROM {objects} WHERE json_type(json) = 'OBJECT'))"
+    )
+    return replace(Table.of(space, name, source, keys), place=lambda row: _place(path, row))
+
+
+def _depth(piece: bytes) -> int:
+    """The deepest nesting of brackets outside strings, on any line."""
+    marks = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = marks.translate(None, bytes(set(range(256)) - set(b'[]{}"\n')))
+    # Taking out two quotes in a row leaves every bracket on its side of them.
+    deepest = 0
+    for line in set(marks.replace(b'""', b"").split(b"\n")):
+        outside = np.frombuffer(b"".join(line.split(b'"')[::2]), np.uint8)
+        deepest = max(deepest, int(_STEPS[outside].cumsum().max(initial=0)))
+    return deepest
+
+
+def _place(path: Path, row: int) -> str:
+    with path.open("rb") as lines:
+        filled = (number for number, line in enumerate(lines, 1) if line.strip())
+        return f"line {next(islice(filled, row, None)):,}"

@@ -1,0 +1,168 @@
+"""From what the user typed to where each table lies: in a folder, a zip or a database."""
+
+import glob
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from reticent.data.reading import limits
+from reticent.data.reading.addresses import Server, masked, parse_address
+from reticent.data.reading.options import Frame, Input
+from reticent.data.reading.spreadsheet import is_workbook
+from reticent.data.reading.workspace import Workspace, failures_of
+from reticent.errors import ReticentError, listing
+
+# Patterns for each role's file, the likeliest first.
+_FILE_NAMES = {
+    "ratings": ["u.data", "ratings.*", "bx-book-ratings.*", "*.inter", "interactions.*"],
+    "users": ["u.user", "users.*", "bx-users.*", "*.user"],
+    "items": ["u.item", "items.*", "movies.*", "books.*", "bx-books.*", "*.item", "domains.*"],
+}
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class Place:
+    role: str
+    name: str
+    content: list[Path] | Server | Frame = field(repr=False)
+    """Several files are the Parquet parts of one table."""
+    table: str | None = None
+    query: str | None = None
+
+    @property
+    def flag(self) -> str:
+        """How the flags for this role's table and query begin."""
+        return "--" if self.role == "ratings" else f"--{self.role}-"
+
+
+def locate(space: Workspace, given: Input, role: str) -> dict[str, Place]:
+    """The table for a role. A folder or zip of ratings may hold users and items too."""
+    if not isinstance(given, str | os.PathLike):
+        if not hasattr(given, "__arrow_c_stream__"):
+            raise ReticentError(
+                f"Can't read {role} from a {type(given).__name__}. "
+                "Give a path, a database URL, or a pandas, Polars or Arrow table."
+            )
+        return {role: Place(role, f"the {role} frame", given)}
+    address = parse_address(os.fspath(given))
+    if isinstance(address, Server):
+        return {role: Place(role, address.name, address)}
+    with failures_of(masked(address), ValueError, *ZIP_FAULTS):
+        return _on_disk(space, address, role)
+
+
+def local_files(given: str) -> list[Path]:
+    """Every file that reading this may open."""
+    address = parse_address(given)
+    if isinstance(address, Server):
+        return []
+    path = Path(address).expanduser()
+    if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
+        return [path, *_matches(path)]
+    files = _inside(path)
+    names = [file.relative_to(path).as_posix() for file in files]
+    chosen = [path / name for role in _FILE_NAMES for name in _named_for(role, names)]
+    return chosen or files
+
+
+def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Place]:
+    path = Path(name).expanduser()
+    if not name or not path.exists():
+        parts = _matches(path)
+        if not parts:
+            raise ReticentError(f"{masked(name)!r} does not exist.")
+        return {role: Place(role, name, parts)}
+    if path.is_dir():
+        return _in_folder(name, path, role)
+    if not path.is_file():
+        raise ReticentError(f"{name} is not an ordinary file. Save the table to a file first.")
+    with path.open("rb") as data:
+        zipped = data.read(4) == b"PK\x03\x04"
+    if zipped:
+        with zipfile.ZipFile(path) as archive:
+            if not is_workbook(archive):
+                return _in_zip(space, name, path, archive, role)
+    return {role: Place(role, name, [path])}
+
+
+def _matches(pattern: Path) -> list[Path]:
+    found = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
+    return sorted(path for path in found if path.is_file())
+
+
+def _inside(folder: Path) -> list[Path]:
+    """Its files, and those in Hive partitions such as year=2024, but no markers like _SUCCESS."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and ("=" in path.name or path.suffix == ".parquet"):
+            found += _inside(path)
+        elif path.is_file() and not path.name.startswith((".", "_")):
+            found.append(path)
+    return found
+
+
+def _in_folder(name: str, folder: Path, role: str) -> dict[str, Place]:
+    members: dict[str, list[Path]] = {}
+    for file in _inside(folder):
+        members.setdefault(file.relative_to(folder).parts[0], []).append(file)
+    files = [file for parts in members.values() for file in parts]
+    parquet = files and all(file.suffix in (".parquet", ".parq", ".pq") for file in files)
+    if parquet and not any(_named_for(kind, list(members)) for kind in _FILE_NAMES):
+        return {role: Place(role, name, files)}
+    chosen = _choose(name, list(members), role)
+    return {kind: Place(kind, str(Path(name, one)), members[one]) for kind, one in chosen.items()}
+
+
+def _in_zip(
+    space: Workspace, name: str, path: Path, archive: zipfile.ZipFile, role: str
+) -> dict[str, Place]:
+    members = [
+        member
+        for member in archive.namelist()
+        if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
+    ]
+    places = {}
+    for kind, member in _choose(name, members, role).items():
+        entry = archive.getinfo(member)
+        limits.check_unzipped(name, entry.file_size, path.stat().st_size)
+        if entry.flag_bits & 1:
+            raise ReticentError(f"{name} needs a password. Unzip it yourself.")
+        copy = space.new_path()
+        with archive.open(entry) as packed, copy.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+        places[kind] = Place(kind, f"{name}/{member}", [copy])
+    return places
+
+
+def _choose(name: str, members: Sequence[str], role: str) -> dict[str, str]:
+    chosen = {}
+    for kind in _FILE_NAMES if role == "ratings" else [role]:
+        found = _named_for(kind, members)
+        if kind == role and not found and len(members) == 1:
+            return {role: members[0]}
+        if len(found) > 1 or (kind == role and not found):
+            raise ReticentError(
+                f"Can't tell which file of {name} holds the {kind}, so name the files themselves. "
+                f"It has: {listing(found or members)}."
+            )
+        if found:
+            chosen[kind] = found[0]
+    return chosen
+
+
+def _named_for(role: str, members: Sequence[str]) -> list[str]:
+    for pattern in _FILE_NAMES.get(role, []):
+        if found := [one for one in members if PurePosixPath(one.lower()).match(pattern)]:
+            return found
+    return []
+
+
+def narrowed(place: Place, table: str | None, query: str | None) -> Place:
+    if table and query:
+        raise ReticentError(f"Give {place.flag}table or {place.flag}query, not both.")
+    return replace(place, table=table, query=query)

@@ -1,0 +1,126 @@
+"""The small inputs of other commands: lists of items, pairs of ids and users' vectors."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+
+from reticent.arrays import Floats
+from reticent.data.reading.delimited import empty
+from reticent.data.reading.formats import open_table
+from reticent.data.reading.ids import id_text, read_ids
+from reticent.data.reading.layouts import locate
+from reticent.data.reading.options import Input, ReadOptions
+from reticent.data.reading.side_tables import id_column, line_up
+from reticent.data.reading.table import Table
+from reticent.data.reading.workspace import workspace
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+
+
+def read_item_list(source: Input | Iterable[object]) -> list[str]:
+    """Distinct ids, from one id a line, a table with an item column, or any iterable."""
+    is_table = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")
+    if not is_table and not isinstance(source, str | os.PathLike):
+        values = source.to_pylist() if hasattr(source, "to_pylist") else source
+        return list(dict.fromkeys(map(id_text, cast(Iterable[object], values))))
+    with _opened(cast(Input, source), "items", spaces=False) as table:
+        return list(dict.fromkeys(_ids(table, id_column(table, "item"))))
+
+
+def read_id_pairs(source: Input | Mapping[Any, Any]) -> dict[str, str]:
+    """The first column's ids to the second's."""
+    if isinstance(source, Mapping):
+        return {id_text(first): id_text(second) for first, second in source.items()}
+    with _opened(source, "pairs") as table:
+        return id_pairs(table)
+
+
+def id_pairs(table: Table) -> dict[str, str]:
+    if len(table.columns) != 2:
+        raise ReticentError(f"{table.name} needs 2 columns of ids, not {len(table.columns)}.")
+    pairs: dict[str, str] = {}
+    for row, (first, second) in enumerate(zip(_ids(table, 0), _ids(table, 1), strict=True)):
+        if pairs.setdefault(first, second) != second:
+            raise ReticentError(
+                f"{table.name}, {table.place(row)}: {first!r} is paired with both "
+                f"{pairs[first]!r} and {second!r}. Keep one."
+            )
+    return pairs
+
+
+def read_user_vectors(source: Input | Mapping[Any, Any], users: Vocabulary) -> Floats:
+    """A float32 row for each user, NaN for those without a vector.
+
+    The source maps ids to vectors, or has a user column and numeric columns or one of lists.
+    """
+    with _opened(_as_frame(source) if isinstance(source, Mapping) else source, "vectors") as table:
+        side = line_up(table, "user", users)
+        columns = [at for at, _ in side.columns() if table.columns[at]]
+        if not columns:
+            raise ReticentError(f"{table.name} has ids, but no columns of numbers beside them.")
+        sample = table.first(table.text(columns[0]), f"WHERE c{columns[0]} IS NOT NULL") or ("",)
+        if len(columns) == 1 and sample[0].lstrip().startswith(("[", "{")):
+            vectors = _lists(table, columns[0])
+        else:
+            vectors = _side_by_side(table, columns)
+        broken = ~np.isfinite(vectors).all(axis=1) & ~np.isnan(vectors).all(axis=1)
+        if broken.any():
+            raise ReticentError(
+                f"{table.name}, {table.place(int(broken.argmax()))}: a vector needs "
+                f"{vectors.shape[1]} finite numbers, like the others. Mend or remove the row."
+            )
+        lined_up: Floats = vectors[side.rows]
+        lined_up[side.rows < 0] = np.nan
+        return lined_up
+
+
+@contextmanager
+def _opened(source: Input, role: str, spaces: bool = True) -> Iterator[Table]:
+    with workspace(ReadOptions()) as space:
+        yield open_table(space, locate(space, source, role)[role], spaces)
+
+
+def _ids(table: Table, column: int) -> list[str]:
+    ids = read_ids(table, column)
+    if not len(ids.codes):
+        raise empty(table.name)
+    if (unusable := ids.unusable()).any():
+        place = table.place(int(unusable.argmax()))
+        raise ReticentError(f"{table.name}, {place} lacks an id. Mend or remove it.")
+    return ids.tolist()
+
+
+def _as_frame(vectors: Mapping[Any, Any]) -> Input:
+    try:
+        rows = [np.asarray(vector, np.float32).ravel() for vector in vectors.values()]
+    except (TypeError, ValueError) as error:
+        raise ReticentError(f"Each user's vector must be numbers: {error}.") from error
+    ids = pa.array([id_text(user) for user in vectors], pa.string())
+    return cast(Input, pa.table({"user": ids, "vector": pa.array(rows, pa.list_(pa.float32()))}))
+
+
+def _side_by_side(table: Table, columns: list[int]) -> Floats:
+    batches = table.batches(*(f"TRY_CAST({table.number(at)} AS FLOAT)" for at in columns))
+    return np.concatenate([np.column_stack(batch.columns) for batch in batches])
+
+
+def _lists(table: Table, column: int) -> Floats:
+    """A list of another length, or with a cell that is no number, becomes infinities."""
+    cell = f"c{column}"
+    text = (
+        f"regexp_extract_all({cell}, '[^][{{}},\\s]+')"
+        if table.types[column] == "VARCHAR"
+        else cell
+    )
+    vector = f"TRY_CAST({text} AS FLOAT[])"
+    (size,) = table.first(f"greatest(mode(nullif(len({vector}), 0)), 1)") or (1,)
+    filled = (
+        f"CASE WHEN list_count({vector}) = {size} AND len({vector}) = {size} THEN {vector} ELSE "
+        f"list_resize([]::FLOAT[], {size}, if({cell} IS NULL, 'nan', 'inf')::FLOAT) END"
+    )
+    parts = [batch.column(0).flatten().to_numpy() for batch in table.batches(filled)]
+    return np.concatenate(parts).reshape(-1, size)

@@ -1,0 +1,60 @@
+"""Everything that a caller may say about how to read."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from reticent.errors import ReticentError
+from reticent.files import PathLike
+
+
+class Frame(Protocol):
+    """A pandas, Polars or Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Input: TypeAlias = PathLike | Frame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ReadOptions:
+    """The arguments of `read`. It has no repr, since a URL may hold a password."""
+
+    users: Input | None = None
+    items: Input | None = None
+    user_column: str | None = None
+    item_column: str | None = None
+    rating_column: str | None = None
+    time_column: str | None = None
+    time_format: str | None = None
+    encoding: str | None = None
+    skip_bad_rows: bool = False
+    implicit: bool = False
+    scale: tuple[float, float] | None = None
+    like_above: float | None = None
+    categorical: Sequence[str] = ()
+    min_user_ratings: int = 1
+    min_item_ratings: int = 1
+    shared_items: bool = False
+    separate_users: bool = False
+    link: Input | None = None
+    table: str | None = None
+    query: str | None = None
+    users_table: str | None = None
+    users_query: str | None = None
+    items_table: str | None = None
+    items_query: str | None = None
+    verbatim: bool = False
+    """Keep every users column as text classes, so that no row decides how another is read."""
+
+    def __post_init__(self) -> None:
+        if self.scale and not (
+            len(self.scale) == 2 and -math.inf < self.scale[0] < self.scale[1] < math.inf
+        ):
+            raise ReticentError("--scale takes the lowest rating and then the highest, as in 1 5.")
+        if self.implicit and (self.scale or self.like_above is not None):
+            raise ReticentError("--implicit data has no ratings. Drop --scale and --like-above.")
+        if min(self.min_user_ratings, self.min_item_ratings) < 0:
+            raise ReticentError("--min-user-ratings and --min-item-ratings can't be negative.")

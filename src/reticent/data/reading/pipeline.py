@@ -1,0 +1,118 @@
+"""The steps of reading, in order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from reticent.data.dataset import Dataset
+from reticent.data.reading import merging
+from reticent.data.reading.attributes import with_users
+from reticent.data.reading.catalogue import with_items
+from reticent.data.reading.events import Events, read_events
+from reticent.data.reading.formats import open_table
+from reticent.data.reading.layouts import Place, locate, narrowed
+from reticent.data.reading.lists import id_pairs
+from reticent.data.reading.matrix import assemble, filtered
+from reticent.data.reading.options import Input, ReadOptions
+from reticent.data.reading.side_tables import SideTable, line_up
+from reticent.data.reading.workspace import Workspace, workspace
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError, listing
+
+Rename = Callable[[str], str]
+
+
+def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
+    """What `read` does, without logging the notes."""
+    if not inputs:
+        raise ReticentError("There is nothing to read. Give at least one table of ratings.")
+    if len(inputs) == 1 and (options.link is not None or options.separate_users):
+        raise ReticentError("--link and --separate-users need two or more ratings files.")
+    with workspace(options) as space:
+        found = [locate(space, given, "ratings") for given in inputs]
+        domains = merging.domain_names([places["ratings"].name for places in found])
+        layouts = dict(zip(domains, found, strict=True))
+        users, items = _side_places(space, layouts, "users"), _side_places(space, layouts, "items")
+        files, user_ids = _read_ratings(space, layouts)
+        scale = merging.common_scale(files).liking_above(options.like_above)
+        data = filtered(space, assemble(space, files, scale))
+
+        apart = len(domains) > 1 and not options.shared_items
+        as_user = {one: partial(_changed, user_ids.get(one, {})) for one in domains}
+        as_item = {one: partial(merging.prefixed, one) if apart else str for one in domains}
+        data = with_users(space, data, _sides(space, users, "user", data.users, as_user))
+        data = with_items(space, data, _sides(space, items, "item", data.items, as_item))
+        if apart:
+            homes = [item.partition(":")[0] for item in data.items]
+            data = replace(data, item_columns={**data.item_columns, "domain": homes})
+        space.notes.append(
+            "The data is implicit: every row counts as a like."
+            if scale.implicit
+            else f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above."
+        )
+        return replace(data, sources=tuple(space.sources), notes=tuple(space.notes))
+
+
+def _read_ratings(
+    space: Workspace, layouts: Mapping[str, Mapping[str, Place]]
+) -> tuple[list[Events], dict[str, dict[str, str]]]:
+    """Each file's rows under their final ids, and each domain's user ids that changed."""
+    options = space.options
+    files = {
+        domain: read_events(
+            open_table(space, narrowed(places["ratings"], options.table, options.query))
+        )
+        for domain, places in layouts.items()
+    }
+    if len(files) == 1:
+        return list(files.values()), {}
+    links = {}
+    if options.link is not None:
+        links = id_pairs(open_table(space, locate(space, options.link, "link")["link"]))
+    user_ids = merging.user_namers(space, files, links)
+    files = {one: merging.renamed(space, one, files[one], user_ids[one]) for one in files}
+    merging.report_overlap(space, files)
+    return list(files.values()), user_ids
+
+
+def _side_places(
+    space: Workspace, layouts: Mapping[str, Mapping[str, Place]], role: str
+) -> dict[str | None, Place]:
+    """The table that was named, under None, or else those beside each domain's ratings."""
+    given, table, query = (getattr(space.options, role + end) for end in ("", "_table", "_query"))
+    if given is not None:
+        return {None: narrowed(locate(space, given, role)[role], table, query)}
+    if table or query:
+        home = {domain: replace(places["ratings"], role=role) for domain, places in layouts.items()}
+        return {domain: narrowed(place, table, query) for domain, place in home.items()}
+    return {domain: places[role] for domain, places in layouts.items() if role in places}
+
+
+def _sides(
+    space: Workspace,
+    places: Mapping[str | None, Place],
+    role: str,
+    ids: Vocabulary,
+    renames: Mapping[str, Rename],
+) -> list[SideTable]:
+    def in_any_domain(name: str) -> str:
+        """An id as given, or with its domain if only one has it."""
+        if name in ids or len(renames) == 1:
+            return name
+        found = {rename(name) for rename in renames.values() if rename(name) in ids}
+        if len(found) > 1:
+            raise ReticentError(
+                f"The {role} {name!r} of --{role}s could be any of {listing(sorted(found))}. "
+                "Write the ids in that form"
+                + (", or use --shared-items if they are one item." if role == "item" else ".")
+            )
+        return found.pop() if found else name
+
+    return [
+        line_up(open_table(space, place), role, ids, renames[domain] if domain else in_any_domain)
+        for domain, place in places.items()
+    ]
+
+
+def _changed(ids: Mapping[str, str], name: str) -> str:
+    return ids.get(name, name)

@@ -1,0 +1,53 @@
+"""A sheet of an xlsx workbook, as text for the reader of delimited files."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import fastexcel
+
+from reticent.data.reading import limits
+from reticent.data.reading.workspace import Workspace, failures_of
+from reticent.errors import ReticentError, listing
+
+_ROWS_PER_PIECE = 10_000
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "xl/workbook.xml" in archive.namelist()
+
+
+def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> Iterator[str]:
+    _check_size(name, path)
+    with failures_of(name, fastexcel.FastExcelError):
+        book = fastexcel.read_excel(path.read_bytes())
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ReticentError(
+                f"{name} has no sheet {sheet!r}. Its sheets are: {listing(book.sheet_names)}."
+            )
+        chosen = book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes="string")
+        cells = chosen.to_arrow()
+    if sheet is None and len(book.sheet_names) > 1:
+        space.notes.append(f"{name}: read the first sheet, {chosen.name!r}; --table picks another.")
+    for start in range(0, len(cells), _ROWS_PER_PIECE):
+        columns = [column.to_pylist() for column in cells.slice(start, _ROWS_PER_PIECE).columns]
+        piece = io.StringIO(newline=None)
+        csv.writer(piece, delimiter="\t").writerows(zip(*columns, strict=True))
+        yield piece.getvalue()
+
+
+def _check_size(name: str, path: Path) -> None:
+    """A sheet is loaded as a full grid, so one stray cell in a far corner could fill memory."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        limits.check_unzipped(name, sum(part.file_size for part in members), path.stat().st_size)
+        for part in members:
+            with archive.open(part) as xml:
+                extent = _EXTENT.search(xml.read(4096))
+            if extent:
+                width = sum((letter - 64) * 26**at for at, letter in enumerate(extent[1][::-1]))
+                limits.check_count(name, width * int(extent[2]), limits.SHEET_CELLS, "cells")

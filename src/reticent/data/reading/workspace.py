@@ -1,0 +1,75 @@
+"""What the tables of one reading share: a DuckDB connection, a scratch folder and the notes."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pyarrow as pa
+
+from reticent.data.dataset import Source
+from reticent.data.reading.options import ReadOptions
+from reticent.errors import ReticentError
+from reticent.execution.threads import thread_count
+
+MOST_THREADS = 8  # each holds buffers that count against the memory limit
+
+
+class Workspace:
+    def __init__(self, options: ReadOptions, folder: Path, sql: duckdb.DuckDBPyConnection) -> None:
+        self.options = options
+        self.sql = sql
+        self.notes: list[str] = []
+        self.sources: list[Source] = []
+        self._folder = folder
+        self._numbers = itertools.count()
+
+    def new_name(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def new_path(self) -> Path:
+        return self._folder / self.new_name()
+
+    def count(self, name: str, number: int, what: str) -> None:
+        """Note how often something happened in a table, if it did."""
+        if number:
+            self.notes.append(f"{name}: {what}: {number:,}.")
+
+
+@contextmanager
+def workspace(options: ReadOptions) -> Iterator[Workspace]:
+    with failures_of("the data"), TemporaryDirectory(prefix="reticent-") as folder:
+        settings: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": "1GB",
+            "temp_directory": folder,
+            "threads": min(thread_count(), MOST_THREADS),
+        }
+        with duckdb.connect(config=settings) as sql:
+            sql.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield Workspace(options, Path(folder), sql)
+
+
+@contextmanager
+def failures_of(name: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn a library's complaint about an input into one line that names the input."""
+    try:
+        yield
+    except (MemoryError, duckdb.OutOfMemoryException) as error:
+        raise ReticentError(f"There is not enough memory to read {name}.") from error
+    except (OSError, UnicodeError, duckdb.Error, pa.ArrowException, *kinds) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise ReticentError(f"Can't read {name}: {cause[:300].rstrip('.')}.") from error
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C
+            raise error.__cause__ from None
+        raise
+
+
+def literal(text: object) -> str:
+    """Text as an SQL string."""
+    return "'" + str(text).replace("'", "''") + "'"

@@ -1,0 +1,104 @@
+"""What a Dataset holds, in a few figures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from reticent.arrays import Array
+from reticent.data.attribute import Attribute
+from reticent.data.dataset import Dataset, Source
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Spread:
+    min: float
+    median: float
+    max: float
+
+    @classmethod
+    def of(cls, values: Array) -> "Spread":
+        return cls(*np.quantile(values, [0, 0.5, 1]).tolist())
+
+    def __str__(self) -> str:
+        return f"{self.min:,.10g} to {self.max:,.10g}, median {self.median:,.10g}"
+
+
+@dataclass(frozen=True)
+class AttributeSummary:
+    labelled: int
+    classes: Mapping[str, int] | None
+    numbers: Spread | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Implicit data has no scale, threshold or mean."""
+
+    ratings: int
+    users: int
+    items: int
+    implicit: bool
+    scale: tuple[float, float] | None
+    like_above: float | None
+    mean: float | None
+    liked_share: float
+    per_user: Spread
+    per_item: Spread
+    times: tuple[str, str] | None
+    titled_items: int
+    item_columns: tuple[str, ...]
+    attributes: Mapping[str, AttributeSummary]
+    left_out: Mapping[str, str]
+    sources: tuple[Source, ...]
+    notes: tuple[str, ...]
+
+
+def summarise(data: Dataset) -> Summary:
+    scale, ratings = data.scale, data.ratings
+    return Summary(
+        ratings=len(ratings),
+        users=len(data.users),
+        items=len(data.items),
+        implicit=scale.implicit,
+        scale=None if scale.implicit else (_as_typed(scale.low), _as_typed(scale.high)),
+        like_above=None if scale.implicit else _as_typed(scale.like_above),
+        mean=None if scale.implicit else round(float(ratings.values.mean(dtype=np.float64)), 4),
+        liked_share=round(float(scale.liked(ratings.values).mean()), 4),
+        per_user=Spread.of(ratings.per_user()),
+        per_item=Spread.of(ratings.per_item()),
+        times=None
+        if ratings.times is None
+        else (_day(np.fmin.reduce(ratings.times)), _day(np.fmax.reduce(ratings.times))),
+        titled_items=sum(
+            title != item for title, item in zip(data.titles, data.items, strict=True)
+        ),
+        item_columns=tuple(data.item_columns),
+        attributes={name: _attribute(attribute) for name, attribute in data.attributes.items()},
+        left_out=data.left_out,
+        sources=data.sources,
+        notes=data.notes,
+    )
+
+
+def _attribute(attribute: Attribute) -> AttributeSummary:
+    values = attribute.values[attribute.labelled]
+    if attribute.numeric:
+        return AttributeSummary(len(values), None, Spread.of(values))
+    counts = np.bincount(values.astype(int), minlength=len(attribute.classes)).tolist()
+    return AttributeSummary(len(values), dict(zip(attribute.classes, counts, strict=True)), None)
+
+
+def _as_typed(value: float) -> float:
+    """The shortest decimal that is the same float32."""
+    return float(str(np.float32(value)))
+
+
+def _day(seconds: float) -> str:
+    try:
+        return (_EPOCH + timedelta(seconds=seconds)).date().isoformat()
+    except (OverflowError, ValueError):
+        return "unknown"
