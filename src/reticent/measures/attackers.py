@@ -12,6 +12,7 @@ from reticent.arrays import Floats, Ints, Sparse
 
 BOOSTED_COLUMNS = 96
 BOOSTED_TREES = 40
+MIN_LEAF = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ def linear(features: Sparse, fold: Fold) -> Floats:
 def boosted(features: Sparse, fold: Fold) -> Floats:
     """Shallow trees on the most used columns, which find what answers reveal only together."""
     uses = np.bincount(features[fold.seen].indices, minlength=features.shape[1])
-    usual = np.argsort(-uses, kind="stable")[:BOOSTED_COLUMNS]
+    count = np.clip(np.sum(uses >= MIN_LEAF), 1, BOOSTED_COLUMNS)
+    usual = np.argsort(-uses, kind="stable")[:count]
     # Each round grows a tree per class, so many classes get fewer and bolder rounds.
     classes = int(fold.labels.max()) + 1
     rounds = BOOSTED_TREES if classes == 2 else max(4, BOOSTED_TREES // classes)
@@ -51,6 +53,7 @@ def boosted(features: Sparse, fold: Fold) -> Floats:
         learning_rate=0.15 if classes == 2 else 0.25,
         max_iter=rounds,
         max_depth=4,
+        min_samples_leaf=MIN_LEAF,
         l2_regularization=10.0,
         early_stopping=False,
         random_state=0,

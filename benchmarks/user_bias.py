@@ -1,0 +1,38 @@
+"""How low RMSE gets with no question at all, if a new user's ratings leak into a bias term.
+
+python benchmarks/user_bias.py ml-1m
+"""
+
+import sys
+
+import numpy as np
+
+import reticent
+from reticent.measures.bootstrap import Bootstrap
+from reticent.measures.metrics import rmse
+from reticent.workflows.evaluation.baseline import SHRINKAGE, NoQuestions
+from reticent.workflows.evaluation.trial import set_up_trial
+from reticent.workflows.settings import TrainSettings
+
+
+def main(path):
+    data = reticent.read(path)
+    trial = set_up_trial(data, TrainSettings())
+    everything = np.ones(len(data.items), bool)
+    means = NoQuestions(trial.training, [], everything).predict(data.items)
+
+    def per_user(ratings, values):
+        return np.bincount(ratings.users(), values, ratings.n_users)[: trial.n_new]
+
+    answers, hidden = trial.respondents.ratings, trial.hidden
+    bias = per_user(answers, answers.values - means[answers.items])
+    bias /= per_user(answers, None) + SHRINKAGE
+    users = Bootstrap(trial.n_new, seed=0)
+    for name, shift in ("item means", 0), ("with the bias of the answer set", bias[hidden.users()]):
+        guesses = np.clip(means[hidden.items] + shift, data.scale.low, data.scale.high)
+        errors = per_user(hidden, (guesses - hidden.values) ** 2)
+        print(f"RMSE {rmse(users, errors, hidden.per_user()).estimate():.4f}  {name}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

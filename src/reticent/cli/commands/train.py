@@ -1,0 +1,103 @@
+"""reticent train"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reticent.cli import training_flags as flags
+from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.output import JsonFlag, note, print_json, say
+from reticent.errors import LimitError
+from reticent.files import check_writable
+from reticent.progress import stage
+
+
+@reads_data
+def command(
+    source: DataOptions,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    method: Annotated[str, Option(help=f"One of {flags.METHODS}.")] = "mixture",
+    questions: Annotated[
+        int | None, Option(help="Screens. The default is 10, or 3 of several items, or a tree's 6.")
+    ] = None,
+    per_screen: flags.PerScreen = None,
+    answers: flags.Answers = "thumbs",
+    attributes: flags.Attributes = None,
+    protect: flags.Protect = None,
+    max_auc: Annotated[
+        float | None, Option(help="The leak budget for --protect. The default is 0.55.")
+    ] = None,
+    sensitive: flags.Sensitive = None,
+    available: flags.Available = None,
+    user_vectors: Annotated[
+        str | None, Option(metavar="FILE", help="Each user's vector in your own recommender.")
+    ] = None,
+    half_life: flags.HalfLife = None,
+    loss: flags.Loss = "logistic",
+    min_group: flags.MinGroup = 10,
+    min_lift: Annotated[
+        float | None,
+        Option(help="Save nothing, and end with status 1, under this held-out lift: 0.1 is 10%."),
+    ] = None,
+    seed: flags.Seed = 0,
+    json: JsonFlag = False,
+) -> None:
+    """Train an interview, and say how it does on users that it has not seen."""
+    flags.check_budget_has_target(max_auc, protect)
+    check_writable(
+        output, [*source.data, *filter(None, (source.users, source.items, available, user_vectors))]
+    )
+
+    from reticent.cli.score_tables import print_holdout
+    from reticent.workflows.evaluation.results import without_users
+    from reticent.workflows.evaluation.trial import users_needed
+    from reticent.workflows.fitting import fit
+    from reticent.workflows.holdout import check_min_lift, hold_out
+    from reticent.workflows.settings import TrainSettings
+
+    check_min_lift(min_lift)
+    settings = TrainSettings.checked(
+        method=method,
+        questions=questions,
+        per_screen=per_screen,
+        answers=answers,
+        attributes=flags.split_commas(attributes) or None,
+        protect=flags.split_commas(protect),
+        sensitive=sensitive or (),
+        available=available,
+        user_vectors=user_vectors,
+        half_life=half_life,
+        loss=loss,
+        min_group=min_group,
+        seed=seed,
+        **({} if max_auc is None else {"max_auc": max_auc}),
+    )
+    data = source.read()
+    testable = min_lift is not None or len(data.users) >= users_needed(settings)
+    holdout = hold_out(data, settings) if testable else None
+
+    result = {"model": None, "id": None, "coverage": None, "holdout": without_users(holdout)}
+    try:
+        if holdout:
+            if not json:
+                print_holdout(holdout)
+            holdout.check(min_lift)
+        with stage(f"Training on all {len(data.users):,} users"):
+            model = fit(data, settings)
+        model.save(output)
+        result |= {"model": str(output), "id": model.id, "coverage": model.coverage}
+    except LimitError:
+        note(f"Nothing was written to {output}.")
+        if json:
+            print_json(result)
+        raise
+    if not holdout:
+        note(f"Benefit and leak were not measured: that takes {users_needed(settings)} users.")
+    if json:
+        print_json(result)
+    else:
+        say(f"Saved {output}, trained on all {len(data.users):,} users.")
+        say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
+        say(f"Try it with: reticent ask {shlex.quote(str(output))}")

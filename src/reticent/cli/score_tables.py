@@ -1,0 +1,135 @@
+"""Held-out benefit and leak, in words and tables."""
+
+from collections.abc import Sequence
+
+from reticent.cli.output import note, print_table, say
+from reticent.measures.estimate import Estimate
+from reticent.workflows.evaluation.results import ClassGuess, Evaluation, NumberGuess, Score
+from reticent.workflows.holdout import Holdout
+
+AUC_SCALE = "An AUC of 0.5 is a coin toss, and 1 is certainty."
+
+
+def print_holdout(holdout: Holdout) -> None:
+    score, baseline = holdout.score, holdout.baseline
+    _print_notes(holdout.notes)
+    say(
+        f"\n{holdout.new_users:,} users that training had not seen were asked about "
+        f"{score.items_asked:.3g} items each. Brackets hold 95% intervals.\n"
+    )
+    say("Benefit")
+    if score.lift and score.ndcg and baseline.ndcg:
+        say(f"  The top ten is {_verdict(score.lift)} a popularity list.")
+        say(
+            f"    Lift {score.lift:+.0%}: NDCG@10 is {score.ndcg.value:.3f} "
+            f"against {baseline.ndcg.value:.3f}."
+        )
+    else:
+        say("  The top ten: not measured.")
+    if score.rmse_gain and score.rmse and baseline.rmse:
+        say(f"  Predicted ratings are {_verdict(score.rmse_gain)} item means.")
+        say(
+            f"    Gain {score.rmse_gain:+.3f}: RMSE is {score.rmse.value:.3f} "
+            f"against {baseline.rmse.value:.3f}."
+        )
+    say("\nLeak" if score.leaks else "\nLeak: not measured.")
+    for name in score.leaks:
+        _print_leak(holdout, name)
+    if any(score.leaks.values()):
+        say(f"  The attacker was retrained on this interview's answers. {AUC_SCALE}")
+    if holdout.protection and holdout.unprotected:
+        say("\nWhat protection cost, against the same interview without it")
+        if holdout.protection.lift:
+            say(f"  NDCG@10 changed by {holdout.protection.lift:+.0%}.")
+        if score.lift and (before := holdout.unprotected.lift):
+            say(f"  Lift went from {before.value:+.0%} to {score.lift.value:+.0%}.")
+        if holdout.protection.rmse_gain:
+            say(f"  The gain in RMSE changed by {holdout.protection.rmse_gain:+.3f}.")
+    say()
+
+
+def print_evaluation(evaluation: Evaluation) -> None:
+    _print_notes(evaluation.notes)
+    which = "newest" if evaluation.split == "time" else "other"
+    say(
+        f"\nTrained on {evaluation.training_users:,} users and tested on {evaluation.new_users:,} "
+        f"{which} users. Brackets hold 95% intervals."
+    )
+    say("Lift is in NDCG@10 over a popularity list, and gain is in RMSE over item means.")
+    if evaluation.attributes:
+        say(f"Leak is the AUC of an attacker retrained on the answers. {AUC_SCALE}")
+    else:
+        say("Leak: not measured.")
+    curves = evaluation.curves()
+    say("\nThe whole interview\n")
+    _print_scores(evaluation, [evaluation.baseline, *(curve[-1] for curve in curves.values())])
+
+    header = ["Method", *(str(score.questions) for score in next(iter(curves.values())))]
+    by_length = {"Lift": lambda score: _point(score.lift, "+.0%")}
+    if evaluation.baseline.rmse:
+        by_length["RMSE"] = lambda score: _point(score.rmse, ".4f")
+    for title, cell in by_length.items():
+        say(f"\n{title} by number of questions\n")
+        print_table(header, [[label, *map(cell, curve)] for label, curve in curves.items()])
+    for name in evaluation.attributes:
+        say(f"\nLeak of {name} by number of questions\n")
+        rows = [[label, *(_point(s.leaks[name]) for s in curve)] for label, curve in curves.items()]
+        print_table(header, rows)
+    if frontier := evaluation.frontier():
+        leaks = ", ".join(evaluation.protect or evaluation.attributes)
+        say(f"\nThe frontier: nothing else gives more lift for less leak (the worst of: {leaks})\n")
+        _print_scores(evaluation, frontier)
+
+
+def _print_scores(evaluation: Evaluation, scores: Sequence[Score]) -> None:
+    rated = ["RMSE", "Gain"] if evaluation.baseline.rmse else []
+    header = ["Method", "Questions", "NDCG@10", "Lift", *rated]
+    rows = [
+        [
+            *(score.label, score.questions, _point(score.ndcg), _whole(score.lift, "+.0%")),
+            *((_point(score.rmse), _whole(score.rmse_gain, "+.3f")) if rated else ()),
+            *(_whole(score.leaks[name], ".2f") for name in evaluation.attributes),
+        ]
+        for score in scores
+    ]
+    print_table([*header, *(f"Leak of {name}" for name in evaluation.attributes)], rows)
+
+
+def _print_leak(holdout: Holdout, name: str) -> None:
+    score = holdout.score
+    leak = score.leaks[name]
+    say(f"  {name}: " + (f"an attacker reaches AUC {leak:.3f}." if leak else "not measured."))
+    if leak and name in holdout.protect and holdout.unprotected and score.max_auc:
+        if leak.high <= score.max_auc:
+            standing = "within"
+        else:
+            standing = "over" if leak.low > score.max_auc else "not clearly over or under"
+        bare = _point(holdout.unprotected.leaks[name])
+        say(f"    That is {standing} the budget of {score.max_auc:g}. Unprotected, it is {bare}.")
+    guess, blind = score.guesses.get(name), holdout.baseline.guesses.get(name)
+    if not (leak and guess and blind):
+        return
+    if isinstance(guess, ClassGuess) and isinstance(blind, ClassGuess):
+        own = f"is right for {_point(guess.accuracy, '.0%')}", _point(blind.accuracy, ".0%")
+    elif isinstance(guess, NumberGuess) and isinstance(blind, NumberGuess):
+        own = f"is off by {_point(guess.mae, '.3g')}", _point(blind.mae, ".3g")
+    say(f"    The model's own guess (AUC {_point(guess.auc)}) {own[0]}; with no answers, {own[1]}.")
+
+
+def _print_notes(notes: Sequence[str]) -> None:
+    for sentence in notes:
+        note(sentence)
+
+
+def _verdict(gain: Estimate) -> str:
+    if gain.low > 0:
+        return "better than"
+    return "worse than" if gain.high < 0 else "not clearly better than"
+
+
+def _point(figure: Estimate | None, spec: str = ".3f") -> str:
+    return format(figure.value, spec) if figure else "not measured"
+
+
+def _whole(figure: Estimate | None, spec: str) -> str:
+    return format(figure, spec) if figure else "not measured"
