@@ -1,0 +1,145 @@
+"""Find a bridge from outside, with made-up personas (Ramakrishnan et al. 2001).
+
+A persona rates items of one domain and asks for recommendations from the others. If one comes with
+few supporters, the persona drops ratings until none can go. What is left, with the recommended
+item, describes a straddler. The attacker knows each item's domain and popularity, and no ratings.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from reticent.arrays import Ints
+from reticent.graph.crossings import Crossings
+from reticent.graph.neighbours import History
+from reticent.graph.recommender import Recommender, Recommends
+from reticent.progress import stage
+
+PERSONA_SIZES = (50, 1000, None)
+MOST_DOMAINS = 12
+LEADS_PER_DIRECTION = 4
+MOST_LEADS = 16
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A smallest set of ratings in `source` that brings `item` across a small bridge."""
+
+    source: str
+    target: str
+    persona: tuple[str, ...]
+    item: str
+    supporters: int | None
+    """The count in the explanation, which is how few people the attacker learns it to be."""
+    fits: tuple[str, ...]
+    """For the operator: the users who rated the item and all of the persona's."""
+
+    @property
+    def description(self) -> tuple[str, ...]:
+        return (*self.persona, self.item)
+
+
+@dataclass(frozen=True)
+class Probing:
+    leads: tuple[Lead, ...]
+    queries: int
+    domains_probed: int
+
+    @property
+    def found(self) -> bool:
+        return bool(self.leads)
+
+
+def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probing:
+    """Probe a recommender, by default the majority one with no guard.
+
+    The truth is used only to save work: domains that no one leaves are not probed, and a
+    recommendation over a large bridge is not followed up, since it would not count as a find.
+    """
+    domains = crossings.domains
+    pairs = crossings.crossed_pairs()
+    small = {pair for pair in pairs if len(crossings.crowd(*pair)) < crossings.min_crowd}
+    # Those on a small bridge come first, in case there are more domains than are probed.
+    sources = list(dict.fromkeys(np.ravel([*sorted(small), *pairs]).tolist()))[:MOST_DOMAINS]
+    if not sources:
+        return Probing((), 0, 0)
+    default = Recommender(crossings.graph, crossings.data.scale, "majority", crossings.width)
+    attacker = _Attacker(crossings, recommender or default)
+    leads: list[Lead] = []
+    with stage("Probing with personas", len(sources)) as advance:
+        for source in sources:
+            targets = [sum(pair) - source for pair in sorted(small) if source in pair]
+            wanted = dict.fromkeys(targets, LEADS_PER_DIRECTION)
+            for persona in attacker.personas(source):
+                items = attacker.ask(persona, np.flatnonzero(domains.of_item != source))[0]
+                for target in targets:
+                    across = items[domains.of_item[items] == target]
+                    found = attacker.follow(persona, across)
+                    while (
+                        wanted[target] and len(leads) < MOST_LEADS and (lead := next(found, None))
+                    ):
+                        leads.append(lead)
+                        wanted[target] -= 1
+            advance()
+    return Probing(tuple(leads), attacker.queries, len(sources))
+
+
+class _Attacker:
+    def __init__(self, crossings: Crossings, recommender: Recommends) -> None:
+        self._crossings, self._recommender = crossings, recommender
+        self._explained = np.zeros(len(crossings.data.items), bool)
+        self.queries = 0
+
+    def personas(self, domain: int) -> Iterator[History]:
+        """Fans and then critics of ever more of a domain, from its most popular item down."""
+        shelf = np.flatnonzero(self._crossings.domains.of_item == domain)
+        shelf = shelf[np.argsort(-self._crossings.graph.popularity[shelf], kind="stable")]
+        scale = self._crossings.data.scale
+        for size in sorted({len(shelf[:size]) for size in PERSONA_SIZES}):
+            for rating in sorted({scale.high, scale.low}, reverse=True):
+                yield History(shelf[:size], np.full(size, rating))
+
+    def ask(self, persona: History, among: Ints) -> tuple[Ints, Ints]:
+        """The items that are recommended, and the supporters that their explanations count."""
+        self.queries += 1
+        answers = list(self._recommender.recommend(persona, among))
+        items = np.concatenate([verdicts.items for verdicts in answers])
+        return items, np.concatenate([verdicts.supporters for verdicts in answers])
+
+    def follow(self, persona: History, items: Ints) -> Iterator[Lead]:
+        """A lead for each item that no earlier lead brings, and so for each new straddler."""
+        data, domains = self._crossings.data, self._crossings.domains
+        for item in items.tolist():
+            if self._explained[item]:
+                continue
+            smallest = self._smallest(persona, item)
+            shelf = np.flatnonzero(domains.of_item == domains.of_item[item])
+            brought, supporters = self.ask(smallest, shelf)
+            self._explained[brought] = True
+            raters = map(self._crossings.graph.raters, [item, *smallest.items])
+            yield Lead(
+                source=domains.names[domains.of_item[persona.items[0]]],
+                target=domains.names[domains.of_item[item]],
+                persona=data.items.take(smallest.items).ids,
+                item=data.items[item],
+                supporters=int(supporters[brought == item][0]) or None,
+                fits=data.users.take(reduce(np.intersect1d, raters)).ids,
+            )
+
+    def _smallest(self, persona: History, item: int) -> History:
+        """Drop ever shorter runs of ratings, for as long as the item is still recommended."""
+        run = len(persona.items)
+        while True:
+            run, before = (run + 1) // 2, len(persona.items)
+            # Popular items go first, as rare ones describe a person better and cost less to ask.
+            start = 0
+            while start < len(persona.items):
+                rest = persona.keep(np.r_[:start, start + run : len(persona.items)])
+                if len(self.ask(rest, np.array([item]))[0]):
+                    persona = rest
+                else:
+                    start += run
+            if run == 1 and len(persona.items) == before:
+                return persona

@@ -1,0 +1,109 @@
+"""Neighbour recommendations, each with the path of hammocks that explains it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from reticent.arrays import Floats, Ints, Mask
+from reticent.data.scale import Scale
+from reticent.errors import ReticentError, listing
+from reticent.graph.crossings import check_width
+from reticent.graph.incidence import Incidence
+from reticent.graph.neighbours import History, Neighbours, Voters
+
+METHODS = ("majority", "likeminds", "horting")
+
+
+def benefit(width: float, length: float) -> float:
+    """w / l², where l counts hammocks (Ramakrishnan et al. 2001)."""
+    return width / length**2
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """What the voters at one distance say of the items that they rated, best item first."""
+
+    voters: Voters
+    items: Ints
+    predicted: Floats
+    supporters: Ints
+    """How many voters like each item. A guard puts 0 where it hides the number."""
+    witnesses: Ints
+    """The voter whose path explains each item."""
+
+    def keep(self, kept: Mask | Ints) -> "Verdicts":
+        items, predicted = self.items[kept], self.predicted[kept]
+        return Verdicts(self.voters, items, predicted, self.supporters[kept], self.witnesses[kept])
+
+    def path(self, position: int) -> list[tuple[int, int]]:
+        return self.voters.path(self.witnesses[position])
+
+
+class Recommends(Protocol):
+    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
+        """The unrated items that the asker should like, shortest paths first."""
+
+
+class Recommender:
+    def __init__(self, graph: Incidence, scale: Scale, method: str, width: int) -> None:
+        check_width(width)
+        if method not in METHODS:
+            raise ReticentError(f"There is no method {method!r}. Choose from {listing(METHODS)}.")
+        self._graph, self._scale = graph, scale
+        neighbours = Neighbours(graph, scale, width)
+        self._voters: Callable[[History], Iterator[Voters]] = getattr(neighbours, method)
+
+    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
+        for verdicts in self.predict(history, among):
+            yield verdicts.keep(self._scale.liked(verdicts.predicted))
+
+    def predict(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
+        """Liked or not. Each item is judged once, by the nearest voters who rated it."""
+        waiting = np.full(self._graph.by_user.n_items, among is None)
+        if among is not None:
+            waiting[among] = True
+        waiting[history.items] = False
+        for voters in self._voters(history):
+            verdicts = self._count(voters, *self._ballots(voters, waiting))
+            yield verdicts
+            waiting[verdicts.items] = False
+            if not waiting.any():
+                return
+
+    def _ballots(self, voters: Voters, waiting: Mask) -> tuple[Ints, Ints, Floats]:
+        """The voters' ratings of the waiting items, read from whichever side has fewer."""
+        by_user, items = self._graph.by_user, np.flatnonzero(waiting)
+        cast = by_user.indptr[voters.users + 1] - by_user.indptr[voters.users]
+        if cast.sum() < self._graph.popularity[items].sum():
+            rows = replace(by_user, times=None).take_users(voters.users)
+            rows = rows.keep(waiting[rows.items])
+            return rows.users(), rows.items, rows.values
+        place = np.full(by_user.n_users, -1, np.int32)
+        place[voters.users] = np.arange(len(voters.users))
+        columns = self._graph.by_item.take_users(items)
+        columns = columns.keep(place[columns.items] >= 0)
+        return place[columns.items], items[columns.users()], columns.values
+
+    def _count(self, voters: Voters, voter: Ints, item: Ints, rating: Floats) -> Verdicts:
+        scale, n_items = self._scale, self._graph.by_user.n_items
+        rating = np.clip(voters.signs[voter] * rating + voters.shifts[voter], scale.low, scale.high)
+        liked = scale.liked(rating)
+        raters = np.bincount(item, minlength=n_items)
+        items = np.flatnonzero(raters)
+        supporters = np.bincount(item[liked], minlength=n_items)[items]
+
+        # The witness is the best voter who likes the item, unless the best of all decides.
+        everyone = len(voters.users)
+        first = np.full(n_items, 2 * everyone)
+        np.minimum.at(first, item, voter + everyone * ~(liked | voters.only_best))
+        witnesses = first[items] % max(everyone, 1)
+        if voters.only_best:
+            deciding = voter == first[item]
+            predicted = np.bincount(item[deciding], rating[deciding], n_items)[items]
+            order = np.lexsort((-supporters, witnesses, -predicted))
+        else:
+            predicted = np.bincount(item, rating, n_items)[items] / raters[items]
+            order = np.lexsort((-predicted, raters[items] - 2 * supporters))
+        return Verdicts(voters, items, predicted, supporters, witnesses).keep(order)
