@@ -61,7 +61,8 @@ def balance(connection: sqlite3.Connection, name: str) -> tuple[Decimal, Decimal
         [(total, spent)] = (map(Decimal, row) for row in connection.execute("SELECT * FROM budget"))
         # A row with anything but numbers for an answer is left out, and so breaks the sum.
         rows = connection.execute(
-            "SELECT epsilon FROM answers WHERE low <= value AND value <= high AND high < 1e308"
+            "SELECT epsilon FROM answers "
+            "WHERE (typeof(value), typeof(low), typeof(high)) = ('real', 'real', 'real')"
         )
         adds_up = sum(Decimal(epsilon) for (epsilon,) in rows) == spent
         if adds_up and spent <= total and _pragma(connection, "integrity_check") == "ok":

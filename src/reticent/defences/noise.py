@@ -22,7 +22,7 @@ def noisy_answer(query: Query, contributions: Floats, epsilon: float) -> Estimat
     noisy, margin = _with_noise(*totals(query, contributions), epsilon)
     measure = query.measure
     if measure and query.statistic == "avg":
-        return _average(*noisy, margin, measure)
+        return _average(noisy[0], noisy[1], margin, measure)
     step = _reach(measure) / STEPS if measure else 1
     return Estimate(noisy[0] * step, (noisy[0] - margin) * step, (noisy[0] + margin) * step)
 

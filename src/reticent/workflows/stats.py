@@ -1,20 +1,24 @@
 """From the flags of `reticent stats` to one private answer."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TypeAlias
 
 from reticent import progress
 from reticent.data.dataset import Dataset
-from reticent.data.queries.filters import EVERYTHING, value_of
+from reticent.data.queries.filters import EVERYTHING
 from reticent.data.queries.parsing import parse_filter, parse_quantity
 from reticent.data.queries.query import Measure, Query
+from reticent.data.reading.addresses import masked
+from reticent.data.reading.layouts import local_files
 from reticent.defences.ledger import Ledger, exact_epsilon
 from reticent.defences.private_statistics import Answer, PrivateStatistics
 from reticent.errors import ReticentError
 from reticent.extras import require_extra
 
+Bounds: TypeAlias = tuple[float, float]
 LARGEST_BOUND = 1e15
 
 
@@ -30,14 +34,23 @@ def stats(
     require_extra("dp", "opendp")
     exact_epsilon(epsilon, "--epsilon")
     book = Ledger.at(_default_ledger() if ledger is None else ledger, budget=budget)
-    # A progress bar would show how much data there is.
-    with progress.shown_by(lambda *_: nullcontext(lambda: None)):
-        data = read()
-    return PrivateStatistics(data, book, epsilon=epsilon).answer(query)
+    return PrivateStatistics(_read_silently(read), book, epsilon=epsilon).answer(query)
+
+
+def check_inputs(inputs: Iterable[str | None], *, thinned: bool) -> None:
+    """Name the faults in the reading flags that can be named without a look at the data."""
+    if thinned:
+        raise ReticentError(
+            "stats takes neither --min-item-ratings nor --min-user-ratings: through them one user "
+            "could change what others contribute. Use a filter, as in --where 'ratings >= 20'."
+        )
+    for name in filter(None, inputs):
+        if (files := local_files(name)) and not any(map(os.path.exists, files)):
+            raise ReticentError(f"{masked(name)!r} does not exist.")
 
 
 def build_query(
-    *, count: bool, sum: str | None, avg: str | None, bounds: str | None, where: str | None
+    *, count: bool, sum: str | None, avg: str | None, bounds: Bounds | None, where: str | None
 ) -> Query:
     if count + (sum is not None) + (avg is not None) != 1:
         raise ReticentError("Ask for one statistic: --count, --sum COLUMN or --avg COLUMN.")
@@ -46,23 +59,34 @@ def build_query(
         if bounds is not None:
             raise ReticentError("A count has no bounds. Leave out --bounds, or use --where.")
         return Query("count", users)
-    measure = Measure(parse_quantity(sum or avg or ""), *_parse_bounds(bounds))
+    measure = Measure(parse_quantity(sum or avg or ""), *_checked(bounds))
     return Query("avg" if sum is None else "sum", users, measure)
 
 
-def _parse_bounds(bounds: str | None) -> tuple[float, float]:
+def _read_silently(read: Callable[[], Dataset]) -> Dataset:
+    """A progress bar would show how much data there is, and the reader's errors quote rows."""
+    try:
+        with progress.shown_by(lambda *_: nullcontext(lambda: None)):
+            return read()
+    except ReticentError:
+        raise ReticentError(
+            "The data can't be read. The reason may quote it, so it is not shown here: "
+            "run `reticent inspect` on the same data to see it."
+        ) from None
+
+
+def _checked(bounds: Bounds | None) -> Bounds:
     if bounds is None:
         raise ReticentError(
-            "State the range of one user's value, as in --bounds 0,100. It sets the size of the "
+            "State the range of one user's value, as in --bounds 0 100. It sets the size of the "
             "noise, so it is never taken from the data."
         )
-    match [value_of(part) for part in bounds.split(",")]:
-        case [float(low), float(high)] if -LARGEST_BOUND <= low < high <= LARGEST_BOUND:
-            return low, high
-    raise ReticentError(
-        f"--bounds takes a lower and then a higher number within ±{LARGEST_BOUND:g}, as in 0,100, "
-        f"not {bounds[:40]!r}."
-    )
+    if not -LARGEST_BOUND <= bounds[0] < bounds[1] <= LARGEST_BOUND:
+        raise ReticentError(
+            f"--bounds takes a lower and then a higher number within ±{LARGEST_BOUND:g}, "
+            "as in --bounds 0 100."
+        )
+    return bounds
 
 
 def _default_ledger() -> Path:

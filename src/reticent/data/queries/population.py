@@ -7,7 +7,7 @@ here fails because of what the rows hold: only a column that does not exist is a
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -75,7 +75,7 @@ class Population:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         # A tracker repeats the same few conditions in all of its queries.
-        self._users_meeting = cache(self._test_users)
+        self._users_meeting = lru_cache(maxsize=256)(self._test_users)
 
     def __len__(self) -> int:
         return len(self.data.users)
