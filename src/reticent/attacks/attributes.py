@@ -76,25 +76,12 @@ class AttributeAttack:
 
     def leak(self, *, quick: bool = False) -> Leak:
         """Guesses are in the order of `users`."""
-        # With few users, the luck of the folds moves an AUC by 0.02, so several splits are averaged.
-        splits = np.clip(STEADY_USERS // max(len(self.users), 1), 1, MOST_SPLITS)
-        attackers = self._attackers(quick)
-        leaks = [self._measure(self._attribute, attackers, split) for split in range(splits)]
-        if leaks[0].auc is None:
-            return leaks[0]
-        each = {name: _mean([leak.by_attacker[name] for leak in leaks]) for name in attackers}
-        best, auc = mode(leak.attacker for leak in leaks), _mean([k.auc for k in leaks if k.auc])
-        # Choosing between near equals on few users can lose to either of them. So the figure
-        # never falls under that of one attacker who is named in advance.
-        favourite = list(self._linear)[-1]
-        if each[favourite].value > auc.value:
-            best, auc = favourite, each[favourite]
-        return replace(leaks[0], auc=auc, attacker=best, by_attacker=each)
+        return self._strongest(self._attribute, self._attackers(quick))
 
     def inference(self, leak: Leak) -> Inference | None:
         """Add the control and the details to a leak, if it could be measured."""
         labels = np.random.default_rng(self._seed).permutation(self._attribute.values)
-        control = self._measure(replace(self._attribute, values=labels), self._attackers(False))
+        control = self._strongest(replace(self._attribute, values=labels), self._attackers(False))
         if leak.auc is None or control.auc is None:
             return None
         source = self._release.source
@@ -142,6 +129,21 @@ class AttributeAttack:
         if not quick and self._valued:
             attackers["boosted (ratings)"] = boosted_attacker(released.value_summary)
         return attackers
+
+    def _strongest(self, attribute: Attribute, attackers: Mapping[str, Attacker]) -> Leak:
+        # On few users the luck of the folds moves an AUC by 0.02, so several splits are averaged.
+        splits = np.clip(STEADY_USERS // max(len(self.users), 1), 1, MOST_SPLITS)
+        leaks = [self._measure(attribute, attackers, split) for split in range(splits)]
+        if leaks[0].auc is None:
+            return leaks[0]
+        each = {name: _mean([leak.by_attacker[name] for leak in leaks]) for name in attackers}
+        best, auc = mode(leak.attacker for leak in leaks), _mean([k.auc for k in leaks if k.auc])
+        # Choosing between near equals on few users can lose to either of them. So the figure
+        # never falls under that of one attacker who is named in advance.
+        favourite = list(self._linear)[-1]
+        if each[favourite].value > auc.value:
+            best, auc = favourite, each[favourite]
+        return replace(leaks[0], auc=auc, attacker=best, by_attacker=each)
 
     def _by_ratings(self) -> dict[int, Estimate]:
         """The linear attackers, who learned from whole histories, meet a few random ratings."""

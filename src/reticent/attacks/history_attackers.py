@@ -18,7 +18,7 @@ from reticent.execution.threads import repeatable
 from reticent.measures.attackers import Attacker, Fold
 
 FACTORS = 32
-USUAL_ITEMS = 160
+USUAL_ITEMS = (16, 160)
 ROUNDS = 80
 
 
@@ -55,14 +55,14 @@ class Histories:
         """For trees: the main directions of taste, and the habits that a defence may disturb."""
         fame = np.log(self.ratings.per_item()[self.ratings.items])
         habits = [self._counts, self._per_user(fame), self._per_user(fame**2)]
-        usual = self.ratings.matrix()[:, self.columns[:USUAL_ITEMS]].toarray()
+        usual = self.ratings.matrix()[:, self._usual].toarray()
         return np.column_stack([_factors(self.items), usual, *habits]).astype(np.float32)
 
     @cached_property
     def value_summary(self) -> Floats:
         mean = self._per_user(self._stars)
         habits = [self._counts, mean, self._per_user(self._stars**2) - mean**2]
-        usual = self.ratings.matrix(self._stars)[:, self.columns[:USUAL_ITEMS]].toarray()
+        usual = self.ratings.matrix(self._stars)[:, self._usual].toarray()
         return np.column_stack([_factors(self.values), usual, *habits]).astype(np.float32)
 
     @cached_property
@@ -70,6 +70,11 @@ class Histories:
         """Any scale as 1 to 5, so that no rating looks like an unrated item."""
         low, high = self.scale.low, self.scale.high
         return np.asarray(1 + 4 * (self.ratings.values - low) / (high - low or 1), np.float32)
+
+    @property
+    def _usual(self) -> Ints:
+        """The most rated items, as many as there are users to learn about."""
+        return self.columns[: np.clip(self.ratings.n_users // 30, *USUAL_ITEMS)]
 
     @cached_property
     def _counts(self) -> Ints:
@@ -104,7 +109,7 @@ def boosted_attacker(summary: Floats) -> Attacker:
         classifier = HistGradientBoostingClassifier(
             max_iter=ROUNDS if classes == 2 else max(3, ROUNDS // classes),
             learning_rate=0.12,
-            max_leaf_nodes=12,
+            max_leaf_nodes=int(np.clip(len(fold.seen) // 300, 4, 16)),
             max_bins=63,
             l2_regularization=5.0,
             early_stopping=False,

@@ -1,0 +1,98 @@
+"""Tell from a model file whether a person was in its training data (Homer et al. 2008).
+
+Nobody is known to be missing from the real model's data, so a shadow of it is attacked instead. The
+users are cut in three: members, who train the shadow; outsiders, who train nothing; and the
+attacker's own data, which trains a reference. A member is someone whose history the shadow fits
+better than the reference does.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import StandardScaler
+
+from reticent.arrays import Floats, Ints
+from reticent.attacks.outcome import Outcome
+from reticent.data.attribute import Attribute
+from reticent.data.dataset import Dataset
+from reticent.execution.threads import repeatable
+from reticent.interview.answers import Answer, Kind, parse_reply
+from reticent.interview.method import Belief, Interviewer
+from reticent.measures.leak import measure_leak
+from reticent.progress import stage
+
+MOST_TARGETS = 800
+POPULAR_ITEMS = 300
+LONGEST_HISTORY = 1000
+FALSE_ALARMS = 0.01
+
+
+@dataclass(frozen=True)
+class Membership:
+    outcome: Outcome
+    """The AUC of telling members from outsiders. The control shuffles who is which."""
+    caught: float
+    """The share of members found while wrongly accusing one outsider in a hundred."""
+    shadow_users: int
+
+
+def infer_membership(
+    data: Dataset, train: Callable[[Dataset], Interviewer], seed: int
+) -> Membership | None:
+    """The users must be in random order. None if they are too few to score."""
+    members, outsiders, attackers = (np.arange(start, len(data.users), 3) for start in range(3))
+    with stage("Training a shadow of the model"):
+        shadow, reference = train(data.take_users(members)), train(data.take_users(attackers))
+    targets = np.concatenate([members[:MOST_TARGETS], outsiders[:MOST_TARGETS]])
+    popular = np.argsort(-data.ratings.take_users(attackers).per_item(), kind="stable")
+    traces = _traces(data, targets, popular[:POPULAR_ITEMS], shadow, reference)
+    features = sp.csr_array(StandardScaler().fit_transform(traces))
+
+    is_member = np.isin(targets, members)
+    secret = Attribute("membership", is_member.astype(float), ("outsider", "member"))
+    shuffled = replace(secret, values=np.random.default_rng(seed).permutation(secret.values))
+    leak, control = (measure_leak(features, labels, seed=seed) for labels in (secret, shuffled))
+    if leak.auc is None or control.auc is None:
+        return None
+    suspicion = leak.guesses[:, 1]
+    threshold = np.quantile(suspicion[~is_member], 1 - FALSE_ALARMS, method="higher")
+    caught = float((suspicion[is_member] > threshold).mean())
+    return Membership(Outcome(leak.auc, control.auc, 0.5, leak.users), caught, len(members))
+
+
+def _traces(
+    data: Dataset, targets: Ints, popular: Ints, shadow: Interviewer, reference: Interviewer
+) -> Floats:
+    """Per target, how the models differ on their history: before any answer, and given all."""
+    ratings = data.ratings
+    unseen = dict.fromkeys(popular.tolist(), Answer(Kind.UNKNOWN))
+    priors = shadow.believe({}), reference.believe({})
+    rows = []
+    with stage("Looking for members in the shadow", len(targets)) as advance, repeatable():
+        for user in targets.tolist():
+            span = ratings.span(user)
+            items, values = (
+                part[span][:LONGEST_HISTORY] for part in (ratings.items, ratings.values)
+            )
+            replies = (parse_reply(value, data.scale) for value in values.tolist())
+            answers = unseen | dict(zip(items.tolist(), replies, strict=True))
+            posteriors = shadow.believe(answers), reference.believe(answers)
+            liked = items[data.scale.liked(values)]
+            rows.append([_trace(*pair, items, values, liked) for pair in (priors, posteriors)])
+            advance()
+    return np.reshape(rows, (len(targets), -1))
+
+
+def _trace(shadow: Belief, reference: Belief, items: Ints, values: Floats, liked: Ints) -> Floats:
+    """Each sum is divided by its own spread, so that long and short histories compare."""
+    theirs, usual = shadow.ratings(items), reference.ratings(items)
+    surprise = values - usual
+    pulls = (surprise - surprise.mean()) * (theirs - usual)
+    chances = [np.maximum(belief.appeal()[liked], 0) for belief in (shadow, reference)]
+    ranked = (chances[0] > 0).astype(float) - (chances[1] > 0)
+    both = (chances[0] > 0) & (chances[1] > 0)
+    lifts = np.log(chances[0][both] / chances[1][both])
+    scores = [terms.sum() / np.sqrt(terms @ terms + 1e-12) for terms in (pulls, lifts, ranked)]
+    return np.array([*scores, np.log(len(items))])

@@ -1,0 +1,147 @@
+"""reticent audit"""
+
+from dataclasses import replace
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
+from reticent.cli.training_flags import split_commas
+from reticent.errors import ReticentError
+from reticent.files import check_writable
+
+if TYPE_CHECKING:
+    from reticent.data.dataset import Dataset
+    from reticent.workflows.auditing.results import Audit
+
+
+@reads_data
+def command(
+    given: DataOptions,
+    output: Annotated[Path | None, Option("-o", "--output", help="Write an HTML report.")] = None,
+    risks: Annotated[Path | None, Option(help="Write each user's risk as CSV.")] = None,
+    name_users: Annotated[
+        bool, Option("--name-users", help="List the exposed straddlers in the report.")
+    ] = False,
+    model: Annotated[Path | None, Option(help="An interview model to attack too.")] = None,
+    source: Annotated[
+        list[str] | None,
+        Option(help="The original that DATA is a release of. Reading flags then apply to it."),
+    ] = None,
+    key: Annotated[
+        Path | None, Option(help="A table of the release's user ids, then the source's.")
+    ] = None,
+    attacks: Annotated[
+        list[str] | None,
+        Option(
+            help="Run only these, with commas between: attributes, reidentification, straddlers, "
+            "probing, trackers, transcripts, membership."
+        ),
+    ] = None,
+    attributes: Annotated[
+        list[str] | None, Option(help="Infer only these, with commas between.")
+    ] = None,
+    max_auc: Annotated[
+        float | None, Option(help="End with status 1 if an attribute leaks more than this.")
+    ] = None,
+    max_unique: Annotated[
+        float | None,
+        Option(help="End with status 1 if four known ratings single out a larger share of users."),
+    ] = None,
+    min_crowd: Annotated[
+        int | None, Option(help="End with status 1 if fewer people straddle two domains.")
+    ] = None,
+    domain_column: Annotated[str | None, Option(help="The items' column of domains.")] = None,
+    width: Annotated[int, Option(help="The fewest common items that link a straddler.")] = 5,
+    seed: Annotated[int, Option(help="The same seed gives the same figures.")] = 0,
+    json: JsonFlag = False,
+) -> None:
+    """Run every attack that the data allows, and say what it gives away."""
+    from reticent.workflows.audit import audit
+    from reticent.workflows.auditing.settings import ATTACKS
+
+    original = replace(given, data=source) if source else given
+    inputs = [*given.paths, *original.paths, model, key]
+    for path in filter(None, (output, risks)):
+        check_writable(path, filter(None, inputs))
+    if output and risks and output.resolve() == risks.resolve():
+        raise ReticentError(f"{output} is both the report and --risks. Name two files.")
+
+    data = original.read()
+    result = audit(
+        _read_release(given) if source else data,
+        model=model,
+        source=data if source else None,
+        key=key,
+        attacks=split_commas(attacks) or ATTACKS,
+        attributes=split_commas(attributes) or None,
+        max_auc=max_auc,
+        max_unique=max_unique,
+        min_crowd=min_crowd,
+        domain_column=domain_column,
+        width=width,
+        seed=seed,
+    )
+    _write(result, output, risks, name_users)
+    if json:
+        print_json({name: part for name, part in vars(result).items() if name != "risks"})
+    else:
+        print_audit(result)
+    result.check()
+
+
+def print_audit(result: "Audit") -> None:
+    for finding in result.findings:
+        say()
+        label = "clear" if finding.severity == "none" else finding.severity.upper()
+        say(f"{label:<8}{printable(finding.title)}")
+        if finding.severity != "none":
+            say(fill(finding.detail, 96, initial_indent=" " * 8, subsequent_indent=" " * 8))
+            say(f"{'':<8}$ {printable(finding.command)}")
+    if kept := result.usefulness:
+        say()
+        measures = {"NDCG@10": kept.ndcg, "RMSE": kept.rmse}
+        print_table(
+            ["Usefulness", "Baseline", "Source", "Release", "Release / source"],
+            [
+                [name, *(f"{e.value:.3f}" for e in (m.baseline, m.source, m.release)), f"{m.ratio}"]
+                for name, m in measures.items()
+                if m
+            ],
+        )
+    say()
+    for sentence in result.notes:
+        say(sentence)
+    for attack, reason in result.skipped.items():
+        say(printable(f"Skipped {attack}: {reason}"))
+    if result.limits and result.passed:
+        say("Every stated limit holds.")
+
+
+def _read_release(given: DataOptions) -> "Dataset":
+    """Side tables, columns and filters describe the original. What a row means holds for both."""
+    shared = "implicit", "shared_items", "separate_users"
+    try:
+        return DataOptions(given.data, **{name: getattr(given, name) for name in shared}).read()
+    except ReticentError as error:
+        raise ReticentError(
+            f"{error} With --source, reading flags apply to the original, so the release must be "
+            "a plain table of user, item and rating."
+        ) from None
+
+
+def _write(result: "Audit", output: Path | None, risks: Path | None, name_users: bool) -> None:
+    if output:
+        from reticent.report.audit import render_audit
+        from reticent.report.page import write_page
+
+        write_page(output, render_audit(result, name_users=name_users), private=name_users)
+        note(f"Wrote the report to {output}.")
+    if risks:
+        from reticent.report.risk_table import write_risks
+
+        write_risks(risks, result.risks)
+        note(f"Wrote each user's risk to {risks}. It names users, so keep it to yourself.")
