@@ -1,8 +1,8 @@
-"""The widest hammock from a user to anyone else, without a users × users matrix."""
+"""Hammocks found from lists of raters, without a users × users matrix."""
 
 import numpy as np
 
-from reticent.arrays import Ints
+from reticent.arrays import Ints, Mask
 from reticent.kernels.compiled import kernel
 
 
@@ -82,3 +82,47 @@ def reaches(
         mine = mine[domain_of_item[mine] == domains[at]]
         widths[at] = widest_hammock(mine, user, by_user, by_item, floor, ceiling, counts, met)
     return widths
+
+
+@kernel
+def spread(
+    sources: Ints, allowed: Mask, width: int, by_user: tuple[Ints, Ints], by_item: tuple[Ints, Ints]
+) -> tuple[Ints, Ints]:
+    """Breadth-first search over hammocks among the allowed users, from each source in turn.
+
+    Returns the source that reached each user (or -1), and in how many hammocks. Items must be
+    numbered from the rarest up. Reached users are struck from the lists of raters, which therefore
+    shrink as the search goes on.
+    """
+    (user_starts, items), (item_starts, raters) = by_user, by_item
+    raters, ends, waiting = raters.copy(), item_starts[1:].copy(), allowed.copy()
+    origins, lengths = np.full(len(waiting), -1, np.int32), np.zeros(len(waiting), np.int32)
+    queue, met, counts = np.empty_like(lengths), np.empty_like(lengths), np.zeros_like(lengths)
+    head, tail, everyone = 0, 0, allowed.sum()
+    for source in sources:
+        if waiting[source]:
+            waiting[source], origins[source], queue[tail] = False, source, source
+            tail += 1
+        while head < tail < everyone:
+            user, n_met = queue[head], 0
+            mine = items[user_starts[user] : user_starts[user + 1]]
+            # A neighbour shares an item outside the width − 1 most popular.
+            rare = len(mine) - width + 1
+            for item in mine[:rare]:
+                end = item_starts[item]
+                for other in raters[item_starts[item] : ends[item]]:
+                    if waiting[other]:
+                        raters[end], met[n_met] = other, other
+                        end += 1
+                        n_met += counts[other] == 0
+                        counts[other] += 1
+                ends[item] = end
+            for other in met[:n_met]:
+                needed, counts[other] = width - counts[other], 0
+                theirs = items[user_starts[other] : user_starts[other + 1]]
+                if needed <= 0 or shares_at_least(mine[rare:], theirs, needed) >= needed:
+                    waiting[other], origins[other], queue[tail] = False, source, other
+                    lengths[other] = lengths[user] + 1
+                    tail += 1
+            head += 1
+    return origins, lengths
