@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort, Shard
+from reticent.data.ratings import Ratings
 from reticent.execution.shards import Shards
 from reticent.interview.item_means import ItemMeans, user_weights
 from reticent.kernels.ridge import outer_products, solve_ridge
@@ -37,17 +38,28 @@ class Residuals:
     @classmethod
     def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, implicit: bool) -> "Residuals":
         ratings, weights = shard.ratings, shard.weights().astype(np.float64)
-        columns = rows_of(profiled, ratings.n_items)[ratings.items]
-        indptr = ratings.matrix().indptr
-
-        def matrix(entries: Floats) -> Sparse:
-            return sp.csr_array((entries, columns, indptr), (ratings.n_users, len(profiled) + 1))
-
+        counted = by_column(ratings, profiled, weights)
         if implicit:
-            events = matrix(weights * (columns < len(profiled)))
-            return cls(events, events, user_weights(shard), np.r_[items.like_rates[profiled], 0])
+            counted.data[counted.indices == len(profiled)] = 0
+            return cls(counted, counted, user_weights(shard), np.r_[items.like_rates[profiled], 0])
         residuals = (ratings.values - items.means[ratings.items]) / items.spread
-        return cls(matrix(weights), matrix(weights * residuals), user_weights(shard), None)
+        layout = counted.indices, counted.indptr
+        weighted = sp.csr_array((weights * residuals, *layout), counted.shape)
+        return cls(counted, weighted, user_weights(shard), None)
+
+    def damped(self, most: float) -> "Residuals":
+        """With each user's ratings weighing less than `most` in all.
+
+        One person's ratings are not independent, and a few people give thousands.
+        """
+        scales = most / (most + self.weights.sum(axis=1))
+
+        def scaled(matrix: Sparse) -> Sparse:
+            entries = matrix.data * np.repeat(scales, np.diff(matrix.indptr))
+            return sp.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+
+        weights, weighted = scaled(self.weights), scaled(self.weighted)
+        return Residuals(weights, weighted, scales * self.user_weights, self.like_rates)
 
     def user_equations(self, factors: Floats) -> Floats:
         """Each user's Σvvᵀ and Σrv, laid out for `solve_ridge`."""
@@ -77,6 +89,13 @@ def rows_of(chosen: Ints, n_items: int) -> Ints:
     rows = np.full(n_items, len(chosen), np.int32)
     rows[chosen] = np.arange(len(chosen))
     return rows
+
+
+def by_column(ratings: Ratings, chosen: Ints, entries: Floats) -> Sparse:
+    """Users × the chosen items and then all the rest, holding one entry per rating."""
+    columns = rows_of(chosen, ratings.n_items)[ratings.items]
+    indptr = ratings.indptr.astype(np.int32)
+    return sp.csr_array((entries, columns, indptr), (ratings.n_users, len(chosen) + 1))
 
 
 def fit_factors(cohort: Cohort, items: ItemMeans, size: int, seed: int) -> tuple[Ints, Floats]:

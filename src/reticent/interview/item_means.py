@@ -12,6 +12,7 @@ from reticent.data.scale import Scale
 TINY = 1e-12
 # How many ratings the overall mean and variance count for in an item's own.
 PRIOR_RATINGS = 5.0
+DEBIAS = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +26,18 @@ class ItemMeans:
     overall: float
     spread: float
     """The standard deviation of ratings around their items' means. 1 if they don't vary."""
+    like_gap: float
+    """The mean of the ratings that are likes, less the mean of the rest. 0 if either is rare."""
     raters: Ints
     """Exact counts, for choosing among items. Not for a model file."""
     pooled: Mask
     means: Floats
     variances: Floats
     like_rates: Floats
+
+    @property
+    def ratings_per_user(self) -> float:
+        return self.rating_weight / max(self.users, 1)
 
     def most_rated(self, count: int, among: Mask | bool = True) -> Ints:
         """Items that are not pooled, from the most rated down, with ties by index."""
@@ -43,7 +50,7 @@ class _Totals(NamedTuple):
     user_weight: float
     raters: Ints
     per_item: Floats
-    """Weighted sums of 1, the rating above the scale's low end, its square, and likes."""
+    """Weighted sums of 1, r, r², like and like·r, with r measured from the scale's low end."""
 
 
 def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
@@ -53,27 +60,31 @@ def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
     all_weight = max(everything[0], TINY)
     overall = everything[1] / all_weight
 
-    weight, total, squares, likes = totals.per_item.copy()
-    likes[pooled] = 0
-    # A pool of few ratings would itself be somebody's rating.
-    shared = totals.per_item[:3, pooled].sum(axis=1) * (totals.raters[pooled].sum() >= min_group)
-    weight[pooled], total[pooled], squares[pooled] = shared
-    means = (total + PRIOR_RATINGS * overall) / (weight + PRIOR_RATINGS)
+    weight, total, squares, likes, liked_total = totals.per_item
 
-    explained = means @ (2 * totals.per_item[1] - means * totals.per_item[0])
-    variance = max(everything[2] - explained, 0) / all_weight
-    scatter = np.maximum(squares - means * (2 * total - means * weight), 0)
+    def shrunk(sums: Floats, prior: float) -> Floats:
+        # A pool of few ratings would itself be somebody's rating.
+        pool = pooled & (totals.raters[pooled].sum() >= min_group)
+        sums, counts = (np.where(pooled, each[pool].sum(), each) for each in (sums, weight))
+        return (sums + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
+
+    plain = shrunk(total, overall)
+    scatter = np.maximum(squares - plain * (2 * total - plain * weight), 0)
+    variance = scatter.sum() / all_weight
+    generosity = cohort.shards.sum(_generosity, plain + cohort.scale.low)
+    means = shrunk(total - DEBIAS * (generosity - weight * generosity.sum() / all_weight), overall)
     return ItemMeans(
         users=totals.users,
         user_weight=max(totals.user_weight, TINY),
         rating_weight=all_weight,
         overall=overall + cohort.scale.low,
         spread=float(np.sqrt(variance)) if variance > TINY else 1.0,
+        like_gap=_gap(likes.sum(), liked_total.sum(), all_weight, total.sum(), min_group),
         raters=totals.raters,
         pooled=pooled,
         means=means + cohort.scale.low,
-        variances=(scatter + PRIOR_RATINGS * variance) / (weight + PRIOR_RATINGS),
-        like_rates=np.minimum(likes / max(totals.user_weight, TINY), 1),
+        variances=shrunk(scatter, variance),
+        like_rates=np.minimum(likes * ~pooled / max(totals.user_weight, TINY), 1),
     )
 
 
@@ -85,12 +96,27 @@ def user_weights(shard: Shard) -> Floats:
     return totals / np.maximum(shard.ratings.per_user(), 1)
 
 
+def _gap(likes: float, liked_total: float, weight: float, total: float, min_group: int) -> float:
+    if min(likes, weight - likes) < min_group:
+        return 0.0
+    return liked_total / likes - (total - liked_total) / (weight - likes)
+
+
+def _generosity(shard: Shard, means: Floats) -> Floats:
+    """Per item, the sum of its raters' biases: a mean from few raters is partly about them."""
+    ratings, weights, users = shard.ratings, shard.weights(), shard.ratings.users()
+    above = np.bincount(users, weights * (ratings.values - means[ratings.items]), ratings.n_users)
+    biases = above / (np.bincount(users, weights, ratings.n_users) + PRIOR_RATINGS)
+    return np.bincount(ratings.items, weights * biases[users], ratings.n_items).astype(np.float64)
+
+
 def _totals(shard: Shard, scale: Scale) -> _Totals:
     ratings, weights = shard.ratings, shard.weights()
     above = ratings.values.astype(np.float64) - scale.low
+    liked = scale.liked(ratings.values)
     per_item = [
         np.bincount(ratings.items, weights * term, ratings.n_items)
-        for term in (1.0, above, above**2, scale.liked(ratings.values))
+        for term in (1.0, above, above**2, liked, liked * above)
     ]
     return _Totals(
         len(shard.keys),

@@ -1,0 +1,115 @@
+"""Ratings and like-rates of every item, from a few numbers per group of users.
+
+A table of groups × items is never stored. A group has a `profile` for ratings and a `taste` for
+likes, and the most rated items have factors for each. The other items share one row of factors.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reticent.arrays import Array, Floats, Ints
+from reticent.data.cohort import Shard
+from reticent.data.scale import Scale
+from reticent.interview.factors import rows_of
+from reticent.interview.item_means import TINY, ItemMeans
+from reticent.interview.method import Outline
+from reticent.interview.stored import stored_floats, stored_ints
+
+MOST_TABLED_ITEMS = 4_000
+TABLE_RANK = 24
+POOLED = -1.0
+
+
+@dataclass(frozen=True, eq=False)
+class ItemForecasts:
+    scale: Scale
+    ranked: Ints
+    """The items that have factors of their own, in the order of the factors' rows."""
+    means: Floats
+    """One per item, and last the overall mean."""
+    rating_factors: Floats
+    """Its last two rows are the shared one, and the mean over all ratings."""
+    like_rates: Floats
+    like_factors: Floats
+
+    def ratings(self, profile: Floats, items: Ints, bias: float = 0) -> Floats:
+        rows = np.minimum(self._ranks[items], len(self.rating_factors) - 2)
+        factors = self.rating_factors[np.where(items < 0, -1, rows)]
+        ratings = self.means[items] + (factors * profile).sum(axis=1) + bias
+        return np.asarray(ratings.clip(self.scale.low, self.scale.high))
+
+    def appeal(self, taste: Floats) -> Floats:
+        lifts = (self.like_factors * taste).sum(axis=1).take(self._ranks, mode="clip")
+        return np.where(self.like_rates < 0, -np.inf, (self.like_rates * (1 + lifts)).clip(0, 1))
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        return rows_of(self.ranked, len(self.like_rates))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> "ItemForecasts":
+        forecasts = cls(
+            outline.scale,
+            stored_ints(arrays, "ranked", range(outline.n_items), None),
+            stored_floats(arrays, "means", outline.n_items + 1),
+            stored_floats(arrays, "rating_factors", None, None),
+            stored_floats(arrays, "like_rates", outline.n_items),
+            stored_floats(arrays, "like_factors", None, None),
+        )
+        own_rows = len(forecasts.rating_factors) - 2, len(forecasts.like_factors) - 1
+        if min(own_rows) < 0 or max(own_rows) > len(forecasts.ranked):
+            raise ValueError("the factors don't match the ranked items")
+        return forecasts
+
+
+def forecast_arrays(
+    items: ItemMeans, rating_factors: Floats, like_factors: Floats
+) -> dict[str, Array]:
+    """What `ItemForecasts` reads. Factors are for the most rated items, and then all the rest."""
+    ranked = items.most_rated(max(len(rating_factors), len(like_factors)) - 1)
+    raters = np.bincount(
+        rows_of(ranked[: len(rating_factors) - 1], len(items.means)),
+        items.raters,
+        len(rating_factors),
+    )
+    usual = raters @ rating_factors / max(raters.sum(), 1)
+    return {
+        "ranked": ranked,
+        "means": np.r_[items.means, items.overall],
+        "rating_factors": np.vstack([rating_factors, usual]),
+        "like_rates": np.where(items.pooled, POOLED, items.like_rates),
+        "like_factors": like_factors,
+    }
+
+
+def compact(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Arrays at the precision of a model file, so that saving a model never changes it."""
+    return {
+        name: np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else np.int32)
+        for name, array in arrays.items()
+    }
+
+
+def weighted_likes(shard: Shard, scale: Scale) -> Floats:
+    return np.asarray(shard.weights() * scale.liked(shard.ratings.values), np.float64)
+
+
+def low_rank(table: Floats, row_weights: Floats, column_weights: Floats) -> tuple[Floats, Floats]:
+    """Row and column factors whose product is nearest to the table in weighted squared error."""
+    from sklearn.utils.extmath import randomized_svd
+
+    if not table.size:
+        return np.zeros((len(table), 1)), np.zeros((table.shape[1], 1))
+    column_scales = np.sqrt(column_weights)
+    scaled = table * column_scales
+    weighted = scaled * np.sqrt(row_weights)[:, None]
+    basis = randomized_svd(weighted, min(TABLE_RANK, *table.shape), random_state=0)[2].T
+    return scaled @ basis, basis / np.maximum(column_scales, TINY)[:, None]
+
+
+def like_factors(changes: Floats, rates: Floats, row_weights: Floats) -> tuple[Floats, Floats]:
+    """Tastes, and factors that multiply the columns' overall like-rates, for changes in those."""
+    return low_rank(changes / np.maximum(rates, TINY), row_weights, rates)

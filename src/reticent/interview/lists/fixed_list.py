@@ -1,0 +1,112 @@
+"""A trained list. Its features say, for each item in turn, if it was (disliked, liked)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.interview.answers import Answer, Answers, Kind
+from reticent.interview.item_forecasts import ItemForecasts
+from reticent.interview.method import Outline
+from reticent.interview.stored import stored_floats, stored_ints
+from reticent.interview.targets import target_spans
+
+LEAST_VARIANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class FixedList:
+    outline: Outline
+    stored: Mapping[str, Array]
+    items: list[int]
+    shares: Floats
+    """Each feature's mean. The tables below have a row of weights per centred feature."""
+    covariance: Floats
+    forecasts: ItemForecasts
+    profiles: Floats
+    tastes: Floats
+    exposures: Floats
+    """With a last row of intercepts, as `vectors` has."""
+    deviations: Floats
+    vectors: Floats
+
+    def believe(self, answers: Answers) -> "ListBelief":
+        kinds = np.array([answers.get(item, Answer(Kind.SKIP)).kind for item in self.items], int)
+        seen = np.repeat(kinds != Kind.SKIP, 2)
+        features = (kinds[:, None] == [Kind.DISLIKE, Kind.LIKE]).ravel() - self.shares
+        # A missing answer is replaced by its linear prediction from the others.
+        filling = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
+        return ListBelief(self, features[seen] @ filling, seen, filling)
+
+    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
+        size = self.outline.per_screen
+        for start in range(0, len(self.items), size):
+            unanswered = [item for item in self.items[start : start + size] if item not in answers]
+            if open_items := [item for item in unanswered if available is None or available[item]]:
+                return open_items[: max(self.outline.questions * size - asked, 0)]
+        return []
+
+    def arrays(self) -> dict[str, Array]:
+        return dict(self.stored)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
+        items = stored_ints(arrays, "items", range(outline.n_items), None).tolist()
+        forecasts = ItemForecasts.from_arrays(arrays, outline)
+        features = 2 * len(items)
+        targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
+        covariance = stored_floats(arrays, "covariance", features, features)
+        covariance = (covariance + covariance.T) / 2
+        np.linalg.cholesky(covariance)  # a ValueError unless every part of it can be inverted
+        return cls(
+            outline,
+            arrays,
+            items,
+            stored_floats(arrays, "shares", features),
+            covariance,
+            forecasts,
+            stored_floats(arrays, "profiles", features, forecasts.rating_factors.shape[1]),
+            stored_floats(arrays, "tastes", features, forecasts.like_factors.shape[1]),
+            stored_floats(arrays, "exposures", features + 1, targets),
+            stored_floats(arrays, "deviations", targets),
+            stored_floats(arrays, "vectors", features + 1, None),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ListBelief:
+    model: FixedList
+    features: Floats
+    seen: Mask
+    filling: Floats
+    """The matrix that predicts all the features from the seen ones."""
+
+    def ratings(self, items: Ints) -> Floats:
+        return self.model.forecasts.ratings(self.features @ self.model.profiles, items)
+
+    def appeal(self) -> Floats:
+        return self.model.forecasts.appeal(self.features @ self.model.tastes)
+
+    def exposure(self, attribute: str) -> Floats:
+        model = self.model
+        span = target_spans(model.outline.attributes)[attribute]
+        weights = model.exposures[:-1, span]
+        linear = self.features @ weights + model.exposures[-1, span]
+        if model.outline.attributes[attribute]:
+            odds = np.exp(linear - linear.max())
+            return np.asarray(odds / odds.sum())
+        explained = (self.filling @ weights).T @ model.covariance[self.seen] @ weights
+        variance = model.deviations[span] ** 2
+        left = np.maximum(variance - explained[0], LEAST_VARIANCE * variance)
+        return np.concatenate([linear, np.sqrt(left)])
+
+    def vector(self) -> Floats:
+        return np.asarray(self.features @ self.model.vectors[:-1] + self.model.vectors[-1])
+
+    def chances(self, item: int) -> Mapping[Answer, float]:
+        rated = (self.features + self.model.shares).reshape(-1, 2)[self.model.items.index(item)]
+        shares = np.maximum([1 - rated.sum(), *rated], 0)
+        kinds = Kind.UNKNOWN, Kind.DISLIKE, Kind.LIKE
+        return {Answer(kind): float(shares[kind] / shares.sum()) for kind in kinds if shares[kind]}

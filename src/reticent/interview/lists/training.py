@@ -1,0 +1,139 @@
+"""Fit a list: choose its items, then regress everything that it predicts on their answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Array, Floats, Ints, Mask, Sparse
+from reticent.data.cohort import Cohort, Shard
+from reticent.data.scale import Scale
+from reticent.execution.threads import repeatable
+from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
+from reticent.interview.item_forecasts import (
+    MOST_TABLED_ITEMS,
+    compact,
+    forecast_arrays,
+    like_factors,
+    weighted_likes,
+)
+from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
+from reticent.interview.lists.choice import choose_items
+from reticent.interview.lists.fixed_list import FixedList
+from reticent.interview.lists.regression import Examples, regress
+from reticent.interview.lists.ridge import Moments, tuned_ridge
+from reticent.interview.method import Outline, Plan
+from reticent.interview.targets import Targets
+from reticent.progress import stage
+
+FACTORS = 10
+HELD_OUT = 0.2
+# A standard deviation of about 0.5 on a weight, in log-odds or in a number's own deviations.
+ATTRIBUTE_PENALTY = 4.0
+LEAST_SHARE = 1e-4
+# In users. It keeps the features' covariance invertible.
+COVARIANCE_PENALTY = 10.0
+
+
+def fit_list(cohort: Cohort, plan: Plan) -> FixedList:
+    with repeatable(), stage("Fitting a fixed list"):
+        items, targets = fit_item_means(cohort, plan.min_group), Targets.of(cohort)
+        asked = choose_items(cohort, plan, items, targets)
+        design = _Design.of(cohort, asked, items, plan)
+        everyone = cohort.shards.sum(_moments, design)
+        held_out = cohort.part(0, HELD_OUT, "list penalty", plan.seed).shards.sum(_moments, design)
+        answers = everyone.pop("answers")
+        centre = answers.features / answers.weight
+        weights = {name: tuned_ridge(everyone[name], held_out[name], centre) for name in everyone}
+        tastes, taste_factors = like_factors(weights["likes"], everyone["likes"].mean, centre)
+        scatter = answers.centred(centre, answers.mean)[0]
+        vectors = np.vstack([weights["vectors"], everyone["vectors"].mean])
+        arrays = {
+            "items": asked,
+            "shares": centre,
+            "covariance": (scatter + COVARIANCE_PENALTY * np.eye(len(centre))) / answers.weight,
+            "profiles": weights["profiles"],
+            "tastes": tastes,
+            "vectors": vectors * (everyone["vectors"].users >= plan.min_group),
+            **_exposure_arrays(cohort, design, centre, targets),
+            **forecast_arrays(items, design.factors * items.spread, taste_factors),
+        }
+    outline = Outline(
+        cohort.n_items, cohort.scale, cohort.attributes, plan.questions, plan.per_screen, plan.stars
+    )
+    return FixedList.from_arrays(compact(arrays), outline)
+
+
+@dataclass(frozen=True, eq=False)
+class _Design:
+    asked: Ints
+    usable: Mask
+    """Per feature. A weight fitted to a few users' answers would describe those users."""
+    scale: Scale
+    items: ItemMeans
+    profiled: Ints
+    factors: Floats
+
+    @classmethod
+    def of(cls, cohort: Cohort, asked: Ints, items: ItemMeans, plan: Plan) -> "_Design":
+        scale = cohort.scale
+        usable = cohort.shards.sum(_answer_counts, asked, scale) >= plan.min_group
+        if scale.implicit:
+            return cls(asked, usable, scale, items, asked[:0], np.zeros((1, 1)))
+        return cls(asked, usable, scale, items, *fit_factors(cohort, items, FACTORS, plan.seed))
+
+    def features(self, shard: Shard) -> Sparse:
+        return _answers(shard, self.asked, self.scale).multiply(self.usable).tocsr()
+
+
+def _answers(shard: Shard, asked: Ints, scale: Scale) -> Sparse:
+    """Users × (dislike, like) of each asked item in turn."""
+    ratings = shard.ratings
+    places = rows_of(asked, ratings.n_items)[ratings.items]
+    kept = places < len(asked)
+    cells = ratings.users()[kept], 2 * places[kept] + scale.liked(ratings.values[kept])
+    return sp.csr_array((np.ones(kept.sum()), cells), (ratings.n_users, 2 * len(asked)))
+
+
+def _answer_counts(shard: Shard, asked: Ints, scale: Scale) -> Floats:
+    return np.asarray(_answers(shard, asked, scale).sum(axis=0))
+
+
+def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
+    features, ratings = design.features(shard), shard.ratings
+    residuals = Residuals.of(shard, design.items, design.profiled, design.scale.implicit)
+    # A profile matters as often as its user rates.
+    activity = np.bincount(ratings.users(), shard.weights(), ratings.n_users).astype(float)
+    profiles = residuals.user_profiles(design.factors) * activity[:, None]
+    tabled = design.items.most_rated(MOST_TABLED_ITEMS)
+    likes = by_column(ratings, tabled, weighted_likes(shard, design.scale))
+    known = ~np.isnan(shard.vectors).any(axis=1)
+    vectors = np.where(known[:, None], shard.vectors, 0).astype(float)
+    return {
+        "answers": Moments.of(features, np.ones(len(known)), np.empty((len(known), 0))),
+        "profiles": Moments.of(features, activity, profiles),
+        "likes": Moments.of(features, user_weights(shard), likes),
+        "vectors": Moments.of(features, known.astype(float), vectors),
+    }
+
+
+def _exposure_arrays(
+    cohort: Cohort, design: _Design, centre: Floats, targets: Targets
+) -> dict[str, Array]:
+    """Weights and intercepts in log-odds, or for a number in its own units."""
+    weights = np.zeros((len(centre) + 1, len(targets.owners)))
+    for span in targets.spans.values():
+        examples = cohort.shards.map(_examples, design, targets, span)
+        if targets.numeric[span.start]:
+            standard = regress(examples, centre, np.zeros(1), False, ATTRIBUTE_PENALTY)
+            weights[:, span] = standard * targets.spreads[span]
+            weights[-1, span] += targets.means[span]
+        else:
+            base = np.log(np.maximum(targets.base[span], LEAST_SHARE))
+            weights[:, span] = regress(examples, centre, base, True, ATTRIBUTE_PENALTY)
+    return {"exposures": weights, "deviations": targets.spreads * targets.numeric}
+
+
+def _examples(shard: Shard, design: _Design, targets: Targets, span: slice) -> Examples:
+    counts, values = targets.counted(targets.rows(shard))
+    return Examples(design.features(shard), counts[:, span.start] > 0, values[:, span].copy())

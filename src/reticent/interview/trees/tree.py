@@ -1,0 +1,131 @@
+"""A trained tree: flat arrays with a row per node, whichever method grew it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.interview.answers import Answer, Answers, Kind
+from reticent.interview.item_forecasts import ItemForecasts
+from reticent.interview.method import Outline
+from reticent.interview.stored import stored_floats, stored_ints
+from reticent.interview.targets import target_spans
+from reticent.interview.trees.shape import NONE, SIDES, Shape
+from reticent.interview.trees.walk import Walk
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    outline: Outline
+    stored: Mapping[str, Array]
+    shape: Shape
+    users: Ints
+    shares: Floats
+    forecasts: ItemForecasts
+    like_gap: float
+    """How far a like's rating lies above a dislike's."""
+    profiles: Floats
+    tastes: Floats
+    exposures: Floats
+    """Nodes × targets: the probability of a class, or the mean of a number."""
+    deviations: Floats
+    vectors: Floats
+
+    def believe(self, answers: Answers) -> "TreeBelief":
+        return TreeBelief(self, Walk(self.shape, self.shares, answers))
+
+    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
+        left = max(self.outline.questions * self.outline.per_screen - asked, 0)
+        return Walk(self.shape, self.shares, answers).screen(available)[:left]
+
+    def arrays(self) -> dict[str, Array]:
+        return dict(self.stored)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
+        shape, forecasts = (
+            _stored_shape(arrays, outline),
+            ItemForecasts.from_arrays(arrays, outline),
+        )
+        nodes = len(shape)
+        targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
+        tree = cls(
+            outline,
+            arrays,
+            shape,
+            stored_ints(arrays, "users", range(2**31), nodes),
+            stored_floats(arrays, "shares", nodes, outline.per_screen, 2),
+            forecasts,
+            float(stored_floats(arrays, "like_gap", 1)[0]),
+            stored_floats(arrays, "profiles", nodes, forecasts.rating_factors.shape[1]),
+            stored_floats(arrays, "tastes", nodes, forecasts.like_factors.shape[1]),
+            stored_floats(arrays, "exposures", nodes, targets),
+            stored_floats(arrays, "deviations", nodes, targets),
+            stored_floats(arrays, "vectors", nodes, None),
+        )
+        chances = [tree.shares] + [
+            tree.exposures[:, span]
+            for name, span in target_spans(outline.attributes).items()
+            if outline.attributes[name]
+        ]
+        if any((table < 0).any() or (table.sum(axis=-1) > 1.001).any() for table in chances):
+            raise ValueError("the tree holds chances that are not chances")
+        return tree
+
+
+@dataclass(frozen=True, eq=False)
+class TreeBelief:
+    """The mean over the nodes that the answers may lead to. With no gap in them, there is one."""
+
+    tree: Tree
+    walk: Walk
+
+    def ratings(self, items: Ints) -> Floats:
+        return self.tree.forecasts.ratings(
+            self._mean(self.tree.profiles), items, self.tree.like_gap * self.walk.lean()
+        )
+
+    def appeal(self) -> Floats:
+        return self.tree.forecasts.appeal(self._mean(self.tree.tastes))
+
+    def exposure(self, attribute: str) -> Floats:
+        attributes = self.tree.outline.attributes
+        span = target_spans(attributes)[attribute]
+        means = self.tree.exposures[:, span]
+        mean = self._mean(means)
+        if attributes[attribute]:
+            return np.asarray(mean / (mean.sum() or 1))
+        variance = self._mean(self.tree.deviations[:, span] ** 2 + (means - mean) ** 2)
+        return np.concatenate([mean, np.sqrt(variance)])
+
+    def vector(self) -> Floats:
+        return self._mean(self.tree.vectors)
+
+    def chances(self, item: int) -> Mapping[Answer, float]:
+        dislike, like = self.walk.shares_of(item)
+        shares = {Kind.UNKNOWN: 1 - dislike - like, Kind.DISLIKE: dislike, Kind.LIKE: like}
+        return {Answer(kind): share for kind, share in shares.items() if share > 0}
+
+    @cached_property
+    def _weights(self) -> dict[int, float]:
+        return self.walk.nodes()
+
+    def _mean(self, table: Floats) -> Floats:
+        terms = (weight * table[node] for node, weight in sorted(self._weights.items()))
+        return np.asarray(sum(terms))
+
+
+def _stored_shape(arrays: Mapping[str, Array], outline: Outline) -> Shape:
+    items = stored_ints(arrays, "items", range(NONE, outline.n_items), None, outline.per_screen)
+    nodes = len(items)
+    signs = stored_ints(arrays, "signs", range(-1, 2), *items.shape)
+    children = stored_ints(arrays, "children", range(NONE, nodes), nodes, len(SIDES))
+    asks = (items != NONE).any(axis=1, keepdims=True)
+    # A link that led upwards would make a walk endless.
+    linked = np.where(asks, children > np.arange(nodes)[:, None], children == NONE)
+    if not nodes or not linked.all():
+        raise ValueError("the nodes are not linked as a tree")
+    return Shape(items, signs, children)

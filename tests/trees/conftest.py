@@ -1,0 +1,15 @@
+from functools import cache
+
+import pytest
+from trees.planted import cohort_of, fit, world
+
+
+@pytest.fixture(scope="session")
+def planted():
+    return world()[0]
+
+
+@pytest.fixture(scope="session")
+def fitted(planted):
+    """Each method on the planted world, trained once for each plan."""
+    return cache(lambda method, **changes: fit(cohort_of(planted), method, **changes))

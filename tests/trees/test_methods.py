@@ -1,0 +1,162 @@
+"""Each method must find what was planted for it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from trees import planted as p
+from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, cohort_of, fit, interview, world
+
+from reticent.data.cohort import SECONDS_PER_DAY, Recency
+from reticent.errors import ReticentError
+from reticent.execution.shards import LocalShards
+
+
+@pytest.mark.parametrize(
+    ("method", "item"),
+    [
+        ("treemulti", p.TASTE_ITEM),
+        ("fmf", p.TASTE_ITEM),
+        ("treemean", p.TASTE_ITEM),
+        ("treesingle", p.GENDER_ITEM),
+        ("mean", p.BEST_ITEM),
+        ("variance", p.TASTE_ITEM),
+        ("weight", p.GENDER_ITEM),
+        ("popular", p.POPULAR_ITEM),
+    ],
+)
+def test_the_first_question_is_the_planted_one_unless_it_may_not_be_asked(
+    planted, fitted, method, item
+):
+    assert fitted(method).screen({}, 0, None) == [item]
+    barred = fit(cohort_of(planted), method, askable=np.arange(p.ITEMS) != item)
+    assert item not in barred.arrays()["items"]
+
+
+@pytest.mark.parametrize("method", ["treemulti", "fmf", "treemean", "variance", "popular"])
+def test_one_telling_answer_turns_ratings_and_recommendations(fitted, method):
+    model = fitted(method)
+    for answer, theirs, rest in (
+        (LIKE, p.FOR_FANS, p.FOR_OTHERS),
+        (DISLIKE, p.FOR_OTHERS, p.FOR_FANS),
+    ):
+        belief = model.believe({p.TASTE_ITEM: answer})
+        assert belief.ratings(theirs).min() > belief.ratings(rest).max() + 1
+        # Three in ten rate such an item, and nearly nine in ten of them like it.
+        assert belief.appeal()[theirs].mean() == pytest.approx(0.26, abs=0.03)
+        assert belief.appeal()[rest].max() < 0.06
+
+
+@pytest.mark.parametrize("method", TREES + LISTS)
+def test_rare_items_are_alike_and_never_recommended(fitted, method):
+    belief = fitted(method).believe({p.TASTE_ITEM: LIKE})
+    assert np.ptp(belief.ratings(p.RARE)) == 0
+    assert np.flatnonzero(np.isneginf(belief.appeal())).tolist() == p.RARE.tolist()
+
+
+@pytest.mark.parametrize(
+    ("method", "loss"),
+    [
+        ("treemulti", "logistic"),
+        ("treemulti", "squared"),
+        ("treesingle", "squared"),
+        ("weight", "logistic"),
+    ],
+)
+@pytest.mark.parametrize("name", ["gender", "age", "region"])
+def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss, name):
+    model, new = fit(cohort_of(planted, [name]), method, loss=loss), world(600, seed=1)[0]
+    attribute = new.attributes[name]
+    users = np.flatnonzero(attribute.labelled)
+    told = np.array([model.believe(interview(model, new, user)).exposure(name) for user in users])
+    truth = attribute.values[users]
+    if attribute.numeric:
+        assert np.std(truth - told[:, 0]) < 0.9 * np.std(truth)
+        assert np.std((truth - told[:, 0]) / told[:, 1]) == pytest.approx(1, abs=0.12)
+    else:
+        sure = told[:, 0] > 0.6
+        assert sure.mean() > 0.2
+        for group in (sure, ~sure):
+            assert (truth[group] == 0).mean() == pytest.approx(told[group, 0].mean(), abs=0.08)
+
+
+def test_attributes_change_what_treemulti_asks_and_not_what_fmf_asks(planted):
+    def asked(method, names):
+        return (
+            fit(cohort_of(planted, names), method, questions=2).arrays()["items"].ravel().tolist()
+        )
+
+    assert asked("fmf", ["gender"]) == asked("fmf", []) == asked("treemulti", [])
+    assert asked("treemulti", ["gender"]).count(p.GENDER_ITEM) >= 2
+
+
+@pytest.mark.parametrize("method", TREES)
+def test_a_price_keeps_a_tree_from_the_item_that_tells_the_secret(planted, method):
+    gender = replace(planted.attributes["gender"], values=world()[1].astype(float))
+    cohort = cohort_of(replace(planted, attributes={"gender": gender}))
+    free, priced = (fit(cohort, method, protect=("gender",), price=price) for price in (0, 3))
+    assert free.screen({}, 0, None) == [p.TASTE_ITEM]
+    assert p.TASTE_ITEM not in priced.arrays()["items"]
+    assert free.believe({p.TASTE_ITEM: LIKE}).exposure("gender")[1] > 0.9
+
+
+@pytest.mark.parametrize("method", ["treesingle", "weight"])
+def test_methods_that_aim_at_an_attribute_need_one(planted, method):
+    with pytest.raises(ReticentError, match="--users"):
+        fit(cohort_of(planted, []), method)
+
+
+@pytest.mark.parametrize("method", ["treemulti", "fmf", "treemean", "popular"])
+def test_implicit_data_is_learned_from_likes_alone(planted, method):
+    model = fit(cohort_of(p.only_likes(planted)), method)
+    assert p.TASTE_ITEM in model.arrays()["items"][:3]
+    fan, other = (model.believe({p.TASTE_ITEM: answer}) for answer in (LIKE, UNKNOWN))
+    assert fan.appeal()[p.FOR_FANS].min() > fan.appeal()[p.FOR_OTHERS].max()
+    assert other.appeal()[p.FOR_OTHERS].min() > other.appeal()[p.FOR_FANS].max()
+    assert DISLIKE not in model.believe({}).chances(model.screen({}, 0, None)[0])
+
+
+@pytest.mark.parametrize("method", ["fmf", "variance"])
+def test_the_vector_is_the_mean_of_users_who_answer_alike(planted, method):
+    vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
+    vectors[::4] = np.nan
+    model = fit(cohort_of(planted, vectors=vectors), method)
+    assert_allclose(model.believe({}).vector(), np.nanmean(vectors, axis=0), atol=0.1)
+    assert_allclose(model.believe({p.TASTE_ITEM: LIKE}).vector(), [3, 1], atol=0.15)
+
+
+@pytest.mark.parametrize("method", ["fmf", "treemean", "variance"])
+def test_recent_ratings_outweigh_old_ones(planted, method):
+    ratings = planted.ratings
+    old = (ratings.users() % 3 > 0) & (ratings.items != p.TASTE_ITEM)
+    values = np.where(old, 6 - ratings.values, ratings.values)
+    data = replace(
+        planted, ratings=replace(ratings, values=values, times=-9.0 * old * SECONDS_PER_DAY)
+    )
+
+    def preference(recency):
+        belief = fit(cohort_of(data, recency=recency), method).believe({p.TASTE_ITEM: LIKE})
+        return belief.ratings(p.FOR_FANS).mean() - belief.ratings(p.FOR_OTHERS).mean()
+
+    assert preference(None) < 0 < 0.3 < preference(Recency(half_life=1, now=0))
+
+
+@pytest.mark.parametrize("method", TREES + LISTS)
+def test_neither_threads_nor_empty_shards_change_a_model(planted, fitted, method, monkeypatch):
+    expected = fitted(method).arrays()
+    monkeypatch.setenv("RETICENT_THREADS", "3")
+    cohort = cohort_of(planted)
+    pieces = cohort.shards.pieces
+    padded = replace(cohort, shards=LocalShards([pieces[0].take(np.arange(0)), *pieces]))
+    for name, array in fit(padded, method).arrays().items():
+        assert np.array_equal(array, expected[name]), name
+
+
+@pytest.mark.parametrize("method", TREES + LISTS)
+@pytest.mark.parametrize("implicit", [False, True])
+def test_with_nothing_to_ask_a_model_still_predicts(planted, method, implicit):
+    data = (p.only_likes(planted) if implicit else planted).take_users(np.arange(20))
+    model = fit(cohort_of(data), method, min_group=21)
+    assert model.screen({}, 0, None) == []
+    assert_allclose(model.believe({}).ratings(np.array([0, -1])), data.ratings.values.mean(), 1e-5)
