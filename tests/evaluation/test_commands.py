@@ -64,7 +64,7 @@ def test_train_says_what_protection_cost(cli, files, tmp_path):
     flags = "--method", "fmf", "--questions", 3, "--protect", "gender", "--max-auc", 0.6
     run = cli("train", *files, *flags, "-o", tmp_path / "m")
     assert re.search(r"the budget of 0\.6\. Unprotected, it is 0\.\d+", run.out)
-    assert re.search(r"NDCG@10 changed by [+-]\d+% \(", run.out)
+    assert re.search(r"NDCG@10 changed by [+-][\d.]+% \(", run.out)
 
 
 def test_a_weak_interview_leaves_the_old_model(cli, files, tmp_path):

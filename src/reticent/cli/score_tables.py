@@ -21,7 +21,7 @@ def print_holdout(holdout: Holdout) -> None:
     if score.lift and score.ndcg and baseline.ndcg:
         say(f"  The top ten is {_verdict(score.lift)} a popularity list.")
         say(
-            f"    Lift {score.lift:+.0%}: NDCG@10 is {score.ndcg.value:.3f} "
+            f"    Lift {score.lift:+z.1%}: NDCG@10 is {score.ndcg.value:.3f} "
             f"against {baseline.ndcg.value:.3f}."
         )
     else:
@@ -29,7 +29,7 @@ def print_holdout(holdout: Holdout) -> None:
     if score.rmse_gain and score.rmse and baseline.rmse:
         say(f"  Predicted ratings are {_verdict(score.rmse_gain)} item means.")
         say(
-            f"    Gain {score.rmse_gain:+.3f}: RMSE is {score.rmse.value:.3f} "
+            f"    Gain {score.rmse_gain:+z.3f}: RMSE is {score.rmse.value:.3f} "
             f"against {baseline.rmse.value:.3f}."
         )
     say("\nLeak" if score.leaks else "\nLeak: not measured.")
@@ -40,20 +40,20 @@ def print_holdout(holdout: Holdout) -> None:
     if holdout.protection and holdout.unprotected:
         say("\nWhat protection cost, against the same interview without it")
         if holdout.protection.lift:
-            say(f"  NDCG@10 changed by {holdout.protection.lift:+.0%}.")
+            say(f"  NDCG@10 changed by {holdout.protection.lift:+z.1%}.")
         if score.lift and (before := holdout.unprotected.lift):
-            say(f"  Lift went from {before.value:+.0%} to {score.lift.value:+.0%}.")
+            say(f"  Lift went from {before.value:+z.1%} to {score.lift.value:+z.1%}.")
         if holdout.protection.rmse_gain:
-            say(f"  The gain in RMSE changed by {holdout.protection.rmse_gain:+.3f}.")
+            say(f"  The gain in RMSE changed by {holdout.protection.rmse_gain:+z.3f}.")
     say()
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
     _print_notes(evaluation.notes)
-    which = "newest" if evaluation.split == "time" else "other"
+    which = "who came later" if evaluation.split == "time" else "others"
     say(
         f"\nTrained on {evaluation.training_users:,} users and tested on {evaluation.new_users:,} "
-        f"{which} users. Brackets hold 95% intervals."
+        f"{which}. Brackets hold 95% intervals."
     )
     say("Lift is in NDCG@10 over a popularity list, and gain is in RMSE over item means.")
     if evaluation.attributes:
@@ -61,11 +61,37 @@ def print_evaluation(evaluation: Evaluation) -> None:
     else:
         say("Leak: not measured.")
     curves = evaluation.curves()
-    say("\nThe whole interview\n")
-    _print_scores(evaluation, [evaluation.baseline, *(curve[-1] for curve in curves.values())])
+    finals = [curve[-1] for curve in curves.values()]
+    say(f"\nAfter {finals[0].questions} questions\n")
+    _print_benefits([evaluation.baseline, *finals], rated=evaluation.baseline.rmse is not None)
+    if evaluation.attributes:
+        say()
+        rows = [[s.label, *(_whole(leak, ".2f") for leak in s.leaks.values())] for s in finals]
+        print_table(["Method", *(f"Leak of {name}" for name in evaluation.attributes)], rows)
+    _print_by_length(evaluation)
+    if frontier := evaluation.frontier():
+        names = evaluation.protect or evaluation.attributes
+        say("\nThe frontier, where nothing else gives more lift for less leak")
+        say(f"The leak is the worst of: {', '.join(names)}\n")
+        rows = [
+            [s.label, str(s.questions), _whole(s.lift, "+z.0%"), _whole(s.worst_leak(names), ".3f")]
+            for s in frontier
+        ]
+        print_table(["Method", "Questions", "Lift", "Leak"], rows)
 
+
+def _print_benefits(scores: Sequence[Score], *, rated: bool) -> None:
+    rows = [[s.label, _point(s.ndcg), _whole(s.lift, "+z.0%")] for s in scores]
+    if rated:
+        for row, score in zip(rows, scores, strict=True):
+            row += [_point(score.rmse), _whole(score.rmse_gain, "+z.3f")]
+    print_table(["Method", "NDCG@10", "Lift", *(["RMSE", "Gain"] if rated else [])], rows)
+
+
+def _print_by_length(evaluation: Evaluation) -> None:
+    curves = evaluation.curves()
     header = ["Method", *(str(score.questions) for score in next(iter(curves.values())))]
-    by_length = {"Lift": lambda score: _point(score.lift, "+.0%")}
+    by_length = {"Lift": lambda score: _point(score.lift, "+z.0%")}
     if evaluation.baseline.rmse:
         by_length["RMSE"] = lambda score: _point(score.rmse, ".4f")
     for title, cell in by_length.items():
@@ -75,24 +101,6 @@ def print_evaluation(evaluation: Evaluation) -> None:
         say(f"\nLeak of {name} by number of questions\n")
         rows = [[label, *(_point(s.leaks[name]) for s in curve)] for label, curve in curves.items()]
         print_table(header, rows)
-    if frontier := evaluation.frontier():
-        leaks = ", ".join(evaluation.protect or evaluation.attributes)
-        say(f"\nThe frontier: nothing else gives more lift for less leak (the worst of: {leaks})\n")
-        _print_scores(evaluation, frontier)
-
-
-def _print_scores(evaluation: Evaluation, scores: Sequence[Score]) -> None:
-    rated = ["RMSE", "Gain"] if evaluation.baseline.rmse else []
-    header = ["Method", "Questions", "NDCG@10", "Lift", *rated]
-    rows = [
-        [
-            *(score.label, score.questions, _point(score.ndcg), _whole(score.lift, "+.0%")),
-            *((_point(score.rmse), _whole(score.rmse_gain, "+.3f")) if rated else ()),
-            *(_whole(score.leaks[name], ".2f") for name in evaluation.attributes),
-        ]
-        for score in scores
-    ]
-    print_table([*header, *(f"Leak of {name}" for name in evaluation.attributes)], rows)
 
 
 def _print_leak(holdout: Holdout, name: str) -> None:
@@ -132,4 +140,4 @@ def _point(figure: Estimate | None, spec: str = ".3f") -> str:
 
 
 def _whole(figure: Estimate | None, spec: str) -> str:
-    return format(figure, spec) if figure else "not measured"
+    return format(figure, spec) if figure and figure.low < figure.high else _point(figure, spec)

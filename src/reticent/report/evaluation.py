@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from reticent.data.dataset import Source
 from reticent.measures.estimate import Estimate
@@ -55,35 +56,28 @@ class Plots:
         )
 
     def trade_off(self, attribute: str, metric: str, name: str) -> Markup:
-        with canvas(height=3.9) as axes:
+        with canvas() as axes:
             for curve in self.evaluation.curves().values():
                 pairs = [(score.leaks[attribute], getattr(score, metric)) for score in curve]
                 points = [(x.value, y.value) for x, y in pairs if x and y]
                 axes.plot(*zip(*points, strict=True), **self._style(curve[0]))
             if metric == "lift":
-                axes.yaxis.set_major_formatter(PercentFormatter(1))
-                ringed = [(s.leaks[attribute], s.lift) for s in self.evaluation.frontier(attribute)]
-                points = [(x.value, y.value) for x, y in ringed if x and y]
-                ring: dict[str, Any] = {
-                    "markersize": 9,
-                    "fillstyle": "none",
-                    "markeredgewidth": 0.8,
-                }
-                axes.plot(*zip(*points, strict=True), "o", color=INK, label="frontier", **ring)
+                axes.yaxis.set_major_formatter(_percent)
+                self._ring_frontier(axes, attribute)
             axes.set(xlabel=f"Attacker's AUC: {attribute}", ylabel=name)
             add_legend(axes)
             return to_svg(axes, f"{name} against the leak of {attribute}")
 
     def calibration(self, attribute: str) -> Markup:
-        with canvas(height=3.9) as axes:
+        with canvas() as axes:
             axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, label="calibrated")
             for *_, score in self.evaluation.curves().values():
                 if attribute in score.guesses:
                     claims = score.guesses[attribute].calibration
                     stated, true = [c.stated for c in claims], [c.observed.value for c in claims]
                     axes.plot(stated, true, **self._style(score))
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(_percent)
+            axes.yaxis.set_major_formatter(_percent)
             axes.set(xlabel="Stated", ylabel="True")
             add_legend(axes)
             return to_svg(axes, f"Calibration of the exposure of {attribute}")
@@ -91,18 +85,29 @@ class Plots:
     def _by_length(
         self, figure: Callable[[Score], Estimate | None], name: str, percent: bool = False
     ) -> Markup:
-        with canvas(height=3.9) as axes:
+        with canvas() as axes:
             for curve in self.evaluation.curves().values():
                 points = [(s.questions, found.value) for s in curve if (found := figure(s))]
                 axes.plot(*zip(*points, strict=True), **self._style(curve[0]))
             if floor := figure(self.evaluation.baseline):
                 axes.axhline(floor.value, color=MUTED, linewidth=0.8, label="no questions")
             if percent:
-                axes.yaxis.set_major_formatter(PercentFormatter(1))
+                axes.yaxis.set_major_formatter(_percent)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set(xlabel="Questions", ylabel=name)
             add_legend(axes)
             return to_svg(axes, f"{name} by number of questions")
+
+    def _ring_frontier(self, axes: Axes, attribute: str) -> None:
+        points = {
+            (leak.value, score.lift.value): str(score.questions)
+            for score in self.evaluation.frontier(attribute)
+            if (leak := score.leaks[attribute]) and score.lift
+        }
+        leaks, lifts = [leak for leak, _ in points], [lift for _, lift in points]
+        axes.plot(leaks, lifts, "o", color=INK, label="frontier", ms=9, fillstyle="none", mew=0.8)
+        for point, questions in points.items():
+            axes.annotate(questions, point, (-5, 4), textcoords="offset points", ha="right", size=8)
 
     def _style(self, score: Score) -> dict[str, Any]:
         scores = self.evaluation.scores
@@ -117,3 +122,7 @@ class Plots:
         budgets = sorted({other.max_auc for other in scores if other.max_auc}, reverse=True)
         dashes = BUDGET_DASHES[budgets.index(score.max_auc) % len(BUDGET_DASHES)]
         return {**style, "dashes": dashes, "markerfacecolor": "white"}
+
+
+def _percent(share: float, position: int) -> str:
+    return f"{round(100 * share, 3):zg}%"

@@ -24,6 +24,7 @@ COLOURS = (
     *("#332288", "#999933", "#882255"),
 )
 MARKERS = "os^Dv<>PXh"
+LEGEND_ROW = 0.2  # inches
 
 _THEME: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
@@ -58,7 +59,7 @@ class Series:
 
 
 @contextmanager
-def canvas(width: float = 4.8, height: float = 3.4) -> Iterator[Axes]:
+def canvas(width: float = 4.8, height: float = 3.2) -> Iterator[Axes]:
     """Themed axes, sized in inches. Draw, and call `to_svg`, inside the block."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
@@ -132,7 +133,9 @@ def add_legend(axes: Axes) -> None:
     if len(lines) > 1:
         labels = [_shortened(label) for label in labels]
         columns = max(1, min(4, 62 // (max(map(len, labels)) + 6)))
-        axes.figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+        figure = axes.figure.figure
+        figure.set_figheight(figure.get_figheight() + LEGEND_ROW * -(-len(lines) // columns))
+        figure.legend(lines, labels, loc="outside lower center", ncols=columns)
 
 
 def _value(figure: float | Estimate) -> float:

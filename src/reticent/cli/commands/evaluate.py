@@ -53,9 +53,7 @@ def command(
     """Compare methods by number of questions, on benefit and on leak."""
     flags.check_budget_has_target(max_auc, protect)
     if output:
-        check_writable(
-            output, [*source.data, *filter(None, (source.users, source.items, available))]
-        )
+        check_writable(output, [*source.paths, *filter(None, [available])])
 
     from reticent.cli.score_tables import print_evaluation
     from reticent.workflows.evaluate import evaluate

@@ -46,9 +46,7 @@ def command(
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
     flags.check_budget_has_target(max_auc, protect)
-    check_writable(
-        output, [*source.data, *filter(None, (source.users, source.items, available, user_vectors))]
-    )
+    check_writable(output, [*source.paths, *filter(None, (available, user_vectors))])
 
     from reticent.cli.score_tables import print_holdout
     from reticent.workflows.evaluation.results import without_users

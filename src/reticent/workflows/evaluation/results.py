@@ -1,6 +1,6 @@
 """What an evaluation found. A figure is None where it could not be measured."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
@@ -69,6 +69,10 @@ class Score:
     def label(self) -> str:
         return self.method if self.max_auc is None else f"{self.method} ≤ {self.max_auc:g}"
 
+    def worst_leak(self, attributes: Iterable[str]) -> Estimate | None:
+        measured = filter(None, (self.leaks[name] for name in attributes))
+        return max(measured, key=lambda leak: leak.value, default=None)
+
     def against(self, other: "Score") -> Advantage:
         """Compare with another score on the same users."""
         if list(self.per_user["user"]) != list(other.per_user["user"]):
@@ -122,10 +126,9 @@ class Evaluation:
             )
         points = []
         for score in self.scores:
-            leaks = [score.leaks[name] for name in attributes or self.protect or self.attributes]
-            if score.questions and score.lift and any(leaks):
-                worst = max(leak.value for leak in leaks if leak)
-                points.append((worst, -score.lift.value, score))
+            leak = score.worst_leak(attributes or self.protect or self.attributes)
+            if score.questions and score.lift and leak:
+                points.append((leak.value, -score.lift.value, score))
         efficient, best = [], float("inf")
         for _, shortfall, score in sorted(points, key=lambda point: point[:2]):
             if shortfall < best:

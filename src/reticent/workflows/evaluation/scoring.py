@@ -37,9 +37,10 @@ class Judge:
         self._users = Bootstrap(trial.n_new, seed=settings.seed)
         self._ids = np.array(trial.respondents.users.ids[: trial.n_new], object)
         nothing = NoQuestions(training, attributes_for(training, settings), available)
-        (seen,), transcripts = self._observe(nothing, [0])
-        self._floor = self._per_user(seen)
-        self.baseline = self._score(BASELINE, None, 0, seen, transcripts.matrix())
+        with stage("Scoring the baselines"):
+            (seen,), transcripts = self._observe(nothing, [0])
+            self._floor = self._per_user(seen)
+            self.baseline = self._score(BASELINE, None, 0, seen, transcripts.matrix())
 
     def score(
         self, interview: Interview, lengths: Sequence[int], method: str, max_auc: float | None
