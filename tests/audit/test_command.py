@@ -1,0 +1,83 @@
+import csv
+import hashlib
+import re
+
+import pytest
+
+HOSTILE = "<script>alert(1)</script> $x$"
+
+
+@pytest.fixture(scope="module")
+def files(data, tmp_path_factory, write_table):
+    """The demo's data, with ids that look like formulas and titles that look like markup."""
+    folder, ratings = tmp_path_factory.mktemp("audit"), data.ratings
+    names = [f"=person{name}" for name in data.users]
+    cells = zip(ratings.users(), ratings.items, ratings.values, strict=True)
+    rows = [(names[user], item, value) for user, item, value in cells]
+    sexes = [("<b>F", "M")[int(value)] for value in data.attributes["gender"].values]
+    people = [(name, sex, "free") for name, sex in zip(names, sexes, strict=True)]
+    items = [(item, HOSTILE, domain) for item, domain in enumerate(data.item_columns["domain"])]
+    write_table(folder / "r.csv", ["user", "item", "rating"], rows)
+    write_table(folder / "u.csv", ["user", "gender", "plan"], people)
+    write_table(folder / "i.csv", ["item", "title", "domain"], items)
+    return [folder / "r.csv", "--users", folder / "u.csv", "--items", folder / "i.csv"]
+
+
+def test_a_broken_limit_still_leaves_the_report_the_risks_and_the_json(cli, files, tmp_path):
+    report, risks = tmp_path / "report.html", tmp_path / "risks.csv"
+    run = cli("audit", *files, "-o", report, "--risks", risks, "--json", "--max-auc", 0.6)
+    assert run.status == 1
+    assert "--max-auc 0.6: the AUC of gender from histories is 0." in run.err
+
+    gender = run.json["attributes"]["gender"]
+    assert gender["interval"][0] < gender["auc"] < gender["interval"][1]
+    assert [straddler["crowd"] for straddler in run.json["straddlers"]] == [3, 3, 3]
+    assert "one value for everyone" in run.json["skipped"]["attribute plan"]
+
+    page = report.read_text()
+    assert f"{gender['auc']:.3f}" in page
+    assert hashlib.sha256(files[0].read_bytes()).hexdigest() in page
+    assert "&lt;script&gt;" in page
+    assert not re.search(r"<script|<b>F|=person|(src|href)=\"(?!#)", page)
+
+    rows = list(csv.DictReader(risks.read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 600
+    assert all(row["user"].startswith("'=person") for row in rows)
+    assert sum(row["straddler_crowd"] == "3" for row in rows) == 3
+    assert sum(float(row["gender_confidence"]) > 0.5 for row in rows) > 400
+    assert risks.stat().st_mode & 0o077 == 0
+
+
+def test_users_are_named_only_on_request(cli, files, tmp_path):
+    report = tmp_path / "report.html"
+    run = cli("audit", *files, "--attacks", "straddlers", "-o", report, "--name-users")
+    assert run.status == 0
+    assert "=person" not in run.out
+    assert set(re.findall(r"=person(\d+)", report.read_text())) == {"1", "2", "3"}
+
+
+def test_a_release_is_judged_through_its_key(cli, files, tmp_path, write_table):
+    rows = list(csv.reader(files[0].read_text().splitlines()))[1::2]
+    release = write_table(
+        tmp_path / "release.csv", ["user", "item", "rating"], [(u[::-1], i, r) for u, i, r in rows]
+    )
+    key = write_table(tmp_path / "key.csv", ["new", "old"], {(u[::-1], u) for u, _, _ in rows})
+    flags = ["--source", *files, "--attacks", "reidentification", "-o", tmp_path / "report.html"]
+    assert "--key" in cli("audit", release, *flags).err
+
+    run = cli("audit", release, *flags, "--key", key, "--max-unique", 0.9)
+    assert run.status == 0
+    assert re.search(r"NDCG@10 .* 0\.\d+ \(", run.out)
+    assert "Every stated limit holds." in run.out
+    assert hashlib.sha256(key.read_bytes()).hexdigest() in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("flag", ["-o", "--risks"])
+def test_an_input_is_never_overwritten(cli, files, flag):
+    run = cli("audit", *files, flag, files[2])
+    assert (run.status, "one of the inputs" in run.err) == (2, True)
+
+
+def test_a_limit_with_nothing_to_check_is_bad_usage(cli, files):
+    run = cli("audit", files[0], "--max-auc", 0.6)
+    assert (run.status, "--users" in run.err) == (2, True)

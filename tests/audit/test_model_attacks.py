@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import reticent
+from reticent.attacks.membership import infer_membership
+from reticent.data.generated import demo_data
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+from reticent.interview.model import parts_of
+
+
+@pytest.fixture(scope="module")
+def model(data):
+    return reticent.train(data, method="popular", questions=20, sensitive=["genre=gardening"])
+
+
+def test_transcripts_leak_planted_attributes(data, model):
+    result = reticent.audit(data, model=model, attacks=["transcripts"], max_auc=0.55)
+    assert set(result.transcripts) == {"gender", "age", "sensitive"}
+    assert result.transcripts["gender"].found
+    assert not result.passed
+
+
+def test_a_model_may_know_items_that_the_data_lacks(data, model):
+    asked = model.start().questions[0]
+    fewer = replace(
+        data, items=Vocabulary(f"{name}x" if name == asked else name for name in data.items)
+    )
+    assert reticent.audit(fewer, model=model, attacks=["transcripts"]).transcripts
+
+
+def test_a_model_of_other_items_is_refused(data, model):
+    other = replace(data, items=Vocabulary(f"x{name}" for name in data.items))
+    with pytest.raises(ReticentError, match="trained on"):
+        reticent.audit(other, model=model)
+
+
+def test_a_model_of_small_groups_shows_its_members(data):
+    loose = reticent.train(data, method="popular", min_group=1)
+    membership = reticent.audit(data, model=loose, attacks=["membership"]).membership
+    assert membership.outcome.found
+    assert membership.shadow_users == 200
+
+
+def test_a_model_that_ignores_its_members_shows_none(data):
+    others = iter(demo_data(users=400, seed=10).take_users(np.arange(at, 400, 2)) for at in (0, 1))
+
+    def train(_):
+        return parts_of(reticent.train(next(others), method="popular", min_group=1)).interviewer
+
+    assert not infer_membership(demo_data(users=600, seed=11), train, seed=10).outcome.found
+
+
+def test_too_few_users_for_a_shadow_is_a_reason(data, model):
+    result = reticent.audit(data.take_users(np.arange(50)), model=model, attacks=["membership"])
+    assert "at least 60 users" in result.skipped["membership"]

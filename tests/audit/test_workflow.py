@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import reticent
+from reticent.attacks import reidentification
+from reticent.data.attribute import Attribute
+from reticent.data.ratings import Ratings
+from reticent.errors import LimitError, ReticentError
+
+
+@pytest.fixture(scope="module")
+def result(data):
+    return reticent.audit(data, attributes=["gender"], max_auc=0.99, max_unique=0.5, min_crowd=3)
+
+
+def test_findings_come_worst_first_each_with_a_command(result):
+    ranks = [["high", "medium", "low", "none"].index(f.severity) for f in result.findings]
+    assert ranks == sorted(ranks)
+    assert result.findings[0].attack == "reidentification"
+    for finding in result.findings:
+        assert finding.command.startswith("reticent ") == (finding.severity != "none")
+
+
+def test_only_the_broken_limit_is_named(result):
+    assert [limit.broken for limit in result.limits] == [False, True, False]
+    with pytest.raises(LimitError, match=r"^The audit breaks --max-unique 0.5: [^;]*$"):
+        result.check()
+
+
+def test_what_could_not_run_has_a_reason(result):
+    assert set(result.skipped) == {"probing", "transcripts", "membership"}
+    assert "--model" in result.skipped["membership"]
+
+
+def test_trackers_recover_what_guessing_does_not(result):
+    outcome = result.trackers.outcome
+    assert outcome.attack.value > 0.9
+    assert outcome.control.value < 0.7
+
+
+def test_planted_straddlers_are_found_and_probed(data):
+    result = reticent.audit(data, attacks=["straddlers", "probing"], min_crowd=4)
+    assert {straddler.user for straddler in result.straddlers} == {"1", "2", "3"}
+    assert result.probing.found
+    assert (result.smallest_crowd, result.passed) == (3, False)
+
+
+def test_a_constant_attribute_is_reported_as_such(data):
+    constant = replace(data, attributes={"plan": Attribute("plan", np.zeros(600), ("free",))})
+    result = reticent.audit(constant, attacks=["attributes", "trackers"])
+    assert "same value for everyone" in result.skipped["attribute plan"]
+    assert result.findings == ()
+    with pytest.raises(ReticentError, match="can't be checked"):
+        reticent.audit(constant, attacks=["attributes"], max_auc=0.6)
+
+
+@pytest.mark.parametrize("users", [1, 2, 25])
+def test_tiny_data_is_audited_as_far_as_it_goes(data, users):
+    few = data.take_users(np.arange(users))
+    result = reticent.audit(few, source=few)
+    assert (result.unique is None) == (users == 1) == ("reidentification" in result.skipped)
+
+
+def test_users_who_share_no_item_are_all_unique_and_tell_nothing(data):
+    each = np.arange(300)
+    ratings = Ratings.from_triples(each, each, 1 + each % 5, (300, len(data.items)))
+    result = reticent.audit(replace(data.take_users(each), ratings=ratings), attributes="gender")
+    assert result.unique.unique.attack.value == 1
+    assert not result.attributes["gender"].outcome.found
+
+
+def test_a_sample_is_owned_up_to(data, monkeypatch):
+    monkeypatch.setattr(reidentification, "MOST_TARGETS", 100)
+    result = reticent.audit(data, attacks=["reidentification"])
+    assert "sample of 100 of 600 users" in result.notes[0]
+    assert np.isfinite(result.risks.columns["singled_out"]).sum() == 100
+
+
+def test_threads_change_nothing(data, result, monkeypatch):
+    monkeypatch.setenv("RETICENT_THREADS", "1")
+    again = reticent.audit(data, attributes=["gender"], attacks=["attributes", "reidentification"])
+    assert again.attributes == result.attributes
+    assert again.reidentification == result.reidentification
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"max_auc": 0.4}, "--max-auc"),
+        ({"max_auc": float("nan")}, "--max-auc"),
+        ({"max_unique": 5}, "0.05 for 5%"),
+        ({"min_crowd": 2.5}, "--min-crowd"),
+        ({"seed": -1}, "--seed"),
+        ({"attacks": ["luck"]}, "Choose from"),
+        ({"attributes": ["height"]}, "no attribute 'height'"),
+        ({"attacks": ["trackers"], "max_unique": 0.1}, "nothing to check"),
+        ({"key": {"1": "2"}}, "--source"),
+        ({"source": "ratings.csv"}, "reticent.read"),
+        ({"domain_column": "aisle"}, "no column 'aisle'"),
+    ],
+)
+def test_bad_arguments_are_refused(data, arguments, message):
+    with pytest.raises(ReticentError, match=message):
+        reticent.audit(data, **arguments)
+
+
+def test_movielens_gives_away_gender(real_data):
+    data = reticent.read(real_data / "ml-100k")
+    result = reticent.audit(data, attributes=["gender"], attacks=["attributes", "straddlers"])
+    assert result.attributes["gender"].auc > 0.75
+    assert result.straddlers == ()
