@@ -1,5 +1,6 @@
 """Database URLs, and how to speak of them without their passwords."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
@@ -33,7 +34,9 @@ def parse_address(text: str) -> Server | str:
         return text
     scheme, rest = url[1].lower(), url[2]
     if scheme == "sqlite":
-        return unquote(rest.partition("?")[0].removeprefix("/"))
+        # Some libraries read sqlite:///a/b as a/b and others as /a/b.
+        path = unquote(rest.partition("?")[0])
+        return next(filter(os.path.isfile, [path.removeprefix("/"), path]), path.removeprefix("/"))
     if scheme not in ("postgres", "postgresql"):
         raise ReticentError(
             f"Can't read from a {scheme}:// address. Give a file, postgresql://... or sqlite:///..."

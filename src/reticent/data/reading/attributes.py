@@ -19,6 +19,7 @@ from reticent.errors import ReticentError, listing
 MOST_CLASSES = 30
 MOSTLY = 0.9
 _NUMBER_START = re.compile(r"[-−+.]*\d")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _MISSING = {"", "null", "\\n", "na", "n/a", "#n/a", "nan", "<na>"}
 _CODES = {"gender", "sex", "occupation"}
 _IDENTIFYING = re.compile(
@@ -82,6 +83,9 @@ def _judge(space: Workspace, column: _Column, categorical: bool) -> Attribute | 
         return "it is empty"
     if not categorical and _IDENTIFYING.search(column.name):
         return "it is a near-identifier, unless --categorical says otherwise"
+    commas = [name for name in column.cells.names if "," in name]
+    if not categorical and commas and all(map(_THOUSANDS.fullmatch, commas)):
+        return "its commas could mark thousands or decimals, so write the numbers without them"
     numbers = None if categorical or key(column.name) in _CODES else _numbers(space, column)
     attribute = _classes(column, fold=True) if numbers is None else Attribute(column.name, numbers)
     distinct = np.unique(attribute.values[attribute.labelled])
@@ -119,17 +123,16 @@ def _classes(column: _Column, fold: bool) -> Attribute:
 def _numbers(space: Workspace, column: _Column) -> Floats | None:
     """Nothing unless nearly every label is a number. The few that are not are bad values."""
     labelled = column.cells.codes > 0
-    enough = MOSTLY * labelled.sum()
-    if (
-        column.cells.where(bool(_NUMBER_START.match(name)) for name in column.cells.names).sum()
-        < enough
-    ):
+    figures = column.cells.where(bool(_NUMBER_START.match(name)) for name in column.cells.names)
+    if figures.sum() < labelled.sum() / 2:
         return None
     values = np.full(len(labelled), np.nan)
     for side, at in column.sides:
         own = np.append(side.table.numbers(at), np.nan)[side.rows]
         values = np.where(labelled & ~np.isnan(own), own, values)
-    if np.isfinite(values).sum() < enough:
+    if np.isfinite(values).sum() < MOSTLY * labelled.sum():
+        what = "values that are not numbers, which make it classes"
+        space.count(f"The users column {column.name!r}", int(np.isinf(values).sum()), what)
         return None
     for side, at in column.sides:
         cure = f"Mend it, make classes with --categorical {column.name}"

@@ -30,7 +30,7 @@ def sqlite_table(space: Workspace, place: Place, path: Path) -> Table:
 
 def postgresql_table(space: Workspace, place: Place, server: Server) -> Table:
     require_extra("databases", "adbc_driver_postgresql")
-    from adbc_driver_postgresql.dbapi import connect
+    from adbc_driver_postgresql.dbapi import connect  # type: ignore[import-untyped]
 
     setup = ["SET TRANSACTION READ ONLY", "SET DateStyle = ISO"]
     return _copy(

@@ -48,8 +48,9 @@ class _Rows:
                 escapechar="\\" if self.escape == "\\" else None,
                 skipinitialspace=True,
             )
-            next(islice((cells for cells in records if "".join(cells).strip()), row, None), None)
-            return f"line {self.dialect.start + records.line_num:,}"
+            cells = next(islice((one for one in records if "".join(one).strip()), row, None), [])
+            breaks = "".join(cells).count("\n")
+            return f"line {self.dialect.start + records.line_num - breaks:,}"
 
     def line_at(self, byte: int) -> int:
         with self.path.open("rb") as data:
@@ -107,6 +108,9 @@ def _best_quoting(space: Workspace, name: str, choices: list[_Rows]) -> _Rows:
     rows = min(faults, key=lambda choice: faults[choice][0])
     count, byte, fault, text = faults[rows]
     if space.options.skip_bad_rows:
+        if rows.escape:
+            rows, misquoted = _without_misquoted_lines(space, rows)
+            count = misquoted + _malformed(space, rows)[0]
         limits.check_count(name, count, limits.MALFORMED_LINES, "malformed lines")
         space.count(name, count, "malformed lines skipped")
         return rows
@@ -116,9 +120,27 @@ def _best_quoting(space: Workspace, name: str, choices: list[_Rows]) -> _Rows:
     }.get(fault, "has a quote that is not closed at the end of a cell")
     shown = text.strip("\n").partition("\n")[0].replace(UNIT_SEPARATOR, DOUBLE_COLON)
     raise ReticentError(
-        f"{name}, line {rows.line_at(byte):,}: {shown[:80]!r} {cause}. "
-        "Mend it, or use --skip-bad-rows."
+        f"{name}, line {rows.line_at(byte):,}: {shown[:80]!r} {cause}. Mend it{space.or_skip}."
     )
+
+
+def _without_misquoted_lines(space: Workspace, rows: _Rows) -> tuple[_Rows, int]:
+    """DuckDB would skip the good rows after an open quote too, and count them all as one."""
+    mark = re.escape(rows.delimiter)
+    inside = r'[^"]|""' if rows.escape == '"' else r'[^"\\]|\\["\\]'
+    cell = f'(?: ?"(?:{inside})*+" *|(?! ?")[^{mark}\n]*+)'
+    record = re.compile(f"{cell}(?:{mark}{cell})*+\n")
+    kept, dropped = replace(rows, path=space.new_path()), 0
+    with (
+        rows.path.open(encoding="utf-8") as text,
+        kept.path.open("w", encoding="utf-8", newline="") as copy,
+    ):
+        for line in text:
+            if '"' not in line or record.fullmatch(line):
+                copy.write(line)
+            else:
+                dropped += 1
+    return kept, dropped
 
 
 def _malformed(space: Workspace, rows: _Rows) -> tuple[int, int, str, str]:

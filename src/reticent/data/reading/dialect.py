@@ -16,7 +16,7 @@ MOST_TITLE_LINES = 50
 DOUBLE_COLON = "::"
 UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|```\w*|# .*")
+_NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|# .*")
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,19 @@ def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | N
     rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
 
+    if delimiter == UNIT_SEPARATOR:
+        (first, row), *_ = rows.items()
+        header = tuple(row) if _names_in(row, known) else None
+        return Dialect(delimiter, 1, header, first + bool(header), 0)
+
     first = max(list(rows)[:MOST_TITLE_LINES], key=lambda at: _names_in(rows[at], known))
     if not _names_in(rows[first], known):
-        first = next(at for at, row in rows.items() if len(row) == width or _has_number(row))
+        first = next((at for at, row in rows.items() if not _is_title(row, width)), min(rows))
     titles = sum(bool(line.strip()) for line in every[:first])
     below = [row for at, row in rows.items() if at > first]
     if _names_in(rows[first], known) or _differs_from(rows[first], below):
-        header = _without_trailing_blanks(rows[first], below)
-        return Dialect(delimiter, len(header), tuple(header), first + 1, titles)
+        header = tuple(_without_trailing_blanks(rows[first], below))
+        return Dialect(delimiter, len(header), header, first + 1, titles)
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
     return Dialect(delimiter, width, None, first, titles)
 
@@ -87,9 +92,13 @@ def _has_number(row: Sequence[str]) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in row)
 
 
+def _is_title(row: Sequence[str], width: int) -> bool:
+    return not _has_number(row) and (len(row) != width or sum(map(bool, row)) == 1)
+
+
 def _names_in(row: Sequence[str], known: Set[str]) -> int:
-    """An item may be called "Book", so a row that starts with a number is not a header."""
-    if _has_number(row[:1]):
+    """An item may be called "Book", and a title "Ratings", without their rows being headers."""
+    if _has_number(row[:1]) or (len(row) > 1 and sum(map(bool, row)) == 1):
         return 0
     names = sum(key(cell) in known for cell in row)
     return 0 if names == 1 and _has_number(row) and key(row[0]) not in known else names

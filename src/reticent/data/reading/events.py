@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from reticent.arrays import Floats, Mask
 from reticent.data.reading import limits
 from reticent.data.reading.columns import RatingColumns, key, rating_columns
-from reticent.data.reading.ids import IdColumn, gather_ids
+from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
 from reticent.data.reading.table import Table
 from reticent.data.reading.times import in_seconds, time_expression
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
 from reticent.errors import ReticentError, listing
+from reticent.execution.threads import in_order
 
 _LARGEST_RATING = 1e30  # well inside float32
 
@@ -82,30 +84,32 @@ def _scan(
     table: Table, columns: RatingColumns, rating: int | None
 ) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
     """One pass, after which a row takes 20 bytes however long its ids are."""
-    expressions = [table.text(columns.user), table.text(columns.item)]
+    expressions = [id_expression(table, columns.user), id_expression(table, columns.item)]
     expressions.append("1" if rating is None else table.number(rating))
     if columns.time is not None:
         expressions.append(time_expression(table, columns.time))
-    users: list[Any] = []
-    items: list[Any] = []
-    values, times, rows = [], [], 0
-    for batch in table.batches(*expressions):
-        rows += len(batch)
-        limits.check_count(table.name, rows, limits.ROWS, "rows")
-        users.append(batch.column(0).dictionary_encode())
-        items.append(batch.column(1).dictionary_encode())
-        given = batch.column(2).to_numpy()
-        values.append(np.where(np.abs(given) > _LARGEST_RATING, np.inf, given).astype(np.float32))
-        if columns.time is not None:
-            times.append(batch.column(3).to_numpy().copy())
-    if not rows:
+    parts: list[list[Any]] = [[] for _ in expressions]
+    for batch in in_order(_compact, table.batches(*expressions)):
+        for column, part in zip(parts, batch, strict=True):
+            column.append(part)
+        limits.check_count(table.name, sum(map(len, parts[0])), limits.ROWS, "rows")
+    if not parts[0]:
         raise no_ratings(table.name)
-    return (
-        gather_ids(table, columns.user, users),
-        gather_ids(table, columns.item, items),
-        np.concatenate(values),
-        np.concatenate(times) if times else None,
-    )
+    users, items = (gather_ids(table, at, parts.pop(0)) for at in (columns.user, columns.item))
+    pa.default_memory_pool().release_unused()
+    values = np.concatenate(parts.pop(0))
+    return users, items, values, np.concatenate(parts.pop()) if parts else None
+
+
+def _compact(batch: Any) -> list[Any]:
+    users, items, ratings, *times = batch.columns
+    values = ratings.to_numpy()
+    return [
+        users.dictionary_encode(),
+        items.dictionary_encode(),
+        np.where(np.abs(values) > _LARGEST_RATING, np.inf, values).astype(np.float32),
+        *(column.to_numpy().copy() for column in times),
+    ]
 
 
 def _scale(table: Table, column: int, values: Floats) -> Scale:

@@ -22,7 +22,8 @@ from reticent.data.reading.text import text_pieces
 from reticent.data.reading.workspace import Workspace, failures_of, literal
 from reticent.errors import ReticentError
 
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
+_JSON = re.compile(r'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
 
 def open_table(space: Workspace, place: Place, spaces: bool = True) -> Table:
@@ -73,6 +74,7 @@ def _whole(place: Place) -> Place:
 
 
 def _text(space: Workspace, name: str, pieces: Iterator[str], spaces: bool) -> Table:
+    pieces = (_FENCE.sub("", piece) if "`" in piece else piece for piece in pieces)
     head = next(pieces, "")
     if _JSON.match(head):
         return json_table(space, name, chain([head], pieces))

@@ -65,25 +65,34 @@ def in_natural_order(ids: Iterable[str]) -> Vocabulary:
     return Vocabulary(sorted(sorted(ids), key=len))
 
 
+def id_expression(table: Table, column: int) -> str:
+    """Integers are quicker to tell apart than text, so only the distinct ones become text."""
+    return f"c{column}" if table.types[column] in ("INTEGER", "BIGINT") else table.text(column)
+
+
 def read_ids(table: Table, column: int) -> IdColumn:
-    batches = table.batches(table.text(column))
+    batches = table.batches(id_expression(table, column))
     return gather_ids(table, column, [batch.column(0).dictionary_encode() for batch in batches])
 
 
 def gather_ids(table: Table, column: int, parts: list[Any]) -> IdColumn:
-    """Join the dictionary-encoded batches of a column."""
+    """Join the dictionary-encoded batches of a column, and free them. A null is the empty id."""
     _check_exact(table, column)
     if not parts:
         return IdColumn([], np.empty(0, np.int32))
     whole = pa.chunked_array(parts).combine_chunks()
-    names = [clean(name) for name in whole.dictionary.to_pylist()]
+    parts.clear()
+    names = [*map(clean, whole.dictionary.cast(pa.string()).to_pylist()), ""]
     if any(names) and all(map(_WHOLE_FLOAT.fullmatch, names)):
         names = [name.removesuffix(".0") for name in names]
         table.space.notes.append(
             f"{table.name}: every id in column {table.columns[column]!r} ends in .0, "
             "which was removed."
         )
-    return IdColumn(names, whole.indices.to_numpy())
+    words = {name for name in names if not name.isdecimal()}
+    alike = len(words) - len({unicodedata.normalize("NFKC", name).lower() for name in words})
+    table.space.count(table.name, alike, "ids kept apart that differ from another only in case")
+    return IdColumn(names, whole.indices.fill_null(len(names) - 1).to_numpy())
 
 
 def _check_exact(table: Table, column: int) -> None:

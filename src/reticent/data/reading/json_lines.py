@@ -28,7 +28,7 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
     if broken.any() and not space.options.skip_bad_rows:
         raise ReticentError(
             f"{name}, {_place(path, int(broken.argmax()))} is not a whole JSON object. "
-            "Write one object on each line, or use --skip-bad-rows."
+            f"Write one object on each line, as JSON Lines does{space.or_skip}."
         )
     space.count(name, int(broken.sum()), "malformed lines skipped")
 

@@ -13,7 +13,7 @@ from reticent.data.reading.delimited import empty
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.ids import id_text, read_ids
 from reticent.data.reading.layouts import locate
-from reticent.data.reading.options import Input, ReadOptions
+from reticent.data.reading.options import Input
 from reticent.data.reading.side_tables import id_column, line_up
 from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import workspace
@@ -80,7 +80,7 @@ def read_user_vectors(source: Input | Mapping[Any, Any], users: Vocabulary) -> F
 
 @contextmanager
 def _opened(source: Input, role: str, spaces: bool = True) -> Iterator[Table]:
-    with workspace(ReadOptions()) as space:
+    with workspace() as space:
         yield open_table(space, locate(space, source, role)[role], spaces)
 
 
@@ -105,7 +105,10 @@ def _as_frame(vectors: Mapping[Any, Any]) -> Input:
 
 def _side_by_side(table: Table, columns: list[int]) -> Floats:
     batches = table.batches(*(f"TRY_CAST({table.number(at)} AS FLOAT)" for at in columns))
-    return np.concatenate([np.column_stack(batch.columns) for batch in batches])
+    vectors = np.concatenate([np.column_stack(batch.columns) for batch in batches])
+    for at, values in zip(columns, vectors.T, strict=True):
+        table.refuse(np.isinf(values), at, "is not a number", "Keep only ids and numbers")
+    return vectors
 
 
 def _lists(table: Table, column: int) -> Floats:

@@ -25,8 +25,7 @@ def assemble(space: Workspace, files: list[Events], scale: Scale) -> Dataset:
     values, times = _joined([events.values for events in files]), _times(files)
     files.clear()
 
-    order = np.argsort(pairs)
-    pairs = pairs[order]
+    order = _sort(pairs)
     latest = _latest(pairs, order, times)
     if not latest.all():
         rule = "the last in the file" if times is None else "the latest"
@@ -70,6 +69,23 @@ def filtered(space: Workspace, data: Dataset) -> Dataset:
     return replace(data, items=catalogue, ratings=ratings, titles=catalogue.ids).take_users(users)
 
 
+def _sort(pairs: Ints) -> Ints:
+    """Sort in place, and return the row that each pair came from."""
+    row_bits = len(pairs).bit_length()
+    if int(pairs.max()).bit_length() + row_bits > 63:
+        order = np.argsort(pairs)
+        pairs[:] = pairs[order]
+        return order
+    # Sorting numbers that carry their row in the low bits is several times quicker than argsort.
+    pairs <<= row_bits
+    pairs |= np.arange(len(pairs), dtype=np.uint32)
+    pairs.sort()
+    rows = pairs.astype(np.uint32)
+    rows &= (1 << row_bits) - 1
+    pairs >>= row_bits
+    return rows
+
+
 def _joined(parts: Sequence[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
@@ -85,7 +101,7 @@ def _times(files: Sequence[Events]) -> Floats | None:
 def _latest(pairs: Ints, rows: Ints, times: Floats | None) -> Mask:
     """Mark one row of each run of equal pairs: the latest by time, and then by file order."""
     same = pairs[1:] == pairs[:-1]
-    latest = ~(np.append(same, False) | np.append(False, same))
+    latest: Mask = ~(np.append(same, False) | np.append(False, same))
     rivals = np.flatnonzero(~latest)
     if len(rivals):
         when = [] if times is None else [np.nan_to_num(times[rows[rivals]], nan=-np.inf)]

@@ -18,6 +18,7 @@ from reticent.data.reading.side_tables import SideTable, line_up
 from reticent.data.reading.workspace import Workspace, workspace
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
+from reticent.progress import stage
 
 Rename = Callable[[str], str]
 
@@ -28,7 +29,7 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         raise ReticentError("There is nothing to read. Give at least one table of ratings.")
     if len(inputs) == 1 and (options.link is not None or options.separate_users):
         raise ReticentError("--link and --separate-users need two or more ratings files.")
-    with workspace(options) as space:
+    with stage("Reading"), workspace(options) as space:
         found = [locate(space, given, "ratings") for given in inputs]
         domains = merging.domain_names([places["ratings"].name for places in found])
         layouts = dict(zip(domains, found, strict=True))

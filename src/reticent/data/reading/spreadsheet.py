@@ -10,6 +10,8 @@ from pathlib import Path
 import fastexcel
 
 from reticent.data.reading import limits
+from reticent.data.reading.columns import key, known_names
+from reticent.data.reading.dialect import MOST_TITLE_LINES
 from reticent.data.reading.workspace import Workspace, failures_of
 from reticent.errors import ReticentError, listing
 
@@ -29,15 +31,29 @@ def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> 
             raise ReticentError(
                 f"{name} has no sheet {sheet!r}. Its sheets are: {listing(book.sheet_names)}."
             )
-        chosen = book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes="string")
+        chosen = _load(book, sheet or _likeliest_sheet(space, book))
         cells = chosen.to_arrow()
     if sheet is None and len(book.sheet_names) > 1:
-        space.notes.append(f"{name}: read the first sheet, {chosen.name!r}; --table picks another.")
+        space.notes.append(f"{name}: read the sheet {chosen.name!r}; --table picks another.")
     for start in range(0, len(cells), _ROWS_PER_PIECE):
         columns = [column.to_pylist() for column in cells.slice(start, _ROWS_PER_PIECE).columns]
         piece = io.StringIO(newline=None)
         csv.writer(piece, delimiter="\t").writerows(zip(*columns, strict=True))
         yield piece.getvalue()
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str) -> fastexcel.ExcelSheet:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+
+
+def _likeliest_sheet(space: Workspace, book: fastexcel.ExcelReader) -> str:
+    """The first with a known column name near its top, which passes over a cover sheet."""
+    known = known_names(space.options)
+    for sheet in book.sheet_names if len(book.sheet_names) > 1 else []:
+        top = _load(book, sheet).to_arrow().slice(0, MOST_TITLE_LINES)
+        if any(key(cell or "") in known for column in top.columns for cell in column.to_pylist()):
+            return sheet
+    return book.sheet_names[0]
 
 
 def _check_size(name: str, path: Path) -> None:

@@ -14,6 +14,7 @@ from reticent.errors import ReticentError
 
 BATCH_ROWS = 1_000_000
 _MADE_UP_NAME = re.compile(r"(column_?|f|_c)?\d+")  # by pandas, Polars, DuckDB, Arrow and Spark
+_FRACTIONAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
 _ABSENT = r"('', 'null', '\n', 'na')"
 _EMPTY = "-1.234e300::DOUBLE"  # a stand-in, until a written NaN has been told from an empty cell
 
@@ -58,7 +59,7 @@ class Table:
     def text(self, column: int) -> str:
         """SQL for a column as text. A whole float is written as the integer that it was."""
         cell = f"c{column}"
-        if self.types[column].startswith(("FLOAT", "DOUBLE", "DECIMAL")):
+        if _FRACTIONAL.fullmatch(self.types[column]):
             return (
                 f"coalesce(CASE WHEN isnan({cell}) THEN '' WHEN {cell} = trunc({cell}) "
                 f"THEN TRY_CAST({cell} AS HUGEINT)::VARCHAR END, {cell}::VARCHAR, '')"
@@ -122,7 +123,7 @@ class Table:
         (value,) = self.first(f"c{column}::VARCHAR", f"OFFSET {row}") or (None,)
         raise ReticentError(
             f"{self.name}, {self.place(row)}, column {heading}: {(value or '')[:60]!r} {fault}. "
-            f"{cure}, or use --skip-bad-rows."
+            f"{cure}{self.space.or_skip}."
         )
 
 

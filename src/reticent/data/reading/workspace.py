@@ -18,8 +18,12 @@ MOST_THREADS = 8  # each holds buffers that count against the memory limit
 
 
 class Workspace:
-    def __init__(self, options: ReadOptions, folder: Path, sql: duckdb.DuckDBPyConnection) -> None:
-        self.options = options
+    def __init__(
+        self, options: ReadOptions | None, folder: Path, sql: duckdb.DuckDBPyConnection
+    ) -> None:
+        """There are no options for an input that the reading flags don't apply to."""
+        self.options = options or ReadOptions()
+        self.or_skip = ", or use --skip-bad-rows" if options else ""
         self.sql = sql
         self.notes: list[str] = []
         self.sources: list[Source] = []
@@ -39,7 +43,7 @@ class Workspace:
 
 
 @contextmanager
-def workspace(options: ReadOptions) -> Iterator[Workspace]:
+def workspace(options: ReadOptions | None = None) -> Iterator[Workspace]:
     with failures_of("the data"), TemporaryDirectory(prefix="reticent-") as folder:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
