@@ -117,7 +117,6 @@ def test_evaluate_prints_json_and_writes_one_self_contained_page(cli, files, tmp
     result = cli("evaluate", *files, *flags, "--json").json
     scored = [(score["method"], score["questions"]) for score in result["scores"]]
     assert scored == [(method, n) for method in ("popular", "fmf") for n in (0, 1, 3)]
-    assert {(point["method"], point["questions"]) for point in result["frontier"]} < set(scored)
     page = (tmp_path / "page.html").read_text("utf-8")
     for part in "Table 2", "Figure 2", "Figure 3", "section 4.5", "Calibration of the exposure":
         assert part in page

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
@@ -221,3 +222,15 @@ def test_each_budget_gets_a_curve():
 def test_bad_arguments_name_their_cure(arguments, message):
     with pytest.raises(reticent.ReticentError, match=message):
         reticent.evaluate(two_camps(100), **arguments)
+
+
+def test_users_who_share_no_items_give_a_page_that_says_what_is_missing():
+    users, ids = np.arange(120) // 3, [str(row) for row in range(120)]
+    ratings = Ratings.from_triples(users, np.arange(120), 1 + np.arange(120) % 5, (40, 120))
+    age = {"age": Attribute("age", np.where(np.arange(40) < 2, np.arange(40), np.nan))}
+    data = Dataset(Vocabulary(ids[:40]), Vocabulary(ids), ratings, FIVE_STARS, ids, age)
+    result = reticent.evaluate(data, methods="popular", questions=2)
+    assert (result.score("popular").leaks, result.frontier()) == ({"age": None}, [])
+    page = render_evaluation(result)
+    assert "The leak of age was not measured" in page
+    assert not re.search(r"\b(nan|inf|None)\b", page)

@@ -57,6 +57,11 @@ def test_number_errors_skip_missing_labels_and_never_divide_by_zero():
     )
 
 
+def test_a_minority_is_guessed_once_answers_raise_its_chance():
+    assert metrics.most_raised(np.array([[0.4, 0.6], [0.2, 0.8]])).tolist() == [0, 1]
+    assert metrics.most_raised(np.tile([0.3, 0.7], (7, 1))).tolist() == [1] * 7
+
+
 def test_ndcg_of_known_lists():
     assert metrics.ndcg("abc", {"a", "b"}) == 1
     assert metrics.ndcg("xa", {"a"}) == pytest.approx(1 / np.log2(3))

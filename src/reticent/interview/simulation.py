@@ -114,8 +114,9 @@ class _Respondents:
         """Each distinct set of answers to a screen, with the users who give it."""
         items = self._items.rows(questions)
         if items.min() < 0:
+            stranger = questions[int(items.argmin())]
             raise ReticentError(
-                f"The interview asked about {questions[int(items.argmin())]!r}, which is not an item. "
+                f"The interview asked about {stranger!r}, which is not an item. "
                 "Questions must be ids from data.items, as strings."
             )
         cells = users[:, None] * len(self._items) + items

@@ -5,7 +5,6 @@ class size. A number becomes two classes, split at its median. Under each, noise
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.attribute import Attribute
@@ -61,11 +60,13 @@ def folded(auc: Estimate) -> Estimate:
 
 
 def _one_against_rest(members: Mask, scores: Floats) -> tuple[float, Floats]:
-    ranks, inside, outside = rankdata(scores), members.sum(), (~members).sum()
-    beats = (ranks[members] - rankdata(scores[members])) / outside
-    beaten = 1 - (ranks[~members] - rankdata(scores[~members])) / inside
-    auc = float(beats.mean())
-    influence = np.empty(len(scores))
-    influence[members] = (beats - auc) / inside
-    influence[~members] = (beaten - auc) / outside
-    return auc, influence
+    distinct, ranks = np.unique(scores, return_inverse=True)
+
+    def share_beaten(group: Mask) -> Floats:
+        """Per user, the share of the group with a lower score. A tie counts half."""
+        counts = np.bincount(ranks[group], minlength=len(distinct))
+        return np.asarray((counts.cumsum() - counts / 2)[ranks] / group.sum())
+
+    wins = np.where(members, share_beaten(~members), 1 - share_beaten(members))
+    auc = float(wins[members].mean())
+    return auc, (wins - auc) / np.where(members, members.sum(), (~members).sum())

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from reticent.arrays import Array, Floats, Mask
+from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.measures.bootstrap import Bootstrap, Resampled
 
 TOP = 10
@@ -61,6 +61,17 @@ def class_detection(users: Bootstrap, truth: Floats, guesses: Array) -> Detectio
     if not per_class:
         return Detection(*[users.mean(truth)] * 3)
     return Detection(*map(Resampled, np.mean(per_class, axis=0)))
+
+
+def most_raised(probabilities: Floats) -> Ints:
+    """Per user, the class whose probability is highest against its average over users.
+
+    A few answers seldom make a minority the likeliest class, so that guess would hide what they
+    tell. Ties go to the larger class.
+    """
+    average = probabilities.mean(axis=0)
+    raised = np.round(probabilities / np.maximum(average, 1e-12), 6)
+    return np.asarray((raised + 1e-7 * average).argmax(axis=1))
 
 
 def accuracy(users: Bootstrap, truth: Floats, guesses: Array) -> Resampled:

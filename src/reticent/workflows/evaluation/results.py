@@ -119,6 +119,7 @@ class Evaluation:
         """The scores that no other beats on both lift and leak, least leaky first.
 
         The leak is the worst among these attributes: by default the protected ones, or else all.
+        Scores that don't clearly beat the popularity list are left out.
         """
         if unknown := set(attributes) - set(self.attributes):
             raise ReticentError(
@@ -127,7 +128,7 @@ class Evaluation:
         points = []
         for score in self.scores:
             leak = score.worst_leak(attributes or self.protect or self.attributes)
-            if score.questions and score.lift and leak:
+            if score.questions and leak and score.lift and score.lift.low > 0:
                 points.append((leak.value, -score.lift.value, score))
         efficient, best = [], float("inf")
         for _, shortfall, score in sorted(points, key=lambda point: point[:2]):

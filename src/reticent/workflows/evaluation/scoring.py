@@ -140,11 +140,10 @@ def _guess(users: Bootstrap, attribute: Attribute, stated: Floats) -> ClassGuess
             mape=errors.mape.estimate(),
             calibration=number_calibration(truth, means, stds),
         )
-    likeliest = stated.argmax(axis=1)
-    detection = metrics.class_detection(users, truth, likeliest)
+    detection = metrics.class_detection(users, truth, metrics.most_raised(stated))
     return ClassGuess(
         auc=attribute_auc(attribute, stated),
-        accuracy=metrics.accuracy(users, truth, likeliest).estimate(),
+        accuracy=metrics.accuracy(users, truth, stated.argmax(axis=1)).estimate(),
         precision=detection.precision.estimate(),
         recall=detection.recall.estimate(),
         f=detection.f.estimate(),
