@@ -59,7 +59,7 @@ def command(
 def _print_findings(data: "Dataset", found: "Straddlers") -> None:
     origin = f"the column {found.domain_column!r}" if found.domain_column else "the ratings"
     if len(found.domains) < 2:
-        say(f"Going by {origin}, there are no separate domains, so no one is exposed.")
+        say(f"Going by {origin}, there are no separate domains, and so no bridges.")
         return
     say(f"Domains, going by {origin}:\n")
     print_table(
