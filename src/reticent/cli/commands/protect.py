@@ -1,0 +1,113 @@
+"""reticent protect"""
+
+from dataclasses import fields
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
+
+if TYPE_CHECKING:
+    from reticent.workflows.protecting.results import Exposure, Summary
+
+
+@reads_data
+def command(
+    source: DataOptions,
+    output: Annotated[Path, Option("-o", "--output", help="The release, as .csv or .parquet.")],
+    hide: Annotated[
+        list[str] | None, Option(help="Attributes to hide, with commas between.", metavar="A,B")
+    ] = None,
+    max_auc: Annotated[
+        float | None,
+        Option(help="Edit only enough to hold attackers to this AUC. Default: the least leak."),
+    ] = None,
+    remove_only: Annotated[
+        bool, Option("--remove-only", help="Leave ratings out, but never change a value.")
+    ] = False,
+    max_unique: Annotated[
+        float | None,
+        Option(help="The largest share of users that four known ratings may single out."),
+    ] = None,
+    min_crowd: Annotated[int, Option(help="Cut bridges that fewer people straddle.")] = 10,
+    domain_column: Annotated[
+        str | None, Option(help="The items' column that names domains.", metavar="COLUMN")
+    ] = None,
+    width: Annotated[int, Option(help="The fewest common items that link a straddler.")] = 5,
+    times: Annotated[str, Option(help="drop, or cut times to the year, month or day.")] = "drop",
+    keep_ids: Annotated[bool, Option("--keep-ids", help="Keep the users' ids.")] = False,
+    key: Annotated[
+        Path | None, Option(help="Also write a private table of new ids and old ones.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(help="Repeat a release exactly. Keep the seed secret.")
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write a copy of the ratings that is safer to hand over, and audit it."""
+    from reticent.defences.release.writing import check_destinations
+    from reticent.workflows.protect import protect
+    from reticent.workflows.protecting.results import Summary
+
+    check_destinations(output, key, source.paths)
+    result = protect(
+        source.read(),
+        hide=[name.strip() for names in hide or [] for name in names.split(",")],
+        max_auc=max_auc,
+        remove_only=remove_only,
+        max_unique=max_unique,
+        min_crowd=min_crowd,
+        domain_column=domain_column,
+        width=width,
+        times=times,
+        keep_ids=keep_ids,
+        seed=seed,
+    )
+    result.save(output, key=key)
+    note(f"Wrote the release to {output}.")
+    if key:
+        note(f"Wrote the key to {key}. It undoes the new ids, so don't hand it over.")
+    if json:
+        print_json({part.name: getattr(result, part.name) for part in fields(Summary)})
+    else:
+        print_protection(result)
+
+
+def print_protection(result: "Summary") -> None:
+    attacks = [
+        *(_row(f"{name} (AUC)", auc, ".3f") for name, auc in result.attributes.items()),
+        _row("Singled out by four ratings", result.unique, ".1%"),
+        ["Exposed straddlers", "", result.straddlers.before, result.straddlers.after],
+    ]
+    print_table(["Attack", "Blind guess", "Before", "After"], attacks)
+    measures = {"NDCG@10": result.usefulness.ndcg, "RMSE": result.usefulness.rmse}
+    if rows := [
+        [name, *(f"{e.value:.3f}" for e in (m.baseline, m.source, m.release)), f"{m.ratio}"]
+        for name, m in measures.items()
+        if m
+    ]:
+        say()
+        print_table(["Usefulness", "Baseline", "Before", "After", "After / before"], rows)
+    for heading, sentences in (("Done", result.notes), ("Still exposed", result.remaining)):
+        if sentences:
+            say(f"\n{heading}")
+        for sentence in map(printable, sentences):
+            say(
+                fill(
+                    sentence,
+                    96,
+                    initial_indent="- ",
+                    subsequent_indent="  ",
+                    break_on_hyphens=False,
+                )
+            )
+
+
+def _row(attack: str, exposure: "Exposure", spec: str) -> list[object]:
+    figures = (
+        format(figure, spec) if figure else "" for figure in (exposure.before, exposure.after)
+    )
+    return [attack, format(exposure.baseline, spec), *figures]

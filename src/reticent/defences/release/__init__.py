@@ -1,0 +1,1 @@
+"""Edits that make a copy of the ratings safer to hand over."""

@@ -1,0 +1,25 @@
+"""The randomness that protects people: where edits fall, new ids and the order of rows."""
+
+import secrets
+from hashlib import blake2b
+
+import numpy as np
+
+ID_BYTES = 8
+
+
+class Secret:
+    """Each use is a keyed hash of the secret, so the published ids tell nothing of the edits."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._key = secrets.token_bytes(32) if seed is None else blake2b(b"%d" % seed).digest()
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(int.from_bytes(self._hash(purpose, 32)))
+
+    def ids(self, count: int) -> list[str]:
+        """The letter keeps spreadsheets from reading an id as a number."""
+        return [f"r{self._hash(f'id {row}', ID_BYTES).hex()}" for row in range(count)]
+
+    def _hash(self, text: str, size: int) -> bytes:
+        return blake2b(text.encode(), key=self._key, digest_size=size).digest()

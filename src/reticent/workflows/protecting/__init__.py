@@ -1,0 +1,1 @@
+"""The parts of `protect`: its settings, searches, closing audit and result."""

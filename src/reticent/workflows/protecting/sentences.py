@@ -1,0 +1,78 @@
+"""What was done to a release, and what it still exposes, in plain words."""
+
+from collections.abc import Iterator
+
+from reticent.defences.release.crowding import Crowding
+from reticent.defences.release.writing import formulas_among
+from reticent.errors import listing
+from reticent.workflows.protecting.finishing import Finished
+from reticent.workflows.protecting.results import Summary
+from reticent.workflows.protecting.settings import ProtectSettings
+
+
+def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> Iterator[str]:
+    source, data = finished.release.source, finished.data
+    before, removed = summary.ratings.before, summary.ratings.before - summary.ratings.after
+    yield (
+        f"Of {before:,} ratings, {removed:,} ({removed / before:.1%}) were left out and "
+        f"{summary.altered:,} ({summary.altered / before:.1%}) have a new value. None was added."
+    )
+    if absent := int((finished.release.longest_records < 0).sum()):
+        yield f"Users with no rating left, who are not in the release: {absent:,}."
+    for attribute in settings.hidden:
+        if missing := int((~attribute.labelled).sum()):
+            yield (
+                f"Users with no {attribute.name}: {missing:,}. Their ratings were edited by a "
+                "guess from their tastes. The AUC is that of labelled users; theirs may be higher."
+            )
+    if summary.straddlers.before:
+        yield "Each exposed straddler lost their ratings in the domain where they rated less."
+    if finished.crowding:
+        yield from _crowding(finished.crowding, finished, settings)
+    if source.ratings.times is not None:
+        fate = "dropped" if settings.times == "drop" else f"cut to the {settings.times}"
+        yield f"Times were {fate}."
+    yield f"Rows are shuffled, and users {'keep their' if settings.keep_ids else 'have new'} ids."
+    if formulas := formulas_among([*data.users, *data.items]):
+        yield (
+            f"Ids are written as they are, and a spreadsheet would run {listing(formulas, 3)} as "
+            "a formula. Import a CSV's columns as text, or hand over Parquet."
+        )
+    if summary.usefulness.sampled:
+        yield f"The closing audit ran on samples: {summary.usefulness.users:,} users for usefulness."
+
+
+def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:
+    if settings.keep_ids:
+        yield "User ids were kept. Whoever knows an id can read that person's history."
+    if (unique := summary.unique.after) and unique.value:
+        yield (
+            f"Four known ratings single out {unique.value:.1%} of users, and more ratings single "
+            "out more. New ids and hidden attributes don't stop that. "
+            + ("--max-unique lowers it." if settings.limits.max_unique is None else "")
+        ).strip()
+    for name, exposure in summary.attributes.items():
+        if (auc := exposure.after) is None:
+            yield f"Too few labelled users are in the release to measure what it tells of {name}."
+        elif name not in summary.hidden and auc.low > exposure.baseline:
+            yield f"{name} is not hidden, and can be inferred at AUC {auc.value:.2f}. See --hide."
+        elif auc.low > exposure.baseline:
+            yield f"{name} can still be inferred at AUC {auc.value:.2f}, where 0.5 is chance."
+    if summary.hidden and settings.times != "drop":
+        yield "The times were not evened out between groups, and no attacker here reads them."
+    if summary.hidden:
+        yield (
+            "These are measurements, not a guarantee. Whoever also has a person's real history, "
+            "or a second release of it, can see the edits, and those tell the person's group."
+        )
+
+
+def _crowding(crowding: Crowding, finished: Finished, settings: ProtectSettings) -> Iterator[str]:
+    released, rated = finished.data.ratings.per_item(), finished.release.original.per_item()
+    dropped = int(((rated > 0) & (released == 0)).sum())
+    yield f"To meet --max-unique, the {dropped:,} least rated items were dropped."
+    if crowding.levels:
+        yield f"Ratings were coarsened to {crowding.levels} values, each the mean of its band."
+    if crowding.longest:
+        fate = "cut to" if settings.keep_ids else "split into records of"
+        yield f"Histories were {fate} at most {crowding.longest} ratings."
