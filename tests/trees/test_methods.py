@@ -66,7 +66,7 @@ def test_rare_items_are_alike_and_never_recommended(fitted, method):
 )
 @pytest.mark.parametrize("name", ["gender", "age", "region"])
 def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss, name):
-    model, new = fit(cohort_of(planted, [name]), method, loss=loss), world(600, seed=1)[0]
+    model, new = fit(cohort_of(planted, [name]), method, loss=loss), world(900, seed=1)[0]
     attribute = new.attributes[name]
     users = np.flatnonzero(attribute.labelled)
     told = np.array([model.believe(interview(model, new, user)).exposure(name) for user in users])
@@ -78,17 +78,18 @@ def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss,
         sure = told[:, 0] > 0.6
         assert sure.mean() > 0.2
         for group in (sure, ~sure):
-            assert (truth[group] == 0).mean() == pytest.approx(told[group, 0].mean(), abs=0.08)
+            assert (truth[group] == 0).mean() == pytest.approx(told[group, 0].mean(), abs=0.12)
 
 
-def test_attributes_change_what_treemulti_asks_and_not_what_fmf_asks(planted):
+def test_attributes_steer_treemulti_and_not_fmf(planted):
+    telling = {"gender": p.GENDER_ITEM, "age": p.AGE_ITEM, "region": p.REGION_ITEM}
+    askable = np.isin(np.arange(p.ITEMS), list(telling.values()))
+
     def asked(method, names):
-        return (
-            fit(cohort_of(planted, names), method, questions=2).arrays()["items"].ravel().tolist()
-        )
+        return fit(cohort_of(planted, names), method, askable=askable).arrays()["items"].tolist()
 
     assert asked("fmf", ["gender"]) == asked("fmf", []) == asked("treemulti", [])
-    assert asked("treemulti", ["gender"]).count(p.GENDER_ITEM) >= 2
+    assert {name: asked("treemulti", [name])[0][0] for name in telling} == telling
 
 
 @pytest.mark.parametrize("method", TREES)

@@ -12,6 +12,7 @@ from reticent.data.scale import Scale
 TINY = 1e-12
 # How many ratings the overall mean and variance count for in an item's own.
 PRIOR_RATINGS = 5.0
+# The share of its raters' biases that is taken out of an item's mean.
 DEBIAS = 0.8
 
 

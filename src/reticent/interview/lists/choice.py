@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Array, Ints
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.interview.item_means import ItemMeans
@@ -18,7 +18,7 @@ WEIGHT_PENALTY = 0.1
 def choose_items(cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets) -> Ints:
     """The best items by the method's measure. Among equals, the most rated come first."""
     candidates = items.most_rated(cohort.n_items, plan.askable)
-    merits: Floats | Ints
+    merits: Array
     if plan.method == "weight":
         candidates = candidates[:MOST_WEIGHED_ITEMS]
         span = targets.spans[first_attribute(cohort, plan.method)]
@@ -28,7 +28,11 @@ def choose_items(cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets)
         weights = regress(examples, centre, targets.base[span], False, penalty)
         merits = np.linalg.norm(weights[:-1], axis=1)
     else:
-        measures = {"mean": items.means, "variance": items.variances, "popular": items.raters}
+        measures: dict[str, Array] = {
+            "mean": items.means,
+            "variance": items.variances,
+            "popular": items.raters,
+        }
         merits = measures[plan.method][candidates]
     return candidates[np.argsort(-merits, kind="stable")[: plan.questions * plan.per_screen]]
 

@@ -1,5 +1,6 @@
 """Ridge regression from sums over users, with its penalty chosen on held-out ones."""
 
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Moments(NamedTuple):
 
 def tuned_ridge(everyone: Moments, held_out: Moments, centre: Floats) -> Floats:
     """Weights, features × targets, that predict y - mean from x - centre."""
-    fitted = Moments(*(whole - part for whole, part in zip(everyone, held_out, strict=True)))
+    fitted = Moments._make(map(sub, everyone, held_out))
     squares, products = held_out.centred(centre, everyone.mean)
 
     def error(penalty: float) -> float:

@@ -107,7 +107,7 @@ def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
     profiles = residuals.user_profiles(design.factors) * activity[:, None]
     tabled = design.items.most_rated(MOST_TABLED_ITEMS)
     likes = by_column(ratings, tabled, weighted_likes(shard, design.scale))
-    known = ~np.isnan(shard.vectors).any(axis=1)
+    known = np.asarray(~np.isnan(shard.vectors).any(axis=1))
     vectors = np.where(known[:, None], shard.vectors, 0).astype(float)
     return {
         "answers": Moments.of(features, np.ones(len(known)), np.empty((len(known), 0))),

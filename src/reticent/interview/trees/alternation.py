@@ -21,11 +21,11 @@ from reticent.kernels.ridge import solve_ridge
 FACTORS = 10
 SPARE_FACTORS = 2
 # What all of a user's attributes weigh, as a share of the mean user's ratings.
-ATTRIBUTE_WEIGHT = 0.1
+ATTRIBUTE_WEIGHT = 0.14
 # λu at first, in mean users' worth of ratings, and the multiples of it that are tried.
 USUAL_SHRINKAGE = 16.0
 SHRINKAGE_STEPS = (0.1, 0.25, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0, 10.0)
-PRIOR = 2.0
+SHRINKAGE_PRIOR = 2.0
 ITEM_PENALTY = 20.0
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 10
 TOLERANCE = 0.01
@@ -36,7 +36,7 @@ class Round:
     objective: JointObjective
     grown: Grown
     gain: float
-    """How far the tree lowers the loss of held-out users."""
+    """How far the tree lowers the loss of held-out users, less the prior's charge for its λu."""
 
 
 def first_objective(
@@ -102,7 +102,7 @@ def _tuned(objective: JointObjective, grown: Grown, held_out: Shards[Members]) -
         unasked = trial.loss(sums.sum(axis=0, keepdims=True), profiles[:1])
         gain = unasked - trial.loss(sums, profiles[shape.is_leaf])
         # A prior on log λu, which decides where the held-out users are too few to.
-        return Round(trial, grown, gain - PRIOR * ratings_per_user * np.log(step) ** 2)
+        return Round(trial, grown, gain - SHRINKAGE_PRIOR * ratings_per_user * np.log(step) ** 2)
 
     return max(map(tried, SHRINKAGE_STEPS), key=lambda trial: trial.gain)
 

@@ -7,7 +7,7 @@ import numpy as np
 from reticent.arrays import Array, Floats
 from reticent.interview.item_means import TINY
 from reticent.interview.targets import Targets
-from reticent.interview.trees.node_means import Tally, best_shrinkage, shrunk_means
+from reticent.interview.trees.node_means import Shrinkage, Tally, best_shrinkage, shrunk_means
 from reticent.interview.trees.shape import Shape
 
 # No class falls under this share of its overall chance, and no variance under this share.
@@ -29,7 +29,7 @@ class Evidence:
     def residuals(self, labels: Tally, span: slice) -> Tally:
         return Tally(labels.counts, labels.totals - labels.counts * self.predicted).columns(span)
 
-    def changes(self, span: slice, shrinkage: float) -> Floats:
+    def changes(self, span: slice, shrinkage: Shrinkage) -> Floats:
         """How each node differs from the root: by θᵀu, corrected by the node's own labels."""
         correction = shrunk_means(self.shape, self.residuals(self.labels, span), shrinkage)
         guess = self.predicted[:, span] + correction

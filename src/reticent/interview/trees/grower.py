@@ -21,7 +21,6 @@ from reticent.interview.trees.shape import Shape
 from reticent.interview.trees.splitter import Split, Splitter, merged
 from reticent.progress import stage
 
-INHERITED = 1.0
 CANDIDATES = 100
 # These bound the model file and the sums that a pass returns, however many users there are.
 MOST_SPLITS = 1_000

@@ -67,5 +67,5 @@ class JointObjective:
 
     @property
     def _width(self) -> int:
-        size = self.factors.shape[1]
+        size: int = self.factors.shape[1]
         return size * (size + 3) // 2

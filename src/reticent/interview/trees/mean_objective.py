@@ -33,7 +33,7 @@ class _Means(ABC):
 
     def profiles(self, sums: Floats, parents: Floats) -> Floats:
         counts, totals = self.counted(sums)
-        return (totals + self.shrinkage * parents) / (counts + self.shrinkage)
+        return np.asarray((totals + self.shrinkage * parents) / (counts + self.shrinkage))
 
     def gains(self, sums: Floats, parent: Floats, screens: Ints) -> Floats:
         counts, totals = self.counted(sums)

@@ -34,7 +34,8 @@ class Members:
         asked = rows_of(self.pool, self.shard.ratings.n_items)[shape.items[nodes, places]]
         signs[nodes, asked] = shape.signs[nodes, places]
         terms = signs[np.repeat(self.nodes, np.diff(self.indptr)), self.items] * self.votes
-        return np.diff(np.r_[0, np.cumsum(terms)][self.indptr])
+        running: Ints = np.r_[0, np.cumsum(terms)]
+        return np.diff(running[self.indptr])
 
     def by_node(self, count: int) -> Sparse:
         """The matrix that adds a row per user into a row per node."""

@@ -63,7 +63,8 @@ class _Trees:
         return shrunk_means(self.final.shape, tally(self.census(self.final)), shrinkage)
 
     def evidence(self, grown: Grown, targets: Targets) -> Evidence:
-        objective, predicted = self.objective, np.zeros((len(grown.shape), len(targets.owners)))
+        objective = self.objective
+        predicted: Floats = np.zeros((len(grown.shape), len(targets.owners)))
         if isinstance(objective, JointObjective) and objective.attributes:
             profiles = node_profiles(objective, grown.shape, grown.sums)
             predicted = objective.attributes.predict(profiles)
