@@ -40,7 +40,7 @@ def test_a_broken_limit_still_leaves_the_report_the_risks_and_the_json(cli, file
     assert "&lt;script&gt;" in page
     assert not re.search(r"<script|<b>F|=person|(src|href)=\"(?!#)", page)
 
-    rows = list(csv.DictReader(risks.read_text("utf-8-sig").splitlines()))
+    rows = list(csv.DictReader(risks.read_text().splitlines()))
     assert len(rows) == 600
     assert all(row["user"].startswith("'=person") for row in rows)
     assert sum(row["straddler_crowd"] == "3" for row in rows) == 3

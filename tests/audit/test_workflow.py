@@ -25,7 +25,7 @@ def test_findings_come_worst_first_each_with_a_command(result):
 
 def test_only_the_broken_limit_is_named(result):
     assert [limit.broken for limit in result.limits] == [False, True, False]
-    with pytest.raises(LimitError, match=r"^The audit breaks --max-unique 0.5: [^;]*$"):
+    with pytest.raises(LimitError, match=r"limits:\n  --max-unique 0.5: .*$"):
         result.check()
 
 

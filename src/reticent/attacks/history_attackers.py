@@ -20,6 +20,7 @@ from reticent.measures.attackers import Attacker, Fold
 FACTORS = 32
 USUAL_ITEMS = (16, 160)
 ROUNDS = 80
+BOOSTED_USERS = 15_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,8 @@ class LinearAttacker:
 
 
 def boosted_attacker(summary: Floats) -> Attacker:
+    """Trees are slow, so on large data they learn from the first users alone."""
+
     def guess(_: Sparse, fold: Fold) -> Floats:
         # Each round grows a tree per class, so many classes get fewer rounds.
         classes = int(fold.labels.max()) + 1
@@ -115,7 +118,9 @@ def boosted_attacker(summary: Floats) -> Attacker:
             early_stopping=False,
             random_state=0,
         )
-        return fold.guess(classifier, summary)
+        one_of_each = np.unique(fold.labels, return_index=True)[1]
+        few = np.union1d(one_of_each, np.arange(len(fold.seen))[:BOOSTED_USERS])
+        return Fold(fold.seen[few], fold.labels[few], fold.new).guess(classifier, summary)
 
     return guess
 

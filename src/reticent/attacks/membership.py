@@ -72,10 +72,8 @@ def _traces(
     rows = []
     with stage("Looking for members in the shadow", len(targets)) as advance, repeatable():
         for user in targets.tolist():
-            span = ratings.span(user)
-            items, values = (
-                part[span][:LONGEST_HISTORY] for part in (ratings.items, ratings.values)
-            )
+            items = ratings.items[ratings.span(user)][:LONGEST_HISTORY]
+            values = ratings.values[ratings.span(user)][:LONGEST_HISTORY]
             replies = (parse_reply(value, data.scale) for value in values.tolist())
             answers = unseen | dict(zip(items.tolist(), replies, strict=True))
             posteriors = shadow.believe(answers), reference.believe(answers)

@@ -7,6 +7,7 @@ through ratings that were coarsened, dates that were shifted and histories that 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -25,7 +26,7 @@ LIMIT_ITEMS = 4
 ECCENTRICITY = 1.5
 MOST_LEVELS = 21
 FEWEST_TARGETS, MOST_TARGETS = 500, 60_000
-POSTINGS_PER_FACT = 40_000_000
+POSTINGS_PER_FACT = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Reidentifier:
         facts = Facts.about(release.source, self.targets, release.keys, knowledge, seed)
         clues = self._weigh(facts, knowledge)
         parts = in_order(
-            lambda block: scoreboard(self._postings, Clues(*(part[block] for part in clues))),
+            lambda block: scoreboard(self._postings, Clues._make(part[block] for part in clues)),
             blocks(len(self.targets), 256),
         )
         boards, rivals = map(np.concatenate, zip(*parts, strict=True))
@@ -146,15 +147,21 @@ class Reidentifier:
 
     def _own_postings(self, items: Ints) -> tuple[Ints, Ints]:
         """The facts, by flat index, that their target's records hold, and the postings that do."""
-        postings, n_items = self._postings, len(self._raters)
-        wanted = np.zeros(self._release.original.n_users + 1, bool)  # the last is for owner -1
-        wanted[self.targets] = True
-        at = np.flatnonzero(wanted[postings.owners][postings.records])
-        held_items = np.searchsorted(postings.starts, at, side="right") - 1
-        held = postings.owners[postings.records[at]] * n_items + held_items
-        sought = np.where(items >= 0, self.targets[:, None] * n_items + items, -1)
-        _, fact, found = np.intersect1d(sought, held, return_indices=True)
-        return fact, at[found]
+        cells, at = self._targets_postings
+        sought = np.where(items >= 0, self.targets[:, None] * len(self._raters) + items, -1)
+        found = np.searchsorted(cells, sought.ravel())
+        fact = np.flatnonzero(np.append(cells, -2)[found] == sought.ravel())
+        return fact, at[found[fact]]
+
+    @cached_property
+    def _targets_postings(self) -> tuple[Ints, Ints]:
+        """Each distinct owner × items + item that the targets hold, and a posting of it."""
+        postings = self._postings
+        at = np.flatnonzero(np.isin(postings.owners, self.targets)[postings.records])
+        items = np.searchsorted(postings.starts, at, side="right") - 1
+        cells = postings.owners[postings.records[at]] * len(self._raters) + items
+        cells, first = np.unique(cells, return_index=True)
+        return cells, at[first]
 
 
 def _day_window(known: Ints, own: Ints) -> tuple[int, int, Floats]:

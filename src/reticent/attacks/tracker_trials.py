@@ -12,7 +12,7 @@ from reticent.data.dataset import Dataset
 from reticent.progress import stage
 
 TARGETS = 100
-KNOWN_ITEMS = 4
+KNOWN_ITEMS = 8
 MIN_SIZE = 10
 
 

@@ -105,13 +105,13 @@ class UsefulnessJudge:
         served = sp.vstack([seen, sp.csr_array((1, len(columns)), dtype=np.float32)], "csr")[rows]
 
         def score(block: slice) -> Floats:
-            barred = np.where(known[block].toarray() > 0, -np.inf, 0)
+            barred: Floats = np.where(known[block].toarray() > 0, -np.inf, 0.0)
             liked = [
                 set(self._liked.items[self._liked.span(user)].tolist())
                 for user in range(block.start, block.stop)
             ]
             # The trace of popularity decides for a user of whom the model knows nothing.
-            popular = barred - np.arange(len(columns))
+            popular = barred - np.arange(len(columns), dtype=float)
             lists = _top(served[block] @ weights + 1e-12 * popular), _top(popular)
             return np.array([list(map(ndcg, columns[top].tolist(), liked)) for top in lists])
 
@@ -138,7 +138,8 @@ class UsefulnessJudge:
 
         def error(guesses: Floats) -> Resampled:
             squares = (guesses.clip(scale.low, scale.high) - test.values) ** 2
-            return rmse(self._bootstrap, np.bincount(users, squares, len(rows)), test.per_user())
+            per_user = np.bincount(users, squares, len(rows)).astype(float)
+            return rmse(self._bootstrap, per_user, test.per_user())
 
         return error(guesses), error(item_means)
 

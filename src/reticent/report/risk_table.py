@@ -16,7 +16,7 @@ def write_risks(path: PathLike, risks: Risks) -> None:
     figures = np.column_stack([np.empty((len(risks.users), 0)), *risks.columns.values()])
     with (
         whole_file(path, private=True) as draft,
-        draft.open("w", encoding="utf-8-sig", newline="") as file,
+        draft.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(map(_as_text, ["user", *risks.columns]))

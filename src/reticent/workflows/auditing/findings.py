@@ -29,7 +29,7 @@ def _attributes(measured: Measurements) -> Iterator[Finding]:
             AUC_GRADES,
             found=f"Histories give away {name}",
             clear=f"No attacker told {name} from histories",
-            detail=_auc_in_words(inference.outcome, f"differ in {name}"),
+            detail=_auc_in_words(inference.outcome, _pair(name, inference.classes)),
             remedy=f"Release a copy that hides {name}.",
             command=f"reticent protect DATA --hide {shlex.quote(name)} -o release.csv",
         )
@@ -69,7 +69,7 @@ def _straddlers(measured: Measurements) -> Iterator[Finding]:
     people = len({straddler.user for straddler in measured.straddlers})
     if not people:
         detail = f"Nobody links two domains in a crowd of fewer than {crowd}."
-        yield Finding("straddlers", "none", 0.0, "No straddler is exposed", detail)
+        yield Finding("straddlers", "none", 0.0, "0", "No straddler is exposed", detail)
         return
     who = "One person bridges" if people == 1 else f"{people:,} people bridge"
     pairs = sorted({" and ".join(straddler.domains) for straddler in measured.straddlers})
@@ -77,6 +77,7 @@ def _straddlers(measured: Measurements) -> Iterator[Finding]:
         "straddlers",
         "high",
         1.0,
+        f"{people:,}",
         f"{who} domains in a small crowd",
         f"Fewer than {crowd} users link {'; '.join(pairs[:3])}{'; and others' * (len(pairs) > 3)}. "
         f"The smallest crowd is {measured.smallest_crowd}. A recommendation that crosses between "
@@ -126,15 +127,16 @@ def _trackers(measured: Measurements) -> Iterator[Finding]:
 
 def _transcripts(measured: Measurements) -> Iterator[Finding]:
     for name, outcome in measured.transcripts.items():
+        budget = f"--max-auc {min((0.5 + outcome.attack.value) / 2, 0.55):.3g}"
         yield _graded(
             "transcripts",
             outcome,
             AUC_GRADES,
             found=f"Interview answers give away {name}",
             clear=f"No attacker told {name} from interview answers",
-            detail=_auc_in_words(outcome, f"differ in {name}"),
+            detail=_auc_in_words(outcome, _pair(name)),
             remedy="Train under a leak budget.",
-            command=f"reticent train DATA --protect {shlex.quote(name)} -o model.reticent",
+            command=f"reticent train DATA --protect {shlex.quote(name)} {budget} -o model.reticent",
         )
 
 
@@ -146,10 +148,10 @@ def _membership(measured: Measurements) -> Iterator[Finding]:
             AUC_GRADES,
             found="The model's file shows who was in its training data",
             clear="No attacker told who was in the model's training data",
-            detail=_auc_in_words(membership.outcome, "differ in whether they trained the model")
+            detail=_auc_in_words(membership.outcome, "a member and an outsider")
             + " The attacker must know their whole histories. This was measured on a shadow of "
             f"{membership.shadow_users:,} users, and a model of more users usually shows less.",
-            remedy="Keep the file on your server, or pool more users behind each parameter.",
+            remedy="Keep the file on your server, or train with a larger smallest group.",
             command="reticent train DATA --min-group 50 -o model.reticent",
         )
 
@@ -165,19 +167,26 @@ def _graded(
     remedy: str,
     command: str,
 ) -> Finding:
+    value = outcome.attack.value
+    figure = f"AUC {value:.2f}" if grades is AUC_GRADES else f"{value:.1%}"
     if not outcome.found:
-        return Finding(attack, "none", 0.0, clear, detail)
-    size = (outcome.attack.value - outcome.baseline) / (1 - outcome.baseline)
+        return Finding(attack, "none", 0.0, figure, clear, detail)
+    size = (value - outcome.baseline) / (1 - outcome.baseline)
     severity: Severity = "high" if size >= grades[1] else "medium" if size >= grades[0] else "low"
-    return Finding(attack, severity, size, found, detail, remedy, command)
+    return Finding(attack, severity, size, figure, found, detail, remedy, command)
 
 
-def _auc_in_words(outcome: Outcome, difference: str) -> str:
+def _auc_in_words(outcome: Outcome, pair: str) -> str:
     return (
-        f"Shown two users who {difference}, the best attacker tells which is which "
+        f"Shown {pair}, the best attacker tells which is which "
         f"{outcome.attack.value:.0%} of the time: an AUC of {outcome.attack:.3f}. A coin scores "
         f"0.5, and the same attack on shuffled labels {outcome.control.value:.3f}."
     )
+
+
+def _pair(name: str, classes: tuple[str, ...] = ()) -> str:
+    sides = f" ({' or '.join(classes)})" if len(classes) == 2 else ""
+    return f"two users who differ in {name}{sides}"
 
 
 def _knowledge(knowledge: Knowledge) -> str:

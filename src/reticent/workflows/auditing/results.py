@@ -25,6 +25,8 @@ class Finding:
     severity: Severity
     size: float
     """How far the attack gets from a blind guess (0) to certainty (1)."""
+    figure: str
+    """Its size as people read it, such as "AUC 0.87"."""
     title: str
     detail: str
     remedy: str = ""
@@ -103,7 +105,7 @@ class Audit(Measurements):
     def check(self) -> None:
         """Raise an error that names each broken limit, if there is any."""
         if broken := [str(limit) for limit in self.limits if limit.broken]:
-            raise LimitError(f"The audit breaks {'; and '.join(broken)}.")
+            raise LimitError("\n  ".join(["The audit breaks these limits:", *broken]))
 
     def __repr__(self) -> str:
         lines = (f"  {finding.severity}: {finding.title}" for finding in self.findings)

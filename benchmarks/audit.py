@@ -1,0 +1,96 @@
+"""The audit's cost and strength.
+
+python benchmarks/audit.py cost       the full audit of MovieLens 1M, as a ratio of one ALS fit
+python benchmarks/audit.py strength   shuffled labels, and a naive defence that it must catch
+python benchmarks/audit.py ratings    25 million ratings, against 2.5 million
+python benchmarks/audit.py shop       8 million purchases by 2 million users
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+from yardstick import best_seconds, fit_peer_als, peak_gib, real_data
+
+import reticent
+from reticent.attacks.attributes import attribute_leak
+from reticent.data.power_law import power_law_data
+from reticent.data.ratings import Ratings
+from reticent.measures.release import Release
+
+MOST_ALS_FITS, MOST_GIB = 60, 2
+MOST_GROWTH, MOST_GIB_AT_SIZE = 13, 8
+
+
+def cost():
+    data = real_data("ml-1m")
+    als = best_seconds(lambda: fit_peer_als(data))
+    result, seconds = timed_audit(data)
+    for name, inference in result.attributes.items():
+        outcome = inference.outcome
+        curve = ", ".join(f"{n}: {auc.value:.3f}" for n, auc in inference.by_ratings.items())
+        print(f"{name}: AUC {outcome.attack}, control {outcome.control.value:.3f}; {curve}")
+    for match in result.reidentification:
+        print(f"{match.knowledge}: {match.unique.attack:.1%}")
+    print(result.trackers)
+    print(f"{seconds / als:.1f} times one ALS fit of {als:.2f} s")
+    strong = result.attributes["gender"].auc >= 0.85
+    return strong and seconds / als <= MOST_ALS_FITS and peak_gib() < MOST_GIB
+
+
+def strength():
+    data = real_data("ml-1m")
+    gender, rng = data.attributes["gender"], np.random.default_rng(0)
+    shuffled = replace(gender, values=rng.permutation(gender.values))
+    result = reticent.audit(replace(data, attributes={"gender": shuffled}), attacks=["attributes"])
+    nothing = result.attributes["gender"].outcome
+    print(f"Shuffled labels: AUC {nothing.attack}, found: {nothing.found}")
+
+    leak = attribute_leak(Release.in_place(data, with_typical_items(data, gender)), gender)
+    for attacker, auc in leak.by_attacker.items():
+        print(f"Naive defence, {attacker}: {auc}")
+    print(f"Naive defence, as reported: {leak.auc}")
+    return not nothing.found and leak.auc.value >= 0.95
+
+
+def with_typical_items(data, gender, share=0.1):
+    """Add to each history a tenth more items: the most typical of the other gender."""
+    dense = data.ratings.matrix(data.ratings.values).toarray()
+    rated, second = dense > 0, gender.values == 1
+    rates = [(rated[group].sum(axis=0) + 5) / group.sum() for group in (~second, second)]
+    leaning = np.argsort((rates[1] - rates[0]) / np.sqrt(rates[1] + rates[0]))
+    means = np.round(dense.sum(axis=0) / np.maximum(rated.sum(axis=0), 1))
+    for user, seen in enumerate(rated):
+        typical = leaning if second[user] else leaning[::-1]
+        added = typical[~seen[typical]][: int(np.ceil(share * seen.sum()))]
+        dense[user, added] = means[added]
+    return Ratings.from_triples(*np.nonzero(dense), dense[dense > 0], dense.shape)
+
+
+def ratings():
+    _, small = timed_audit(power_law_data(2_500_000, 16_000, 20_000))
+    _, large = timed_audit(power_law_data(25_000_000, 160_000, 60_000))
+    print(f"Ten times the ratings took {large / small:.1f} times as long")
+    return large / small <= MOST_GROWTH and peak_gib() < MOST_GIB_AT_SIZE
+
+
+def shop():
+    timed_audit(power_law_data(8_000_000, 2_000_000, 500_000, implicit=True))
+    return peak_gib() < MOST_GIB_AT_SIZE
+
+
+def timed_audit(data):
+    start = time.perf_counter()
+    result = reticent.audit(data)
+    seconds = time.perf_counter() - start
+    print(f"{data}: {seconds:.1f} s, peak {peak_gib():.2f} GiB", *result.notes, sep="\n  ")
+    return result, seconds
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cost, strength, ratings, shop)}
+    chosen = sys.argv[1] if len(sys.argv) > 1 else "cost"
+    if chosen not in parts:
+        sys.exit(__doc__)
+    sys.exit(0 if parts[chosen]() else "A target was missed.")
