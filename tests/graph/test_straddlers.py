@@ -140,3 +140,10 @@ def test_merged_shops(cli, real_data, stated):
 def test_no_alarm_on_real_data(cli, real_data, names):
     found = cli("straddlers", *(real_data / name for name in names), "--json").json
     assert (len(found["domains"]), found["straddlers"]) == (len(names), [])
+
+
+def test_the_branches_of_a_treelike_log_are_not_domains():
+    rng, stars = np.random.default_rng(10), np.zeros((1500, 1501), np.int8)
+    for user in range(1500):
+        stars[user, [user + 1, rng.integers(user + 1)]] = 4
+    assert len(Crossings(from_grid(stars)).domains.names) == 1

@@ -9,17 +9,21 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.ratings import Ratings
 from reticent.graph.incidence import Incidence, majority_labels
 from reticent.kernels.votes import count_others
 
 MOST_CROSSING = 1 / 3
 """Of the users who rate in a domain, the largest share that also rates elsewhere."""
+MOST_LEAKING = 0.15
+"""While borders are rough: the share of its users' votes that may lie outside a closed group."""
+LEAST_DENSITY = 1.5
+"""Ratings per user and item. A tree has 1, and any of its branches would pass for a domain."""
 SWEEPS = 3
-# A label's handicap is this times its share of all votes, as in modularity. It keeps a large
-# domain's label from flooding a small domain through a straddler.
 RESOLUTION = 0.5
+"""A label's handicap is this times its share of all votes, as in modularity. It keeps a large
+domain's label from flooding a small domain through a straddler."""
 
 
 def find_communities(graph: Incidence, min_users: int) -> Ints:
@@ -30,15 +34,16 @@ def find_communities(graph: Incidence, min_users: int) -> Ints:
     if not len(core.by_user):
         return np.zeros(ratings.n_items, np.int32)
     labels = np.where(core.popularity > 0, np.arange(ratings.n_items), -1)
-    while True:
-        labels = _propagate(core, labels)
-        joined, closed = _join_open_groups(core.by_user, labels, min_users)
-        if np.array_equal(joined, labels):
-            break
-        labels = joined
-    labels = np.where(closed[labels] & (labels >= 0), labels, -1)
-    if labels.max() > 0:
-        labels = _settle(graph, labels)
+    for refine, rough in ((_propagate, True), (_settle, False)):
+        merging = True
+        while merging:
+            labels = _renumbered(refine(core, labels))
+            groups = _Groups(core.by_user, labels)
+            closed = groups.closed(min_users, rough)
+            merged = groups.merged(closed)
+            merging = merged.max() < labels.max()
+            labels = np.where(labels < 0, -1, merged[labels])
+    labels = _settle(graph, np.where(closed[labels] & (labels >= 0), labels, -1))
     largest = np.bincount(labels[labels >= 0], graph.popularity[labels >= 0], 1).argmax()
     return np.where(labels < 0, largest, labels).astype(np.int32)
 
@@ -50,56 +55,61 @@ def _propagate(core: Incidence, labels: Ints) -> Ints:
     for _ in range(SWEEPS):
         homes = majority_labels(core.by_user, labels, None, _handicaps(labels, received))
         labels = majority_labels(core.by_item, homes, votes, _handicaps(homes, np.ones(len(homes))))
-    return _renumbered(labels)
-
-
-def _handicaps(labels: Ints, weights: Floats) -> Floats:
-    return RESOLUTION * np.bincount(labels + 1, weights)[1:] / weights.sum()
-
-
-def _renumbered(labels: Ints) -> Ints:
-    return np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1] - (labels.min() < 0))
-
-
-def _join_open_groups(ratings: Ratings, labels: Ints, min_users: int) -> tuple[Ints, Mask]:
-    """The labels after each open group has joined its closest, and which groups were closed."""
-    groups = labels.max() + 1
-    homes = majority_labels(ratings, labels)
-    visits = sp.csr_array(
-        (np.ones(len(ratings), np.float32), labels[ratings.items], ratings.indptr),
-        shape=(ratings.n_users, groups),
-        copy=True,
-    )
-    visits.sum_duplicates()
-    visited = np.diff(visits.indptr)
-    staying = np.bincount(homes[visited == 1], minlength=groups)
-    visitors = np.bincount(visits.indices, minlength=groups)
-    closed = (staying >= (1 - MOST_CROSSING) * visitors) & (
-        np.bincount(homes, minlength=groups) >= min_users
-    )
-
-    residents = sp.csr_array(
-        (1 / ratings.per_user(), (homes, np.arange(len(homes)))), shape=(groups, len(homes))
-    )
-    traffic = residents @ visits
-    traffic = (traffic + traffic.T).tocoo()
-    leaving = (traffic.row != traffic.col) & ~closed[traffic.row]
-    source, target, flow = traffic.row[leaving], traffic.col[leaving], traffic.data[leaving]
-    most = np.zeros(groups)
-    np.maximum.at(most, source, flow)
-    closest = np.arange(groups)
-    closest[source[flow == most[source]]] = target[flow == most[source]]
-    links = sp.csr_array((np.ones(groups), (np.arange(groups), closest)), shape=(groups, groups))
-    merged = connected_components(links, directed=False)[1]
-    return np.where(labels < 0, -1, merged[labels]), closed
+    return labels
 
 
 def _settle(graph: Incidence, labels: Ints) -> Ints:
     """Give each item to the users who stray least, so that a rare item which a straddler shares
     with one local does not make the local a straddler too."""
     ratings = graph.by_user
+    # Whoever rated one item would only echo its label.
+    voices = np.where(ratings.per_user() > 1, 1, 1e-12)
     for _ in range(SWEEPS):
         homes = majority_labels(ratings, labels)
         strays = count_others(ratings.indptr, ratings.items, labels, homes)
-        labels = majority_labels(graph.by_item, homes, 1 / np.maximum(strays, 1) ** 2)
+        labels = majority_labels(graph.by_item, homes, voices / np.maximum(strays, 1.0) ** 2)
     return labels
+
+
+def _handicaps(labels: Ints, weights: Floats) -> Floats:
+    return np.bincount(labels + 1, weights)[1:] * RESOLUTION / float(weights.sum())
+
+
+def _renumbered(labels: Ints) -> Ints:
+    return np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1] - (labels.min() < 0))
+
+
+class _Groups:
+    def __init__(self, ratings: Ratings, labels: Ints) -> None:
+        self._items = np.bincount(labels[labels >= 0])
+        self._homes = majority_labels(ratings, labels)
+        users, groups = ratings.n_users, len(self._items)
+        cells = np.ones(len(ratings), np.float32), labels[ratings.items], ratings.indptr.copy()
+        self._visits: Sparse = sp.csr_array(cells, (users, groups))
+        self._visits.sum_duplicates()
+        votes = sp.csr_array(
+            (1 / ratings.per_user(), (self._homes, np.arange(users))), (groups, users)
+        )
+        traffic = votes @ self._visits
+        self._traffic: Sparse = (traffic + traffic.T).tocoo()
+
+    def closed(self, min_users: int, rough: bool) -> Mask:
+        visits, groups = self._visits, len(self._items)
+        residents = np.bincount(self._homes, minlength=groups)
+        staying = np.bincount(self._homes[np.diff(visits.indptr) == 1], minlength=groups)
+        apart = staying >= (1 - MOST_CROSSING) * np.bincount(visits.indices, minlength=groups)
+        if rough:
+            apart |= self._traffic.diagonal() >= (1 - MOST_LEAKING) * self._traffic.sum(axis=1)
+        dense = visits.sum(axis=0) >= LEAST_DENSITY * (residents + self._items)
+        return np.asarray(apart & dense & (residents >= min_users))
+
+    def merged(self, closed: Mask) -> Ints:
+        """Each group's new label, once every open one has joined its closest."""
+        traffic, groups = self._traffic, np.arange(len(closed))
+        leaving = (traffic.row != traffic.col) & ~closed[traffic.row]
+        source, target, flow = traffic.row[leaving], traffic.col[leaving], traffic.data[leaving]
+        most, closest = np.zeros(len(groups)), groups.copy()
+        np.maximum.at(most, source, flow)
+        closest[source[flow == most[source]]] = target[flow == most[source]]
+        links = sp.csr_array((np.ones(len(groups)), (groups, closest)), traffic.shape)
+        return np.asarray(connected_components(links, directed=False)[1])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Hammocks:
         self.sampled = ratings.n_users > MOST_EXACT_USERS
         with stage("Counting shared items"):
             self.graph = SampledHammocks(ratings) if self.sampled else ExactHammocks(ratings)
-        self._shape = cache(self._measure_shape)
+        self._shape = lru_cache(maxsize=2)(self._measure_shape)  # risk needs the next width too
 
     def splits(self) -> list[int]:
         """The last widths before the largest groups break away. Unknown if sampled."""

@@ -66,7 +66,8 @@ class ExactHammocks:
 
     def edges(self, width: int) -> Estimate:
         rows = blocks(len(self.overlaps), 256)
-        edges = sum(in_order(lambda at: np.count_nonzero(self.overlaps[at] >= width), rows)) // 2
+        ends = sum(in_order(lambda at: np.count_nonzero(self.overlaps[at] >= width), rows))
+        edges = int(ends) // 2
         return Estimate(edges, edges, edges)
 
     def mean_path(self, width: int, components: Ints) -> Estimate | None:

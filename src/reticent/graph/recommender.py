@@ -101,7 +101,8 @@ class Recommender:
         witnesses = first[items] % max(everyone, 1)
         if voters.only_best:
             deciding = voter == first[item]
-            predicted = np.bincount(item[deciding], rating[deciding], n_items)[items]
+            predicted = np.zeros(len(items))
+            predicted[np.searchsorted(items, item[deciding])] = rating[deciding]
             order = np.lexsort((-supporters, witnesses, -predicted))
         else:
             predicted = np.bincount(item, rating, n_items)[items] / raters[items]

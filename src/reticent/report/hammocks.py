@@ -19,7 +19,7 @@ def render_hammocks(study: HammockStudy) -> str:
     assert found is not None
     shapes, widths = found.shapes, [row.width for row in found.shapes]
     curves = [
-        Series(f"{curve.raters:,} rated {curve.title}", curve.ratings, curve.benefits)
+        Series(f"Rated by {curve.raters:,}: {curve.title}", curve.ratings, curve.benefits)
         for curve in found.benefit_by_ratings
     ]
     reach = [
