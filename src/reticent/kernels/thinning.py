@@ -53,7 +53,7 @@ def support(
         for place in range(len(gaps)):
             gaps[place] = wanted[user, place] - gaps[place] / (total + 1e-30)
 
-        squares, count = 1e-20, 0
+        squares, count = np.float32(1e-20), 0
         for cell in range(indptr[user], indptr[user + 1]):
             if slots[cell] >= 0:
                 slope = np.float32(0)

@@ -21,11 +21,10 @@ EDIT_NOISE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Balance:
-    """One weight per rating, whose sum over each item the groups should agree on."""
+    """The groups' differences in the sum, over each item, of one weight per rating."""
 
-    weights: Floats | float
     original: Floats
-    """Items × contrasts: the groups' differences as they are."""
+    """Items × contrasts."""
     chance: Floats
 
     @classmethod
@@ -38,7 +37,7 @@ class Balance:
         rng: np.random.Generator,
     ) -> "Balance":
         rows = ratings.matrix(unit_entries(ratings) * weights)
-        return cls(weights, rows.T @ known, _by_chance(rows, known, axes, rng))
+        return cls(rows.T @ known, _by_chance(rows, known, axes, rng))
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""The attributes to hide, as uncorrelated columns of numbers with one row per user."""
+"""The attributes to hide, as columns of numbers with one row per user."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,20 +14,39 @@ WEAKEST_GUESS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
+class Classes:
+    """One attribute as users × classes."""
+
+    members: Floats
+    """1 for the user's class. All 0 if the label is missing or its class is too small."""
+    contrasts: Floats
+    """The same less each class's share, but still 0 for those users."""
+    assumed: Floats
+    """`members`, with a guess from their tastes for those users."""
+
+    @classmethod
+    def of(cls, attribute: Attribute, tastes: Floats) -> "Classes":
+        members = _members(attribute)
+        labelled = np.asarray(members.any(axis=1))
+        shares = (members.sum(axis=0) / max(labelled.sum(), 1)).astype(np.float32)
+        contrasts = (members - shares) * labelled[:, None]
+        return cls(members, contrasts, shares + _with_guesses(contrasts, labelled, tastes))
+
+
+@dataclass(frozen=True, eq=False)
 class Groups:
+    """All the attributes together, as uncorrelated columns."""
+
     known: Floats
     """Mean 0 and variance 1. A missing label is 0, so it counts in no comparison of groups."""
     assumed: Floats
-    """The same, with missing labels guessed from the user's tastes. Edits follow these."""
+    """The same, with missing labels guessed. Edits follow these."""
 
     @classmethod
-    def of(cls, attributes: Sequence[Attribute], tastes: Floats) -> "Groups":
-        columns = [_contrasts(attribute) for attribute in attributes]
-        guessed = [
-            _with_guesses(contrasts, attribute.labelled, tastes)
-            for contrasts, attribute in zip(columns, attributes, strict=True)
-        ]
-        known, assumed = np.hstack(columns), np.hstack(guessed)
+    def of(cls, attributes: Sequence[Classes]) -> "Groups":
+        known = np.hstack([classes.contrasts for classes in attributes])
+        assumed = np.hstack([classes.assumed for classes in attributes])
+        assumed -= assumed.mean(axis=0, dtype=np.float64)
         variances, axes = np.linalg.eigh(known.T.astype(np.float64) @ known / len(known))
         real = variances > 1e-5 * variances.max()
         whiten = (axes[:, real] / np.sqrt(variances[real])).astype(np.float32)
@@ -36,16 +55,13 @@ class Groups:
 
 def comparable(attribute: Attribute) -> bool:
     """Whether two of its classes are large enough to be evened out."""
-    return _contrasts(attribute).shape[1] > 1
+    return bool(_members(attribute).shape[1] > 1)
 
 
-def _contrasts(attribute: Attribute) -> Floats:
-    """A centred indicator for each class that is large enough to be compared."""
+def _members(attribute: Attribute) -> Floats:
     labels = _quarters(attribute) if attribute.numeric else attribute.values
     classes, sizes = np.unique(labels[attribute.labelled], return_counts=True)
-    members = (labels[:, None] == classes[sizes >= MIN_CLASS]).astype(np.float32)
-    members[attribute.labelled] -= members[attribute.labelled].mean(axis=0, dtype=np.float64)
-    return members
+    return np.asarray(labels[:, None] == classes[sizes >= MIN_CLASS], np.float32)
 
 
 def _quarters(number: Attribute) -> Floats:

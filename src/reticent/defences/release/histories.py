@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from reticent.arrays import Array, Floats, Sparse
+from reticent.arrays import Array, Floats, Mask, Sparse
 from reticent.data.ratings import Ratings
 from reticent.kernels.thinning import cell_products
 
@@ -28,6 +28,11 @@ def at_cells(ratings: Ratings, of_users: Floats, of_items: Floats) -> Floats:
 
 def unit_entries(ratings: Ratings) -> Floats:
     return spread_over(ratings, np.maximum(ratings.per_user(), 1) ** -0.5)
+
+
+def kept_lengths(ratings: Ratings, kept: Mask) -> Floats:
+    """How many ratings each user keeps, or 1 if none."""
+    return np.maximum(summed_per_user(ratings, kept.astype(np.float32)), 1)
 
 
 def directions(rows: Sparse, count: int, rng: np.random.Generator) -> Floats:

@@ -1,4 +1,4 @@
-"""Nudge ratings until no group likes an item more, or more evenly, than chance would have it."""
+"""No group should like an item more than chance would have it. Nudges or removals see to that."""
 
 from dataclasses import replace
 
@@ -12,13 +12,34 @@ from reticent.defences.release.groups import Groups
 from reticent.defences.release.histories import (
     at_cells,
     item_means,
+    kept_lengths,
     opinions,
+    spread_over,
     unit_entries,
     user_means,
 )
 
 STEPS = 2
 """The second makes up for what the ends of the scale held back."""
+MOST_TILT = 0.3
+
+
+class OpinionsByRemoval:
+    """Where values may not change, a group that likes an item more loses its higher ratings."""
+
+    def __init__(self, ratings: Ratings, groups: Groups, rng: np.random.Generator) -> None:
+        self._ratings, self._groups = ratings, groups
+        self._leaning = opinions(ratings)
+        self._leaning /= self._leaning.std() or 1
+        self._balance = Balance.of(ratings, self._leaning, groups.known, rng)
+
+    def tilts(self, kept: Mask, strength: float) -> Floats:
+        """Per rating, the change in its chance of removal that brings the means closer."""
+        ratings, known, leaning = self._ratings, self._groups.known, self._leaning
+        entries = kept * spread_over(ratings, kept_lengths(ratings, kept) ** -0.5)
+        gaps = ratings.matrix(entries * leaning).T @ known - self._balance.aim(strength)
+        steps = gaps / (ratings.matrix(entries * leaning**2).T @ known**2 + 1e-9)
+        return leaning * at_cells(ratings, self._groups.assumed, steps.clip(-MOST_TILT, MOST_TILT))
 
 
 def even_opinions(

@@ -1,9 +1,9 @@
 """Leave ratings out until no group rates an item more often than chance would have it.
 
-Rating (u, j) goes with probability 1 − exp(−ease·max(0, z_u·λ_j + s_uj)), where z_u is the user's
-group. The price λ_j of each item moves by Newton steps until the item's groups agree, s evens out
-the spread of tastes, and the ease is high for ratings that a recommender would not miss. Each
-rating draws its lot once, so a later round can take back a removal that is no longer needed.
+Rating (u, j) goes with probability 1 − exp(−ease × price), where the ease is high for ratings that
+a recommender would not miss, and each class has a price for each item. Newton steps move the prices
+until the classes agree, and tilts shift the removals within a class to even out what else differs.
+Each rating draws its lot once, so a later round can take back a removal that is no longer needed.
 """
 
 from collections.abc import Sequence
@@ -16,16 +16,16 @@ from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.defences.release.chance import Balance
-from reticent.defences.release.groups import Groups
+from reticent.defences.release.groups import Classes, Groups
 from reticent.defences.release.histories import (
     at_cells,
     directions,
-    opinions,
     spread_over,
     summed_per_user,
     surprises,
     unit_entries,
 )
+from reticent.defences.release.opinions import OpinionsByRemoval
 from reticent.defences.release.spread import Spread
 from reticent.defences.release.worth import Worth
 from reticent.progress import stage
@@ -34,8 +34,9 @@ TASTES = 48
 ROUNDS, ROUNDS_THAT_WEIGH, NEWTON_STEPS = 8, 6, 2
 EXPECTED_POWER, SURPRISE_WEIGHT = 4, 1.0
 WORTH_WEIGHT, WORTH_OFFSET, LEAST_EASE = 5, 3, 0.004
-IDLE_CURVATURE = 0.1
-"""How much a rating that is under no pressure yet counts towards the length of a step."""
+LEAST_RATE = 0.25
+"""A class that never rates an item can't take it below this share of its rate for the rest."""
+TILT_GAIN, FREE = 3.0, 0.5
 
 
 class Parity:
@@ -54,14 +55,17 @@ class Parity:
         rows = ratings.matrix(unit_entries(ratings))
         axes = directions(rows, TASTES, rng)
         tastes = rows @ axes
-        self.groups = Groups.of(attributes, tastes)
         self._ratings = ratings
-        self._balances = [Balance.along(axes, ratings, 1.0, self.groups.known, rng)]
+        self._classes = [Classes.of(attribute, tastes) for attribute in attributes]
+        self.groups = Groups.of(self._classes)
+        self._balances = [
+            Balance.along(axes, ratings, 1.0, classes.contrasts, rng) for classes in self._classes
+        ]
+        self._least_rate = LEAST_RATE * rows.mean(axis=0)[:, None]
+        self._assumed = np.hstack([classes.assumed for classes in self._classes])
+        self._tilters: list[Spread | OpinionsByRemoval] = [Spread(ratings, self.groups, axes)]
         if opinions_too:
-            leaning = opinions(ratings)
-            leaning /= leaning.std() or 1
-            self._balances.append(Balance.of(ratings, leaning, self.groups.known, rng))
-        self._spread = Spread(ratings, self.groups, axes)
+            self._tilters.append(OpinionsByRemoval(ratings, self.groups, rng))
         self._worth = Worth(ratings, scale, rng)
         self._lots = rng.standard_exponential(len(ratings), np.float32)
 
@@ -75,7 +79,7 @@ class Parity:
         """Strength 0 leaves the groups as they are, and 1 as far apart as chance would."""
         prices = [np.zeros_like(balance.original) for balance in self._balances]
         kept = np.ones(len(self._ratings), bool)
-        worth, spreading = np.zeros((2, len(kept)), np.float32)
+        worth, tilts = np.zeros((2, len(kept)), np.float32)
         with stage("Evening out the groups", ROUNDS) as advance:
             for turn in range(ROUNDS):
                 if turn < ROUNDS_THAT_WEIGH:
@@ -83,33 +87,32 @@ class Parity:
                     ease = self._ease * (LEAST_EASE + expit(-WORTH_WEIGHT * worth - WORTH_OFFSET))
                     ease /= ease.mean()
                 if turn:
-                    spreading += self._spread.pressure(kept, strength)
-                for _ in range(NEWTON_STEPS):
-                    self._reprice(prices, self._pressure(prices, spreading), ease, strength)
-                kept = ease * self._pressure(prices, spreading) <= self._lots
+                    for tilter in self._tilters:
+                        tilts += tilter.tilts(kept, strength)
+                # A tilt scales the hazard, and adds to it so as to reach items with no price.
+                slopes = ease * np.exp(np.clip(TILT_GAIN * tilts, -6, 6))
+                floors = ease * FREE * tilts
+                for which in [*range(len(prices))] * NEWTON_STEPS:
+                    hazards = slopes * self._per_rating(prices) + floors
+                    prices[which] = self._repriced(which, prices[which], hazards, slopes, strength)
+                kept = slopes * self._per_rating(prices) + floors <= self._lots
                 advance()
         return kept
 
-    def _pressure(self, prices: Sequence[Floats], spreading: Floats) -> Floats:
-        pressure = spreading.copy()
-        for balance, price in zip(self._balances, prices, strict=True):
-            pressure += balance.weights * at_cells(self._ratings, self.groups.assumed, price)
-        return pressure
+    def _per_rating(self, prices: Sequence[Floats]) -> Floats:
+        return at_cells(self._ratings, self._assumed, np.hstack(prices))
 
-    def _reprice(
-        self, prices: Sequence[Floats], pressure: Floats, ease: Floats, strength: float
-    ) -> None:
-        """One Newton step per item, on the differences that the present prices would leave."""
-        ratings, known = self._ratings, self.groups.known
-        stays = np.exp(-ease * np.maximum(pressure, 0))
+    def _repriced(
+        self, which: int, prices: Floats, hazards: Floats, slopes: Floats, strength: float
+    ) -> Floats:
+        """One Newton step for one attribute: each class comes down to the lowest class's rate."""
+        ratings, members = self._ratings, self._classes[which].members
+        stays = np.exp(-np.maximum(hazards, 0))
         goes = 1 - stays
         # A kept rating weighs 1 / √length, and users who lose every rating leave the comparison.
         entries = stays / np.sqrt(spread_over(ratings, summed_per_user(ratings, stays)) + goes)
-        present = 1 - np.exp(summed_per_user(ratings, np.log(goes + 1e-9)))
-        known = known - present @ known / (present.sum() + 1e-9)
-        slopes = entries * ease * np.where(pressure > 0, np.float32(1), np.float32(IDLE_CURVATURE))
-        for balance, price in zip(self._balances, prices, strict=True):
-            gaps = ratings.matrix(entries * balance.weights).T @ known - balance.aim(strength)
-            curvature = ratings.matrix(slopes * balance.weights**2).T @ known**2
-            reach = 0.5 + np.abs(price)
-            price += np.clip(gaps / (curvature + 1e-9), -reach, reach)
+        sizes = (1 - np.exp(summed_per_user(ratings, np.log(goes + 1e-9)))) @ members + 1e-9
+        rates = (ratings.matrix(entries).T @ members - self._balances[which].aim(strength)) / sizes
+        falls = ratings.matrix(entries * slopes).T @ members / sizes + 1e-12
+        level = np.maximum((rates + prices * falls).min(axis=1, keepdims=True), self._least_rate)
+        return np.asarray(np.clip(prices + (rates - level) / falls, prices / 4, 10 * prices + 5))

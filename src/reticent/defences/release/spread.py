@@ -9,7 +9,7 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.data.ratings import Ratings
 from reticent.defences.release.groups import Groups
-from reticent.defences.release.histories import at_cells, spread_over, summed_per_user
+from reticent.defences.release.histories import at_cells, kept_lengths, spread_over, summed_per_user
 
 DIRECTIONS = 24
 STEP = 0.9
@@ -24,7 +24,7 @@ class Spread:
         self._pull_per_move = np.linalg.pinv(variety, hermitian=True)
         self._original = self._gaps(self._places(np.ones(len(ratings), bool))[0])[0]
 
-    def pressure(self, kept: Mask, strength: float) -> Floats:
+    def tilts(self, kept: Mask, strength: float) -> Floats:
         """Per rating, the change in its chance of removal that brings the covariances closer."""
         places, scales, lengths = self._places(kept)
         gaps, noise = self._gaps(places)
@@ -38,14 +38,13 @@ class Spread:
         moves *= scales * (STEP / 2)
 
         pulls = moves[:, 1:] @ self._pull_per_move / np.sqrt(lengths)[:, None]
-        pressure = at_cells(self._ratings, pulls, self._directions)
-        average = summed_per_user(self._ratings, pressure * kept) / lengths
-        return pressure + spread_over(self._ratings, moves[:, 0] - average)
+        tilts = at_cells(self._ratings, pulls, self._directions)
+        average = summed_per_user(self._ratings, tilts * kept) / lengths
+        return tilts + spread_over(self._ratings, moves[:, 0] - average)
 
     def _places(self, kept: Mask) -> tuple[Floats, Floats, Floats]:
         """Each user's log length and tastes, standardised within groups; their scales; lengths."""
-        entries = kept.astype(np.float32)
-        lengths = np.maximum(summed_per_user(self._ratings, entries), 1)
+        entries, lengths = kept.astype(np.float32), kept_lengths(self._ratings, kept)
         tastes = self._ratings.matrix(entries) @ self._directions / np.sqrt(lengths)[:, None]
         places = np.column_stack([np.log(lengths), tastes])
         known = self._groups.known

@@ -39,7 +39,7 @@ def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> It
             "a formula. Import a CSV's columns as text, or hand over Parquet."
         )
     if summary.usefulness.sampled:
-        yield f"The closing audit ran on samples: {summary.usefulness.users:,} users for usefulness."
+        yield f"The figures come from samples, such as {summary.usefulness.users:,} users for NDCG."
 
 
 def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:

@@ -1,0 +1,11 @@
+import pytest
+
+from reticent.attacks import history_attackers
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_boosting():
+    """Each search trains dozens of boosted attackers. A few trees find a planted leak."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(history_attackers, "ROUNDS", 5)
+        yield

@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import reticent
+from reticent.attacks.probing import probe
+from reticent.data.attribute import Attribute
+from reticent.data.generated import demo_data
+from reticent.data.power_law import power_law_data
+from reticent.data.ratings import Ratings
+from reticent.errors import LimitError
+from reticent.graph.crossings import Crossings
+from reticent.graph.straddlers import find_straddlers
+from reticent.workflows.protecting import hiding
+
+FULL_DATA = demo_data(users=400, seed=10)
+DATA = replace(FULL_DATA, attributes={"gender": FULL_DATA.attributes["gender"]})
+BARE = replace(DATA, attributes={})
+
+
+def cells(data, key=None):
+    users = [key[user] for user in data.users] if key else data.users
+    rows = zip(data.ratings.users(), data.ratings.items, data.ratings.values, strict=True)
+    return {(users[user], data.items[item]): value for user, item, value in rows}
+
+
+@pytest.fixture(scope="module")
+def hidden():
+    return reticent.protect(FULL_DATA, hide="Gender", seed=1)
+
+
+def test_an_audit_of_the_release_agrees_with_what_protect_says(hidden):
+    audit = reticent.audit(
+        hidden.data, source=FULL_DATA, key=hidden.key, attacks=["attributes", "reidentification"]
+    )
+    gender = hidden.attributes["gender"]
+    assert gender.before.value > 0.8
+    assert audit.attributes["gender"].auc <= gender.after.value < 0.66
+    assert audit.attributes["age"].auc == pytest.approx(hidden.attributes["age"].after.value)
+    assert audit.usefulness.ndcg.ratio.value > 0.7
+    assert any(sentence.startswith("age is not hidden") for sentence in hidden.remaining)
+
+
+def test_the_counts_are_those_of_the_release_and_nothing_is_invented(hidden):
+    before, after = cells(FULL_DATA), cells(hidden.data, hidden.key)
+    assert after.keys() < before.keys()
+    assert (hidden.ratings.before, hidden.ratings.after) == (len(before), len(after))
+    assert 0 < hidden.altered == sum(value != before[cell] for cell, value in after.items())
+    assert not hidden.data.attributes
+    assert hidden.data.ratings.times is None
+
+
+def test_ids_are_new_and_in_no_order(hidden):
+    assert not set(hidden.key) & set(FULL_DATA.users)
+    rows = [int(hidden.key[user]) for user in hidden.data.users]
+    assert abs(np.corrcoef(rows, np.arange(len(rows)))[0, 1]) < 0.2
+
+
+def test_a_seed_repeats_on_any_threads_and_no_seed_does_not(hidden, monkeypatch):
+    monkeypatch.setenv("RETICENT_THREADS", "1")
+    assert cells(reticent.protect(DATA, hide=["gender"], seed=1).data) == cells(hidden.data)
+    assert not reticent.protect(BARE).key.keys() & reticent.protect(BARE).key.keys()
+
+
+def test_a_looser_limit_takes_fewer_edits_and_remove_only_changes_no_value(hidden):
+    result = reticent.protect(DATA, hide=["gender"], max_auc=0.75, remove_only=True, seed=1)
+    assert hidden.attributes["gender"].after.value < result.attributes["gender"].after.value <= 0.75
+    assert 0 < result.strength < hidden.strength
+    assert cells(result.data, result.key).items() <= cells(DATA).items()
+
+
+def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
+    with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.\d+ for gender"):
+        reticent.protect(DATA.take_users(np.arange(120)), hide=["gender"], max_auc=0.5, seed=1)
+
+
+def test_large_data_is_searched_on_a_sample_and_edited_whole(monkeypatch):
+    monkeypatch.setattr(hiding, "MOST_USERS", 500)
+    data = power_law_data(20_000, 2000, 300, implicit=True)
+    result = reticent.protect(data, hide=["gender"], seed=1)
+    gender = result.attributes["gender"]
+    assert gender.after.value < 0.6 < gender.before.value
+    assert result.users.after > 1800
+    assert result.altered == 0
+
+
+def test_with_nothing_to_hide_only_the_small_bridge_goes():
+    result = reticent.protect(BARE, keep_ids=True)
+    gone = cells(BARE).keys() - cells(result.data).keys()
+    assert {user for user, _ in gone} == {"1", "2", "3"}
+    assert {BARE.item_columns["domain"][BARE.items.row(item)] for _, item in gone} == {"books"}
+    assert (result.straddlers.before, result.straddlers.after) == (3, 0)
+    assert not find_straddlers(Crossings(result.data)).bridges
+    assert cells(reticent.protect(BARE, keep_ids=True, min_crowd=3).data) == cells(BARE)
+
+
+@pytest.mark.parametrize("remove_only", [False, True])
+def test_max_unique_holds_in_an_independent_audit(remove_only):
+    result = reticent.protect(BARE, max_unique=0.25, remove_only=remove_only, seed=1)
+    audit = reticent.audit(
+        result.data,
+        source=BARE,
+        key=result.key,
+        attacks="reidentification",
+        max_unique=0.25,
+        seed=7,
+    )
+    assert result.unique.before.value > 0.9
+    assert audit.passed
+    assert (result.altered == 0) == remove_only
+
+
+def test_histories_are_split_under_new_ids_and_capped_under_kept_ones():
+    split, capped = (
+        reticent.protect(BARE, max_unique=0.24, remove_only=True, keep_ids=keep, seed=1)
+        for keep in (False, True)
+    )
+    assert split.users.after > 400 >= len(set(split.key.values()))
+    assert capped.users.after <= 400
+    assert max(result.data.ratings.per_user().max() for result in (split, capped)) <= 16
+
+
+def test_users_who_share_no_item_cannot_meet_max_unique():
+    users = np.arange(300) // 3
+    alone = Ratings.from_triples(users, np.arange(300), np.full(300, 4), BARE.ratings.shape)
+    with pytest.raises(LimitError, match=r"--max-unique 0\.5 can't be met"):
+        reticent.protect(replace(BARE, ratings=alone), max_unique=0.5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"hide": ["shoe size"]}, "no attribute 'shoe size'"),
+        ({"hide": ["rare"]}, "two groups of at least 10"),
+        ({"max_auc": 0.6}, "Name one with --hide"),
+        ({"hide": ["gender"], "max_auc": 0.3}, "an AUC from 0.5"),
+        ({"max_unique": 5}, "a share from 0 to 1"),
+        ({"times": "week"}, "'drop', 'year', 'month', 'day'"),
+        ({"seed": "secret"}, "whole number"),
+        ({"domain_column": "aisle"}, "no column 'aisle'"),
+    ],
+)
+def test_bad_arguments_name_the_cure(arguments, message):
+    rare = Attribute("rare", (np.arange(400) < 5).astype(float), ("no", "yes"))
+    with pytest.raises(reticent.ReticentError, match=message):
+        reticent.protect(replace(DATA, attributes={**DATA.attributes, "rare": rare}), **arguments)
+
+
+def test_merged_shops_has_no_bridge_left(real_data):
+    result = reticent.protect(reticent.read(real_data / "merged-shops" / "ratings.csv"))
+    crossings = Crossings(result.data)
+    assert result.straddlers.before == 4
+    assert len(crossings.domains.names) == 2
+    assert not find_straddlers(crossings).straddlers
+    assert not probe(crossings).found
