@@ -29,7 +29,7 @@ def find_exposed(exam: Examination) -> tuple[tuple[Straddler, ...], int | None]:
 def probe_bridges(exam: Examination) -> Outcome:
     """The share of the people on small bridges whom a persona's lead describes.
 
-    The control scores the same leads against as many other users.
+    The control scores the same leads against everyone else.
     """
     crossings, users = exam.crossings, exam.data.users
     on_a_small_bridge = np.zeros(len(users), bool)
@@ -43,8 +43,8 @@ def probe_bridges(exam: Examination) -> Outcome:
     described = np.zeros(len(users), bool)
     for lead in probe(crossings).leads:
         described[users.rows(lead.fits)] |= len(lead.fits) < crossings.min_crowd
-    others = np.random.default_rng(exam.settings.seed).permutation(len(users))[:trials]
     attack, control = (
-        success_rate(int(described[people].sum()), trials) for people in (on_a_small_bridge, others)
+        success_rate(int(described[people].sum()), max(int(people.sum()), 1))
+        for people in (on_a_small_bridge, ~on_a_small_bridge)
     )
     return Outcome(attack, control, float(described.mean()), trials)

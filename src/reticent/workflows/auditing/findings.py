@@ -53,7 +53,7 @@ def _identity(measured: Measurements) -> Iterator[Finding]:
         "reidentification",
         shown.unique,
         SHARE_GRADES,
-        found=f"{share.value:.1%} of users are singled out by {shown.knowledge.items} known items",
+        found=f"{shown.knowledge.items} known items single out {share.value:.1%} of users",
         clear="No user was singled out more often than by chance",
         detail=detail,
         remedy="New ids don't stop this. Thin and coarsen the histories, at a cost in usefulness.",
@@ -69,7 +69,7 @@ def _straddlers(measured: Measurements) -> Iterator[Finding]:
     people = len({straddler.user for straddler in measured.straddlers})
     if not people:
         detail = f"Nobody links two domains in a crowd of fewer than {crowd}."
-        yield Finding("straddlers", "none", 0.0, "0", "No straddler is exposed", detail)
+        yield Finding("straddlers", "none", 0.0, "0 exposed", "No straddler is exposed", detail)
         return
     who = "One person bridges" if people == 1 else f"{people:,} people bridge"
     pairs = sorted({" and ".join(straddler.domains) for straddler in measured.straddlers})
@@ -77,7 +77,7 @@ def _straddlers(measured: Measurements) -> Iterator[Finding]:
         "straddlers",
         "high",
         1.0,
-        f"{people:,}",
+        f"{people:,} exposed",
         f"{who} domains in a small crowd",
         f"Fewer than {crowd} users link {'; '.join(pairs[:3])}{'; and others' * (len(pairs) > 3)}. "
         f"The smallest crowd is {measured.smallest_crowd}. A recommendation that crosses between "
