@@ -85,14 +85,6 @@ def forecast_arrays(
     }
 
 
-def compact(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """Arrays at the precision of a model file, so that saving a model never changes it."""
-    return {
-        name: np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else np.int32)
-        for name, array in arrays.items()
-    }
-
-
 def weighted_likes(shard: Shard, scale: Scale) -> Floats:
     return np.asarray(shard.weights() * scale.liked(shard.ratings.values), np.float64)
 

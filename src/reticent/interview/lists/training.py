@@ -12,7 +12,6 @@ from reticent.execution.threads import repeatable
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
 from reticent.interview.item_forecasts import (
     MOST_TABLED_ITEMS,
-    compact,
     forecast_arrays,
     like_factors,
     weighted_likes,
@@ -22,7 +21,8 @@ from reticent.interview.lists.choice import choose_items
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, regress
 from reticent.interview.lists.ridge import Moments, tuned_ridge
-from reticent.interview.method import Outline, Plan
+from reticent.interview.method import Plan
+from reticent.interview.packing import packed
 from reticent.interview.targets import Targets
 from reticent.progress import stage
 
@@ -58,10 +58,7 @@ def fit_list(cohort: Cohort, plan: Plan) -> FixedList:
             **_exposure_arrays(cohort, design, centre, targets),
             **forecast_arrays(items, design.factors * items.spread, taste_factors),
         }
-    outline = Outline(
-        cohort.n_items, cohort.scale, cohort.attributes, plan.questions, plan.per_screen, plan.stars
-    )
-    return FixedList.from_arrays(compact(arrays), outline)
+    return packed(FixedList, arrays, cohort, plan)
 
 
 @dataclass(frozen=True, eq=False)

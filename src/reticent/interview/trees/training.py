@@ -10,13 +10,13 @@ from reticent.data.cohort import Cohort
 from reticent.execution.threads import repeatable
 from reticent.interview.item_forecasts import (
     MOST_TABLED_ITEMS,
-    compact,
     forecast_arrays,
     like_factors,
     low_rank,
 )
 from reticent.interview.item_means import ItemMeans, fit_item_means
-from reticent.interview.method import Outline, Plan
+from reticent.interview.method import Plan
+from reticent.interview.packing import packed
 from reticent.interview.targets import Targets, first_attribute
 from reticent.interview.trees.alternation import alternate, first_objective, node_profiles
 from reticent.interview.trees.exposure import Evidence, exposure_arrays
@@ -39,10 +39,7 @@ def fit_tree(cohort: Cohort, plan: Plan) -> Tree:
     with repeatable():
         items, targets = fit_item_means(cohort, plan.min_group), Targets.of(cohort)
         arrays = _node_arrays(cohort, _grow(cohort, plan, items, targets), items, targets)
-    outline = Outline(
-        cohort.n_items, cohort.scale, cohort.attributes, plan.questions, plan.per_screen, plan.stars
-    )
-    return Tree.from_arrays(compact(arrays), outline)
+    return packed(Tree, arrays, cohort, plan)
 
 
 @dataclass(frozen=True, eq=False)
