@@ -1,0 +1,1 @@
+"""The default interview: a posterior over prototypes, and a Gaussian within each."""

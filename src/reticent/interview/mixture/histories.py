@@ -1,0 +1,59 @@
+"""A shard's ratings as matrices over the profiled items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.cohort import Shard
+from reticent.data.scale import Scale
+from reticent.interview.factors import rows_of
+from reticent.interview.item_means import ItemMeans, user_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    shard: Shard
+    weights: Floats
+    """How much each user counts, which is less than 1 if their ratings are old."""
+    seen: Sparse
+    liked: Sparse
+    residuals: Sparse
+    """Ratings less their items' means, in units of the spread."""
+    recency: Sparse
+
+    @classmethod
+    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, scale: Scale) -> "Histories":
+        places = rows_of(profiled, shard.ratings.n_items)
+        kept = places[shard.ratings.items] < len(profiled)
+        ratings = shard.ratings.keep(kept)
+        layout = places[ratings.items], ratings.indptr.astype(np.int32)
+
+        def matrix(entries: Floats) -> Sparse:
+            shape = ratings.n_users, len(profiled)
+            return sp.csr_array((entries.astype(np.float32, copy=False), *layout), shape)
+
+        seen = matrix(np.ones(len(ratings), np.float32))
+        return cls(
+            shard,
+            # The floor keeps a short half-life from resting the model on a handful of users.
+            np.maximum(user_weights(shard), 1e-3).astype(np.float32),
+            seen,
+            matrix(scale.liked(ratings.values).astype(np.float32)),
+            matrix((ratings.values - items.means[ratings.items]) / items.spread),
+            seen if shard.recency is None else matrix(shard.weights()[kept]),
+        )
+
+    @property
+    def lengths(self) -> Floats:
+        """One more than each user's number of ratings."""
+        return np.asarray(np.diff(self.seen.indptr) + 1, np.float32)
+
+    def recent(self, matrix: Sparse) -> Sparse:
+        """One of the matrices, with each rating weighted by its age."""
+        if self.recency is self.seen:
+            return matrix
+        return sp.csr_array(
+            (matrix.data * self.recency.data, matrix.indices, matrix.indptr), matrix.shape
+        )

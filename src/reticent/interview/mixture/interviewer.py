@@ -1,0 +1,185 @@
+"""A trained mixture, behind the interface that all methods share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.execution.threads import blocks
+from reticent.interview.answers import Answer, Answers, Kind
+from reticent.interview.method import Outline
+from reticent.interview.mixture.choice import Chooser
+from reticent.interview.mixture.parameters import Parameters
+from reticent.interview.mixture.posterior import RECALL, Evidence, Observer, Posterior
+from reticent.interview.rehearsal import Transcripts
+from reticent.interview.targets import target_spans
+
+MOST_SEEN = 0.9
+
+
+class Mixture:
+    def __init__(self, parameters: Parameters, outline: Outline) -> None:
+        p = self.parameters = parameters
+        self.outline = outline
+        self.observer = Observer(p)
+        self.chooser = Chooser(p, self.observer, outline.stars)
+        # Row -1, an unknown item, lands on the extra entry.
+        self.places = np.full(outline.n_items + 1, len(p.profiled))
+        self.places[p.profiled] = np.arange(len(p.profiled))
+        self.candidate_items = p.profiled[p.candidates]
+        self.loadings = np.vstack([p.like_loadings, p.seen_loadings]).T.copy()
+        self.unseen_appeal = _if_unseen(p.chances[1], p.chances.sum(axis=0)).T.copy()
+        self._latest: MixtureBelief | None = None
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
+        return cls(Parameters.from_arrays(arrays, outline), outline)
+
+    def arrays(self) -> dict[str, Array]:
+        return self.parameters.arrays()
+
+    def changed(self, **arrays: Array) -> Self:
+        """With other arrays, rounded as the model file will round them."""
+        return self.from_arrays(replace(self.parameters, **arrays).arrays(), self.outline)
+
+    def believe(self, answers: Answers) -> "MixtureBelief":
+        # A step asks for the questions and then for the recommendations, on the same answers.
+        if (latest := self._latest) is not None and latest.answers == answers:
+            return latest
+        evidence = self._evidence(answers)
+        self._latest = belief = MixtureBelief(
+            self, dict(answers), evidence, self.observer.observe(evidence)
+        )
+        return belief
+
+    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
+        per_screen = self.outline.per_screen
+        if asked >= self.outline.questions * per_screen:
+            return []
+        is_open = np.ones(self.outline.n_items, bool) if available is None else available.copy()
+        is_open[list(answers)] = False
+        count = per_screen - asked % per_screen
+        closed = ~is_open[self.candidate_items][None]
+        chosen = self.chooser.choose(self.believe(answers).posterior, closed, count)[0]
+        items = self.candidate_items[chosen[chosen >= 0]]
+        if len(items) < count:
+            p = self.parameters
+            is_open[items] = False
+            items = np.r_[items, p.profiled[(p.askable > 0) & is_open[p.profiled]]][:count]
+        return list(items.tolist())
+
+    def next_screens(self, transcripts: Transcripts) -> Ints:
+        """`screen` for many users at once, while candidates last."""
+        screens = np.full((len(transcripts.items), self.outline.per_screen), -1)
+        for block, evidence in self._in_blocks(transcripts):
+            closed = np.zeros((len(evidence.items), len(self.candidate_items)), bool)
+            np.put_along_axis(closed, self.observer.candidate_of[evidence.items], True, axis=1)
+            chosen = self.chooser.choose(self.observer.observe(evidence), closed, screens.shape[1])
+            screens[block] = np.append(self.candidate_items, -1)[chosen]
+        return screens
+
+    def states(self, transcripts: Transcripts) -> Floats:
+        states = np.empty((len(transcripts.items), len(self.parameters.precision)))
+        for block, evidence in self._in_blocks(transcripts):
+            states[block] = self.observer.observe(evidence).states()
+        return states
+
+    def _in_blocks(self, transcripts: Transcripts) -> Iterator[tuple[slice, Evidence]]:
+        """Blocks that fit in the cache. Everyone runs out of candidates at the same point."""
+        asked = (transcripts.items >= 0).all(axis=0)
+        items, kinds, ratings = (table[:, asked] for table in transcripts)
+        for block in blocks(len(items), 32):
+            yield block, Evidence(self.places[items[block]], kinds[block], ratings[block])
+
+    def _evidence(self, answers: Answers) -> Evidence:
+        telling = [
+            (place, answer.kind, np.nan if answer.rating is None else answer.rating)
+            for item, answer in answers.items()
+            if answer.kind != Kind.SKIP
+            and (place := self.places[item]) < len(self.parameters.profiled)
+            and not (answer.kind == Kind.DISLIKE and self.outline.scale.implicit)
+        ]
+        items, kinds, ratings = np.array(telling, float).reshape(-1, 3).T[:, None]
+        return Evidence(items.astype(np.int64), kinds.astype(np.int64), ratings)
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureBelief:
+    mixture: Mixture
+    answers: Answers
+    evidence: Evidence
+    posterior: Posterior
+
+    @cached_property
+    def state(self) -> Floats:
+        return np.asarray(self.posterior.states()[0])
+
+    def ratings(self, items: Ints) -> Floats:
+        p, places = self.mixture.parameters, self.mixture.places[items]
+        taste = p.rating_loadings[places] @ self.state[: p.rating_loadings.shape[1]]
+        return p.means[places] + self._progress() * p.mean_shifts[places] + p.spread * taste
+
+    def appeal(self) -> Floats:
+        mixture, p = self.mixture, self.mixture.parameters
+        liked, seen = (1 + self.state @ mixture.loadings).reshape(2, -1)
+        appeal = _if_unseen(liked * p.like_rates, seen * p.seen_rates)
+
+        items, kinds = self.evidence.items[0], self.evidence.kinds[0]
+        candidates = mixture.observer.candidate_of[items]
+        # "Not seen" lowers an item's own loadings most of all, yet says nothing against it.
+        unseen = (candidates >= 0) & (kinds == Kind.UNKNOWN)
+        appeal[items[unseen]] = (
+            mixture.unseen_appeal[candidates[unseen]] @ self.posterior.weights[0]
+        )
+        linked = (candidates >= 0) & (kinds != Kind.UNKNOWN)
+        strengths = p.link_strengths[candidates[linked]] * self.posterior.surprises[0, linked, None]
+        np.add.at(appeal, p.link_items[candidates[linked]], strengths)
+
+        everything = np.full(mixture.outline.n_items, -np.inf)
+        everything[p.profiled] = np.maximum(appeal, 0) / (1 + np.maximum(appeal, 0))
+        return everything
+
+    def exposure(self, attribute: str) -> Floats:
+        p, attributes = self.mixture.parameters, self.mixture.outline.attributes
+        span = target_spans(attributes)[attribute]
+        shifts = p.target_loadings[span] @ self.state
+        if attributes[attribute]:
+            odds = np.maximum(p.target_means[span], 1e-9) * np.exp(shifts - shifts.max())
+            return np.asarray(odds / odds.sum())
+        before, after = p.target_spreads[:, span.start]
+        spread = before + self._progress() * (after - before)
+        return np.array([p.target_means[span.start] + shifts[0], spread])
+
+    def vector(self) -> Floats:
+        p = self.mixture.parameters
+        return p.vector_mean + p.vector_loadings @ self.state
+
+    def chances(self, item: int) -> dict[Answer, float]:
+        mixture, place = self.mixture, self.mixture.places[item]
+        unknown, dislike, like = (
+            mixture.observer.chances_of(np.array([place]))[:, 0] @ self.posterior.weights[0]
+        )
+        # With stars, the mean dislike and the mean like stand for all the ratings.
+        low, high = mixture.parameters.thumbs[place, :2] if mixture.outline.stars else (None, None)
+        return {
+            Answer(Kind.UNKNOWN): float(unknown),
+            Answer(Kind.DISLIKE, low): float(dislike),
+            Answer(Kind.LIKE, high): float(like),
+        }
+
+    def _progress(self) -> float:
+        """From 0 to 1 at the end of the interview. Early answers tell most."""
+        outline = self.mixture.outline
+        share = self.evidence.items.size / (outline.questions * outline.per_screen)
+        return float(min(share, 1) ** 0.75)
+
+
+def _if_unseen(liked: Floats, seen: Floats) -> Floats:
+    """The odds of a like among users who would not say that they have seen the item.
+
+    Items that nearly everyone of a taste has seen are the best bet for the few who have not.
+    """
+    return liked / (1 - RECALL * np.minimum(np.maximum(seen, 0), MOST_SEEN))

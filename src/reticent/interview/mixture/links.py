@@ -1,0 +1,63 @@
+"""What one yes says directly about other items, such as the rest of a series.
+
+In a shop most people say yes to one item at most. The state then knows little, and these pairs
+decide both the recommendations and which questions are worth asking.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reticent.arrays import Floats
+from reticent.interview.answers import Kind
+from reticent.interview.item_means import TINY
+from reticent.interview.mixture.choice import Chooser
+from reticent.interview.mixture.parameters import Parameters
+from reticent.interview.mixture.posterior import Evidence, Observer
+from reticent.interview.mixture.tallies import Tallies
+
+LINKS = 20
+# A candidate's followers are blended with this many average users.
+SMOOTHING = 20.0
+DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
+
+
+def with_links(p: Parameters, tallies: Tallies, min_group: int, stars: bool) -> Parameters:
+    if not len(p.candidates):
+        return p
+    followers, raters = tallies.follower_counts.astype(np.float64), np.diag(tallies.pair_counts)
+    rows, linked = np.arange(len(followers)), slice(followers.shape[1])
+    rates = tallies.thumbs[linked, 0] / tallies.group_counts.sum()
+    given_seen = (followers + SMOOTHING * rates) / (raters[:, None] + SMOOTHING)
+    itself = p.candidates[:, None] == np.arange(followers.shape[1])
+    given_seen = np.where(itself, rates, given_seen)
+
+    observer = Observer(p)
+    liked = np.full((len(rows), 1), Kind.LIKE)
+    states = observer.observe(Evidence(p.candidates[:, None], liked, liked * np.nan)).states()
+    excess = given_seen - rates * (1 + states @ p.like_loadings[linked].T)
+    excess[itself | (followers < min_group) | (excess < 0)] = 0
+    link_items = np.argsort(-excess, axis=1, kind="stable")[:, :LINKS]
+    strengths = np.take_along_axis(excess, link_items, axis=1)
+    # An empty link must not name an item, since fewer than `min_group` users may be behind it.
+    p = replace(p, link_items=link_items * (strengths > 0), link_strengths=strengths)
+
+    nothing = np.empty((1, 0), np.int64)
+    prior = observer.observe(Evidence(nothing, nothing, nothing * np.nan))
+    by_variance = Chooser(p, observer, stars).worths(prior)[0]
+    by_ranking = raters * _ranking_gains(given_seen, rates)
+    ratios = (by_ranking + by_ranking.max() / 50 + TINY) / (by_variance + TINY)
+    return replace(p, boosts=(ratios / np.median(ratios)) ** _sparseness(p))
+
+
+def _ranking_gains(given_seen: Floats, rates: Floats) -> Floats:
+    """How many more discounted hits the top ten has, once an item is known to be seen."""
+    best = -np.sort(-given_seen, axis=1)[:, : len(DISCOUNTS)]
+    popular = given_seen[:, np.argsort(-rates, kind="stable")[: len(DISCOUNTS)]]
+    return np.asarray(np.maximum((best - popular) @ DISCOUNTS[: best.shape[1]], 0))
+
+
+def _sparseness(p: Parameters) -> float:
+    """1 if the ten most rated candidates get about one yes in all, falling to 0 near four."""
+    yeses = np.sort(p.seen_rates[p.candidates])[-10:].sum()
+    return float(np.clip(1.5 - yeses / 2.5, 0, 1))
