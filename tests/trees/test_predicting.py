@@ -102,3 +102,9 @@ def test_an_impossible_value_is_refused(fitted, method, name, value, reason):
     damaged.flat[0] = value
     with pytest.raises(ValueError, match=reason):
         model.from_arrays({**model.arrays(), name: damaged}, model.outline)
+
+
+@pytest.mark.parametrize("method", ["treemulti", "variance"])
+def test_an_item_that_the_user_has_not_seen_keeps_its_appeal(fitted, method):
+    appeal = fitted(method).believe({TASTE_ITEM: UNKNOWN}).appeal()
+    assert appeal[TASTE_ITEM] == pytest.approx(0.45, abs=0.03)

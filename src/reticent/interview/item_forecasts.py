@@ -13,6 +13,7 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
+from reticent.interview.answers import Answers, Kind
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.method import Outline
@@ -41,8 +42,10 @@ class ItemForecasts:
         ratings = self.means[items] + (factors * profile).sum(axis=1) + bias
         return np.asarray(ratings.clip(self.scale.low, self.scale.high))
 
-    def appeal(self, taste: Floats) -> Floats:
+    def appeal(self, taste: Floats, answers: Answers) -> Floats:
         lifts = (self.like_factors * taste).sum(axis=1).take(self._ranks, mode="clip")
+        # No one who gave this answer in training liked the item, but only as they hadn't seen it.
+        lifts[[item for item, answer in answers.items() if answer.kind == Kind.UNKNOWN]] = 0
         return np.where(self.like_rates < 0, -np.inf, (self.like_rates * (1 + lifts)).clip(0, 1))
 
     @cached_property

@@ -38,7 +38,7 @@ class FixedList:
         features = (kinds[:, None] == [Kind.DISLIKE, Kind.LIKE]).ravel() - self.shares
         # A missing answer is replaced by its linear prediction from the others.
         filling = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
-        return ListBelief(self, features[seen] @ filling, seen, filling)
+        return ListBelief(self, answers, features[seen] @ filling, seen, filling)
 
     def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
         size = self.outline.per_screen
@@ -78,6 +78,7 @@ class FixedList:
 @dataclass(frozen=True, eq=False)
 class ListBelief:
     model: FixedList
+    answers: Answers
     features: Floats
     seen: Mask
     filling: Floats
@@ -87,7 +88,7 @@ class ListBelief:
         return self.model.forecasts.ratings(self.features @ self.model.profiles, items)
 
     def appeal(self) -> Floats:
-        return self.model.forecasts.appeal(self.features @ self.model.tastes)
+        return self.model.forecasts.appeal(self.features @ self.model.tastes, self.answers)
 
     def exposure(self, attribute: str) -> Floats:
         model = self.model

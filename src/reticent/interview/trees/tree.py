@@ -89,7 +89,7 @@ class TreeBelief:
         )
 
     def appeal(self) -> Floats:
-        return self.tree.forecasts.appeal(self._mean(self.tree.tastes))
+        return self.tree.forecasts.appeal(self._mean(self.tree.tastes), self.walk.answers)
 
     def exposure(self, attribute: str) -> Floats:
         attributes = self.tree.outline.attributes
