@@ -124,5 +124,5 @@ class Plots:
         return {**style, "dashes": dashes, "markerfacecolor": "white"}
 
 
-def _percent(share: float, position: int) -> str:
+def _percent(share: float, position: float) -> str:
     return f"{round(100 * share, 3):zg}%"
