@@ -55,6 +55,7 @@ def test_json_depth(write):
 
 
 def test_columns(write):
+    assert "limit of 4,096 columns" in refusal(write("," * 900_000 + "a\n"))
     assert "limit of 4,096 columns" in refusal(write("1," * limits.COLUMNS + "1\n"))
 
 

@@ -114,14 +114,19 @@ def _best_quoting(space: Workspace, name: str, choices: list[_Rows]) -> _Rows:
         limits.check_count(name, count, limits.MALFORMED_LINES, "malformed lines")
         space.count(name, count, "malformed lines skipped")
         return rows
+    line = rows.line_at(byte)
+    if "QUOTE" in fault:  # DuckDB can point at a good line before the one with the open quote
+        with rows.path.open(encoding="utf-8") as lines:
+            later = islice(
+                enumerate(lines, rows.dialect.start + 1), line - rows.dialect.start - 1, None
+            )
+            line, text = next((found for found in later if '"' in found[1]), (line, text))
     cause = {
         "MISSING COLUMNS": f"has fewer than the table's {rows.dialect.width} cells",
         "TOO MANY COLUMNS": f"has more than the table's {rows.dialect.width} cells",
     }.get(fault, "has a quote that is not closed at the end of a cell")
     shown = text.strip("\n").partition("\n")[0].replace(UNIT_SEPARATOR, DOUBLE_COLON)
-    raise ReticentError(
-        f"{name}, line {rows.line_at(byte):,}: {shown[:80]!r} {cause}. Mend it{space.or_skip}."
-    )
+    raise ReticentError(f"{name}, line {line:,}: {shown[:80]!r} {cause}. Mend it{space.or_skip}.")
 
 
 def _without_misquoted_lines(space: Workspace, rows: _Rows) -> tuple[_Rows, int]:

@@ -9,12 +9,14 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
+from reticent.data.reading import limits
 from reticent.data.reading.columns import key
 
 SAMPLE_LINES = 200
 MOST_TITLE_LINES = 50
 DOUBLE_COLON = "::"
 UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
+_MOST_DELIMITERS = 16 * limits.COLUMNS
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|# .*")
 
@@ -84,6 +86,8 @@ def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == DOUBLE_COLON:
         return [cell.strip() for cell in line.split(delimiter)]
     line = line.strip() if delimiter == " " else line
+    if line.count(delimiter) > _MOST_DELIMITERS:  # far past the limit on columns, so look no closer
+        return ["0"] * (limits.COLUMNS + 1)
     cells = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
     return [cell.strip() for cell in next(cells)]
 
