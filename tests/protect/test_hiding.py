@@ -108,7 +108,8 @@ def test_ratings_in_a_genre_that_the_user_likes_are_worth_more():
 
 
 @pytest.mark.parametrize(
-    ("lowest", "found"), [(FULL - 4, FULL - 4), (FULL, FULL), (FULL + 2, FULL + 2), (99, STRONGEST)]
+    ("lowest", "found"),
+    [(0, FULL - 4), (FULL - 1, FULL - 1), (FULL + 2, FULL + 2), (99, STRONGEST)],
 )
 def test_the_search_walks_to_the_lowest_cost(lowest, found):
-    assert downhill(lambda steps: abs(steps - lowest)) == found
+    assert downhill(lambda steps: abs(steps - lowest), FULL - 4) == found

@@ -9,10 +9,14 @@ from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.power_law import power_law_data
 from reticent.data.ratings import Ratings
+from reticent.defences.release.crowding import Crowding
 from reticent.errors import LimitError
 from reticent.graph.crossings import Crossings
 from reticent.graph.straddlers import find_straddlers
-from reticent.workflows.protecting import hiding
+from reticent.measures.release import Release
+from reticent.measures.usefulness import usefulness_kept
+from reticent.workflows.protecting import finishing, hiding
+from reticent.workflows.protecting.rehearsal import without_held_out
 
 FULL_DATA = demo_data(users=400, seed=10)
 DATA = replace(FULL_DATA, attributes={"gender": FULL_DATA.attributes["gender"]})
@@ -38,7 +42,7 @@ def test_an_audit_of_the_release_agrees_with_what_protect_says(hidden):
     assert gender.before.value > 0.8
     assert audit.attributes["gender"].auc <= gender.after.value < 0.66
     assert audit.attributes["age"].auc == pytest.approx(hidden.attributes["age"].after.value)
-    assert audit.usefulness.ndcg.ratio.value > 0.7
+    assert 0.65 < hidden.usefulness.ndcg.ratio.value < 1
     assert any(sentence.startswith("age is not hidden") for sentence in hidden.remaining)
 
 
@@ -49,6 +53,12 @@ def test_the_counts_are_those_of_the_release_and_nothing_is_invented(hidden):
     assert 0 < hidden.altered == sum(value != before[cell] for cell, value in after.items())
     assert not hidden.data.attributes
     assert hidden.data.ratings.times is None
+
+
+def test_usefulness_is_rehearsed_without_exactly_the_ratings_that_are_scored():
+    known = without_held_out(DATA, DATA.ratings, seed=0)
+    assert len(known) == pytest.approx(0.8 * len(DATA.ratings), rel=0.02)
+    assert usefulness_kept(Release.in_place(DATA, known), seed=0).rmse.ratio.value == 1
 
 
 def test_ids_are_new_and_in_no_order(hidden):
@@ -70,7 +80,8 @@ def test_a_looser_limit_takes_fewer_edits_and_remove_only_changes_no_value(hidde
     assert cells(result.data, result.key).items() <= cells(DATA).items()
 
 
-def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
+def test_an_auc_that_is_out_of_reach_is_a_broken_limit(monkeypatch):
+    monkeypatch.setattr(hiding, "STRONGEST", hiding.FULL + 1)
     with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.\d+ for gender"):
         reticent.protect(DATA.take_users(np.arange(120)), hide=["gender"], max_auc=0.5, seed=1)
 
@@ -111,14 +122,14 @@ def test_max_unique_holds_in_an_independent_audit(remove_only):
     assert (result.altered == 0) == remove_only
 
 
-def test_histories_are_split_under_new_ids_and_capped_under_kept_ones():
-    split, capped = (
-        reticent.protect(BARE, max_unique=0.24, remove_only=True, keep_ids=keep, seed=1)
-        for keep in (False, True)
-    )
-    assert split.users.after > 400 >= len(set(split.key.values()))
-    assert capped.users.after <= 400
-    assert max(result.data.ratings.per_user().max() for result in (split, capped)) <= 16
+@pytest.mark.parametrize("keep_ids", [False, True])
+def test_histories_are_split_under_new_ids_and_capped_under_kept_ones(keep_ids, monkeypatch):
+    monkeypatch.setattr(finishing, "LADDER", [Crowding(rare=0, longest=4)])
+    result = reticent.protect(BARE, max_unique=0.6, min_crowd=2, keep_ids=keep_ids, seed=1)
+    released = cells(result.data, result.key)
+    assert result.data.ratings.per_user().max() == 4
+    assert released.items() <= cells(BARE).items()
+    assert len(released) == pytest.approx(4 * 400 if keep_ids else len(BARE.ratings), abs=24)
 
 
 def test_users_who_share_no_item_cannot_meet_max_unique():

@@ -11,10 +11,13 @@ from reticent.errors import LimitError
 from reticent.execution.threads import repeatable
 from reticent.graph.crossings import MIN_CROWD, WIDTH
 from reticent.measures.release import Release
+from reticent.measures.usefulness import usefulness_kept
+from reticent.progress import stage
 from reticent.workflows.auditing.settings import AuditSettings
 from reticent.workflows.protecting.closing import ClosingAudit
 from reticent.workflows.protecting.finishing import finish
 from reticent.workflows.protecting.hiding import attempts
+from reticent.workflows.protecting.rehearsal import rehearsed_usefulness
 from reticent.workflows.protecting.results import Protection
 from reticent.workflows.protecting.settings import ProtectSettings, check_inputs
 
@@ -40,7 +43,7 @@ def protect(
     Args:
         hide: Attributes that the release should not tell.
         max_auc: Edit only as much as it takes to hold attackers of those attributes to this AUC.
-            The default is the least leak that the search finds.
+            By default, edits go on until the leak is near chance or stops falling.
         remove_only: Leave ratings out, but never change a value.
         max_unique: The largest share of users that four known ratings may single out.
         min_crowd: Bridges between domains that fewer people straddle are cut.
@@ -69,15 +72,22 @@ def _protect(source: Dataset, settings: ProtectSettings, secret: Secret) -> Prot
     # Bridges are cut first too, or thinning could narrow one just enough for it to be overlooked.
     exposing, straddlers = exposing_ratings(settings.crossings(source))
     ratings = with_coarse_times(source.ratings, settings.times).keep(~exposing)
+    start = Release.in_place(source, ratings)
 
     lowest: dict[str, float] = {}
     for strength, edited in attempts(replace(source, ratings=ratings), settings, secret):
         finished = finish(Release.in_place(source, edited), settings, secret)
         audit = ClosingAudit(finished, settings)
         if not (leaks := audit.over_the_limit()):
+            with stage("Measuring usefulness"):
+                usefulness = (
+                    rehearsed_usefulness(start, strength, finished.crowding, settings, secret)
+                    if strength
+                    else usefulness_kept(finished.release, settings.limits.seed)
+                )
             owners = source.users.take(finished.release.owners)
             return Protection(
-                **vars(audit.summary(strength, straddlers)),
+                **vars(audit.summary(strength, straddlers, usefulness)),
                 data=finished.data,
                 key=dict(zip(finished.data.users, owners, strict=True)),
                 _rows=secret.generator("rows").permutation(len(finished.data.ratings)),
@@ -90,5 +100,5 @@ def _protect(source: Dataset, settings: ProtectSettings, secret: Secret) -> Prot
     reached = " and ".join(f"{auc:.3f} for {name}" for name, auc in lowest.items())
     raise LimitError(
         f"--max-auc {settings.limits.max_auc:g} can't be met: the lowest AUC reached was "
-        f"{reached}. Nothing was released. Raise the limit, or drop it to get the least leak."
+        f"{reached}. Nothing was released. Raise the limit."
     )

@@ -23,7 +23,7 @@ def command(
     ] = None,
     max_auc: Annotated[
         float | None,
-        Option(help="Edit only enough to hold attackers to this AUC. Default: the least leak."),
+        Option(help="Edit only enough to hold attackers to this AUC. Default: near chance."),
     ] = None,
     remove_only: Annotated[
         bool, Option("--remove-only", help="Leave ratings out, but never change a value.")

@@ -33,10 +33,12 @@ from reticent.progress import stage
 TASTES = 48
 ROUNDS, ROUNDS_THAT_WEIGH, NEWTON_STEPS = 8, 6, 2
 EXPECTED_POWER, SURPRISE_WEIGHT = 4, 1.0
-WORTH_WEIGHT, WORTH_OFFSET, LEAST_EASE = 5, 3, 0.004
+WORTH_WEIGHT, WORTH_OFFSET, LEAST_EASE = 7, 3, 0.002
+TILT_GAIN, TILT_FLOOR = 8, 0.15
+SLACK, DEAR, MOST_PRICE = 1.0, 20, 2000
+"""As a price passes DEAR, a gap of up to SLACK standard errors is no longer worth closing."""
 LEAST_RATE = 0.25
 """A class that never rates an item can't take it below this share of its rate for the rest."""
-TILT_GAIN, FREE = 3.0, 0.5
 
 
 class Parity:
@@ -62,6 +64,7 @@ class Parity:
             Balance.along(axes, ratings, 1.0, classes.contrasts, rng) for classes in self._classes
         ]
         self._least_rate = LEAST_RATE * rows.mean(axis=0)[:, None]
+        self._slack = SLACK * np.sqrt((rows**2).sum(axis=0))[:, None] / ratings.n_users
         self._assumed = np.hstack([classes.assumed for classes in self._classes])
         self._tilters: list[Spread | OpinionsByRemoval] = [Spread(ratings, self.groups, axes)]
         if opinions_too:
@@ -91,7 +94,7 @@ class Parity:
                         tilts += tilter.tilts(kept, strength)
                 # A tilt scales the hazard, and adds to it so as to reach items with no price.
                 slopes = ease * np.exp(np.clip(TILT_GAIN * tilts, -6, 6))
-                floors = ease * FREE * tilts
+                floors = ease * TILT_FLOOR * tilts
                 for which in [*range(len(prices))] * NEWTON_STEPS:
                     hazards = slopes * self._per_rating(prices) + floors
                     prices[which] = self._repriced(which, prices[which], hazards, slopes, strength)
@@ -115,4 +118,7 @@ class Parity:
         rates = (ratings.matrix(entries).T @ members - self._balances[which].aim(strength)) / sizes
         falls = ratings.matrix(entries * slopes).T @ members / sizes + 1e-12
         level = np.maximum((rates + prices * falls).min(axis=1, keepdims=True), self._least_rate)
-        return np.asarray(np.clip(prices + (rates - level) / falls, prices / 4, 10 * prices + 5))
+        slack = self._slack * np.sqrt(len(sizes)) / (prices + DEAR)
+        steps = (rates - level - slack * prices) / (falls + slack * DEAR / (prices + DEAR))
+        highest = np.minimum(10 * prices + 5, MOST_PRICE)
+        return np.asarray(np.clip(prices + steps, prices / 4, highest), np.float32)

@@ -5,20 +5,21 @@ directions of taste, and in the length of their history, until the groups' covar
 """
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from reticent.arrays import Floats, Mask
 from reticent.data.ratings import Ratings
 from reticent.defences.release.groups import Groups
 from reticent.defences.release.histories import at_cells, kept_lengths, spread_over, summed_per_user
 
-DIRECTIONS = 24
 STEP = 0.9
+BAND = 9
 
 
 class Spread:
     def __init__(self, ratings: Ratings, groups: Groups, directions: Floats) -> None:
         self._ratings, self._groups = ratings, groups
-        self._directions = np.ascontiguousarray(directions[:, :DIRECTIONS])
+        self._directions = directions
         popularity = (ratings.per_item() / len(ratings)).astype(np.float32)
         variety = (self._directions.T * popularity) @ self._directions
         self._pull_per_move = np.linalg.pinv(variety, hermitian=True)
@@ -29,8 +30,10 @@ class Spread:
         places, scales, lengths = self._places(kept)
         gaps, noise = self._gaps(places)
         gaps -= max(1 - strength, 0) * self._original
-        # Gaps that chance would leave are let be.
-        gaps *= np.maximum(1 - noise / (gaps**2 + 1e-30), 0)
+        # Gaps that chance would leave are let be. One gap is too noisy to tell, so its neighbours
+        # in the matrix are heard too.
+        excess = uniform_filter(gaps**2 / (noise + 1e-30), (1, BAND, BAND))
+        gaps *= 1 - 1 / np.maximum(excess, 1)
         # To first order, x → x − z·C·x / 2 takes the covariance I + z·C to I.
         moves = np.zeros_like(places)
         for contrast, gap in zip(self._groups.assumed.T, gaps, strict=True):

@@ -8,7 +8,7 @@ from reticent.attacks.attributes import attribute_leak
 from reticent.attacks.reidentification import unique_share
 from reticent.errors import LimitError
 from reticent.measures.release import Release
-from reticent.measures.usefulness import usefulness_kept
+from reticent.measures.usefulness import Usefulness
 from reticent.progress import stage
 from reticent.workflows.protecting.finishing import Finished
 from reticent.workflows.protecting.hiding import highest_leak
@@ -45,10 +45,10 @@ class ClosingAudit:
         limit = self._settings.limits.max_auc or 1
         return {name: auc.value for name, auc in self._aucs.items() if auc and auc.value > limit}
 
-    def summary(self, strength: float, straddlers: int) -> Summary:
+    def summary(self, strength: float, straddlers: int, usefulness: Usefulness) -> Summary:
         release, settings, seed = self._finished.release, self._settings, self._seed
         source, attributes = Release.in_place(release.source), {}
-        with stage("Comparing it with the source", len(release.source.attributes) + 1) as advance:
+        with stage("Comparing it with the source", len(release.source.attributes)) as advance:
             for name, attribute in release.source.attributes.items():
                 if name in self._aucs:
                     aucs = highest_leak(source, attribute, seed), self._aucs[name]
@@ -62,7 +62,7 @@ class ClosingAudit:
                 attributes=attributes,
                 unique=Exposure(*unique),
                 straddlers=Count(straddlers, self._finished.straddlers),
-                usefulness=usefulness_kept(release, seed),
+                usefulness=usefulness,
                 ratings=Count(len(source.ratings), len(release.ratings)),
                 users=Count(source.ratings.n_users, release.ratings.n_users),
                 altered=_altered(release),

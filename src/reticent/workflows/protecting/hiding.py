@@ -2,26 +2,29 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
+from reticent.arrays import Mask
 from reticent.attacks.attributes import MOST_RATINGS, MOST_USERS, attribute_leak
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
+from reticent.defences.release.groups import comparable
 from reticent.defences.release.opinions import even_opinions
 from reticent.defences.release.parity import Parity
 from reticent.defences.release.secret import Secret
-from reticent.measures.estimate import Estimate
+from reticent.measures.estimate import Z_95, Estimate
 from reticent.measures.release import Release
 from reticent.progress import stage
 from reticent.workflows.protecting.settings import SEARCH_SEED, ProtectSettings
 
 # Strengths are counted in steps. FULL leaves groups as far apart as chance would.
-FULL, STRONGEST = 20, 26
-STRIDE = 2
-AUC_PER_STEP = 0.005
+GENTLEST, FULL, STRONGEST = 16, 20, 26
+NEAR_CHANCE = 0.555
+"""The default search pays nothing to get closer to this AUC than one standard error."""
+AUC_PER_STEP = 0.007
 """What a step must take off the leak to be worth its edits."""
 
 
@@ -42,40 +45,57 @@ def attempts(
         return
     hiding = Hiding(data, settings, secret)
     for steps in range(hiding.search(), STRONGEST + 1):
-        yield steps / FULL, hiding.ratings(steps)
+        yield steps / FULL, hiding.ratings(steps / FULL)
 
 
 class Hiding:
     def __init__(self, data: Dataset, settings: ProtectSettings, secret: Secret) -> None:
         self._data, self._settings, self._secret = data, settings, secret
-        self._hidden = data.attributes_named(attribute.name for attribute in settings.hidden)
-        by_removal = settings.remove_only and not data.scale.implicit
-        with stage("Weighing the ratings"):
-            rng = secret.generator("removals")
-            self._parity = Parity(
-                data.ratings, data.scale, self._hidden, rng, opinions_too=by_removal
-            )
-        self._kept = cache(self._parity.kept)
+        # In a sample, an attribute may be left with too few labels.
+        named = data.attributes_named(attribute.name for attribute in settings.hidden)
+        self._hidden = list(filter(comparable, named))
+        self._kept: dict[float, Mask] = {}
 
-    def ratings(self, steps: int) -> Ratings:
-        if not steps:
-            return self._data.ratings
-        source, scale, strength = self._data.ratings, self._data.scale, steps / FULL
-        kept = self._kept(strength)
+    @cached_property
+    def _parity(self) -> Parity:
+        data, rng = self._data, self._secret.generator("removals")
+        by_removal = self._settings.remove_only and not data.scale.implicit
+        with stage("Weighing the ratings"):
+            return Parity(data.ratings, data.scale, self._hidden, rng, opinions_too=by_removal)
+
+    def ratings(self, strength: float) -> Ratings:
+        source, scale = self._data.ratings, self._data.scale
+        if not strength or not self._hidden:
+            return source
+        if strength not in self._kept:
+            self._kept[strength] = self._parity.kept(strength)
+        kept = self._kept[strength]
         if self._settings.remove_only or scale.implicit or not kept.any():
             return source.keep(kept)
         rng = self._secret.generator("opinions")
         return even_opinions(source, kept, scale, self._parity.groups, strength, rng)
 
     def search(self) -> int:
-        """The fewest steps that meet `max_auc`, or without it, those that leave the least leak."""
+        """The fewest steps that meet `max_auc`, or without it, that bring the leak near chance."""
         trial, limit = self._on_a_sample(), self._settings.limits.max_auc
+        if len(trial._hidden) < len(self._hidden):
+            return FULL
         with stage("Searching for the strength"):
-            leak = cache(trial._leak)
-            if limit is not None and leak(FULL) <= limit:
-                return bisect_left(range(FULL), True, key=lambda steps: leak(steps) <= limit)
-            price = AUC_PER_STEP if limit is None else 0
-            return downhill(lambda steps: leak(steps) + price * steps)
+            leaks = cache(trial._leaks)
+
+            def worst(steps: int) -> float:
+                return max((auc.value for auc in leaks(steps)), default=0.5)
+
+            def cost(steps: int) -> float:
+                excess = [auc.value - (auc.high - auc.value) / Z_95 for auc in leaks(steps)]
+                return max([NEAR_CHANCE, *excess]) + AUC_PER_STEP * steps
+
+            if limit is None:
+                # Whoever has all the data learns more than a sample's attackers do.
+                return downhill(cost, GENTLEST if trial is self else FULL)
+            if worst(FULL) > limit:
+                return downhill(worst, GENTLEST)
+            return bisect_left(range(FULL), True, key=lambda steps: worst(steps) <= limit)
 
     def _on_a_sample(self) -> "Hiding":
         """The attackers read no more than this many users in any case."""
@@ -86,17 +106,17 @@ class Hiding:
         users = everyone.sample(labelled, SEARCH_SEED, MOST_USERS, MOST_RATINGS)
         return Hiding(self._data.take_users(users), self._settings, self._secret)
 
-    def _leak(self, steps: int) -> float:
-        release = Release.in_place(self._data, self.ratings(steps))
+    def _leaks(self, steps: int) -> list[Estimate]:
+        release = Release.in_place(self._data, self.ratings(steps / FULL))
         with stage(f"Attacking at strength {steps / FULL:g}"):
             aucs = [highest_leak(release, attribute, SEARCH_SEED) for attribute in self._hidden]
-        return max((auc.value for auc in aucs if auc), default=0.5)
+        return [auc for auc in aucs if auc]
 
 
-def downhill(cost: Callable[[int], float]) -> int:
+def downhill(cost: Callable[[int], float], gentlest: int) -> int:
     """Walk from FULL, in whichever direction lowers the cost, for as long as it does."""
     best = FULL
-    for stride in (STRIDE, -STRIDE):
-        while 0 <= best + stride <= STRONGEST and cost(best + stride) < cost(best):
+    for stride in (-1, 1):
+        while gentlest <= best + stride <= STRONGEST and cost(best + stride) < cost(best):
             best += stride
     return best
