@@ -2,6 +2,7 @@
 
 python benchmarks/audit.py cost       the full audit of MovieLens 1M, as a ratio of one ALS fit
 python benchmarks/audit.py strength   shuffled labels, and a naive defence that it must catch
+python benchmarks/audit.py model      what the default interview leaks, by its smallest group
 python benchmarks/audit.py ratings    25 million ratings, against 2.5 million
 python benchmarks/audit.py shop       8 million purchases by 2 million users
 """
@@ -68,6 +69,18 @@ def with_typical_items(data, gender, share=0.1):
     return Ratings.from_triples(*np.nonzero(dense), dense[dense > 0], dense.shape)
 
 
+def model():
+    data = real_data("ml-1m")
+    for min_group, attacks in (10, ["transcripts", "membership"]), (50, ["membership"]):
+        interview, start = reticent.train(data, min_group=min_group), time.perf_counter()
+        result = reticent.audit(data, model=interview, attacks=attacks)
+        print(f"min_group {min_group}, audited in {time.perf_counter() - start:.1f} s")
+        for name, outcome in {**result.transcripts, "member": result.membership.outcome}.items():
+            print(f"  {name}: AUC {outcome.attack}, control {outcome.control.value:.3f}")
+        print(f"  members caught at 1% false alarms: {result.membership.caught:.1%}", flush=True)
+    return True
+
+
 def ratings():
     _, small = timed_audit(power_law_data(2_500_000, 16_000, 20_000))
     _, large = timed_audit(power_law_data(25_000_000, 160_000, 60_000))
@@ -89,7 +102,7 @@ def timed_audit(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cost, strength, ratings, shop)}
+    parts = {part.__name__: part for part in (cost, strength, model, ratings, shop)}
     chosen = sys.argv[1] if len(sys.argv) > 1 else "cost"
     if chosen not in parts:
         sys.exit(__doc__)

@@ -29,6 +29,12 @@ def test_only_the_broken_limit_is_named(result):
         result.check()
 
 
+@pytest.mark.parametrize(("stated", "advised"), [(0.5, 0.5), (1, 0.1), (None, 0.1)])
+def test_the_advised_limit_is_one_that_does_not_hold_yet(data, stated, advised):
+    result = reticent.audit(data, attacks=["reidentification"], max_unique=stated)
+    assert f"--max-unique {advised} " in result.findings[0].command
+
+
 def test_what_could_not_run_has_a_reason(result):
     assert set(result.skipped) == {"probing", "transcripts", "membership"}
     assert "--model" in result.skipped["membership"]

@@ -44,7 +44,8 @@ class Release:
             cure = "Give" if key is None else "Check"
             raise ReticentError(
                 f"No user of the release (such as {released.users[0]!r}) is a user of the source "
-                f"(such as {source.users[0]!r}). {cure} the file that pairs their ids, with --key."
+                f"(such as {source.users[0]!r}). {cure} the file that pairs their ids, with --key: "
+                "the release's id first, and then the source's."
             )
         items = source.items.rows(released.items)
         new = items < 0

@@ -48,7 +48,7 @@ def _identity(measured: Measurements) -> Iterator[Finding]:
     )
     if most - share.value > SHARE_GRADES[0]:
         detail += f" With {_knowledge(worst.knowledge)}, it is {most:.1%}."
-    limit = measured.settings.max_unique
+    limit = _next_limit(measured.unique.unique.attack.value, measured.settings.max_unique)
     yield _graded(
         "reidentification",
         shown.unique,
@@ -57,8 +57,7 @@ def _identity(measured: Measurements) -> Iterator[Finding]:
         clear="No user was singled out more often than by chance",
         detail=detail,
         remedy="New ids don't stop this. Thin and coarsen the histories, at a cost in usefulness.",
-        command=f"reticent protect DATA --max-unique {limit or _next_limit(share.value):g} "
-        "-o release.csv",
+        command=f"reticent protect DATA --max-unique {limit:g} -o release.csv",
     )
 
 
@@ -194,5 +193,6 @@ def _knowledge(knowledge: Knowledge) -> str:
     return f"{knowledge.items} of a person's items{details}{', roughly' * knowledge.noisy}"
 
 
-def _next_limit(share: float) -> float:
-    return next((limit for limit in (0.1, 0.01) if limit < share), 0.0)
+def _next_limit(share: float, stated: float | None) -> float:
+    """A limit that would change something: the stated one if it is broken, or else a lower one."""
+    return next((limit for limit in (stated or 1.0, 0.1, 0.01) if limit < share), 0.0)
