@@ -2,7 +2,7 @@
 
 python benchmarks/audit.py cost       the full audit of MovieLens 1M, as a ratio of one ALS fit
 python benchmarks/audit.py strength   shuffled labels, and a naive defence that it must catch
-python benchmarks/audit.py model      what the default interview leaks, by its smallest group
+python benchmarks/audit.py model      what an interview leaks, by its method and smallest group
 python benchmarks/audit.py ratings    25 million ratings, against 2.5 million
 python benchmarks/audit.py shop       8 million purchases by 2 million users
 """
@@ -71,10 +71,12 @@ def with_typical_items(data, gender, share=0.1):
 
 def model():
     data = real_data("ml-1m")
-    for min_group, attacks in (10, ["transcripts", "membership"]), (50, ["membership"]):
-        interview, start = reticent.train(data, min_group=min_group), time.perf_counter()
+    for method, min_group in ("mixture", 10), ("mixture", 50), ("fmf", 50), ("fmf", 200):
+        interview = reticent.train(data, method=method, min_group=min_group)
+        attacks = ["membership", "transcripts"] if min_group == 10 else ["membership"]
+        start = time.perf_counter()
         result = reticent.audit(data, model=interview, attacks=attacks)
-        print(f"min_group {min_group}, audited in {time.perf_counter() - start:.1f} s")
+        print(f"{method}, min_group {min_group}, audited in {time.perf_counter() - start:.1f} s")
         for name, outcome in {**result.transcripts, "member": result.membership.outcome}.items():
             print(f"  {name}: AUC {outcome.attack}, control {outcome.control.value:.3f}")
         print(f"  members caught at 1% false alarms: {result.membership.caught:.1%}", flush=True)

@@ -150,8 +150,9 @@ def _membership(measured: Measurements) -> Iterator[Finding]:
             detail=_auc_in_words(membership.outcome, "a member and an outsider")
             + " The attacker must know their whole histories. This was measured on a shadow of "
             f"{membership.shadow_users:,} users, and a model of more users usually shows less.",
-            remedy="Keep the file on your server, or train with a larger smallest group.",
-            command="reticent train DATA --min-group 50 -o model.reticent",
+            remedy="Keep the model private: the interview's page, served or exported, contains it. "
+            "Or train a tree on large groups, which recommends less well.",
+            command="reticent train DATA --method fmf --min-group 200 -o model.reticent",
         )
 
 
