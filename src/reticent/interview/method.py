@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, Self
 
 from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.data.cohort import Cohort
 from reticent.data.scale import Scale
 from reticent.interview.answers import Answer, Answers
 
@@ -30,6 +31,10 @@ class Plan:
     A question scores worth / best worth - price × information / most information, where the
     maxima are over the candidates. So 0 ignores the leak, and 1 weighs it as much as the benefit.
     """
+
+    def outline(self, cohort: Cohort) -> "Outline":
+        length = self.questions, self.per_screen
+        return Outline(cohort.n_items, cohort.scale, cohort.attributes, *length, self.stars)
 
 
 @dataclass(frozen=True, eq=False)

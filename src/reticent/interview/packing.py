@@ -7,7 +7,7 @@ import numpy as np
 
 from reticent.arrays import Array
 from reticent.data.cohort import Cohort
-from reticent.interview.method import Interviewer, Outline, Plan
+from reticent.interview.method import Interviewer, Plan
 
 Method = TypeVar("Method", bound=Interviewer)
 
@@ -18,7 +18,4 @@ def packed(kind: type[Method], arrays: Mapping[str, Array], cohort: Cohort, plan
         name: np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else np.int32)
         for name, array in arrays.items()
     }
-    outline = Outline(
-        cohort.n_items, cohort.scale, cohort.attributes, plan.questions, plan.per_screen, plan.stars
-    )
-    return kind.from_arrays(rounded, outline)
+    return kind.from_arrays(rounded, plan.outline(cohort))

@@ -29,7 +29,7 @@ def rehearse(shard: Shard, next_screens: NextScreens, outline: Outline) -> Trans
     items = kinds = np.empty((users, 0), np.int64)
     ratings, paths = np.empty((users, 0)), np.zeros(users, np.int64)
     look_up = _look_up(shard.ratings)
-    for _ in range(outline.questions if users else 0):
+    for _ in range(outline.questions):
         # Questions depend on kinds alone, so users who answered alike share one choice.
         _, firsts, paths = np.unique(paths, return_index=True, return_inverse=True)
         thumbs = Transcripts(items[firsts], kinds[firsts], ratings[firsts] * np.nan)
@@ -38,7 +38,7 @@ def rehearse(shard: Shard, next_screens: NextScreens, outline: Outline) -> Trans
         answers = np.where(np.isnan(given), Kind.UNKNOWN, Kind.DISLIKE + outline.scale.liked(given))
         given = given if outline.stars else given * np.nan
         items, kinds, ratings = np.c_[items, screens], np.c_[kinds, answers], np.c_[ratings, given]
-        paths = np.unique(np.c_[paths, answers], axis=0, return_inverse=True)[1]
+        paths = np.unique(np.c_[paths, answers], axis=0, return_inverse=True)[1].reshape(-1)
     return Transcripts(items, kinds, ratings)
 
 

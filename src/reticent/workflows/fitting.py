@@ -25,6 +25,7 @@ def fit(data: Dataset, settings: TrainSettings) -> Model:
     available = available_items(catalogue, settings)
     cohort = _cohort(data, settings)
     outline = settings.outline(len(data.items), data.scale, cohort.attributes)
+    protected = {name.casefold() for name in settings.protect}
     askable = ~sensitive_items(data, settings.sensitive)
     plan = Plan(
         method=settings.method,
@@ -35,10 +36,15 @@ def fit(data: Dataset, settings: TrainSettings) -> Model:
         seed=settings.seed,
         askable=askable if available is None else askable & available,
         loss=settings.loss,
-        protect=tuple(name.casefold() for name in settings.protect),
+        protect=tuple(name for name in cohort.attributes if name.casefold() in protected),
     )
     with repeatable():
-        interviewer = fit_method(cohort, plan)
+        if plan.protect:
+            from reticent.interview.budget import fit_within_budget
+
+            interviewer = fit_within_budget(cohort, plan, settings.max_auc)
+        else:
+            interviewer = fit_method(cohort, plan)
     return Model(Trained(interviewer, outline, catalogue, settings.recipe(), available))
 
 

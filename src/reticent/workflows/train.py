@@ -22,6 +22,7 @@ def train(
     available: object = None,
     user_vectors: object = None,
     half_life: float | None = None,
+    min_lift: float | None = None,
     loss: str = "logistic",
     min_group: int = 10,
     seed: int = 0,
@@ -42,6 +43,8 @@ def train(
         available: A file or list of the items that may be asked and recommended.
         user_vectors: A file, frame or mapping of each user's vector in your own recommender.
         half_life: The age in days at which a rating counts half.
+        min_lift: Raise unless the interview, tried on held-out users, beats a popularity list by
+            this share of NDCG@10.
         loss: `logistic` or `squared`, the trees' loss on attributes with classes.
         min_group: The fewest users behind any node, prototype or item's own parameters.
         seed: The same seed and data give the same model.
@@ -62,4 +65,9 @@ def train(
         min_group=min_group,
         seed=seed,
     )
+    if min_lift is not None:
+        from reticent.workflows.holdout import check_min_lift, hold_out
+
+        check_min_lift(min_lift)
+        hold_out(data, settings).check(min_lift)
     return fit(data, settings)

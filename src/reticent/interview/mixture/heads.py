@@ -11,8 +11,10 @@ from reticent.data.draws import draw, draw_per_rating
 from reticent.execution.shards import Shards
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY
+from reticent.interview.method import Plan
 from reticent.interview.mixture.embedding import Embedded
 from reticent.interview.mixture.interviewer import Mixture
+from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RECALL
 from reticent.interview.rehearsal import rehearse
 from reticent.interview.targets import Targets
@@ -44,13 +46,9 @@ class _Verdicts(NamedTuple):
 
 
 def fit_heads(
-    mixture: Mixture,
-    users: Shards[Embedded],
-    n_users: int,
-    targets: Targets,
-    min_group: int,
-    seed: int,
-) -> Mixture:
+    mixture: Mixture, users: Shards[Embedded], n_users: int, targets: Targets, plan: Plan
+) -> Parameters:
+    min_group, seed = plan.min_group, plan.seed
     halves = [users.sum(_attribute_sums, targets, half, seed) for half in (0, 1)]
     sums = {name: _Regression(*map(np.add, *(half[name] for half in halves))) for name in halves[0]}
 
@@ -68,7 +66,8 @@ def fit_heads(
             fitted[name] *= targets.spreads[span.start]
             spreads[1, span] *= np.sqrt((losses.min() + TINY) / (losses[0] + TINY)) if labels else 1
     vectors, p = users.sum(_vector_sums), mixture.parameters
-    return mixture.changed(
+    return replace(
+        p,
         mean_shifts=verdicts.errors / (verdicts.raters + SHIFT_PENALTY),
         target_means=targets.means,
         target_spreads=spreads,

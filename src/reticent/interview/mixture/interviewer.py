@@ -41,9 +41,8 @@ class Mixture:
     def arrays(self) -> dict[str, Array]:
         return self.parameters.arrays()
 
-    def changed(self, **arrays: Array) -> Self:
-        """With other arrays, rounded as the model file will round them."""
-        return self.from_arrays(replace(self.parameters, **arrays).arrays(), self.outline)
+    def penalised(self, penalties: Floats) -> Self:
+        return type(self)(replace(self.parameters, penalties=penalties), self.outline)
 
     def believe(self, answers: Answers) -> "MixtureBelief":
         # A step asks for the questions and then for the recommendations, on the same answers.

@@ -6,7 +6,7 @@ import numpy as np
 
 from reticent.data.cohort import Cohort
 from reticent.interview.item_means import fit_item_means
-from reticent.interview.method import Outline, Plan
+from reticent.interview.method import Plan
 from reticent.interview.mixture.embedding import embed
 from reticent.interview.mixture.estimation import estimate
 from reticent.interview.mixture.heads import fit_heads
@@ -50,24 +50,14 @@ class MixtureTrainer:
         if plan.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
         self._users, self._n_users = embedding.users, items.users
-        self.draft = Mixture(parameters, self._outline())
+        self.draft = Mixture(parameters, replace(plan.outline(cohort), attributes={}))
         """Asks the right questions, but guesses no attributes yet."""
 
     def finish(self, draft: Mixture) -> Mixture:
-        with stage("Rehearsing the interview"):
-            targets, plan = Targets.of(self._cohort), self._plan
-            return fit_heads(draft, self._users, self._n_users, targets, plan.min_group, plan.seed)
-
-    def _outline(self) -> Outline:
         cohort, plan = self._cohort, self._plan
-        return Outline(
-            cohort.n_items,
-            cohort.scale,
-            cohort.attributes,
-            plan.questions,
-            plan.per_screen,
-            plan.stars,
-        )
+        with stage("Rehearsing the interview"):
+            heads = fit_heads(draft, self._users, self._n_users, Targets.of(cohort), plan)
+        return Mixture.from_arrays(heads.arrays(), plan.outline(cohort))
 
 
 def fit_mixture(cohort: Cohort, plan: Plan) -> Mixture:

@@ -18,11 +18,11 @@ from reticent.interview.item_means import ItemMeans, fit_item_means
 from reticent.interview.method import Plan
 from reticent.interview.packing import packed
 from reticent.interview.targets import Targets, first_attribute
+from reticent.interview.telling import information
 from reticent.interview.trees.alternation import alternate, first_objective, node_profiles
 from reticent.interview.trees.exposure import Evidence, exposure_arrays
 from reticent.interview.trees.grower import Grower, Grown
 from reticent.interview.trees.joint_objective import JointObjective
-from reticent.interview.trees.leak import information
 from reticent.interview.trees.mean_objective import LabelMeans, RatingMeans
 from reticent.interview.trees.members import at_leaves, enrol
 from reticent.interview.trees.node_means import Tally, best_shrinkage, shrunk_means
@@ -76,7 +76,7 @@ def _grow(cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets) -> _Tr
     held_out = enrol(cohort.part(*part), pool)
     leaks = np.zeros(cohort.n_items)
     if plan.protect and len(pool):
-        leaks[pool] = information(everyone, pool, targets, plan.protect)
+        leaks[pool] = information(cohort, pool, plan.protect)
     grower = Grower(plan, pool, leaks)
 
     objective: Objective
