@@ -1,0 +1,53 @@
+"""The demo's four steps, as they are shown."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from reticent.cli.commands.protect import print_protection
+from reticent.cli.output import print_table, say
+from reticent.cli.score_tables import print_holdout
+from reticent.cli.session_tables import print_outcome
+from reticent.data.dataset import Dataset
+from reticent.interview.model import Model
+from reticent.report.audit import render_audit
+from reticent.report.page import write_page
+from reticent.workflows.audit import audit
+from reticent.workflows.auditing.results import Audit
+from reticent.workflows.demo import interview_fan
+from reticent.workflows.holdout import hold_out
+from reticent.workflows.protect import protect
+from reticent.workflows.settings import TrainSettings
+
+GENERATED = "This data is generated. No person or title in it is real."
+SECRETS = ["gender"]
+
+
+def show_tour(data: Dataset, model: Model, folder: Path) -> None:
+    data = replace(data, notes=(GENERATED, *data.notes))
+    say("\n1. An interview for new users\n")
+    print_holdout(hold_out(data, TrainSettings()))
+    fan = interview_fan(model, data, loved="romance", hated="horror")
+    say("\nA romance fan takes it:\n")
+    answers = ([model.title(item), reply] for item, reply in fan.answers.items())
+    print_table(["Question", "Answer"], answers, "ll")
+    say()
+    print_outcome(fan, model.start(), 5)
+
+    say("\n2. An audit of the ratings and the model\n")
+    _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
+
+    say("\n3. A safer copy, with gender hidden\n")
+    release = protect(data, hide=SECRETS)
+    release.save(folder / "release.csv")
+    print_protection(release)
+
+    say("\n4. An audit of that copy\n")
+    after = audit(release.data, source=data, key=release.key, attributes=SECRETS)
+    _report(after, folder / "audit-after.html")
+
+
+def _report(result: Audit, path: Path) -> None:
+    write_page(path, render_audit(result))
+    findings = ([finding.severity, finding.title] for finding in result.findings)
+    print_table(["Risk", "Finding"], findings, "ll")
+    say(f"\nThe report is in {path}")
