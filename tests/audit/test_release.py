@@ -61,3 +61,4 @@ def test_kept_ids_and_missing_users_are_noted(data):
     notes = reticent.audit(data.take_users(np.arange(500)), source=data, attacks="trackers").notes
     assert "keeps the source's user ids" in notes[0]
     assert notes[1] == "100 of the source's users are not in the release."
+    assert "may be flattered" in notes[2]

@@ -125,6 +125,11 @@ def _release(
 def _usefulness(exam: Examination) -> Usefulness:
     with stage("Measuring usefulness"):
         kept = usefulness_kept(exam.release, exam.settings.seed)
+    if not exam.release.unchanged:
+        exam.notes.append(
+            "Usefulness may be flattered: whoever made the release could see the ratings that it "
+            "is scored on. Holding ratings out before making the release avoids that."
+        )
     if kept.sampled:
         exam.note_sample("Usefulness", kept.users, len(exam.source.users))
     return replace(kept, rmse=None) if exam.data.scale.implicit else kept
