@@ -1,0 +1,38 @@
+"""reticent export"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reticent.cli import page_flags as flags
+from reticent.cli.output import JsonFlag, print_json, say
+from reticent.cli.training_flags import Available
+
+
+def command(
+    model: flags.ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    available: Available = None,
+    exposure: Annotated[
+        bool, Option(help="Include the attribute predictors, and the meter that shows them.")
+    ] = True,
+    pictures: flags.Pictures = False,
+    wording: flags.Wording = None,
+    theme: flags.Theme = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write the interview as a static site, which keeps answers on the device."""
+    from reticent.interview.model import load
+    from reticent.service.site import limited, site_files, write_site
+
+    loaded = limited(load(model), available)
+    files = site_files(loaded, exposure=exposure, pictures=pictures, wording=wording, theme=theme)
+    write_site(files, output, filter(None, (model, available, wording, theme)))
+    size = sum(map(len, files.values()))
+    if json:
+        print_json({"folder": str(output), "id": loaded.id, "files": list(files), "bytes": size})
+    else:
+        say(f"Wrote {len(files)} files, {size / 1e6:.1f} MB in all, to {output}.")
+        say(f"Try it with: python -m http.server -b 127.0.0.1 -d {shlex.quote(str(output))}")

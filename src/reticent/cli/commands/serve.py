@@ -1,0 +1,61 @@
+"""reticent serve"""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from reticent.cli import page_flags as flags
+from reticent.cli.output import JsonFlag, print_json, say
+from reticent.cli.training_flags import Available, split_commas
+
+
+def command(
+    model: flags.ModelFile,
+    host: Annotated[str, Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    workers: Annotated[int, Option(min=1, max=256, help="How many processes.")] = 1,
+    available: Available = None,
+    exposure: Annotated[
+        bool | None,
+        Option(
+            help="Return attribute guesses from the API too, or keep them out of the page too. "
+            "By default only the page has them."
+        ),
+    ] = None,
+    cors: Annotated[
+        list[str] | None,
+        Option(metavar="ORIGIN,...", help="Sites that may call the API and embed the page."),
+    ] = None,
+    pictures: flags.Pictures = False,
+    wording: flags.Wording = None,
+    theme: flags.Theme = None,
+    json: JsonFlag = False,
+) -> None:
+    """Serve the interview as a page, and as a JSON API for apps."""
+    from reticent.interview.model import load
+    from reticent.service.server import serve
+
+    loaded = load(model)
+
+    def announce(url: str) -> None:
+        if json:
+            print_json({"url": url, "id": loaded.id})
+        else:
+            say(f"Serving {model} at {url} (Ctrl+C stops it)")
+            say(f"The API is POST {url}v1/step, and {url}openapi.json describes it.")
+        sys.stdout.flush()
+
+    serve(
+        loaded,
+        host=host,
+        port=port,
+        workers=workers,
+        announce=announce,
+        available=available,
+        exposure=exposure,
+        cors=split_commas(cors),
+        pictures=pictures,
+        wording=wording,
+        theme=theme,
+    )

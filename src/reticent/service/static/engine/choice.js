@@ -1,0 +1,82 @@
+// The twin of interview/mixture/choice.py, for one user.
+
+import { LIKE, UNKNOWN } from "./answers.js";
+import { addScaled, dot, solver, times, weightedSum } from "./linear.js";
+
+export class Chooser {
+  constructor(parameters, constants, observer, stars) {
+    const p = (this.parameters = parameters);
+    this.constants = constants;
+    const share = stars ? 1 : constants.THUMB_SHARE;
+    const solve = solver(p.precision);
+    this.candidates = Array.from(p.candidates, (item, candidate) => {
+      const chances = observer.chances[candidate];
+      const seen = chances[UNKNOWN].map((chance) => 1 - chance);
+      const ratingRow = p.rating_loadings[item].map((loading) => share * loading);
+      const gap = (p.thumbs[item][1] - p.thumbs[item][0]) / p.spread;
+      const seenRatings = seen.map((chance, k) => {
+        const rating = dot(ratingRow, p.centres[k]);
+        return chance * (stars ? rating : (rating + (gap * chances[LIKE][k]) / chance) / 2);
+      });
+      return {
+        seen,
+        seenRatings,
+        seenRow: observer.seenRow(item),
+        ratingRow,
+        seenVariance: dot(p.shares, seen.map((chance) => chance * (1 - chance))),
+        ratingVariance: dot(ratingRow, solve(ratingRow)) + share * constants.RATING_NOISE,
+      };
+    });
+  }
+
+  /** Up to `count` of the open candidates, which are listed in ascending order. */
+  choose(posterior, open, count) {
+    const { parameters: p, constants: { GRAIN } } = this;
+    const chosen = [];
+    let rivals = this.#moves(posterior, open);
+    while (rivals.length && chosen.length < count) {
+      const worths = rivals.map(
+        ({ freshness, bySeeing, ratingWorth }) => freshness * (dot(bySeeing, bySeeing) + ratingWorth),
+      );
+      const bestWorth = Math.max(...worths, 1e-300);
+      const scores = rivals.map(({ candidate }, i) =>
+        Math.floor(GRAIN * (worths[i] / bestWorth - p.penalties[candidate]) + 0.5),
+      );
+      const best = rivals[scores.indexOf(Math.max(...scores))];
+      chosen.push(best.candidate);
+      // What the chosen item will tell is not worth asking twice on one screen.
+      rivals = rivals.filter((rival) => rival !== best);
+      for (const rival of rivals) {
+        const alike = p.correlations[best.candidate][rival.candidate];
+        addScaled(rival.bySeeing, -alike, best.bySeeing);
+        rival.freshness *= (1 - Math.max(alike, 0) ** 2) ** 2;
+      }
+    }
+    return chosen;
+  }
+
+  /** Per candidate and goal: cov(goal, x) / sd(x), for x = seen and for x = the rating. */
+  #moves({ weights, solve }, open) {
+    const p = this.parameters;
+    const means = weightedSum(weights, p.goal_centres);
+    const between = Array.from(means, (mean, goal) =>
+      weights.map((weight, k) => weight * (p.goal_centres[k][goal] - mean)),
+    );
+    const within = p.goal_loadings.map(solve);
+    return open.map((candidate) => {
+      const c = this.candidates[candidate];
+      const [chance, rating] = [dot(weights, c.seen), dot(weights, c.seenRatings)];
+      const variance = chance * (1 - chance);
+      const bySeeing = times(between, c.seen);
+      let ratingWorth = 0;
+      for (let goal = 0; goal < bySeeing.length; goal++) {
+        const withRating = dot(between[goal], c.seenRatings) - bySeeing[goal] * (rating / chance);
+        const byRating = withRating + dot(c.ratingRow, within[goal]) * chance;
+        ratingWorth += byRating ** 2 / (chance * c.ratingVariance);
+        bySeeing[goal] += dot(c.seenRow, within[goal]) * (variance / c.seenVariance);
+        bySeeing[goal] /= Math.sqrt(variance);
+      }
+      return { candidate, bySeeing, ratingWorth, freshness: p.boosts[candidate] };
+    });
+  }
+}

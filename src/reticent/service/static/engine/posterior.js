@@ -1,0 +1,79 @@
+// The twin of interview/mixture/posterior.py, for one user.
+
+import { LIKE, UNKNOWN } from "./answers.js";
+import { addScaled, dot, normalised, softmax, solver, weightedSum } from "./linear.js";
+
+export class Observer {
+  constructor(parameters, constants) {
+    const p = (this.parameters = parameters);
+    this.constants = constants;
+    this.candidateOf = new Map(Array.from(p.candidates, (item, candidate) => [item, candidate]));
+    const column = (table, candidate) => Float64Array.from(table, (row) => row[candidate]);
+    /** Candidates × (dislike, like) × prototypes. */
+    this.thumbShares = Array.from(p.candidates, (_, c) => p.chances.map((table) => column(table, c)));
+    /** Candidates × kinds × prototypes. */
+    this.chances = this.thumbShares.map((shares) => this.#answerChances(...shares));
+  }
+
+  /** Evidence is a list of {item, kind, rating}, with items as positions among the profiled. */
+  observe(evidence) {
+    const { parameters: p, constants: { TEMPER, THUMB_SHARE, RATING_NOISE } } = this;
+    const chances = evidence.map(({ item }) => this.chancesOf(item));
+    const logWeights = p.shares.map(Math.log);
+    evidence.forEach(({ kind }, i) => addScaled(logWeights, TEMPER, chances[i][kind].map(Math.log)));
+    const weights = softmax(logWeights);
+    const centre = weightedSum(weights, p.centres);
+
+    // Within a prototype each answer is up to two linear measurements of the state.
+    const precision = p.precision.map((row) => row.slice());
+    const pull = new Float64Array(centre.length);
+    const measure = (row, trust, error) => {
+      for (let i = 0; i < row.length; i++) addScaled(precision[i], trust * row[i], row);
+      addScaled(pull, trust * error, row);
+    };
+    const surprises = evidence.map(({ item, kind, rating }, i) => {
+      const surprise = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
+      measure(this.seenRow(item), 1 / p.seen_noise[item], surprise);
+      if (kind !== UNKNOWN) {
+        const share = rating === undefined ? THUMB_SHARE : 1;
+        const [row, thumbs] = [p.rating_loadings[item], p.thumbs[item]];
+        const personal = thumbs[2] + p.spread * dot(row, centre);
+        const expected = share * personal + (1 - share) * p.means[item];
+        const given = rating ?? thumbs[kind === LIKE ? 1 : 0];
+        measure(row, share / RATING_NOISE, (given - expected) / (share * p.spread));
+      }
+      return surprise;
+    });
+    const solve = solver(precision);
+    return { weights, surprises, solve, state: addScaled(centre, 1, solve(pull)) };
+  }
+
+  seenRow(item) {
+    const scale = this.constants.RECALL * this.parameters.seen_rates[item];
+    return this.parameters.seen_loadings[item].map((loading) => scale * loading);
+  }
+
+  /** Kinds × prototypes. Only candidates have their own, the rest use loadings. */
+  chancesOf(item) {
+    if (this.candidateOf.has(item)) return this.chances[this.candidateOf.get(item)];
+    const p = this.parameters;
+    const [seenRate, likeRate] = [p.seen_rates[item], p.like_rates[item]];
+    const shares = (rate, row) => Float64Array.from(p.centres, (at) => rate * (1 + dot(row, at)));
+    const seen = shares(seenRate, p.seen_loadings[item]);
+    const liked = shares(likeRate, p.like_loadings[item]);
+    return this.#answerChances(
+      seen.map((share, k) => Math.max(share - liked[k], Math.abs(seenRate - likeRate) / 10)),
+      liked.map((share) => Math.max(share, likeRate / 10)),
+    );
+  }
+
+  #answerChances(disliked, liked) {
+    const { RECALL, LEAST_CHANCE, LEAST_UNKNOWN } = this.constants;
+    const recalled = (share) => RECALL * Math.min(share, 1) + LEAST_CHANCE;
+    const byPrototype = Array.from(liked, (_, k) => {
+      const [dislike, like] = [recalled(disliked[k]), recalled(liked[k])];
+      return normalised([Math.max(1 - dislike - like, LEAST_UNKNOWN), dislike, like]);
+    });
+    return [0, 1, 2].map((kind) => Float64Array.from(byPrototype, (chances) => chances[kind]));
+  }
+}

@@ -1,0 +1,73 @@
+// The twin of interview/trees/tree.py, and of the like-rates in interview/item_forecasts.py.
+
+import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
+import { dot, normalised, sum, weightedSum } from "./linear.js";
+import { Walk } from "./walk.js";
+
+export class Tree {
+  constructor(arrays, outline) {
+    this.arrays = arrays;
+    this.outline = outline;
+    const shared = arrays.like_factors.length - 1;
+    this.factorRows = new Int32Array(outline.items.length).fill(shared);
+    arrays.ranked.forEach((row, rank) => (this.factorRows[row] = Math.min(rank, shared)));
+  }
+
+  believe(answers) {
+    return new TreeBelief(this, new Walk(this.arrays, answers));
+  }
+
+  screen(belief, isOpen, asked) {
+    const left = Math.max(this.outline.questions * this.outline.per_screen - asked, 0);
+    return belief.walk.screen(isOpen).slice(0, left);
+  }
+}
+
+class TreeBelief {
+  constructor(tree, walk) {
+    this.tree = tree;
+    this.walk = walk;
+    this.nodes = walk.nodes();
+  }
+
+  appeal() {
+    const { arrays: { like_factors, like_rates, tastes }, factorRows } = this.tree;
+    const taste = this.#mean(tastes);
+    const lifts = new Float64Array(like_rates.length);
+    for (let row = 0; row < lifts.length; row++) {
+      lifts[row] = dot(taste, like_factors[factorRows[row]]);
+    }
+    for (const [row, { kind }] of this.walk.answers) if (kind === UNKNOWN) lifts[row] = 0;
+    return like_rates.map((rate, row) =>
+      rate < 0 ? -Infinity : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1),
+    );
+  }
+
+  exposure({ classes, start, stop }) {
+    const { exposures, deviations } = this.tree.arrays;
+    const means = this.#mean(exposures).slice(start, stop);
+    if (classes.length) return normalised(means);
+    const variances = this.nodes.map(
+      ([node, weight]) =>
+        weight * (deviations[node][start] ** 2 + (exposures[node][start] - means[0]) ** 2),
+    );
+    return [means[0], Math.sqrt(sum(variances))];
+  }
+
+  vector() {
+    return this.#mean(this.tree.arrays.vectors);
+  }
+
+  /** Pairs of an answer to an open question and its chance. */
+  chances(row) {
+    const [dislike, like] = this.walk.sharesOf(row);
+    return [[UNKNOWN, 1 - dislike - like], [DISLIKE, dislike], [LIKE, like]]
+      .filter(([, share]) => share > 0)
+      .map(([kind, share]) => [{ kind }, share]);
+  }
+
+  #mean(table) {
+    const weights = this.nodes.map(([, weight]) => weight);
+    return weightedSum(weights, this.nodes.map(([node]) => table[node]));
+  }
+}
