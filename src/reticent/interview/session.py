@@ -56,9 +56,8 @@ class Session:
             raise ReticentError(f"Can't make {n!r} recommendations. Give a whole number from 0 up.")
         catalogue = self._trained.catalogue
         eligible = self._eligible()
-        excluded = catalogue.rows(exclude)
-        eligible[excluded[excluded >= 0]] = False
-        rows = np.flatnonzero(eligible)
+        eligible[[row for row in catalogue.rows(exclude).tolist() if row >= 0]] = False
+        rows = eligible.nonzero()[0]
         appeal = self._belief.appeal()[rows]
         best = top(appeal, n)
         return [

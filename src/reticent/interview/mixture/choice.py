@@ -3,12 +3,14 @@
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
+from reticent.execution.threads import blocks
 from reticent.interview.answers import Kind
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RATING_NOISE, THUMB_SHARE, Observer, Posterior
 
 # Worths are rounded, so that rounding errors can't break a tie between equal items.
 GRAIN = 1e9
+STRIP_CELLS = 20_000
 
 
 class Chooser:
@@ -24,8 +26,8 @@ class Chooser:
         within = np.linalg.solve(p.precision, rating_rows.T)
         self._rating_variances = (rating_rows.T * within).sum(axis=0) + share * RATING_NOISE
         self._seen_variances = p.shares @ (seen * (1 - seen))
-        self._by_prototype = np.hstack([seen, seen * ratings])
-        self._by_state = np.vstack([observer.seen_rows[p.candidates], rating_rows]).T.copy()
+        self._by_prototype = _Strips(np.hstack([seen, seen * ratings]))
+        self._by_state = _Strips(np.vstack([observer.seen_rows[p.candidates], rating_rows]).T)
         self._goals = np.vstack([np.ones(len(p.shares)), p.goal_centres.T])
 
     def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
@@ -63,15 +65,13 @@ class Chooser:
         Each covariance has a part between prototypes and a part within them.
         """
         p, weights = self._parameters, posterior.weights
-        users, count = len(weights), len(p.candidates)
-        weighted = weights[:, None] * self._goals
-        weighted[:, 1:] -= weights[:, None] * (weights @ p.goal_centres)[..., None]
-        between = weighted.reshape(-1, len(p.shares)) @ self._by_prototype
-        between = between.reshape(users, -1, 2 * count)
-        spread = np.linalg.solve(posterior.precisions, p.goal_loadings.T).transpose(0, 2, 1)
-        within = (spread.reshape(-1, len(p.precision)) @ self._by_state).reshape(
-            users, -1, 2 * count
-        )
+        count = len(p.candidates)
+        means = weights @ self._goals.T
+        means[:, 0] = 0
+        weighted = weights[:, None] * (self._goals - means[..., None])
+        between = self._by_prototype.times(weighted)
+        spread = np.linalg.solve(posterior.precisions, p.goal_loadings.T)
+        within = self._by_state.times(spread.transpose(0, 2, 1))
 
         chance, rating = between[:, :1, :count], between[:, :1, count:]
         with_seen, with_rating = between[:, 1:, :count], between[:, 1:, count:]
@@ -81,3 +81,19 @@ class Chooser:
         by_seeing /= np.sqrt(variance)
         by_rating /= np.sqrt(chance * self._rating_variances)
         return by_seeing, by_rating
+
+
+class _Strips:
+    """A matrix in strips so narrow that BLAS multiplies each on one thread.
+
+    On a busy server, waking its other threads takes fifty times as long as the product.
+    """
+
+    def __init__(self, matrix: Floats) -> None:
+        width = max(STRIP_CELLS // len(matrix), 1)
+        self._strips = [matrix[:, strip].copy() for strip in blocks(matrix.shape[1], width)]
+
+    def times(self, stack: Floats) -> Floats:
+        rows = stack.reshape(-1, stack.shape[-1])
+        product = np.concatenate([rows @ strip for strip in self._strips], axis=1)
+        return product.reshape(*stack.shape[:-1], -1)
