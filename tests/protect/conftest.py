@@ -1,11 +1,12 @@
 import pytest
 
 from reticent.attacks import history_attackers
+from reticent.execution.threads import repeatable
 
 
 @pytest.fixture(scope="module", autouse=True)
 def short_boosting():
     """Each search trains dozens of boosted attackers. A few trees find a planted leak."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, repeatable():
         patch.setattr(history_attackers, "ROUNDS", 5)
         yield

@@ -9,6 +9,8 @@ from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.power_law import power_law_data
 from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
+from reticent.data.vocabulary import Vocabulary
 from reticent.defences.release.crowding import Crowding
 from reticent.errors import LimitError
 from reticent.graph.crossings import Crossings
@@ -165,3 +167,33 @@ def test_merged_shops_has_no_bridge_left(real_data):
     assert len(crossings.domains.names) == 2
     assert not find_straddlers(crossings).straddlers
     assert not probe(crossings).found
+
+
+def odd_data(kind):
+    rng = np.random.default_rng(0)
+    users, items = np.nonzero(rng.random((40, 12)) < 0.5)
+    values, scale = rng.uniform(-10, 10, len(users)).round(2), Scale(-10, 10, 0)
+    if kind == "no shared item":
+        items = np.arange(len(users))
+    if kind == "one item":
+        users, items, values = np.arange(40), np.zeros(40, int), values[:40]
+    ratings = Ratings.from_triples(users, items, values, (40, items.max() + 1))
+    names = Vocabulary(map(str, range(ratings.n_items)))
+    side = Attribute("side", np.arange(40) % 2.0, ("left", "right"))
+    return replace(
+        BARE.take_users(np.arange(40)),
+        items=names,
+        titles=names.ids,
+        item_columns={},
+        ratings=ratings,
+        scale=scale,
+        attributes={"side": side},
+    )
+
+
+@pytest.mark.parametrize("kind", ["continuous", "no shared item", "one item"])
+def test_odd_data_gives_a_release_of_values_that_occur_in_it(kind):
+    data = odd_data(kind)
+    released = reticent.protect(data, hide=["side"], seed=1).data.ratings
+    assert len(released) > len(data.ratings) / 2
+    assert set(released.values) <= set(data.ratings.values)
