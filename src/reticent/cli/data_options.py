@@ -13,6 +13,7 @@ from reticent.cli.output import note
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
+    from reticent.data.reading.options import ReadOptions
 
 
 def _flag(text: str, metavar: str) -> Any:
@@ -69,16 +70,20 @@ class DataOptions:
         inputs = [*self.data, self.users, self.items, self.link]
         return [path for given in inputs if given for path in local_files(given)]
 
-    def read(self, *, verbatim: bool = False, quiet: bool = False) -> "Dataset":
-        """Read the data, and print the notes on it. They count rows, so `verbatim` prints none."""
+    def options(self, *, verbatim: bool = False) -> "ReadOptions":
         from reticent.data.reading.options import ReadOptions
-        from reticent.data.reading.pipeline import read_dataset
 
         flags = {name: value for name, value in vars(self).items() if name != "data"}
         flags["categorical"] = [
             name for names in self.categorical or [] for name in names.split(",")
         ]
-        dataset = read_dataset(self.data, ReadOptions(**flags, verbatim=verbatim))
+        return ReadOptions(**flags, verbatim=verbatim)
+
+    def read(self, *, verbatim: bool = False, quiet: bool = False) -> "Dataset":
+        """Read the data, and print the notes on it. They count rows, so `verbatim` prints none."""
+        from reticent.data.reading.pipeline import read_dataset
+
+        dataset = read_dataset(self.data, self.options(verbatim=verbatim))
         for sentence in () if verbatim or quiet else dataset.notes:
             note(sentence)
         return dataset

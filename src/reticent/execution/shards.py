@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
+from itertools import groupby
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from reticent.execution.threads import in_order
@@ -10,6 +11,8 @@ from reticent.execution.threads import in_order
 P = ParamSpec("P")
 R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
+
+RUN = 8
 
 
 class Shards(Protocol[T_co]):
@@ -26,7 +29,7 @@ class Shards(Protocol[T_co]):
     def sum(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
-        """Add each shard's result, in shard order."""
+        """Add each shard's result, in the order of `in_runs`."""
 
     def gather(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
@@ -43,6 +46,18 @@ def add(left: Any, right: Any) -> Any:
     return left + right
 
 
+def in_runs(add_run: Callable[[Iterable[R]], R], values: Iterable[R], count: int) -> R:
+    """Add `count` values in runs of neighbours, then the runs' sums in runs, and so on.
+
+    A cluster can share this work out, and one machine that keeps the order rounds alike.
+    """
+    if count <= RUN:
+        return add_run(values)
+    runs = groupby(enumerate(values), lambda numbered: numbered[0] // RUN)
+    sums = (add_run(value for _, value in run) for _, run in runs)
+    return in_runs(add_run, sums, -(-count // RUN))
+
+
 @dataclass(frozen=True)
 class LocalShards(Shards[T_co]):
     pieces: Sequence[T_co]
@@ -55,7 +70,9 @@ class LocalShards(Shards[T_co]):
     def sum(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
-        return reduce(add, self._results(function, *args, **kwargs))
+        results = self._results(function, *args, **kwargs)
+        total: R = in_runs(partial(reduce, add), results, len(self.pieces))
+        return total
 
     def gather(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs

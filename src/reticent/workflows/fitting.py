@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.arrays import Mask
+from reticent.arrays import Floats, Mask
 from reticent.data.attribute import Attribute
 from reticent.data.cohort import Cohort, Recency
 from reticent.data.dataset import Dataset
@@ -20,10 +20,21 @@ MIN_USERS = 20
 
 
 def fit(data: Dataset, settings: TrainSettings) -> Model:
-    _check_enough(data, settings)
+    check_enough(data, settings)
+    times = data.ratings.times
+    weighting = recency(
+        np.nan if times is None else np.fmax.reduce(times, initial=np.nan), settings
+    )
+    cohort = Cohort.of(
+        data, attributes_for(data, settings), user_vectors(data, settings), weighting
+    )
+    return fit_cohort(data, cohort, settings)
+
+
+def fit_cohort(data: Dataset, cohort: Cohort, settings: TrainSettings) -> Model:
+    """Only the items of `data` are used, so the ratings may be elsewhere."""
     catalogue = Catalogue.of(data)
     available = available_items(catalogue, settings)
-    cohort = _cohort(data, settings)
     outline = settings.outline(len(data.items), data.scale, cohort.attributes)
     protected = {name.casefold() for name in settings.protect}
     askable = ~sensitive_items(data, settings.sensitive)
@@ -50,13 +61,17 @@ def fit(data: Dataset, settings: TrainSettings) -> Model:
 
 def attributes_for(data: Dataset, settings: TrainSettings) -> list[Attribute]:
     """The attributes that a model trained with these settings exposes, `sensitive` included."""
-    data = with_sensitive_attribute(data, settings.sensitive)
+    return exposed_attributes(with_sensitive_attribute(data, settings.sensitive), settings)
+
+
+def exposed_attributes(data: Dataset, settings: TrainSettings) -> list[Attribute]:
+    """For data that already has the attribute `sensitive`, if any items are."""
     chosen = data.attributes if settings.attributes is None else settings.attributes
     marked = [SENSITIVE] if settings.sensitive else []
     return data.attributes_named([*chosen, *settings.protect, *marked])
 
 
-def _check_enough(data: Dataset, settings: TrainSettings) -> None:
+def check_enough(data: Dataset, settings: TrainSettings) -> None:
     if not isinstance(data, Dataset):
         raise ReticentError("Give the Dataset that reticent.read(...) returns.")
     needed = max(MIN_USERS, 2 * settings.min_group)
@@ -77,14 +92,18 @@ def available_items(catalogue: Catalogue, settings: TrainSettings) -> Mask | Non
     return catalogue.marked(read_item_list(settings.available))
 
 
-def _cohort(data: Dataset, settings: TrainSettings) -> Cohort:
-    vectors = recency = None
-    if settings.user_vectors is not None:
-        from reticent.data.reading import read_user_vectors
+def user_vectors(data: Dataset, settings: TrainSettings) -> Floats:
+    if settings.user_vectors is None:
+        return np.empty((len(data.users), 0), np.float32)
+    from reticent.data.reading import read_user_vectors
 
-        vectors = read_user_vectors(settings.user_vectors, data.users)
-    if settings.half_life is not None:
-        if data.ratings.times is None or np.isnan(data.ratings.times).all():
-            raise ReticentError("--half-life needs a time for each rating, and this data has none.")
-        recency = Recency(settings.half_life, float(np.nanmax(data.ratings.times)))
-    return Cohort.of(data, attributes_for(data, settings), vectors, recency)
+    return read_user_vectors(settings.user_vectors, data.users)
+
+
+def recency(latest: float, settings: TrainSettings) -> Recency | None:
+    """`latest` is the time of the newest rating, or NaN."""
+    if settings.half_life is None:
+        return None
+    if np.isnan(latest):
+        raise ReticentError("--half-life needs a time for each rating, and this data has none.")
+    return Recency(settings.half_life, latest)

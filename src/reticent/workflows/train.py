@@ -1,15 +1,19 @@
 """Train an interview."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reticent.data.dataset import Dataset
+from reticent.errors import ReticentError
+from reticent.files import PathLike
 from reticent.interview.model import Model
 from reticent.workflows.fitting import fit
 from reticent.workflows.settings import TrainSettings
 
 
 def train(
-    data: Dataset,
+    data: Dataset | PathLike,
     *,
     method: str = "mixture",
     questions: int | None = None,
@@ -26,6 +30,8 @@ def train(
     loss: str = "logistic",
     min_group: int = 10,
     seed: int = 0,
+    client: object = None,
+    read_options: Mapping[str, Any] | None = None,
 ) -> Model:
     """Train an interview on all the users in `data`.
 
@@ -48,6 +54,9 @@ def train(
         loss: `logistic` or `squared`, the trees' loss on attributes with classes.
         min_group: The fewest users behind any node, prototype or item's own parameters.
         seed: The same seed and data give the same model.
+        client: A `dask.distributed.Client` whose workers read the ratings and do the training.
+            `data` is then the path of a Parquet table. See docs/scale.md.
+        read_options: With `client`, the arguments of `reticent.read`, such as `users` and `items`.
     """
     settings = TrainSettings.checked(
         method=method,
@@ -65,6 +74,17 @@ def train(
         min_group=min_group,
         seed=seed,
     )
+    if client is not None:
+        from reticent.data.reading.options import ReadOptions
+        from reticent.workflows.cluster import fit_on_cluster, refuse_min_lift
+
+        refuse_min_lift(min_lift)
+        options, tell = ReadOptions.named(read_options or {}), logging.getLogger("reticent").warning
+        return fit_on_cluster(client, data, options, settings, tell)
+    if read_options is not None or not isinstance(data, Dataset):
+        raise ReticentError(
+            "Give the Dataset that reticent.read(...) returns. A path and read_options need client."
+        )
     if min_lift is not None:
         from reticent.workflows.holdout import check_min_lift, hold_out
 

@@ -2,16 +2,20 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, say
-from reticent.errors import LimitError
+from reticent.errors import LimitError, ReticentError
 from reticent.files import check_writable
 from reticent.progress import stage
+
+if TYPE_CHECKING:
+    from reticent.interview.model import Model
+    from reticent.workflows.settings import TrainSettings
 
 
 @reads_data
@@ -42,6 +46,10 @@ def command(
         Option(help="Save nothing, and end with status 1, under this held-out lift: 0.1 is 10%."),
     ] = None,
     seed: flags.Seed = 0,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Train on this Dask cluster, whose workers read Parquet."),
+    ] = None,
     json: JsonFlag = False,
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
@@ -72,30 +80,49 @@ def command(
         seed=seed,
         **({} if max_auc is None else {"max_auc": max_auc}),
     )
-    data = source.read()
-    testable = min_lift is not None or len(data.users) >= users_needed(settings)
-    holdout = hold_out(data, settings) if testable else None
-
-    result = {"model": None, "id": None, "coverage": None, "holdout": without_users(holdout)}
+    result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "holdout"])
     try:
-        if holdout:
-            if not json:
-                print_holdout(holdout)
-            holdout.check(min_lift)
-        with stage(f"Training on all {len(data.users):,} users"):
-            model = fit(data, settings)
-        model.save(output)
-        result |= {"model": str(output), "id": model.id, "coverage": model.coverage}
+        if scheduler is not None:
+            model = _on_cluster(scheduler, source, settings, min_lift)
+        else:
+            data = source.read()
+            if min_lift is not None or len(data.users) >= users_needed(settings):
+                holdout = hold_out(data, settings)
+                result["holdout"] = without_users(holdout)
+                if not json:
+                    print_holdout(holdout)
+                holdout.check(min_lift)
+            with stage(f"Training on all {len(data.users):,} users"):
+                model = fit(data, settings)
+            if result["holdout"] is None:
+                needed = users_needed(settings)
+                note(f"Benefit and leak were not measured: that takes {needed} users.")
     except LimitError:
         note(f"Nothing was written to {output}.")
         if json:
             print_json(result)
         raise
-    if not holdout:
-        note(f"Benefit and leak were not measured: that takes {users_needed(settings)} users.")
+    model.save(output)
     if json:
-        print_json(result)
+        print_json(result | {"model": str(output), "id": model.id, "coverage": model.coverage})
     else:
-        say(f"Saved {output}, trained on all {len(data.users):,} users.")
+        users = "" if scheduler else f" {len(data.users):,}"
+        say(f"Saved {output}, trained on all{users} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")
+
+
+def _on_cluster(
+    address: str, source: DataOptions, settings: "TrainSettings", min_lift: float | None
+) -> "Model":
+    from reticent.execution.scheduler import connected
+    from reticent.workflows.cluster import UNTESTED, fit_on_cluster, refuse_min_lift
+
+    refuse_min_lift(min_lift)
+    if len(source.data) > 1:
+        raise ReticentError("--scheduler takes one table. Name its folder, or quote a pattern.")
+    options = source.options()
+    with connected(address) as client:
+        model = fit_on_cluster(client, source.data[0], options, settings, note)
+    note(UNTESTED)
+    return model

@@ -48,9 +48,8 @@ def read(
     """
     given = dict(locals())
     del given["data"]
-    given["categorical"] = [categorical] if isinstance(categorical, str) else categorical
     inputs = data if isinstance(data, list | tuple) else [cast(Input, data)]
-    dataset = read_dataset(inputs, ReadOptions(**given))
+    dataset = read_dataset(inputs, ReadOptions.named(given))
     for sentence in dataset.notes:
         logging.getLogger("reticent").warning(sentence)
     return dataset

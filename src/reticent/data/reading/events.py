@@ -1,17 +1,18 @@
 """The usable rows of one ratings table, in the order of the file."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from reticent.arrays import Floats, Mask
+from reticent.arrays import Floats, Ints, Mask
 from reticent.data.reading import limits
 from reticent.data.reading.columns import RatingColumns, key, rating_columns
 from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
 from reticent.data.reading.table import Table
 from reticent.data.reading.times import in_seconds, time_expression
+from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
 from reticent.errors import ReticentError, listing
 from reticent.execution.threads import in_order
@@ -29,7 +30,30 @@ class Events:
     scale: Scale
 
 
+class Rows(NamedTuple):
+    """Before the scale is known, which takes all the parts of a table."""
+
+    users: IdColumn
+    items: IdColumn
+    values: Floats
+    times: Floats | None
+    rating_column: str | None
+
+
+class NoRatingsError(ReticentError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} has no ratings. At least 1 row is needed."
+
+
 def read_events(table: Table) -> Events:
+    users, items, values, times, column = read_rows(table)
+    scale = IMPLICIT
+    if column is not None:
+        scale = scale_of(table.space, table.name, column, *np.unique(values, return_counts=True))
+    return Events(table.name, users, items, values, times, scale)
+
+
+def read_rows(table: Table) -> Rows:
     options = table.space.options
     columns = rating_columns(table.name, table.columns, table.has_header, options)
     _note_columns(table, columns)
@@ -67,17 +91,12 @@ def read_events(table: Table) -> Events:
         refuse(np.isinf(times), columns.time, "is not a time", cure)
 
     if not kept.any():
-        raise no_ratings(table.name)
+        raise NoRatingsError(table.name)
     if not kept.all():
         users, items, values = users.keep(kept), items.keep(kept), values[kept]
         times = None if times is None else times[kept]
     times = None if times is None else in_seconds(table, times)
-    scale = IMPLICIT if rating is None else _scale(table, rating, values)
-    return Events(table.name, users, items, values, times, scale)
-
-
-def no_ratings(name: str) -> ReticentError:
-    return ReticentError(f"{name} has no ratings. At least 1 row is needed.")
+    return Rows(users, items, values, times, None if rating is None else table.columns[rating])
 
 
 def _scan(
@@ -94,7 +113,7 @@ def _scan(
             column.append(part)
         limits.check_count(table.name, sum(map(len, parts[0])), limits.ROWS, "rows")
     if not parts[0]:
-        raise no_ratings(table.name)
+        raise NoRatingsError(table.name)
     users, items = (gather_ids(table, at, parts.pop(0)) for at in (columns.user, columns.item))
     pa.default_memory_pool().release_unused()
     values = np.concatenate(parts.pop(0))
@@ -112,12 +131,11 @@ def _compact(batch: Any) -> list[Any]:
     ]
 
 
-def _scale(table: Table, column: int, values: Floats) -> Scale:
-    levels, counts = np.unique(values, return_counts=True)
+def scale_of(space: Workspace, name: str, column: str, levels: Floats, counts: Ints) -> Scale:
     try:
-        return infer_scale(levels, counts, table.space.options.scale)
+        return infer_scale(levels, counts, space.options.scale)
     except ReticentError as error:
-        raise ReticentError(f"{table.name}, column {table.columns[column]!r}: {error}") from None
+        raise ReticentError(f"{name}, column {column!r}: {error}") from None
 
 
 def _note_columns(table: Table, columns: RatingColumns) -> None:

@@ -22,6 +22,7 @@ from reticent.data.reading.text import text_pieces
 from reticent.data.reading.workspace import Workspace, failures_of, literal
 from reticent.errors import ReticentError
 
+PARQUET_MAGIC = b"PAR1"
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
 _JSON = re.compile(r'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
@@ -49,8 +50,8 @@ def _files(
         magic = data.read(16)
     if magic.startswith(b"SQLite format 3"):
         return sqlite_table(space, place, paths[0]), None
-    if magic.startswith(b"PAR1"):
-        return _parquet(space, _whole(place), paths), _sha256(paths)
+    if magic.startswith(PARQUET_MAGIC):
+        return parquet_table(space, _whole(place), paths), _sha256(paths)
     if len(paths) > 1:
         raise ReticentError(
             f"{place.name} is several files, and only Parquet parts make one table. "
@@ -81,7 +82,7 @@ def _text(space: Workspace, name: str, pieces: Iterator[str], spaces: bool) -> T
     return delimited_table(space, name, head, pieces, spaces)
 
 
-def _parquet(space: Workspace, place: Place, paths: list[Path]) -> Table:
+def parquet_table(space: Workspace, place: Place, paths: list[Path]) -> Table:
     files = ", ".join(literal(glob.escape(str(path.resolve()))) for path in paths)
     source = f"read_parquet([{files}], union_by_name = true, hive_types_autocast = false)"
     table = Table.of(space, place.name, source)

@@ -15,7 +15,7 @@ from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 
 
-def assemble(space: Workspace, files: list[Events], scale: Scale) -> Dataset:
+def assemble(files: list[Events], scale: Scale) -> Dataset:
     """Empties `files`, so that each column can be freed as soon as it is sorted."""
     users = in_natural_order(set().union(*(events.users.used() for events in files)))
     items = in_natural_order(set().union(*(events.items.used() for events in files)))
@@ -28,9 +28,6 @@ def assemble(space: Workspace, files: list[Events], scale: Scale) -> Dataset:
     order = _sort(pairs)
     latest = _latest(pairs, order, times)
     if not latest.all():
-        rule = "the last in the file" if times is None else "the latest"
-        repeats = len(latest) - int(latest.sum())
-        space.notes.append(f"Repeats of a user and item, merged so that {rule} wins: {repeats:,}.")
         pairs, order = pairs[latest], order[latest]
     indptr = np.searchsorted(pairs, np.arange(len(users) + 1) * len(items)).astype(np.int64)
     pairs %= len(items)
@@ -39,6 +36,12 @@ def assemble(space: Workspace, files: list[Events], scale: Scale) -> Dataset:
     values = np.ones(len(order), np.float32) if scale.implicit else values[order]
     ratings = Ratings(indptr, rated, values, len(items), None if times is None else times[order])
     return Dataset(users, items, ratings, scale, items.ids)
+
+
+def note_repeats(space: Workspace, repeats: int, timed: bool) -> None:
+    if repeats:
+        rule = "the latest" if timed else "the last in the file"
+        space.notes.append(f"Repeats of a user and item, merged so that {rule} wins: {repeats:,}.")
 
 
 def filtered(space: Workspace, data: Dataset) -> Dataset:

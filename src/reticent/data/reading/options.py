@@ -1,11 +1,11 @@
 """Everything that a caller may say about how to read."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, Self, TypeAlias
 
-from reticent.errors import ReticentError
+from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 
 
@@ -48,6 +48,15 @@ class ReadOptions:
     items_query: str | None = None
     verbatim: bool = False
     """Keep every users column as text classes, so that no row decides how another is read."""
+
+    @classmethod
+    def named(cls, arguments: Mapping[str, Any]) -> Self:
+        """From a caller's own arguments, where one name may stand for a list of them."""
+        known = [field.name for field in fields(cls) if field.name != "verbatim"]
+        if not isinstance(arguments, Mapping) or arguments.keys() - known:
+            raise ReticentError(f"The options of reading are a dict of: {listing(known, 30)}.")
+        names = arguments.get("categorical", ())
+        return cls(**{**arguments, "categorical": [names] if isinstance(names, str) else names})
 
     def __post_init__(self) -> None:
         if self.scale and not (

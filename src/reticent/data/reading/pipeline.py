@@ -12,7 +12,7 @@ from reticent.data.reading.events import Events, read_events
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.layouts import Place, locate, narrowed
 from reticent.data.reading.lists import id_pairs
-from reticent.data.reading.matrix import assemble, filtered
+from reticent.data.reading.matrix import assemble, filtered, note_repeats
 from reticent.data.reading.options import Input, ReadOptions
 from reticent.data.reading.side_tables import SideTable, line_up
 from reticent.data.reading.workspace import Workspace, workspace
@@ -21,6 +21,7 @@ from reticent.errors import ReticentError, listing
 from reticent.progress import stage
 
 Rename = Callable[[str], str]
+Sides = Mapping[str, Mapping[str | None, Place]]
 
 
 def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
@@ -33,25 +34,38 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         found = [locate(space, given, "ratings") for given in inputs]
         domains = merging.domain_names([places["ratings"].name for places in found])
         layouts = dict(zip(domains, found, strict=True))
-        users, items = _side_places(space, layouts, "users"), _side_places(space, layouts, "items")
+        sides = side_places(space, layouts)
         files, user_ids = _read_ratings(space, layouts)
         scale = merging.common_scale(files).liking_above(options.like_above)
-        data = filtered(space, assemble(space, files, scale))
+        n_rows = sum(len(events.values) for events in files)
+        data = assemble(files, scale)
+        note_repeats(space, n_rows - len(data.ratings), data.ratings.times is not None)
+        data = filtered(space, data)
+        return described(space, data, sides, {one: user_ids.get(one, {}) for one in domains})
 
-        apart = len(domains) > 1 and not options.shared_items
-        as_user = {one: partial(_changed, user_ids.get(one, {})) for one in domains}
-        as_item = {one: partial(merging.prefixed, one) if apart else str for one in domains}
-        data = with_users(space, data, _sides(space, users, "user", data.users, as_user))
-        data = with_items(space, data, _sides(space, items, "item", data.items, as_item))
-        if apart:
-            homes = [item.partition(":")[0] for item in data.items]
-            data = replace(data, item_columns={**data.item_columns, "domain": homes})
-        space.notes.append(
-            "The data is implicit: every row counts as a like."
-            if scale.implicit
-            else f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above."
-        )
-        return replace(data, sources=tuple(space.sources), notes=tuple(space.notes))
+
+def side_places(space: Workspace, layouts: Mapping[str, Mapping[str, Place]]) -> Sides:
+    return {role: _side_places(space, layouts, role) for role in ("users", "items")}
+
+
+def described(
+    space: Workspace, data: Dataset, sides: Sides, user_ids: Mapping[str, Mapping[str, str]]
+) -> Dataset:
+    """With the side tables and the notes. `user_ids` has each domain's ids that changed."""
+    apart, scale = len(user_ids) > 1 and not space.options.shared_items, data.scale
+    as_user = {one: partial(_changed, changed) for one, changed in user_ids.items()}
+    as_item = {one: partial(merging.prefixed, one) if apart else str for one in user_ids}
+    data = with_users(space, data, _sides(space, sides["users"], "user", data.users, as_user))
+    data = with_items(space, data, _sides(space, sides["items"], "item", data.items, as_item))
+    if apart:
+        homes = [item.partition(":")[0] for item in data.items]
+        data = replace(data, item_columns={**data.item_columns, "domain": homes})
+    space.notes.append(
+        "The data is implicit: every row counts as a like."
+        if scale.implicit
+        else f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above."
+    )
+    return replace(data, sources=tuple(space.sources), notes=tuple(space.notes))
 
 
 def _read_ratings(

@@ -1,0 +1,69 @@
+from functools import reduce
+from operator import add, attrgetter
+
+import numpy as np
+import pandas as pd
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import reticent
+from reticent.data import cohort
+from reticent.data.reading.options import ReadOptions
+from reticent.data.reading.spread import read_spread
+from reticent.execution import cluster
+from reticent.execution.cluster import ClusterShards
+from reticent.execution.shards import LocalShards
+
+
+def assert_read_alike(client, path, **options):
+    local = reticent.read(path, **options)
+    spread = read_spread(client, path, ReadOptions(**options))
+    assert len(spread.known.ratings) == 0
+    assert (spread.known.items.ids, spread.known.scale) == (local.items.ids, local.scale)
+    assert sorted(spread.known.notes) == sorted(local.notes)
+    fields = attrgetter("keys", *(f"ratings.{name}" for name in vars(local.ratings)))
+    np.testing.assert_equal(
+        spread.shards.gather(fields), cohort.Cohort.of(local, []).shards.gather(fields)
+    )
+    return spread
+
+
+@pytest.mark.parametrize("options", [{}, {"time_column": "none"}])
+def test_shards_equal_the_local_ones(client, shop, options):
+    assert_read_alike(client, shop, **options)
+
+
+def test_an_exchange_of_several_steps_after_repeats_change_the_count(client, shop, monkeypatch):
+    monkeypatch.setattr(cluster, "WAYS", 3)
+    monkeypatch.setattr(cohort, "RATINGS_PER_SHARD", len(reticent.read(shop).ratings) // 8 + 1)
+    assert len(assert_read_alike(client, shop).sizes) == 8
+
+
+def test_a_shard_without_users_and_a_part_without_times(client, tmp_path):
+    rows = pd.DataFrame({"user": ["a", "a"], "item": [9, 10], "rating": [1, 5]})
+    rows.assign(time=[1e9, 2e9]).to_parquet(tmp_path / "1.parquet")
+    rows.assign(rating=3, item=[10, 11]).to_parquet(tmp_path / "2.parquet")
+    assert sorted(assert_read_alike(client, tmp_path).sizes) == [0, 0, 0, 1]
+
+
+def test_sums_round_as_on_one_machine(client):
+    rng = np.random.default_rng(10)
+    pieces = list(rng.normal(size=(70, 50)) * 10.0 ** rng.integers(-8, 8, (70, 50)))
+    total = ClusterShards.of(client, pieces).sum(np.multiply, 3)
+    np.testing.assert_array_equal(total, LocalShards(pieces).sum(np.multiply, 3))
+    np.testing.assert_allclose(total, 3 * reduce(add, pieces))
+
+
+def test_blas_has_one_thread_only_while_a_task_runs(client):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def allow(count):
+        import scipy.linalg  # noqa: F401
+
+        threadpool_limits(count, "blas")
+
+    client.run(allow, 2)
+    assert ClusterShards.of(client, range(8)).gather(lambda _: threads()) == [{1}] * 8
+    assert all(found == {2} for found in client.run(threads).values())
+    client.run(allow, 1)

@@ -1,0 +1,83 @@
+import logging
+import socket
+
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import reticent
+from reticent.execution import scheduler
+
+
+def refusal(*arguments, **options):
+    with pytest.raises(reticent.ReticentError) as error:
+        reticent.train(*arguments, **options)
+    return str(error.value)
+
+
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_scheduler_that_does_not_answer(cli, shop, tmp_path, monkeypatch, listening):
+    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        if listening:
+            reserved.listen()
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        run = cli("train", shop, "-o", tmp_path / "model", "--scheduler", address)
+    assert run.status == 2
+    assert f"Can't reach a Dask scheduler at '{address}'" in run.err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cluster_without_workers_and_then_without_a_scheduler(shop, monkeypatch):
+    monkeypatch.setattr(scheduler, "WORKER_SECONDS", 0.2)
+    with (
+        LocalCluster(
+            n_workers=0,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as idle,
+    ):
+        assert "had no worker" in refusal(shop, client=idle)
+    assert "client is closed" in refusal(shop, client=idle)
+
+
+def test_cancelled_work(client):
+    with (
+        pytest.raises(reticent.ReticentError, match="cancelled the work"),
+        scheduler.working(client),
+    ):
+        future = client.submit(abs, -1, pure=False)
+        future.cancel()
+        future.result()
+
+
+def test_another_version_on_the_workers(client, shop, monkeypatch):
+    monkeypatch.setattr(client, "run", lambda *_: {"old worker": "0.0.1"})
+    assert "on these workers: 'old worker'" in refusal(shop, client=client)
+
+
+def test_what_needs_one_machine(client, shop):
+    assert "--min-lift needs" in refusal(shop, client=client, min_lift=0.1)
+    assert "not Parquet" in refusal(shop / "users.csv", client=client)
+    assert "not a Dataset" in refusal(reticent.read(shop), client=client)
+    assert "--min-item-ratings does not work" in refusal(
+        shop, client=client, read_options={"min_item_ratings": 2}
+    )
+    assert "a dict of: 'users'" in refusal(shop, client=client, read_options={"user": "a"})
+    assert "need client" in refusal(shop)
+    assert "must be a dask.distributed.Client" in refusal(shop, client="a scheduler")
+
+
+def test_a_bad_part_is_named(client, tmp_path):
+    rows = pd.DataFrame({"user": [1, 2], "item": [1, 1], "rating": ["5", "4"]})
+    rows.to_parquet(tmp_path / "a.parquet")
+    rows.assign(rating=["1", "good"]).to_parquet(tmp_path / "b.parquet")
+    assert "b.parquet, row 2, column 'rating': 'good'" in refusal(tmp_path, client=client)
+    rows[["user", "item"]].to_parquet(tmp_path / "b.parquet")
+    assert "differ in their column of ratings" in refusal(tmp_path, client=client)
+    (tmp_path / "b.parquet").write_bytes(b"PAR1 cut short")
+    assert f"Can't read {tmp_path / 'b.parquet'}" in refusal(tmp_path, client=client)

@@ -1,0 +1,71 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+
+import reticent
+from reticent.execution.cluster import ClusterShards
+from reticent.interview.model import parts_of
+
+TOLERANCE = 1e-6
+
+
+def assert_same(model, local):
+    """Whole numbers, which include the questions, are equal, and the rest are close."""
+    ours, theirs = parts_of(model), parts_of(local)
+    assert (model.items, ours.catalogue.titles) == (local.items, theirs.catalogue.titles)
+    assert vars(ours.outline) == vars(theirs.outline)
+    found, wanted = ours.interviewer.arrays(), theirs.interviewer.arrays()
+    assert found.keys() == wanted.keys()
+    for name, array in wanted.items():
+        tolerance = TOLERANCE if array.dtype.kind == "f" else 0
+        np.testing.assert_allclose(found[name], array, tolerance, tolerance, err_msg=name)
+    assert model.start().questions == local.start().questions
+
+
+@pytest.mark.parametrize("method", ["treemulti", "mixture"])
+def test_the_model_is_the_local_one_though_a_worker_is_killed(client, shop, monkeypatch, method):
+    rounds, killed, add_up = [], [], ClusterShards.sum
+
+    def sum_and_kill(shards, *arguments):
+        rounds.append(add_up(shards, *arguments))
+        if len(rounds) == 12:
+            holder = next(iter(client.who_has(shards.futures[:1]).values()))[0]
+            killed.append(client.run(os.getpid, workers=[holder])[holder])
+            os.kill(killed[0], signal.SIGKILL)
+        return rounds[-1]
+
+    monkeypatch.setattr(ClusterShards, "sum", sum_and_kill)
+    model = reticent.train(shop, method=method, questions=2, client=client)
+    assert killed
+    assert len(rounds) > 20
+    assert_same(model, reticent.train(reticent.read(shop), method=method, questions=2))
+
+
+def test_every_input_beside_the_ratings(client, shop):
+    rng = np.random.default_rng(10)
+    reading = {"users": shop / "users.csv", "items": shop / "items.csv", "like_above": 4}
+    options = {
+        "questions": 3,
+        "sensitive": ["topic=health"],
+        "protect": ["gender"],
+        "max_auc": 0.7,
+        "available": range(20, 400),
+        "half_life": 200,
+        "user_vectors": {user: rng.normal(size=3) for user in range(1, 500)},
+    }
+    parts = shop / "ratings.parquet"
+    model = reticent.train(parts, client=client, read_options=reading, **options)
+    assert list(parts_of(model).outline.attributes) == ["gender", "age", "sensitive"]
+    assert_same(model, reticent.train(reticent.read(parts, **reading), **options))
+
+
+def test_the_command(client, shop, cli, tmp_path):
+    flags = ["--method", "popular", "--implicit", "--scheduler", client.scheduler.address]
+    run = cli("train", shop, "-o", tmp_path / "model", "--json", *flags)
+    assert run.status == 0
+    assert run.json["holdout"] is None
+    assert "not measured on held-out users" in run.err
+    local = reticent.train(reticent.read(shop, implicit=True), method="popular")
+    assert_same(reticent.load(tmp_path / "model"), local)
