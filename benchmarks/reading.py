@@ -4,9 +4,7 @@ Usage: python benchmarks/reading.py [RATINGS USERS ITEMS]
 """
 
 import logging
-import multiprocessing
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import scipy.sparse as sp
-from yardstick import best_seconds, peak_gib
+from yardstick import best_seconds, in_new_process, peak_gib
 
 import reticent
 
@@ -50,11 +48,6 @@ def with_reticent(path):
 
 def measure(reader, path):
     return best_seconds(lambda: reader(path), repeats=1), peak_gib()
-
-
-def in_new_process(job, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
 
 
 def main():

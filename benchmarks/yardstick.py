@@ -1,9 +1,11 @@
 """What the benchmarks share: the data, the clock, and the peer that times are ratios of."""
 
+import multiprocessing
 import os
 import resource
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -30,6 +32,12 @@ def best_seconds(job, repeats=3):
 
 def peak_gib():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def in_new_process(job, *arguments):
+    """So that the job's memory counts towards no other's peak."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def fit_peer_als(data):
