@@ -49,7 +49,7 @@ def create_app(
         title="Reticent",
         summary="A stateless interview. Answers are neither logged nor stored.",
         version="1",
-        docs_url=None,  # both viewers load their scripts from a CDN
+        docs_url=None,  # FastAPI's two viewers load their scripts from a CDN
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

@@ -3,12 +3,15 @@
 import { element } from "./elements.js";
 
 // The message is addressed to the site that the button names, and no other can receive it.
-const embedder = [location.ancestorOrigins?.[0], document.referrer, location.href]
-  .filter((address) => /^https?:/.test(address))
+const embedder = [
+  window.frameElement?.ownerDocument.location.origin,
+  location.ancestorOrigins?.[0] ?? document.referrer,
+]
+  .filter((address) => window.parent !== window && /^https?:/.test(address))
   .map((address) => new URL(address))[0];
 
-/** The host of the site that embeds the page, or null if the page stands alone. */
-export const site = window.parent === window ? null : embedder.host;
+/** The host of the site that embeds the page, unless there is none or it hides its origin. */
+export const site = embedder?.host;
 
 export function share(session) {
   window.parent.postMessage({ type: "reticent:outcome", ...outcome(session) }, embedder.origin);
@@ -16,7 +19,8 @@ export function share(session) {
 
 export function save(session) {
   const file = new Blob([JSON.stringify(outcome(session), null, 2)], { type: "application/json" });
-  Object.assign(element("a"), { href: URL.createObjectURL(file), download: "answers.json" }).click();
+  const link = { href: URL.createObjectURL(file), download: "answers.json" };
+  Object.assign(element("a"), link).click();
 }
 
 function outcome({ outline, answers, vector }) {

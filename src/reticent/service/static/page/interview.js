@@ -1,9 +1,9 @@
 // The state of the page, and what each button does to it.
 
+import { Effects } from "./effects.js";
 import { byId, element } from "./elements.js";
 import { save, share, site } from "./handover.js";
-import { answerRows, pickRows } from "./lists.js";
-import { buildMeter } from "./meter.js";
+import { answerRows } from "./lists.js";
 import { severalQuestions, singleQuestion } from "./questions.js";
 import { exactly, say } from "./words.js";
 
@@ -12,16 +12,16 @@ export class Interview {
   #trail;
   /** "asking", "reviewing" or "shared". */
   #phase;
-  /** The marks on a screen of several items. */
-  #draft;
-  #showMeter;
+  /** The marks on a screen of several items. An item with none is not seen. */
+  #marks;
+  #effects;
 
   constructor(first) {
-    this.#showMeter = buildMeter(byId("meter"), first);
+    this.#effects = new Effects(first);
     const actions = {
-      next: () => this.#answer(this.#draft),
+      next: () => this.#answer(this.#markedScreen()),
       undo: () => this.#goBack(this.#trail.length - 2),
-      stop: () => this.#enter("reviewing"),
+      stop: () => this.#stop(),
       resume: () => this.#enter("asking"),
       "hand-over": () => this.#handOver(),
     };
@@ -34,11 +34,19 @@ export class Interview {
     return this.#trail.at(-1);
   }
 
-  #follow(trail, marks = new Map()) {
+  #follow(trail) {
     this.#trail = trail;
-    const { questions } = this.#session;
-    this.#draft = new Map(questions.map(({ item }) => [item, marks.get(item) ?? "unknown"]));
-    this.#phase = questions.length ? "asking" : "reviewing";
+    this.#marks = new Map();
+    this.#phase = this.#session.questions.length ? "asking" : "reviewing";
+  }
+
+  #mark(item, reply) {
+    if (reply === "unknown") this.#marks.delete(item);
+    else this.#marks.set(item, reply);
+  }
+
+  #markedScreen() {
+    return this.#session.questions.map(({ item }) => [item, this.#marks.get(item) ?? "unknown"]);
   }
 
   #answer(answers) {
@@ -47,8 +55,16 @@ export class Interview {
   }
 
   #goBack(position) {
-    this.#follow(this.#trail.slice(0, position + 1), this.#session.answers);
+    const { answers } = this.#session;
+    this.#follow(this.#trail.slice(0, position + 1));
+    const { questions } = this.#session;
+    if (questions.length > 1) for (const { item } of questions) this.#mark(item, answers.get(item));
     this.#enter("asking");
+  }
+
+  #stop() {
+    if (this.#marks.size) this.#follow([...this.#trail, this.#session.answer(this.#markedScreen())]);
+    this.#enter("reviewing");
   }
 
   #handOver() {
@@ -67,7 +83,8 @@ export class Interview {
     const undoing = pressed === byId("undo") && !pressed.disabled;
     (same || (undoing ? pressed : byId("heading"))).focus();
     const titles = phase === "asking" ? this.#session.questions.map(({ title }) => title) : [];
-    byId("announcer").textContent = [byId("progress").textContent, ...titles].join(". ");
+    const news = [byId("progress").textContent, ...titles, ...this.#effects.spoken];
+    byId("announcer").textContent = news.filter(Boolean).join(". ");
   }
 
   #show() {
@@ -93,11 +110,14 @@ export class Interview {
     this.#showProgress(screens);
     if (asking) this.#showQuestions(several);
     else this.#showEnding(screens);
-    byId("picks-lede").textContent = say(screens ? "picks_after" : "picks_before");
-    byId("picks").replaceChildren(...pickRows(session, this.#trail.at(-2)));
-    this.#showMeter(session);
+    this.#showEffects();
     const goBack = phase !== "shared" && ((position) => this.#goBack(position));
     byId("answers").replaceChildren(...answerRows(this.#trail, goBack));
+  }
+
+  #showEffects() {
+    if (this.#marks.size) this.#effects.show(this.#session.answer(this.#marks), this.#session);
+    else this.#effects.show(this.#session, this.#trail.at(-2));
   }
 
   #showProgress(screens) {
@@ -110,8 +130,12 @@ export class Interview {
   }
 
   #showQuestions(several) {
+    const mark = (item, reply) => {
+      this.#mark(item, reply);
+      this.#showEffects();
+    };
     const cards = several
-      ? severalQuestions(this.#session, this.#draft)
+      ? severalQuestions(this.#session, this.#marks, mark)
       : [singleQuestion(this.#session, (answers) => this.#answer(answers))];
     byId("heading").textContent = say(several ? "ask_many" : "ask_one");
     byId("questions").classList.toggle("several", several);

@@ -10,7 +10,7 @@ const TRACK_WIDTH = 6;
 /** A shift on one scale for all attributes: one deviation moves about 0.4 of a normal's mass. */
 export const inProbability = ({ classes }, size) => (classes.length ? size : 0.4 * size);
 
-/** Fills the container, and returns the function that shows a session in it. */
+/** Fills the container. The result shows a session there, and names the guess that moved most. */
 export function buildMeter(container, first) {
   const priors = first.exposure();
   const updates = first.outline.attributes.map((attribute, i) => {
@@ -24,10 +24,14 @@ export function buildMeter(container, first) {
       const level = moved < 0.05 ? "same" : moved < 0.2 ? "some" : "much";
       badge.className = `badge ${level}`;
       badge.textContent = say(`meter_${level}`);
-      now.show(guess);
+      const news = { attribute: attributeLabel(attribute.name), guess: now.show(guess) };
+      return { moved, text: level === "same" ? say("leak_none") : say("glance_some", news) };
     };
   });
-  return (session) => session.exposure().forEach((guess, i) => updates[i](guess));
+  return (session) => {
+    const readings = session.exposure().map((guess, i) => updates[i](guess));
+    return readings.sort((a, b) => b.moved - a.moved)[0].text;
+  };
 }
 
 function reading(when, attribute, prior) {
@@ -39,6 +43,7 @@ function reading(when, attribute, prior) {
     value.textContent = text;
     bar.style.marginInlineStart = `${100 * from}%`;
     bar.style.width = `${100 * width}%`;
+    return text;
   };
   return { node: element(`div.reading.${when}`, caption, element("div.track", bar)), show };
 }

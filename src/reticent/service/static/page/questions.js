@@ -17,14 +17,14 @@ export function singleQuestion(session, answer) {
   });
 }
 
-/** Several items, whose radio buttons write to the Map `draft`. */
-export function severalQuestions(session, draft) {
+/** Several items, whose radio buttons start as in the Map `marks`, and call `mark`. */
+export function severalQuestions(session, marks, mark) {
   return session.questions.map(({ item }, place) =>
     card(session, place, 1, (reply, face) => {
-      const checked = draft.get(item) === reply;
+      const checked = (marks.get(item) ?? "unknown") === reply;
       const radio = Object.assign(element("input"), { type: "radio", name: `q${place}`, checked });
       radio.setAttribute("aria-label", replyLabel(reply, session.outline));
-      radio.addEventListener("change", () => draft.set(item, reply));
+      radio.addEventListener("change", () => mark(item, reply));
       return element(`label.choice.${replyKind(reply)}`, radio, ...face);
     }),
   );
@@ -66,7 +66,7 @@ function leakPhrases(session, leak) {
     .map(({ name, classes, i }) => {
       const attribute = attributeLabel(name);
       return classes.length
-        ? say("leak_class", { attribute, points: exactly(Math.round(100 * leak[i])) })
+        ? say("leak_class", { attribute, percent: percent(leak[i]) })
         : say("leak_number", { attribute, amount: roughly(leak[i] * guesses[i][1]) });
     });
 }
