@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from reticent.defences.guard import Guard
     from reticent.interview.model import Model, load
     from reticent.interview.session import Session
+    from reticent.report.audit import write_report
     from reticent.workflows.audit import audit
     from reticent.workflows.evaluate import evaluate
     from reticent.workflows.protect import protect
@@ -28,6 +29,7 @@ __all__ = [
     "protect",
     "read",
     "train",
+    "write_report",
 ]
 
 # Imported on first use, so that `reticent --help` does not wait for NumPy.
@@ -42,6 +44,7 @@ _MODULES = {
     "protect": "workflows.protect",
     "read": "data.reading",
     "train": "workflows.train",
+    "write_report": "report.audit",
 }
 
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+import reticent
+
 HOSTILE = "<script>alert(1)</script> $x$"
 
 
@@ -54,6 +56,18 @@ def test_users_are_named_only_on_request(cli, files, tmp_path):
     assert run.status == 0
     assert "=person" not in run.out
     assert set(re.findall(r"=person(\d+)", report.read_text())) == {"1", "2", "3"}
+
+
+def test_python_writes_the_same_report_and_spares_the_input(cli, files, tmp_path):
+    cli("audit", *files, "--attacks", "straddlers", "-o", tmp_path / "command.html")
+    data = reticent.read(files[0], users=files[2], items=files[4])
+    result = reticent.audit(data, attacks=["straddlers"])
+    reticent.write_report(result, tmp_path / "python.html")
+    assert (tmp_path / "python.html").read_text() == (tmp_path / "command.html").read_text()
+    with pytest.raises(reticent.ReticentError, match="one of the inputs"):
+        reticent.write_report(result, files[0])
+    with pytest.raises(reticent.ReticentError, match=r"result of reticent\.audit"):
+        reticent.write_report(data, tmp_path / "python.html")
 
 
 def test_a_release_is_judged_through_its_key(cli, files, tmp_path, write_table):

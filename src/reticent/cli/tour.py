@@ -9,8 +9,7 @@ from reticent.cli.score_tables import print_holdout
 from reticent.cli.session_tables import print_outcome
 from reticent.data.dataset import Dataset
 from reticent.interview.model import Model
-from reticent.report.audit import render_audit
-from reticent.report.page import write_page
+from reticent.report.audit import write_report
 from reticent.workflows.audit import audit
 from reticent.workflows.auditing.results import Audit
 from reticent.workflows.demo import interview_fan
@@ -47,7 +46,7 @@ def show_tour(data: Dataset, model: Model, folder: Path) -> None:
 
 
 def _report(result: Audit, path: Path) -> None:
-    write_page(path, render_audit(result))
+    write_report(result, path)
     findings = ([finding.severity, finding.title] for finding in result.findings)
     print_table(["Risk", "Finding"], findings, "ll")
     say(f"\nThe report is in {path}")

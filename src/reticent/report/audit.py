@@ -8,9 +8,22 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from reticent.attacks.attributes import Inference
 from reticent.attacks.reidentification import KNOWN_ITEMS, Match
-from reticent.report.page import render_page
+from reticent.errors import ReticentError
+from reticent.files import PathLike, check_writable
+from reticent.report.page import render_page, write_page
 from reticent.report.plots import MUTED, Series, add_legend, canvas, draw_series, to_svg
 from reticent.workflows.auditing.results import Audit
+
+
+def write_report(audit: Audit, path: PathLike, *, name_users: bool = False) -> None:
+    """Write the result of `reticent.audit` as one HTML file.
+
+    With `name_users`, it lists the exposed straddlers, and only its owner can read it.
+    """
+    if not isinstance(audit, Audit):
+        raise ReticentError("Give the result of reticent.audit(...).")
+    check_writable(path, (given.name for given in audit.subject.inputs))
+    write_page(path, render_audit(audit, name_users=name_users), private=name_users)
 
 
 def render_audit(audit: Audit, *, name_users: bool = False) -> str:

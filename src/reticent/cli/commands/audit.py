@@ -135,10 +135,9 @@ def _read_release(given: DataOptions) -> "Dataset":
 
 def _write(result: "Audit", output: Path | None, risks: Path | None, name_users: bool) -> None:
     if output:
-        from reticent.report.audit import render_audit
-        from reticent.report.page import write_page
+        from reticent.report.audit import write_report
 
-        write_page(output, render_audit(result, name_users=name_users), private=name_users)
+        write_report(result, output, name_users=name_users)
         note(f"Wrote the report to {output}.")
     if risks:
         from reticent.report.risk_table import write_risks
