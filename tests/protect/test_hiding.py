@@ -113,3 +113,8 @@ def test_ratings_in_a_genre_that_the_user_likes_are_worth_more():
 )
 def test_the_search_walks_to_the_lowest_cost(lowest, found):
     assert downhill(lambda steps: abs(steps - lowest), FULL - 4) == found
+
+
+def test_the_search_passes_an_unlucky_step_and_tries_none_that_could_not_pay():
+    leaks = {FULL: 0.05, FULL + 1: 0.05, FULL + 2: 0.005}
+    assert downhill(leaks.__getitem__, FULL, price=0.007) == FULL + 2

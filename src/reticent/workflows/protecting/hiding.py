@@ -86,13 +86,13 @@ class Hiding:
             def worst(steps: int) -> float:
                 return max((auc.value for auc in leaks(steps)), default=0.5)
 
-            def cost(steps: int) -> float:
-                excess = [auc.value - (auc.high - auc.value) / Z_95 for auc in leaks(steps)]
-                return max([NEAR_CHANCE, *excess]) + AUC_PER_STEP * steps
+            def excess(steps: int) -> float:
+                aucs = [auc.value - (auc.high - auc.value) / Z_95 for auc in leaks(steps)]
+                return max([NEAR_CHANCE, *aucs]) - NEAR_CHANCE
 
             if limit is None:
                 # Whoever has all the data learns more than a sample's attackers do.
-                return downhill(cost, GENTLEST if trial is self else FULL)
+                return downhill(excess, GENTLEST if trial is self else FULL, AUC_PER_STEP)
             if worst(FULL) > limit:
                 return downhill(worst, GENTLEST)
             return bisect_left(range(FULL), True, key=lambda steps: worst(steps) <= limit)
@@ -113,10 +113,20 @@ class Hiding:
         return [auc for auc in aucs if auc]
 
 
-def downhill(cost: Callable[[int], float], gentlest: int) -> int:
-    """Walk from FULL, in whichever direction lowers the cost, for as long as it does."""
+def downhill(leak: Callable[[int], float], gentlest: int, price: float = 0) -> int:
+    """Walk from FULL to the lowest sum of the leak, which is never negative, and a price per step.
+
+    Upwards, one step that does not pay is passed over, since an attack has its luck too.
+    """
+
+    def cost(steps: int) -> float:
+        return leak(steps) + price * steps
+
     best = FULL
-    for stride in (-1, 1):
-        while gentlest <= best + stride <= STRONGEST and cost(best + stride) < cost(best):
-            best += stride
+    while best > gentlest and cost(best - 1) < cost(best):
+        best -= 1
+    for steps in range(FULL + 1, STRONGEST + 1):
+        if steps > best + 2 or leak(best) <= price * (steps - best):
+            break
+        best = min(best, steps, key=cost)
     return best
