@@ -55,4 +55,4 @@ def _distinct_pairs(wanted: int, taste: Ints, items: int, rng: np.random.Generat
 def _distinct(values: Ints) -> Ints:
     """Sorting is several times quicker than the hashing in np.unique at this size."""
     values.sort()
-    return values[np.diff(values, prepend=-1) != 0]
+    return np.compress(np.diff(values, prepend=-1) != 0, values)

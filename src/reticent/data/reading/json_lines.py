@@ -30,6 +30,7 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
             f"{name}, {_place(path, int(broken.argmax()))} is not a whole JSON object. "
             f"Write one object on each line, as JSON Lines does{space.or_skip}."
         )
+    limits.check_count(name, int(broken.sum()), limits.MALFORMED_LINES, "malformed lines")
     space.count(name, int(broken.sum()), "malformed lines skipped")
 
     found = space.sql.execute(
