@@ -1,0 +1,94 @@
+import shutil
+import threading
+from contextlib import ExitStack
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import reticent
+from reticent.data.generated import demo_data
+from reticent.service.site import site_files, write_site
+
+
+@pytest.fixture(scope="session")
+def data():
+    return demo_data(users=400, seed=10)
+
+
+@pytest.fixture(scope="session")
+def trained(data):
+    """A model with vectors for each set of options, trained once."""
+    vectors = dict(zip(data.users, np.random.default_rng(10).normal(size=(400, 3)), strict=True))
+    return cache(partial(reticent.train, data, user_vectors=vectors))
+
+
+@pytest.fixture(scope="session")
+def model(trained):
+    return trained(questions=5)
+
+
+@pytest.fixture(scope="session")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "demo.reticent"
+    model.save(path)
+    return path
+
+
+# Playwright's event loop would get in the way of other tests' loops if it outlived the module.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab, which fails the test if a script throws or breaks the content security policy."""
+    faults = []
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.set_default_timeout(15_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "violates" in line.text and faults.append(line.text))
+        page.faults = faults
+        yield page
+    assert not faults
+
+
+class QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(tmp_path_factory):
+    """Put files on a plain web server, at an origin of their own, and return its address."""
+
+    def start(files):
+        folder = tmp_path_factory.mktemp("site")
+        write_site(files, folder)
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=folder))
+        servers.enter_context(server)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        servers.callback(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}"
+
+    with ExitStack() as servers:
+        yield start
+
+
+@pytest.fixture
+def visit(page, host):
+    """Export a model, and open its page."""
+
+    def open_page(model, **options):
+        page.goto(host(site_files(model, **options)))
+        page.locator("#interview").wait_for()
+        return page
+
+    return open_page

@@ -1,0 +1,84 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from service.visitor import expect_session, press, with_catalogue
+
+PHONE, DESKTOP = {"width": 320, "height": 640}, {"width": 1280, "height": 800}
+
+
+def violations(page):
+    found = Axe().run(page).response["violations"]
+    return [(rule["id"], [node["html"] for node in rule["nodes"]]) for rule in found]
+
+
+def tab_to(page, name):
+    target = page.get_by_role("button", name=name).first
+    for _ in range(30):
+        if target.evaluate("button => button === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"Tab never reaches {name}")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing(page, visit, model, trained, scheme):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size(PHONE)
+    visit(model)
+    for name in ["Like", "Dislike", "Skip", "Like"]:
+        press(page, name)
+    assert violations(page) == []
+    press(page, "Finish now")
+    assert violations(page) == []
+
+    page.set_viewport_size(DESKTOP)
+    visit(trained(per_screen=4)).get_by_label("Like", exact=True).first.check()
+    assert violations(page) == []
+
+
+def test_the_keyboard_alone_is_enough(visit, model):
+    page, sessions = visit(model), [model.start()]
+    tab_to(page, "Dislike")
+    # The focus stays on the same answer from one question to the next.
+    for key in ["Enter", "Space", "Enter"]:
+        page.keyboard.press(key)
+        sessions.append(sessions[-1].answer({sessions[-1].questions[0]: "dislike"}))
+    expect_session(page, sessions[3])
+    for name, left in [("Undo", 2), ("Go back", 0)]:
+        tab_to(page, name)
+        page.keyboard.press("Enter")
+        expect_session(page, sessions[left])
+    tab_to(page, "Finish now")
+    page.keyboard.press("Enter")
+    expect(page.locator("#heading")).to_be_focused()
+    tab_to(page, "Save my answers")
+    with page.expect_download():
+        page.keyboard.press("Enter")
+
+
+def test_the_keyboard_marks_a_grid(visit, trained):
+    model = trained(per_screen=4)
+    page, first = visit(model), model.start()
+    for key in ["Tab", "ArrowLeft", "Tab", "ArrowRight"]:
+        page.keyboard.press(key)
+    tab_to(page, "Next")
+    page.keyboard.press("Enter")
+    replies = zip(first.questions, ["dislike", "skip", "unknown", "unknown"], strict=True)
+    expect_session(page, first.answer(dict(replies)))
+
+
+def test_a_screen_reader_hears_the_next_question_and_the_effects(visit, model):
+    page, first = visit(model), model.start()
+    press(page, "Like")
+    second = first.answer({first.questions[0]: "like"})
+    expect(page.locator("[aria-live]")).to_contain_text(
+        f"Question 2 of 5. {model.title(second.questions[0])}. "
+        f"Top pick now: {second.recommend()[0].title}. A service could guess: "
+    )
+
+
+def test_long_titles_fit_a_narrow_phone(page, visit, model):
+    page.set_viewport_size(PHONE)
+    visit(with_catalogue(model, titles=["W" * 200] * len(model.items)))
+    press(page, "Like")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -1,0 +1,154 @@
+import json
+from dataclasses import replace
+
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+import reticent
+from reticent.data.vocabulary import Vocabulary
+from reticent.service import create_app
+from reticent.service.api import MAX_BODY_BYTES
+
+SHOP = "https://shop.example"
+
+
+@pytest.fixture(scope="module")
+def client(model_file):
+    return TestClient(create_app(model_file))
+
+
+def step(client, path="/v1/step", **body):
+    response = client.post(path, json=body)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def items(entries):
+    return [entry["item"] for entry in entries]
+
+
+def test_a_whole_interview_equals_a_session(client, model):
+    session = model.start()
+    for reply in ["like", "skip", 2, "unknown", "dislike", None]:
+        assert step(client, answers=session.answers) == {
+            "model": model.id,
+            "questions": [{"item": it, "title": model.title(it)} for it in session.questions],
+            "recommendations": [pytest.approx(vars(entry)) for entry in session.recommend()],
+            "ignored": [],
+            "vector": pytest.approx(session.vector.tolist()),
+        }
+        session = session.answer(dict.fromkeys(session.questions, reply))
+    assert len(session.answers) == 5
+
+
+def test_known_ratings_exclusions_and_length(client, model):
+    session = model.start(known={"7": 5})
+    best = [entry.item for entry in session.recommend(4)]
+    response = step(client, known={"7": 5}, n=3, exclude=[best[0], "gone"])
+    assert items(response["questions"]) == session.questions
+    assert items(response["recommendations"]) == best[1:]
+
+
+def test_exposure_is_returned_only_when_turned_on(client, model):
+    assert "exposure" not in step(client)
+    guesses = model.start().answer({"7": "like"}).exposure()
+    telling = TestClient(create_app(model, exposure=True))
+    assert step(telling, answers={"7": "like"})["exposure"] == {
+        "gender": {"probabilities": guesses["gender"].probabilities},
+        "age": {"mean": guesses["age"].mean, "std": guesses["age"].std},
+    }
+
+
+def test_a_fixed_list_has_an_api_but_no_page_or_vector(data):
+    client = TestClient(create_app(reticent.train(data, method="popular")))
+    assert set(step(client)) == {"model", "questions", "recommendations", "ignored"}
+    assert "has no page" in client.get("/").text
+
+
+def test_a_model_swap_in_mid_interview(client, data, model):
+    answers = {}
+    for _ in range(2):
+        answers |= dict.fromkeys(items(step(client, answers=answers)["questions"]), "like")
+    gone, kept = answers
+    renamed = Vocabulary("new" if item == gone else item for item in data.items)
+    newer = reticent.train(replace(data, items=renamed), questions=5)
+    swapped = TestClient(create_app(newer))
+
+    response = step(swapped, answers=answers, known={"7": 9}, model=model.id)
+    assert response == step(swapped, answers={kept: "like"}) | {"ignored": ["7", gone]}
+    assert response["model"] == newer.id != model.id
+    assert response["questions"]
+    assert swapped.post("/v1/step", json={"answers": answers, "model": newer.id}).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ('{"answers": ', 400, "Invalid JSON"),
+        ("", 400, "Invalid JSON"),
+        (b'{"answers": {"\xff": "like"}}', 400, "Invalid JSON"),
+        ('{"answers": {"\\ud800": "like"}}', 400, "Invalid JSON"),
+        pytest.param("[" * 100_000, 400, "Invalid JSON", id="deep"),
+        ("[]", 422, "The body should be an object"),
+        ('{"answers": ["7"]}', 422, "answers should be an object"),
+        ('{"answer": {}}', 422, "There is no field 'answer'"),
+        ('{"answers": {"nope": "like"}}', 422, "There is no item 'nope'"),
+        ('{"answers": {"7": 6}}', 422, "a rating from 1 to 5"),
+        ('{"answers": {"7": NaN}}', 422, "nan is not an answer"),
+        ('{"answers": {"7": "love"}}', 422, "'love' is not an answer for item '7'"),
+        ('{"known": {"7": true}}', 422, "True is not an answer"),
+        ('{"n": 1001}', 422, "n should be less than or equal to 1000"),
+        pytest.param("{}".ljust(MAX_BODY_BYTES + 1), 413, "limit of 256 KiB", id="large"),
+    ],
+)
+def test_a_bad_request_is_told_the_cause(client, body, status, cause):
+    response = client.post("/v1/step", content=body)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+
+
+def test_the_largest_body_and_every_item_answered(client, model):
+    body = json.dumps({"answers": dict.fromkeys(model.items, "like")}).ljust(MAX_BODY_BYTES)
+    response = client.post("/v1/step", content=body)
+    assert response.json()["questions"] == response.json()["recommendations"] == []
+    assert response.headers["Cache-Control"] == "no-store"
+
+
+def test_cors_is_only_for_the_named_sites(client, model):
+    def allowed(client, origin):
+        headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+        headers["Access-Control-Request-Headers"] = "content-type"
+        asked = client.options("/v1/step", headers=headers)
+        sent = client.post("/v1/step", json={}, headers={"Origin": origin})
+        return asked.is_success, sent.headers.get("Access-Control-Allow-Origin")
+
+    opened = TestClient(create_app(model, cors=[f"{SHOP}/"]))
+    assert allowed(opened, SHOP) == (True, SHOP)
+    assert allowed(opened, "https://other.example") == allowed(client, SHOP) == (False, None)
+    assert client.get("/").headers["Content-Security-Policy"].endswith("frame-ancestors 'self'")
+    assert opened.get("/").headers["Content-Security-Policy"].endswith(f"'self' {SHOP}")
+
+
+def test_the_app_can_be_mounted_in_another(model):
+    shop = FastAPI()
+    shop.mount("/welcome", create_app(model))
+    client = TestClient(shop)
+    assert items(step(client, "/welcome/v1/step")["questions"]) == model.start().questions
+    assert client.get("/welcome/healthz").json() == {"status": "ok", "model": model.id}
+    assert client.get("/welcome/openapi.json").json()["servers"] == [{"url": "/welcome"}]
+    assert client.get("/welcome").url.path == "/welcome/"
+    assert client.get("/welcome/page/main.js").headers["Content-Type"].startswith("text/javascript")
+
+
+def test_there_is_no_viewer_that_would_load_from_a_cdn(client):
+    assert [client.get(path).status_code for path in ["/docs", "/redoc"]] == [404, 404]
+
+
+def test_files_are_compressed_and_revalidated_without_cookies(client):
+    response = client.get("/model.bin")
+    assert response.headers["Content-Encoding"] == "gzip"
+    assert client.get("/model.bin", headers={"Accept-Encoding": ""}).content == response.content
+    again = client.get("/model.bin", headers={"If-None-Match": response.headers["ETag"]})
+    assert again.status_code == 304
+    assert not client.cookies

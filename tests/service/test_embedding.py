@@ -1,0 +1,72 @@
+import pytest
+from playwright.sync_api import expect
+from service.visitor import answer, press
+
+from reticent.service.site import site_files
+
+LISTEN = """
+window.heard = [];
+addEventListener("message", ({ origin, data }) => heard.push({ origin, data }));
+"""
+
+
+def framing(address):
+    return f'<iframe src="{address}" width="1200" height="700"></iframe>'.encode()
+
+
+def heard(frame):
+    """All that was sent so far, since one window's messages arrive in order."""
+    frame.wait_for_function("heard.at(-1)?.data === 'end'")
+    return frame.evaluate("heard.slice(0, -1)")
+
+
+def end_messages(frame):
+    frame.evaluate("for (const to of new Set([parent, top])) to.postMessage('end', '*')")
+
+
+@pytest.fixture
+def interview(page, host, model):
+    page.add_init_script(LISTEN)
+    return host(site_files(model))
+
+
+def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host, interview, model):
+    shop = host({"index.html": framing(interview)})
+    page.goto(host({"index.html": framing(shop)}))
+    outer, middle, frame = page.frames
+    session = answer(frame, model.start(), "like", "skip", "dislike", "like", "unknown")
+    end_messages(frame)
+    assert heard(middle) == heard(outer) == []
+
+    for listener in (outer, middle):
+        listener.evaluate("heard.length = 0")
+    press(frame, f"Share with {shop.removeprefix('http://')}")
+    end_messages(frame)
+    outcome = {
+        "type": "reticent:outcome",
+        "model": model.id,
+        "answers": session.answers,
+        "vector": pytest.approx(session.vector.tolist(), abs=1e-5),
+    }
+    assert heard(middle) == [{"origin": interview, "data": outcome}]
+    assert heard(outer) == []
+    expect(frame.get_by_role("button")).to_have_count(0)
+
+
+def test_a_site_can_embed_its_own_copy(page, host, model):
+    page.add_init_script(LISTEN)
+    site = host(site_files(model) | {"welcome.html": framing("index.html")})
+    page.goto(f"{site}/welcome.html")
+    frame = page.frames[1]
+    session = answer(frame, model.start(), "like")
+    press(frame, "Finish now")
+    press(frame, f"Share with {site.removeprefix('http://')}")
+    end_messages(frame)
+    assert [message["data"]["answers"] for message in heard(page)] == [session.answers]
+
+
+def test_an_embedder_with_no_origin_is_offered_nothing(page, interview, tmp_path):
+    (outer := tmp_path / "outer.html").write_bytes(framing(interview))
+    page.goto(outer.as_uri())
+    press(page.frames[1], "Finish now")
+    expect(page.frames[1].locator("#hand-over")).to_have_text("Save my answers")

@@ -1,0 +1,110 @@
+"""`reticent serve` as a process of its own."""
+
+import re
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import pytest
+from service.visitor import answer, expect_session
+
+import reticent
+
+
+@contextmanager
+def running(*arguments, folder):
+    """Yield the server, and stop it as Ctrl+C does. Its `output` is all after the address."""
+    command = [sys.executable, "-m", "reticent", *map(str, arguments), "--port", "0"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, cwd=folder, **streams) as process:
+        try:
+            addresses = (re.search(r"http://\S+/", line) for line in process.stdout)
+            url = next(filter(None, addresses))[0]
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                server = SimpleNamespace(url=url, client=client, pid=process.pid)
+                yield server
+        finally:
+            process.send_signal(signal.SIGINT)
+        server.output = process.stdout.read()
+    assert process.returncode == 0, server.output
+
+
+def test_answers_are_neither_logged_nor_stored(model, model_file, tmp_path):
+    with running("serve", model_file, folder=tmp_path) as server:
+        assert server.url.startswith("http://127.0.0.1:")
+        for answers, status in [({"7": "dislike"}, 200), ({"secret": "dislike"}, 422)]:
+            assert server.client.post("v1/step", json={"answers": answers}).status_code == status
+        assert server.client.post("v1/step", content=iter([b" " * 4096] * 100)).status_code == 413
+        with socket.create_connection(("127.0.0.1", server.client.base_url.port)) as hasty:
+            hasty.sendall(b'POST /v1/step HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"answers": {"7"')
+        assert server.client.get("healthz").json() == {"status": "ok", "model": model.id}
+    assert [line[:10] for line in server.output.splitlines()] == ["The API is"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_workers_share_the_port_and_the_options(model, model_file, tmp_path):
+    available = model.items[::3]
+    (tmp_path / "stock.txt").write_text("\n".join(available))
+    flags = ["--workers", 2, "--available", "stock.txt", "--exposure"]
+    with running("serve", model_file, *flags, folder=tmp_path) as server:
+        response = server.client.post("v1/step", json={}).json()
+        children = psutil.Process(server.pid).children()
+        workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    assert len(workers) == 2
+    assert not any(worker.is_running() for worker in workers)
+    session = model.start(available=available)
+    assert [entry["item"] for entry in response["questions"]] == session.questions
+    assert {entry["item"] for entry in response["recommendations"]} < set(available)
+    assert (response["model"], list(response["exposure"])) == (model.id, ["gender", "age"])
+
+
+def test_schemathesis_finds_no_5xx_and_no_undocumented_response(model_file, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    with running("serve", model_file, "--exposure", folder=tmp_path) as server:
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json"]
+        command += ["--checks", checks, "--max-examples", "200", "--seed", "10", "--no-color"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+    assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 200
+
+
+def test_the_demo_serves_a_working_page(page, tmp_path):
+    with running("demo", "--serve", folder=tmp_path) as server:
+        page.goto(server.url)
+        first = reticent.load(tmp_path / "reticent-demo/demo.reticent").start()
+        expect_session(page, answer(page, first, "like"))
+
+
+def test_a_port_in_use_gets_one_line(cli, model_file):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        run = cli("serve", model_file, "--port", port)
+    assert (run.status, run.out) == (2, "")
+    assert run.err == f"Error: Port {port} is in use. Choose another with --port.\n"
+
+
+@pytest.mark.parametrize("command", [["serve", "--port", 0], ["export", "-o", "site"]], ids=str)
+def test_a_damaged_model_gets_one_line(cli, model_file, tmp_path, command):
+    (damaged := tmp_path / "damaged.reticent").write_bytes(model_file.read_bytes()[:-9])
+    run = cli(*command, damaged)
+    assert (run.status, run.err.count("\n")) == (2, 1)
+    assert "truncated or damaged" in run.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--cors", "https://shop.example/welcome"], "an origin with no path"),
+        (["--cors", "https://shop.example; script-src *"], "an origin with no path"),
+        (["--pictures", "--workers", 2], "This model has no pictures"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(cli, model_file, flags, cause):
+    run = cli("serve", model_file, "--port", 0, *flags)
+    assert (run.status, run.err.count("\n")) == (2, 1)
+    assert cause in run.err
