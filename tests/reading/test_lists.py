@@ -17,6 +17,10 @@ USERS = Vocabulary(["1", "2", "3"])
         ("Toy Story\nThe Book\nBook\n", ["Toy Story", "The Book", "Book"]),
         ("Up\n1\n2\n", ["Up", "1", "2"]),
         ("item_id\n1\n", ["1"]),
+        ('Stock report\n""\nitem\n1\n', ["1"]),
+        ('item,stock\n999,1\n"1,000",2\n', ["999", "1000"]),
+        ("item;stock\n1\u00a0000;1\n", ["1000"]),
+        ("item;stock\n1,000;1\n1000;2\n", ["1,000", "1000"]),
         ("price,movieId\n5,007\n", ["007"]),
     ],
 )
@@ -35,6 +39,10 @@ def test_pairs(write):
         read_id_pairs(write("1,2\n1,3\n"))
     with pytest.raises(ReticentError, match="2 columns"):
         read_id_pairs(write("1,2,3\n"))
+
+
+def test_a_key_is_read_by_its_header_in_any_order(write):
+    assert read_id_pairs(write("source_user,note,release_user\nann,ok,bob\n")) == {"bob": "ann"}
 
 
 def test_every_form_of_vectors(write):

@@ -87,3 +87,14 @@ def test_verbatim_lets_no_row_decide_how_another_is_read():
     data = read_dataset([EVERYONE], ReadOptions(users=users, verbatim=True))
     classes = [one.classes for one in data.attributes.values()]
     assert classes == [("30", "244"), ("F", "f"), ("Earth",)]
+
+
+@pytest.mark.parametrize("written", ["52,000.5", "52.000,5", "52\u00a0000,5", "52'000.5"])
+def test_thousands_that_can_be_read_in_one_way(written):
+    data = reticent.read(EVERYONE, users=people(income=[written, "900"]))
+    assert set(data.attributes["income"].values) == {52_000.5, 900}
+
+
+def test_classes_that_differ_in_their_spaces_are_one():
+    data = reticent.read(EVERYONE, users=people(home=["New York", "new\u00a0york", "Oslo"]))
+    assert data.attributes["home"].classes == ("New York", "Oslo")

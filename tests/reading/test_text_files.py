@@ -170,11 +170,16 @@ def test_an_unclosed_quote_does_not_swallow_rows_silently(write):
 
 
 def test_an_empty_rating_is_dropped_and_counted(write):
-    data = reticent.read(write(CLEAN + "dee,Up,,1\ndee,007,NULL,1\n"))
+    data = reticent.read(write(CLEAN + "dee,Up,,1\ndee,007,NULL,1\neve,Up,#N/A,1\n"))
     assert_is_clean(data)
-    assert "dropped for an empty rating: 2." in noted(data)
+    assert "dropped for an empty rating: 3." in noted(data)
 
 
 @pytest.mark.parametrize("text", ["", " \n\n", "user,item,rating", "user,item,rating\n1,2,\n"])
 def test_no_rows_says_how_many_are_needed(write, text):
     assert "At least 1 row is needed" in refusal(write(text))
+
+
+def test_ids_that_a_spreadsheet_rounded_are_noted(write):
+    data = reticent.read(write("user,isbn\nann,9.78044E+12\nbob,9.78044E+12\nbob,1e5\n"))
+    assert "different ones may be merged: 1." in noted(data)

@@ -13,6 +13,7 @@ from reticent.data.dataset import Dataset
 from reticent.data.reading.columns import key
 from reticent.data.reading.ids import IdColumn, clean
 from reticent.data.reading.side_tables import SideTable
+from reticent.data.reading.thousands import ungrouped
 from reticent.data.reading.workspace import Workspace
 from reticent.errors import ReticentError, listing
 
@@ -84,9 +85,14 @@ def _judge(space: Workspace, column: _Column, categorical: bool) -> Attribute | 
     if not categorical and _IDENTIFYING.search(column.name):
         return "it is a near-identifier, unless --categorical says otherwise"
     commas = [name for name in column.cells.names if "," in name]
-    if not categorical and commas and all(map(_THOUSANDS.fullmatch, commas)):
+    if categorical or key(column.name) in _CODES:
+        numbers = None
+    elif large := ungrouped(column.cells.names[1:]):
+        numbers = np.array([np.nan, *large])[column.cells.codes]
+    elif commas and all(map(_THOUSANDS.fullmatch, commas)):
         return "its commas could mark thousands or decimals, so write the numbers without them"
-    numbers = None if categorical or key(column.name) in _CODES else _numbers(space, column)
+    else:
+        numbers = _numbers(space, column)
     attribute = _classes(column, fold=True) if numbers is None else Attribute(column.name, numbers)
     distinct = np.unique(attribute.values[attribute.labelled])
     if len(distinct) < 2:
@@ -102,13 +108,13 @@ def _judge(space: Workspace, column: _Column, categorical: bool) -> Attribute | 
 
 
 def _classes(column: _Column, fold: bool) -> Attribute:
-    """Spellings that differ only in case are one class, named by the commonest."""
+    """Spellings that differ only in case or spacing are one class, named by the commonest."""
     names = column.cells.names
     counts = np.bincount(column.cells.codes, minlength=len(names)).tolist()
     uses = Counter(
         {name: count for name, count in zip(names, counts, strict=True) if name and count}
     )
-    folded = str.casefold if fold else str
+    folded = _folded if fold else str
     spelling: dict[str, str] = {}
     for name in sorted(uses, key=lambda name: (-uses[name], name)):
         spelling.setdefault(folded(name), name)
@@ -118,6 +124,10 @@ def _classes(column: _Column, fold: bool) -> Attribute:
     index = {folded(name): at for at, name in enumerate(classes)}
     values = np.array([index.get(folded(name), np.nan) for name in names], np.float64)
     return Attribute(column.name, values[column.cells.codes], tuple(classes))
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def _numbers(space: Workspace, column: _Column) -> Floats | None:

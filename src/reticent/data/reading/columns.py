@@ -47,7 +47,12 @@ NAMES: dict[str, list[list[str]]] = {
         [f"{word}name" for word in _THINGS.split()],
     ],
 }
-_KNOWN = {"id", *(name for tiers in NAMES.values() for tier in tiers for name in tier)}
+KEY_COLUMNS = ("releaseuser", "sourceuser")
+_KNOWN = {
+    "id",
+    *KEY_COLUMNS,
+    *(name for tiers in NAMES.values() for tier in tiers for name in tier),
+}
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,11 @@ def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | N
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
 
     if delimiter == UNIT_SEPARATOR:
-        (first, row), *_ = rows.items()
-        header = tuple(row) if _names_in(row, known) else None
-        return Dialect(delimiter, 1, header, first + bool(header), 0)
+        # Below a title, only a name that no item would have is taken for the header.
+        above = list(rows)[:MOST_TITLE_LINES]
+        first = next((at for at in above if key(rows[at][0]) in ("item", "itemid")), above[0])
+        header = tuple(rows[first]) if _names_in(rows[first], known) else None
+        return Dialect(delimiter, 1, header, first + bool(header), above.index(first))
 
     first = max(list(rows)[:MOST_TITLE_LINES], key=lambda at: _names_in(rows[at], known))
     if not _names_in(rows[first], known):

@@ -16,7 +16,18 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 
 _PADDING = " \t\r\n\u00a0\u200b\u3000\ufeff"
-_WHOLE_FLOAT = re.compile(r"(-?\d+\.0)?")
+_NUMBER_FORMATS = [
+    (re.compile(r"(-?\d+\.0)?"), re.compile(r"\.0"), "ends in .0, which was"),
+    *(
+        (
+            re.compile(rf"(0|[1-9]\d{{0,2}}({mark}\d{{3}})*)?"),
+            re.compile(mark),
+            "is a number with marks between its thousands, which were",
+        )
+        for mark in ", \u00a0\u202f"
+    ),
+]
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
@@ -83,16 +94,24 @@ def gather_ids(table: Table, column: int, parts: list[Any]) -> IdColumn:
     whole = pa.chunked_array(parts).combine_chunks()
     parts.clear()
     names = [*map(clean, whole.dictionary.cast(pa.string()).to_pylist()), ""]
-    if any(names) and all(map(_WHOLE_FLOAT.fullmatch, names)):
-        names = [name.removesuffix(".0") for name in names]
-        table.space.notes.append(
-            f"{table.name}: every id in column {table.columns[column]!r} ends in .0, "
-            "which was removed."
-        )
+    names = _without_number_formats(table, column, names)
     words = {name for name in names if not name.isdecimal()}
+    rounded = "ids like 9.78E+12, which a spreadsheet rounded, so that different ones may be merged"
+    table.space.count(table.name, sum(map(bool, map(_ROUNDED.fullmatch, words))), rounded)
     alike = len(words) - len({unicodedata.normalize("NFKC", name).lower() for name in words})
     table.space.count(table.name, alike, "ids kept apart that differ from another only in case")
     return IdColumn(names, whole.indices.fill_null(len(names) - 1).to_numpy())
+
+
+def _without_number_formats(table: Table, column: int, names: list[str]) -> list[str]:
+    """Only if every id has the format, since then no two become one."""
+    for pattern, marks, what in _NUMBER_FORMATS:
+        if all(map(pattern.fullmatch, names)) and any(map(marks.search, names)):
+            table.space.notes.append(
+                f"{table.name}: every id in column {table.columns[column]!r} {what} removed."
+            )
+            return [marks.sub("", name) for name in names]
+    return names
 
 
 def _check_exact(table: Table, column: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reticent.arrays import Floats
+from reticent.data.reading.columns import KEY_COLUMNS, column_called
 from reticent.data.reading.delimited import empty
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.ids import id_text, read_ids
@@ -32,7 +33,7 @@ def read_item_list(source: Input | Iterable[object]) -> list[str]:
 
 
 def read_id_pairs(source: Input | Mapping[Any, Any]) -> dict[str, str]:
-    """The first column's ids to the second's."""
+    """The first column's ids to the second's, unless the header is that of `protect`'s key."""
     if isinstance(source, Mapping):
         return {id_text(first): id_text(second) for first, second in source.items()}
     with _opened(source, "pairs") as table:
@@ -40,10 +41,12 @@ def read_id_pairs(source: Input | Mapping[Any, Any]) -> dict[str, str]:
 
 
 def id_pairs(table: Table) -> dict[str, str]:
-    if len(table.columns) != 2:
+    named = [at for name in KEY_COLUMNS if (at := column_called(table.columns, name)) is not None]
+    if len(named) != 2 and len(table.columns) != 2:
         raise ReticentError(f"{table.name} needs 2 columns of ids, not {len(table.columns)}.")
     pairs: dict[str, str] = {}
-    for row, (first, second) in enumerate(zip(_ids(table, 0), _ids(table, 1), strict=True)):
+    columns = (_ids(table, at) for at in (named if len(named) == 2 else [0, 1]))
+    for row, (first, second) in enumerate(zip(*columns, strict=True)):
         if pairs.setdefault(first, second) != second:
             raise ReticentError(
                 f"{table.name}, {table.place(row)}: {first!r} is paired with both "

@@ -15,7 +15,7 @@ from reticent.errors import ReticentError
 BATCH_ROWS = 1_000_000
 _MADE_UP_NAME = re.compile(r"(column_?|f|_c)?\d+")  # by pandas, Polars, DuckDB, Arrow and Spark
 _FRACTIONAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
-_ABSENT = r"('', 'null', '\n', 'na')"
+_ABSENT = r"('', 'null', '\n', 'na', 'n/a', '#n/a')"
 _EMPTY = "-1.234e300::DOUBLE"  # a stand-in, until a written NaN has been told from an empty cell
 
 
