@@ -1,15 +1,13 @@
-"""The program: its commands, and how errors become exit statuses."""
+"""The program and its commands."""
 
 import pkgutil
-import sys
 from importlib import import_module
 
 import typer
 
 from reticent.cli import commands
-from reticent.cli.output import note
+from reticent.cli.endings import errors_as_statuses, stopped_by_signals
 from reticent.cli.progress_bar import progress_on_stderr
-from reticent.errors import LimitError, ReticentError
 
 
 def build_app() -> typer.Typer:
@@ -28,9 +26,5 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    try:
-        with progress_on_stderr():
-            build_app()(arguments, prog_name="reticent")
-    except ReticentError as error:
-        note(f"Error: {error}")
-        sys.exit(1 if isinstance(error, LimitError) else 2)
+    with errors_as_statuses(), stopped_by_signals(), progress_on_stderr():
+        build_app()(arguments, prog_name="reticent")

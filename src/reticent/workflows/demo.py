@@ -55,7 +55,8 @@ class DemoFolder:
                     f"{self.path} holds other files, which the demo could overwrite. "
                     "Name a new folder with -o."
                 )
-            notice.write_bytes(NOTICE.encode())
+            with whole_file(notice) as draft:
+                draft.write_bytes(NOTICE.encode())
         except OSError as error:
             raise ReticentError(
                 f"Can't write to {self.path}: {error.strerror}. Name another folder with -o."
