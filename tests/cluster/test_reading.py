@@ -4,7 +4,6 @@ from operator import add, attrgetter
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import reticent
 from reticent.data import cohort
@@ -52,18 +51,3 @@ def test_sums_round_as_on_one_machine(client):
     total = ClusterShards.of(client, pieces).sum(np.multiply, 3)
     np.testing.assert_array_equal(total, LocalShards(pieces).sum(np.multiply, 3))
     np.testing.assert_allclose(total, 3 * reduce(add, pieces))
-
-
-def test_blas_has_one_thread_only_while_a_task_runs(client):
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-    def allow(count):
-        import scipy.linalg  # noqa: F401
-
-        threadpool_limits(count, "blas")
-
-    client.run(allow, 2)
-    assert ClusterShards.of(client, range(8)).gather(lambda _: threads()) == [{1}] * 8
-    assert all(found == {2} for found in client.run(threads).values())
-    client.run(allow, 1)

@@ -46,12 +46,12 @@ def test_a_cluster_without_workers_and_then_without_a_scheduler(shop, monkeypatc
 
 
 def test_cancelled_work(client):
+    future = client.submit(abs, -1, pure=False)
+    future.cancel()
     with (
         pytest.raises(reticent.ReticentError, match="cancelled the work"),
         scheduler.working(client),
     ):
-        future = client.submit(abs, -1, pure=False)
-        future.cancel()
         future.result()
 
 

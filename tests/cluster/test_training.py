@@ -1,10 +1,13 @@
 import os
+import pickle
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reticent
+from reticent.data.reading import events
 from reticent.execution.cluster import ClusterShards
 from reticent.interview.model import parts_of
 
@@ -59,6 +62,35 @@ def test_every_input_beside_the_ratings(client, shop):
     model = reticent.train(parts, client=client, read_options=reading, **options)
     assert list(parts_of(model).outline.attributes) == ["gender", "age", "sensitive"]
     assert_same(model, reticent.train(reticent.read(parts, **reading), **options))
+
+
+def test_a_protected_tree(client, shop, monkeypatch):
+    monkeypatch.setattr("reticent.interview.budget.PRICES", (1.0,))
+    options = {"method": "treemulti", "questions": 1, "protect": ["gender"], "max_auc": 0.7}
+    model = reticent.train(shop, client=client, **options)
+    assert_same(model, reticent.train(reticent.read(shop), **options))
+
+
+def test_what_reaches_the_driver_does_not_grow_with_the_ratings(client, tmp_path, monkeypatch):
+    received, rng = [], np.random.default_rng(10)
+    for name in ("sum", "gather"):
+
+        def recorded(*arguments, step=getattr(ClusterShards, name)):  # noqa: B008
+            received.append(step(*arguments))
+            return received[-1]
+
+        monkeypatch.setattr(ClusterShards, name, recorded)
+    monkeypatch.delattr(events, "_scan")  # the driver can't read a rating, and the workers can
+
+    def size(ratings):
+        users, items = np.divmod(rng.choice(4000 * 40, ratings, replace=False), 40)
+        log = {"user": users, "item": items, "rating": rng.integers(1, 6, ratings)}
+        pd.DataFrame(log).to_parquet(tmp_path / "log.parquet")
+        received.clear()
+        reticent.train(tmp_path / "log.parquet", questions=1, client=client)
+        return len(pickle.dumps(received))
+
+    assert size(140_000) - size(40_000) < 100_000 / 2  # under half a byte for each rating more
 
 
 def test_the_command(client, shop, cli, tmp_path):

@@ -1,21 +1,20 @@
 """Shards that live on the workers of a Dask cluster.
 
 Nothing is scattered. Arguments and shards alike are the results of tasks, so the scheduler can
-compute again whatever a lost worker held.
+compute again whatever a lost worker held. Dask starts its workers with BLAS on one thread, so they
+round as one machine does.
 """
 
 import pickle
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from uuid import uuid4
 
 from reticent.execution.shards import Shards, add, in_runs
-from reticent.execution.threads import blocks, repeatable
+from reticent.execution.threads import blocks
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -107,37 +106,11 @@ class _Held:
         return self._bytes
 
 
-class _SharedLimit:
-    """BLAS has one limit per process, so the first task sets it and the last one lifts it."""
-
-    def __init__(self) -> None:
-        self._lock, self._limit, self._tasks = threading.Lock(), ExitStack(), 0
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            if not self._tasks:
-                self._limit.enter_context(repeatable())
-            self._tasks += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._tasks -= 1
-                if not self._tasks:
-                    self._limit.close()
-
-
-_ONE_THREAD = _SharedLimit()
-
-
 def _sent(client: Any, task: Callable[[bytes], object], value: object) -> Any:
     """One copy goes to the scheduler, and the workers fetch it from each other."""
-    from distributed.protocol.pickle import dumps
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(task, dumps(value), key=f"send-{uuid4().hex}")
+        return client.submit(task, pickle.dumps(value), key=f"send-{uuid4().hex}")
 
 
 def _unpacked(packed: bytes) -> _Held:
@@ -146,8 +119,7 @@ def _unpacked(packed: bytes) -> _Held:
 
 def _apply(piece: _Held, call: bytes) -> _Held:
     function, args, kwargs = pickle.loads(call)
-    with _ONE_THREAD.held():
-        return _Held(function(piece.value, *args, **kwargs))
+    return _Held(function(piece.value, *args, **kwargs))
 
 
 def _pair(piece: _Held, other: bytes) -> _Held:

@@ -1,5 +1,6 @@
 """Reaching a Dask cluster, and what its failures mean to a user."""
 
+import asyncio
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -23,9 +24,12 @@ def connected(address: str) -> Iterator[Any]:
     if not address.strip():  # Dask would start a cluster of its own
         raise ReticentError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     try:
+        asyncio.run(_greet(dask, address))
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError, TypeError) as error:
-        cause = str(error).partition("\n")[0][:200].rstrip(".")
+    except (OSError, ValueError, RuntimeError, TypeError, MemoryError) as error:
+        cause = "no scheduler answered"
+        if not isinstance(error, OSError | MemoryError):  # another server's reply reads as a size
+            cause = str(error).partition("\n")[0][:200].rstrip(".")
         raise ReticentError(
             f"Can't reach a Dask scheduler at {address!r}: {cause}. "
             "Check that it is running, and give the address that it printed."
@@ -58,6 +62,16 @@ def working(client: Any) -> Iterator[None]:
             f"The Dask scheduler went away, or cancelled the work ({type(error).__name__}). "
             "See its log, and train again."
         ) from error
+
+
+async def _greet(dask: Any, address: str) -> None:
+    """A client would wait for ever on a port that accepts connections and says nothing."""
+    security = dask.Security().get_connection_args("client")
+    async with (
+        asyncio.timeout(CONNECT_SECONDS),
+        dask.rpc(address, connection_args=security) as peer,
+    ):
+        await peer.identity()
 
 
 def _check_workers(client: Any) -> None:

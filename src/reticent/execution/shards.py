@@ -38,7 +38,9 @@ class Shards(Protocol[T_co]):
 
 
 def add(left: Any, right: Any) -> Any:
-    """Add numbers and arrays, or tuples, named tuples and dicts of them."""
+    """Add numbers and arrays, or tuples, named tuples and dicts of them. Sets are united."""
+    if isinstance(left, set):
+        return left | right
     if isinstance(left, dict):
         return {key: add(value, right[key]) for key, value in left.items()}
     if isinstance(left, tuple):

@@ -34,7 +34,6 @@ class Survey(NamedTuple):
 
     name: str
     notes: list[str]
-    items: set[str]
     rating_column: str | None
     levels: Floats
     counts: Ints
@@ -60,9 +59,13 @@ def read_part(path: Path, options: ReadOptions) -> Part:
 def survey(part: Part) -> Survey:
     rows = part.rows
     levels, counts = np.unique(rows.values if rows else np.empty(0, np.float32), return_counts=True)
-    items, column = (rows.items.used(), rows.rating_column) if rows else (set(), None)
+    column = rows.rating_column if rows else None
     latest = np.nan if not rows or rows.times is None else float(np.nanmax(rows.times))
-    return Survey(part.name, part.notes, items, column, levels, counts, latest)
+    return Survey(part.name, part.notes, column, levels, counts, latest)
+
+
+def item_ids(part: Part) -> set[str]:
+    return part.rows.items.used() if part.rows else set()
 
 
 def addressed(part: Part, items: Vocabulary, timed: bool, count: int) -> Any:

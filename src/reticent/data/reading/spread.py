@@ -57,7 +57,7 @@ def read_spread(client: Any, given: object, options: ReadOptions) -> Spread:
         surveys = read.gather(parts.survey)
         _add_notes(space, name, surveys)
         scale = _scale(space, name, surveys).liking_above(options.like_above)
-        items = in_natural_order(set().union(*(survey.items for survey in surveys)))
+        items = in_natural_order(read.sum(parts.item_ids))
         latest = float(np.fmax.reduce([survey.latest for survey in surveys]))
         timed = not np.isnan(latest)
 
@@ -111,7 +111,7 @@ def _parquet_parts(place: Place) -> list[Path]:
 
 
 def _scale(space: Workspace, name: str, surveys: Sequence[parts.Survey]) -> Scale:
-    columns = {survey.rating_column: survey.name for survey in surveys if survey.items}
+    columns = {survey.rating_column: survey.name for survey in surveys if len(survey.levels)}
     if not columns:
         raise NoRatingsError(name)
     if len(columns) > 1:
