@@ -9,8 +9,10 @@ from starlette.requests import ClientDisconnect
 
 from reticent.errors import ReticentError, listing
 from reticent.interview.model import Model
+from reticent.service.shortcut import Shortcut
 from reticent.service.step import StepRequest, StepResponse, step
 
+STEP_PATH = "/v1/step"
 MAX_BODY_BYTES = 256 * 1024
 _TOO_LARGE = f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB."
 
@@ -39,7 +41,7 @@ def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
     body = {"schema": StepRequest.model_json_schema(), "example": _example(model)}
 
     @app.post(
-        "/v1/step",
+        STEP_PATH,
         operation_id="step",
         summary="The next questions and the recommendations, from all the answers so far",
         response_model=StepResponse,
@@ -49,14 +51,21 @@ def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
     async def take_step(request: Request) -> Response:
         # A step is too short to be worth a thread.
         try:
-            result = step(model, _parsed(await _body(request)), exposure)
+            return _json(200, step(model, _parsed(await _body(request)), exposure))
         except ReticentError as error:
-            raise HTTPException(422, str(error)) from None
-        return Response(to_json(result), 200, {"Cache-Control": "no-store"}, "application/json")
+            return _json(422, Refusal(detail=str(error)))
+        except HTTPException as error:
+            return _json(error.status_code, Refusal(detail=error.detail))
+
+    app.add_middleware(Shortcut, STEP_PATH, take_step)
 
     @app.get("/healthz", operation_id="health", summary="Whether the server is up, and its model")
     async def health() -> Health:
         return Health(status="ok", model=model.id)
+
+
+def _json(status: int, content: StepResponse | Refusal) -> Response:
+    return Response(to_json(content), status, {"Cache-Control": "no-store"}, "application/json")
 
 
 async def _body(request: Request) -> bytearray:

@@ -68,12 +68,14 @@ export class Chooser {
       const [chance, rating] = [dot(weights, c.seen), dot(weights, c.seenRatings)];
       const variance = chance * (1 - chance);
       const bySeeing = times(between, c.seen);
+      const withRatings = times(between, c.seenRatings);
+      const seenWithin = times(within, c.seenRow);
       let ratingWorth = 0;
       for (let goal = 0; goal < bySeeing.length; goal++) {
-        const withRating = dot(between[goal], c.seenRatings) - bySeeing[goal] * (rating / chance);
+        const withRating = withRatings[goal] - bySeeing[goal] * (rating / chance);
         const byRating = withRating + dot(c.ratingRow, within[goal]) * chance;
         ratingWorth += byRating ** 2 / (chance * c.ratingVariance);
-        bySeeing[goal] += dot(c.seenRow, within[goal]) * (variance / c.seenVariance);
+        bySeeing[goal] += seenWithin[goal] * (variance / c.seenVariance);
         bySeeing[goal] /= Math.sqrt(variance);
       }
       return { candidate, bySeeing, ratingWorth, freshness: p.boosts[candidate] };

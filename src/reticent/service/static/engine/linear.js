@@ -11,13 +11,40 @@ export function addScaled(target, scale, row) {
   return target;
 }
 
-export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export function sum(values) {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
 
-export const times = (matrix, vector) => Float64Array.from(matrix.map((row) => dot(row, vector)));
+/** Four rows at a time, since the sums of one row would each wait for the last. */
+export function times(matrix, vector) {
+  const product = new Float64Array(matrix.length);
+  const last = matrix.length - 1;
+  for (let row = 0; row <= last; row += 4) {
+    const first = matrix[row];
+    const second = matrix[Math.min(row + 1, last)];
+    const third = matrix[Math.min(row + 2, last)];
+    const fourth = matrix[Math.min(row + 3, last)];
+    let a = 0, b = 0, c = 0, d = 0;
+    for (let i = 0; i < first.length; i++) {
+      const value = vector[i];
+      a += first[i] * value;
+      b += second[i] * value;
+      c += third[i] * value;
+      d += fourth[i] * value;
+    }
+    product[row] = a;
+    if (row + 1 <= last) product[row + 1] = b;
+    if (row + 2 <= last) product[row + 2] = c;
+    if (row + 3 <= last) product[row + 3] = d;
+  }
+  return product;
+}
 
 export function weightedSum(weights, rows) {
   const total = new Float64Array(rows[0].length);
-  rows.forEach((row, index) => addScaled(total, weights[index], row));
+  for (let i = 0; i < rows.length; i++) addScaled(total, weights[i], rows[i]);
   return total;
 }
 
@@ -27,7 +54,8 @@ export function normalised(values) {
 }
 
 export function softmax(logs) {
-  const most = Math.max(...logs);
+  let most = -Infinity;
+  for (let i = 0; i < logs.length; i++) most = Math.max(most, logs[i]);
   return normalised(logs.map((log) => Math.exp(log - most)));
 }
 
@@ -64,12 +92,11 @@ export function top(scores, eligible, count) {
   const best = [];
   for (let position = 0; position < scores.length; position++) {
     if (!eligible[position]) continue;
+    if (best.length === count && !(scores[position] > scores[best[count - 1]])) continue;
     let place = best.length;
     while (place > 0 && scores[position] > scores[best[place - 1]]) place--;
-    if (place < count) {
-      best.splice(place, 0, position);
-      if (best.length > count) best.pop();
-    }
+    best.splice(place, 0, position);
+    if (best.length > count) best.pop();
   }
   return best;
 }

@@ -49,10 +49,10 @@ class MixtureBelief {
     const { state, weights, surprises } = this.posterior;
     const { RECALL, MOST_SEEN } = outline.constants;
     const ifUnseen = (liked, seen) => liked / (1 - RECALL * Math.min(Math.max(seen, 0), MOST_SEEN));
-    const odds = new Float64Array(p.profiled.length);
+    const [odds, seenLifts] = [times(p.like_loadings, state), times(p.seen_loadings, state)];
     for (let item = 0; item < odds.length; item++) {
-      const liked = (1 + dot(state, p.like_loadings[item])) * p.like_rates[item];
-      const seen = (1 + dot(state, p.seen_loadings[item])) * p.seen_rates[item];
+      const liked = (1 + odds[item]) * p.like_rates[item];
+      const seen = (1 + seenLifts[item]) * p.seen_rates[item];
       odds[item] = ifUnseen(liked, seen);
     }
     for (const { item, kind } of this.evidence) {

@@ -4,6 +4,8 @@ import { LIKE, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, softmax, solver, weightedSum } from "./linear.js";
 
 export class Observer {
+  #knownLogs = new WeakMap();
+
   constructor(parameters, constants) {
     const p = (this.parameters = parameters);
     this.constants = constants;
@@ -19,8 +21,8 @@ export class Observer {
   observe(evidence) {
     const { parameters: p, constants: { TEMPER, THUMB_SHARE, RATING_NOISE } } = this;
     const chances = evidence.map(({ item }) => this.chancesOf(item));
-    const logWeights = p.shares.map(Math.log);
-    evidence.forEach(({ kind }, i) => addScaled(logWeights, TEMPER, chances[i][kind].map(Math.log)));
+    const logWeights = this.#logs(p.shares).slice();
+    evidence.forEach(({ kind }, i) => addScaled(logWeights, TEMPER, this.#logs(chances[i][kind])));
     const weights = softmax(logWeights);
     const centre = weightedSum(weights, p.centres);
 
@@ -65,6 +67,11 @@ export class Observer {
       seen.map((share, k) => Math.max(share - liked[k], Math.abs(seenRate - likeRate) / 10)),
       liked.map((share) => Math.max(share, likeRate / 10)),
     );
+  }
+
+  #logs(chances) {
+    if (!this.#knownLogs.has(chances)) this.#knownLogs.set(chances, chances.map(Math.log));
+    return this.#knownLogs.get(chances);
   }
 
   #answerChances(disliked, liked) {

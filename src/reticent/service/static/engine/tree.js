@@ -1,16 +1,17 @@
 // The twin of interview/trees/tree.py, and of the like-rates in interview/item_forecasts.py.
 
 import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
-import { dot, normalised, sum, weightedSum } from "./linear.js";
+import { normalised, sum, times, weightedSum } from "./linear.js";
 import { Walk } from "./walk.js";
 
 export class Tree {
   constructor(arrays, outline) {
     this.arrays = arrays;
     this.outline = outline;
-    const shared = arrays.like_factors.length - 1;
-    this.factorRows = new Int32Array(outline.items.length).fill(shared);
-    arrays.ranked.forEach((row, rank) => (this.factorRows[row] = Math.min(rank, shared)));
+    const { like_factors, ranked } = arrays;
+    const shared = like_factors.at(-1);
+    this.itemFactors = outline.items.map(() => shared);
+    ranked.forEach((row, rank) => (this.itemFactors[row] = like_factors[rank] ?? shared));
   }
 
   believe(answers) {
@@ -31,16 +32,15 @@ class TreeBelief {
   }
 
   appeal() {
-    const { arrays: { like_factors, like_rates, tastes }, factorRows } = this.tree;
-    const taste = this.#mean(tastes);
-    const lifts = new Float64Array(like_rates.length);
-    for (let row = 0; row < lifts.length; row++) {
-      lifts[row] = dot(taste, like_factors[factorRows[row]]);
-    }
+    const { arrays: { like_rates, tastes }, itemFactors } = this.tree;
+    const lifts = times(itemFactors, this.#mean(tastes));
     for (const [row, { kind }] of this.walk.answers) if (kind === UNKNOWN) lifts[row] = 0;
-    return like_rates.map((rate, row) =>
-      rate < 0 ? -Infinity : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1),
-    );
+    const appeal = new Float64Array(like_rates.length);
+    for (let row = 0; row < appeal.length; row++) {
+      const rate = like_rates[row];
+      appeal[row] = rate < 0 ? -Infinity : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1);
+    }
+    return appeal;
   }
 
   exposure({ classes, start, stop }) {

@@ -8,7 +8,7 @@ const LEAST_SHOWN = 0.005;
 
 /** A lone item, answered by pressing a button. */
 export function singleQuestion(session, answer) {
-  return card(session, 0, 2, (reply, face) => {
+  return card(session, 0, (reply, face) => {
     const button = element(`button.choice.${replyKind(reply)}`, ...face);
     button.value = reply;
     button.setAttribute("aria-label", replyLabel(reply, session.outline));
@@ -20,7 +20,7 @@ export function singleQuestion(session, answer) {
 /** Several items, whose radio buttons start as in the Map `marks`, and call `mark`. */
 export function severalQuestions(session, marks, mark) {
   return session.questions.map(({ item }, place) =>
-    card(session, place, 1, (reply, face) => {
+    card(session, place, (reply, face) => {
       const checked = (marks.get(item) ?? "unknown") === reply;
       const radio = Object.assign(element("input"), { type: "radio", name: `q${place}`, checked });
       radio.setAttribute("aria-label", replyLabel(reply, session.outline));
@@ -30,7 +30,7 @@ export function severalQuestions(session, marks, mark) {
   );
 }
 
-function card(session, place, mostLeaks, control) {
+function card(session, place, control) {
   const entry = session.questions[place];
   const { ratings, stars } = session.outline;
   const rows = stars ? [ratings, ["unknown", "skip"]] : [["like", "dislike", "unknown", "skip"]];
@@ -40,20 +40,26 @@ function card(session, place, mostLeaks, control) {
   choices.setAttribute("role", "group");
   choices.setAttribute("aria-label", entry.title);
   const title = element("h3", element("bdi", entry.title));
-  return element("div.question", cover(entry), title, preview(session, entry, mostLeaks), choices);
+  return element("div.question", cover(entry), title, preview(session, entry), choices);
 }
 
-function preview(session, { item }, mostLeaks) {
+function preview(session, { item }) {
+  const list = element("dl.preview");
+  const fill = (mostLeaks) => list.append(...effects(session, item, mostLeaks));
+  // All of a grid's previews at once would hold up the frame that shows it.
+  if (session.questions.length > 1) setTimeout(fill, 0, 1);
+  else fill(2);
+  return list;
+}
+
+function effects(session, item, mostLeaks) {
   const { gain, leak } = session.preview(item);
   const effect = (kind, phrases) =>
     element(`div.${kind}`, element("dt", say(kind)), ...phrases.map((text) => element("dd", text)));
   const gained = say(gain < LEAST_SHOWN ? "gain_none" : "gain_some", { percent: percent(gain) });
   const leaked = leakPhrases(session, leak).slice(0, mostLeaks);
-  return element(
-    "dl.preview",
-    effect("gain", [gained]),
-    leak.length > 0 && effect("leak", leaked.length ? leaked : [say("leak_none")]),
-  );
+  const both = [effect("gain", [gained]), effect("leak", leaked.length ? leaked : [say("leak_none")])];
+  return leak.length ? both : both.slice(0, 1);
 }
 
 /** The largest first. */

@@ -1,0 +1,82 @@
+"""The size of the exported page on MovieLens 1M, and the time of a step in Chromium."""
+
+import gzip
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+from yardstick import real_data
+
+import reticent
+from reticent.service.site import site_files, write_site
+
+FRAME_MS = 16
+INTERVIEWS = 20
+MODELS = {
+    "mixture": {},
+    "mixture, stars": {"answers": "stars"},
+    "mixture, 6 a screen": {"per_screen": 6},
+    "treemulti": {"method": "treemulti"},
+}
+# From the click to the finished layout: the model, the previews, the picks and the meter.
+ANSWER_ALL = """async (draws) => {
+  const times = [];
+  while (document.querySelector(".question")) {
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 30)));
+    const choices = [...document.querySelectorAll(".question")].map((question) => {
+      const all = question.querySelectorAll(".choice");
+      return all[Math.floor(draws.pop() * all.length)];
+    });
+    if (choices.length > 1) for (const choice of choices.splice(0)) choice.click();
+    document.body.offsetHeight;
+    const start = performance.now();
+    (choices[0] ?? document.getElementById("next")).click();
+    document.body.offsetHeight;
+    times.push(performance.now() - start);
+  }
+  return times;
+}"""
+
+
+class QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def step_times(browser, address):
+    """Each interview is in a new tab, so that no code has been warmed up."""
+    rng, times = np.random.default_rng(0), []
+    for _ in range(INTERVIEWS):
+        with browser.new_page() as page:
+            page.goto(address)
+            page.locator(".question").first.wait_for()
+            times += page.evaluate(ANSWER_ALL, rng.random(100).tolist())
+    return np.array(times)
+
+
+def main():
+    data = real_data("ml-1m")
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=folder))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for name, options in MODELS.items():
+            files = site_files(reticent.train(data, **options))
+            write_site(files, Path(folder))
+            size = sum(len(gzip.compress(content)) for content in files.values())
+            times = step_times(browser, f"http://127.0.0.1:{server.server_port}/")
+            median, slow, slowest = np.percentile(times, [50, 95, 100])
+            print(
+                f"{name:20} {size / 1e6:.2f} MB gzipped. Step: median {median:.1f} ms, "
+                f"95% {slow:.1f}, slowest {slowest:.1f}. "
+                f"{np.sum(times <= FRAME_MS)} of {len(times)} fit in a frame."
+            )
+
+
+if __name__ == "__main__":
+    main()
