@@ -43,7 +43,7 @@ class ItemForecasts:
         return np.asarray(ratings.clip(self.scale.low, self.scale.high))
 
     def appeal(self, taste: Floats, answers: Answers) -> Floats:
-        lifts = (self.like_factors * taste).sum(axis=1).take(self._ranks, mode="clip")
+        lifts = np.einsum("if,f->i", self.like_factors, taste).take(self._ranks, mode="clip")
         # No one who gave this answer in training liked the item, but only as they hadn't seen it.
         lifts[[item for item, answer in answers.items() if answer.kind == Kind.UNKNOWN]] = 0
         return np.where(self.like_rates < 0, -np.inf, (self.like_rates * (1 + lifts)).clip(0, 1))
