@@ -1,5 +1,7 @@
 import logging
 import socket
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -45,14 +47,25 @@ def test_a_cluster_without_workers_and_then_without_a_scheduler(shop, monkeypatc
     assert "client is closed" in refusal(shop, client=idle)
 
 
-def test_cancelled_work(client):
-    future = client.submit(abs, -1, pure=False)
-    future.cancel()
-    with (
-        pytest.raises(reticent.ReticentError, match="cancelled the work"),
-        scheduler.working(client),
-    ):
-        future.result()
+def test_a_scheduler_that_dies_midway(monkeypatch, capfd):
+    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "_check_workers", lambda _: None)
+    flags = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
+    command = [sys.executable, "-m", "dask", "scheduler", *flags.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(line for line in process.stderr if "Scheduler at:" in line).split()[-1]
+            with scheduler.connected(address) as client:
+                future = client.submit(abs, -1)
+                process.kill()
+                with (
+                    pytest.raises(reticent.ReticentError, match="scheduler went away"),
+                    scheduler.working(client),
+                ):
+                    future.result()
+        finally:
+            process.kill()
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_another_version_on_the_workers(client, shop, monkeypatch):

@@ -1,6 +1,7 @@
 """Reaching a Dask cluster, and what its failures mean to a user."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ def connected(address: str) -> Iterator[Any]:
             f"Can't reach a Dask scheduler at {address!r}: {cause}. "
             "Check that it is running, and give the address that it printed."
         ) from error
+    # It would log tracebacks for a lost scheduler, which `working` puts in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
         yield client
 
