@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from service.visitor import answer, press
@@ -63,6 +66,21 @@ def test_a_site_can_embed_its_own_copy(page, host, model):
     press(frame, f"Share with {site.removeprefix('http://')}")
     end_messages(frame)
     assert [message["data"]["answers"] for message in heard(page)] == [session.answers]
+
+
+def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, interview, model):
+    manual = (Path(__file__).parents[2] / "docs/serving.md").read_text("utf-8")
+    snippet = re.search(r"```html(.*?)```", manual, re.DOTALL)[1]
+    snippet = snippet.replace("https://welcome.shop.example", interview)
+    shop = host({"index.html": snippet.encode() + framing(host({"index.html": b""}))})
+    page.goto(shop)
+    _, frame, stranger = page.frames
+    with page.expect_console_message(lambda line: line.type == "log") as logging:
+        stranger.evaluate("parent.postMessage({type: 'reticent:outcome', answers: {}}, '*')")
+        session = answer(frame, model.start(), "like")
+        press(frame, "Finish now")
+        press(frame, f"Share with {shop.removeprefix('http://')}")
+    assert logging.value.args[0].json_value() == session.answers
 
 
 def test_an_embedder_with_no_origin_is_offered_nothing(page, interview, tmp_path):

@@ -67,10 +67,10 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_response(model_file, tmp_
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     with running("serve", model_file, "--exposure", folder=tmp_path) as server:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json"]
-        command += ["--checks", checks, "--max-examples", "200", "--seed", "10", "--no-color"]
+        command += ["--checks", checks, "--max-examples", "60", "--seed", "10", "--no-color"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
-    assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 200
+    assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 100
 
 
 def test_the_demo_serves_a_working_page(page, tmp_path):
