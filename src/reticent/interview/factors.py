@@ -14,7 +14,7 @@ from reticent.data.cohort import Cohort, Shard
 from reticent.data.ratings import Ratings
 from reticent.execution.shards import Shards
 from reticent.interview.item_means import ItemMeans, user_weights
-from reticent.kernels.ridge import outer_products, solve_ridge
+from reticent.kernels.ridge import outer_products, solve_ridge, triangle
 from reticent.progress import stage
 
 # Bounds the model file and the bytes that a sweep moves, whatever the catalogue's size.
@@ -67,21 +67,28 @@ class Residuals:
         if self.like_rates is None:
             return np.hstack([self.weights @ products, totals])
         shared = np.r_[products.sum(axis=0), -self.like_rates @ factors]
-        equations = np.outer(self.user_weights, shared)
+        equations = np.multiply.outer(self.user_weights, shared, dtype=np.float32)
         equations[:, -factors.shape[1] :] += totals
         return equations
 
     def item_equations(self, profiles: Floats) -> Floats:
         """Each column's Σuuᵀ and Σru, given a profile per user."""
-        products, totals = outer_products(profiles), self.weighted.T @ profiles
+        totals = self.weighted.T @ profiles
         if self.like_rates is None:
-            return np.hstack([self.weights.T @ products, totals])
+            return np.hstack([self.weights.T @ outer_products(profiles), totals])
         totals -= np.outer(self.like_rates, self.user_weights @ profiles)
-        return np.hstack([np.tile(self.user_weights @ products, (len(totals), 1)), totals])
+        gram = (profiles.T * self.user_weights @ profiles)[triangle(profiles.shape[1])]
+        return np.hstack([np.tile(gram, (len(totals), 1)), totals])
 
     def user_profiles(self, factors: Floats) -> Floats:
-        origin = np.zeros(factors.shape[1])
-        return solve_ridge(self.user_equations(factors), origin, USER_PENALTY)[0]
+        if self.like_rates is None:
+            origin = np.zeros(factors.shape[1])
+            return solve_ridge(self.user_equations(factors), origin, USER_PENALTY)[0]
+        # Every user's Σvvᵀ is a multiple of one matrix, which is diagonal on these axes.
+        sizes, axes = np.linalg.eigh(factors.T @ factors)
+        turned, weights = factors @ axes, self.user_weights[:, None]
+        pulls = self.weighted @ turned - weights * (self.like_rates @ turned)
+        return np.asarray(pulls / (weights * sizes + USER_PENALTY) @ axes.T)
 
 
 def rows_of(chosen: Ints, n_items: int) -> Ints:

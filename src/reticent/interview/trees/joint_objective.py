@@ -36,7 +36,7 @@ class JointObjective:
         equations = self.residuals(shard).user_equations(self.factors)
         if self.attributes is None:
             return equations
-        return np.hstack([equations, self.attributes.targets.rows(shard)])
+        return np.hstack([equations, self.attributes.targets.rows(shard)], dtype=np.float32)
 
     def root(self, sums: Floats) -> Floats:
         return np.asarray(self.profiles(sums[None], np.zeros(self.factors.shape[1]))[0])
