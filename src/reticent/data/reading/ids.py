@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reticent.arrays import Ints, Mask
 from reticent.data.reading.table import Table
@@ -50,12 +51,12 @@ class IdColumn:
         return IdColumn(self.names, self.codes[rows])
 
     def used(self) -> set[str]:
+        return set(compress(self.names, self.in_use().tolist()))
+
+    def in_use(self) -> Mask:
         marks = np.zeros(len(self.names), bool)
         marks[self.codes] = True
-        return set(compress(self.names, marks.tolist()))
-
-    def rows_in(self, vocabulary: Vocabulary) -> Ints:
-        return vocabulary.rows(self.names).astype(np.int32)[self.codes]
+        return marks
 
     def tolist(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]
@@ -71,9 +72,22 @@ def id_text(value: object) -> str:
     return clean(f"{value:.0f}" if whole else str(value))
 
 
-def in_natural_order(ids: Iterable[str]) -> Vocabulary:
-    """By length and then by text, so that 9 precedes 10 and the order of rows has no say."""
-    return Vocabulary(sorted(sorted(ids), key=len))
+def numbered(columns: Sequence[IdColumn]) -> tuple[Vocabulary, list[Ints]]:
+    """The ids in use, and each column as rows of them.
+
+    They go by length and then by text, so that 9 precedes 10 and the order of rows has no say.
+    Arrow does this several times quicker than Python's sets and dicts.
+    """
+    names = [pa.array(column.names, pa.large_string()) for column in columns]
+    used = [own.filter(column.in_use()) for own, column in zip(names, columns, strict=True)]
+    ids = pc.unique(pa.concat_arrays(used))
+    keys = pa.record_batch({"length": pc.utf8_length(ids), "id": ids})
+    ids = keys.sort_by([("length", "ascending"), ("id", "ascending")])["id"]
+    rows = [
+        pc.index_in(own, ids).fill_null(-1).to_numpy()[column.codes]
+        for own, column in zip(names, columns, strict=True)
+    ]
+    return Vocabulary(ids.to_pylist()), rows
 
 
 def id_expression(table: Table, column: int) -> str:
@@ -93,14 +107,20 @@ def gather_ids(table: Table, column: int, parts: list[Any]) -> IdColumn:
         return IdColumn([], np.empty(0, np.int32))
     whole = pa.chunked_array(parts).combine_chunks()
     parts.clear()
-    names = [*map(clean, whole.dictionary.cast(pa.string()).to_pylist()), ""]
-    names = _without_number_formats(table, column, names)
+    names = [*whole.dictionary.cast(pa.string()).to_pylist(), ""]
+    if not pa.types.is_integer(whole.dictionary.type):
+        names = _tidied(table, column, names)
+    return IdColumn(names, whole.indices.fill_null(len(names) - 1).to_numpy())
+
+
+def _tidied(table: Table, column: int, names: list[str]) -> list[str]:
+    names = _without_number_formats(table, column, list(map(clean, names)))
     words = {name for name in names if not name.isdecimal()}
     rounded = "ids like 9.78E+12, which a spreadsheet rounded, so that different ones may be merged"
     table.space.count(table.name, sum(map(bool, map(_ROUNDED.fullmatch, words))), rounded)
     alike = len(words) - len({unicodedata.normalize("NFKC", name).lower() for name in words})
     table.space.count(table.name, alike, "ids kept apart that differ from another only in case")
-    return IdColumn(names, whole.indices.fill_null(len(names) - 1).to_numpy())
+    return names
 
 
 def _without_number_formats(table: Table, column: int, names: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.reading.events import Events
-from reticent.data.reading.ids import in_natural_order
+from reticent.data.reading.ids import numbered
 from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
@@ -17,11 +17,12 @@ from reticent.errors import ReticentError
 
 def assemble(files: list[Events], scale: Scale) -> Dataset:
     """Empties `files`, so that each column can be freed as soon as it is sorted."""
-    users = in_natural_order(set().union(*(events.users.used() for events in files)))
-    items = in_natural_order(set().union(*(events.items.used() for events in files)))
-    pairs = _joined([events.users.rows_in(users) for events in files]).astype(np.int64)
+    users, rows = numbered([events.users for events in files])
+    pairs = _joined(rows).astype(np.int64)
+    items, rows = numbered([events.items for events in files])
     pairs *= len(items)
-    pairs += _joined([events.items.rows_in(items) for events in files])
+    pairs += _joined(rows)
+    del rows
     values, times = _joined([events.values for events in files]), _times(files)
     files.clear()
 

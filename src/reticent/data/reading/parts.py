@@ -76,7 +76,7 @@ def addressed(part: Part, items: Vocabulary, timed: bool, count: int) -> Any:
     columns = {
         "home": homes[rows.users.codes],
         "user": pa.array(rows.users.names, pa.string()).take(rows.users.codes),
-        "item": rows.items.rows_in(items),
+        "item": items.rows(rows.items.names).astype(np.int32)[rows.items.codes],
         "value": rows.values,
     }
     if timed:

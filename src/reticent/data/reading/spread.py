@@ -17,7 +17,7 @@ from reticent.data.ratings import Ratings
 from reticent.data.reading import parts
 from reticent.data.reading.events import NoRatingsError, scale_of
 from reticent.data.reading.formats import PARQUET_MAGIC
-from reticent.data.reading.ids import in_natural_order
+from reticent.data.reading.ids import IdColumn, numbered
 from reticent.data.reading.layouts import Place, locate
 from reticent.data.reading.matrix import note_repeats
 from reticent.data.reading.options import ReadOptions
@@ -57,7 +57,8 @@ def read_spread(client: Any, given: object, options: ReadOptions) -> Spread:
         surveys = read.gather(parts.survey)
         _add_notes(space, name, surveys)
         scale = _scale(space, name, surveys).liking_above(options.like_above)
-        items = in_natural_order(read.sum(parts.item_ids))
+        names = list(read.sum(parts.item_ids))
+        items, _ = numbered([IdColumn(names, np.arange(len(names)))])
         latest = float(np.fmax.reduce([survey.latest for survey in surveys]))
         timed = not np.isnan(latest)
 
