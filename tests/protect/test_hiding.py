@@ -13,7 +13,6 @@ from reticent.data.scale import IMPLICIT
 from reticent.defences.release.opinions import even_opinions
 from reticent.defences.release.parity import Parity
 from reticent.defences.release.worth import Worth
-from reticent.workflows.protecting.hiding import FULL, STRONGEST, downhill
 
 DATA = demo_data(users=1500, seed=10)
 GENDER, AGE = DATA.attributes["gender"], DATA.attributes["age"]
@@ -105,16 +104,3 @@ def test_ratings_in_a_genre_that_the_user_likes_are_worth_more():
     ratings = DATA.ratings
     worth = Worth(ratings, DATA.scale, np.random.default_rng(0)).given(np.ones(len(ratings), bool))
     assert worth[ratings.values == 5].mean() > worth[ratings.values <= 2].mean() + 0.2
-
-
-@pytest.mark.parametrize(
-    ("lowest", "found"),
-    [(0, FULL - 4), (FULL - 1, FULL - 1), (FULL + 2, FULL + 2), (99, STRONGEST)],
-)
-def test_the_search_walks_to_the_lowest_cost(lowest, found):
-    assert downhill(lambda steps: abs(steps - lowest), FULL - 4) == found
-
-
-def test_the_search_passes_an_unlucky_step_and_tries_none_that_could_not_pay():
-    leaks = {FULL: 0.05, FULL + 1: 0.05, FULL + 2: 0.005}
-    assert downhill(leaks.__getitem__, FULL, price=0.007) == FULL + 2

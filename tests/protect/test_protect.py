@@ -21,7 +21,8 @@ from reticent.workflows.protecting import finishing, hiding
 from reticent.workflows.protecting.rehearsal import without_held_out
 
 FULL_DATA = demo_data(users=400, seed=10)
-DATA = replace(FULL_DATA, attributes={"gender": FULL_DATA.attributes["gender"]})
+GENDER = FULL_DATA.attributes["gender"]
+DATA = replace(FULL_DATA, attributes={"gender": GENDER})
 BARE = replace(DATA, attributes={})
 
 
@@ -82,8 +83,7 @@ def test_a_looser_limit_takes_fewer_edits_and_remove_only_changes_no_value(hidde
     assert cells(result.data, result.key).items() <= cells(DATA).items()
 
 
-def test_an_auc_that_is_out_of_reach_is_a_broken_limit(monkeypatch):
-    monkeypatch.setattr(hiding, "STRONGEST", hiding.FULL + 1)
+def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
     with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.\d+ for gender"):
         reticent.protect(DATA.take_users(np.arange(120)), hide=["gender"], max_auc=0.5, seed=1)
 
@@ -96,6 +96,19 @@ def test_large_data_is_searched_on_a_sample_and_edited_whole(monkeypatch):
     assert gender.after.value < 0.6 < gender.before.value
     assert result.users.after > 1800
     assert result.altered == 0
+
+
+def test_an_attribute_that_edits_would_expose_further_is_left_and_reported(monkeypatch):
+    def signed(self, strength):
+        """Women lose every item with an even number."""
+        return (GENDER.values[DATA.ratings.users()] == 1) | (DATA.ratings.items % 2 == 1)
+
+    monkeypatch.setattr(hiding.Parity, "kept", signed)
+    result = reticent.protect(DATA, hide=["gender"], min_crowd=2, seed=1)
+    assert cells(result.data, result.key) == cells(DATA)
+    assert any(sentence.startswith("gender is NOT hidden") for sentence in result.remaining)
+    with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.8"):
+        reticent.protect(DATA, hide=["gender"], max_auc=0.6, min_crowd=2, seed=1)
 
 
 def test_with_nothing_to_hide_only_the_small_bridge_goes():

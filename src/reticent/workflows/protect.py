@@ -75,6 +75,7 @@ def _protect(source: Dataset, settings: ProtectSettings, secret: Secret) -> Prot
     start = Release.in_place(source, ratings)
 
     lowest: dict[str, float] = {}
+    setbacks = 0
     for strength, edited in attempts(replace(source, ratings=ratings), settings, secret):
         finished = finish(Release.in_place(source, edited), settings, secret)
         audit = ClosingAudit(finished, settings)
@@ -94,8 +95,8 @@ def _protect(source: Dataset, settings: ProtectSettings, secret: Secret) -> Prot
                 _inputs=tuple(given.name for given in source.sources),
             )
         if not lowest or max(leaks.values()) < max(lowest.values()):
-            lowest = leaks
-        elif strength > 1:  # past chance, more edits only leave more of a signature
+            lowest, setbacks = leaks, 0
+        elif (setbacks := setbacks + 1) == 2:  # more edits only leave more of a signature
             break
     reached = " and ".join(f"{auc:.3f} for {name}" for name, auc in lowest.items())
     raise LimitError(

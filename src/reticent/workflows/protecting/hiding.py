@@ -1,8 +1,7 @@
 """Hide attributes, at a strength that is found by attacking the result."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -15,17 +14,11 @@ from reticent.defences.release.groups import comparable
 from reticent.defences.release.opinions import even_opinions
 from reticent.defences.release.parity import Parity
 from reticent.defences.release.secret import Secret
-from reticent.measures.estimate import Z_95, Estimate
+from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
 from reticent.progress import stage
+from reticent.workflows.protecting.search import FULL, GENTLEST, STRONGEST, Search
 from reticent.workflows.protecting.settings import SEARCH_SEED, ProtectSettings
-
-# Strengths are counted in steps. FULL leaves groups as far apart as chance would.
-GENTLEST, FULL, STRONGEST = 16, 20, 26
-NEAR_CHANCE = 0.555
-"""The default search pays nothing to get closer to this AUC than one standard error."""
-AUC_PER_STEP = 0.007
-"""What a step must take off the leak to be worth its edits."""
 
 
 def highest_leak(release: Release, attribute: Attribute, seed: int) -> Estimate | None:
@@ -81,21 +74,9 @@ class Hiding:
         if len(trial._hidden) < len(self._hidden):
             return FULL
         with stage("Searching for the strength"):
-            leaks = cache(trial._leaks)
-
-            def worst(steps: int) -> float:
-                return max((auc.value for auc in leaks(steps)), default=0.5)
-
-            def excess(steps: int) -> float:
-                aucs = [auc.value - (auc.high - auc.value) / Z_95 for auc in leaks(steps)]
-                return max([NEAR_CHANCE, *aucs]) - NEAR_CHANCE
-
-            if limit is None:
-                # Whoever has all the data learns more than a sample's attackers do.
-                return downhill(excess, GENTLEST if trial is self else FULL, AUC_PER_STEP)
-            if worst(FULL) > limit:
-                return downhill(worst, GENTLEST)
-            return bisect_left(range(FULL), True, key=lambda steps: worst(steps) <= limit)
+            # Whoever has all the data learns more than a sample's attackers do.
+            search = Search(trial._leaks, GENTLEST if trial is self else FULL)
+            return search.near_chance() if limit is None else search.within(limit)
 
     def _on_a_sample(self) -> "Hiding":
         """The attackers read no more than this many users in any case."""
@@ -111,22 +92,3 @@ class Hiding:
         with stage(f"Attacking at strength {steps / FULL:g}"):
             aucs = [highest_leak(release, attribute, SEARCH_SEED) for attribute in self._hidden]
         return [auc for auc in aucs if auc]
-
-
-def downhill(leak: Callable[[int], float], gentlest: int, price: float = 0) -> int:
-    """Walk from FULL to the lowest sum of the leak, which is never negative, and a price per step.
-
-    Upwards, one step that does not pay is passed over, since an attack has its luck too.
-    """
-
-    def cost(steps: int) -> float:
-        return leak(steps) + price * steps
-
-    best = FULL
-    while best > gentlest and cost(best - 1) < cost(best):
-        best -= 1
-    for steps in range(FULL + 1, STRONGEST + 1):
-        if steps > best + 2 or leak(best) <= price * (steps - best):
-            break
-        best = min(best, steps, key=cost)
-    return best

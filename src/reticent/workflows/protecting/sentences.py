@@ -19,7 +19,7 @@ def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> It
     )
     if absent := int((finished.release.longest_records < 0).sum()):
         yield f"Users with no rating left, who are not in the release: {absent:,}."
-    for attribute in settings.hidden:
+    for attribute in settings.hidden if summary.strength else ():
         if missing := int((~attribute.labelled).sum()):
             yield (
                 f"Users with no {attribute.name}: {missing:,}. Their ratings were edited by a "
@@ -56,11 +56,19 @@ def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:
             yield f"Too few labelled users are in the release to measure what it tells of {name}."
         elif name not in summary.hidden and auc.low > exposure.baseline:
             yield f"{name} is not hidden, and can be inferred at AUC {auc.value:.2f}. See --hide."
+        elif auc.low > exposure.baseline and not summary.strength and not settings.limits.max_auc:
+            yield (
+                f"{name} is NOT hidden, and can be inferred at AUC {auc.value:.2f}. On this data "
+                "the edits gave more away than they hid, so none was made. To make that an error, "
+                "set --max-auc."
+            )
+        elif exposure.before and auc.low > exposure.before.high:
+            yield f"{name} is NOT hidden. The edits raised its AUC to {auc.value:.2f}."
         elif auc.low > exposure.baseline:
             yield f"{name} can still be inferred at AUC {auc.value:.2f}, where 0.5 is chance."
     if summary.hidden and settings.times != "drop":
         yield "The times were not evened out between groups, and no attacker here reads them."
-    if summary.hidden:
+    if summary.strength:
         yield (
             "These are measurements, not a guarantee. Whoever also has a person's real history, "
             "or a second release of it, can see the edits, and those tell the person's group."
