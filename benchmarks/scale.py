@@ -19,7 +19,7 @@ import pyarrow.csv
 import pyarrow.parquet
 from yardstick import in_new_process
 
-from reticent.data.power_law import power_law_data
+from reticent.data.power_law import TASTES, power_law_data
 
 SHAPES = {
     "tiny": (50_000, 1_000, 1_000, False),
@@ -32,7 +32,7 @@ COMMANDS = {
     "treemulti": "train -o treemulti.reticent --method treemulti",
     "straddlers": "straddlers",
     "audit": "audit -o audit.html",
-    "protect": "protect -o release.parquet --hide gender --seed 10",
+    "protect": "protect -o release.parquet --users {log}/plans.csv --hide plan --seed 10",
 }
 ROWS_PER_PART = 2_000_000
 
@@ -56,11 +56,21 @@ def write_log(folder, shape):
         pyarrow.parquet.write_table(log.slice(start, ROWS_PER_PART), path)
     users = {"user": data.users.ids, "gender": np.array(gender.classes)[gender.values.astype(int)]}
     pyarrow.csv.write_csv(pa.table(users), draft / "users.csv")
+    pyarrow.csv.write_csv(plans(data), draft / "plans.csv")
     draft.rename(folder)
 
 
+def plans(data):
+    """An attribute that every item tells a little of. Gender follows the sharp clusters of taste
+    here, where `protect` finds that edits don't help, and skips the work that is to be timed."""
+    ratings = data.ratings
+    leanings = ratings.matrix() @ (-1.0) ** (np.arange(ratings.n_items) // TASTES)
+    scores = np.random.default_rng(0).normal(leanings / np.sqrt(ratings.per_user()), 0.7)
+    return pa.table({"user": data.users.ids, "plan": np.where(scores > 0, "paid", "free")})
+
+
 def cached_log(cache, shape):
-    """A folder with ratings.parquet and users.csv."""
+    """A folder with ratings.parquet, users.csv and plans.csv."""
     folder = cache.resolve() / shape
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
@@ -73,7 +83,8 @@ def measure(command, log):
     folder = log.with_name(f"{log.name}-output")
     folder.mkdir(exist_ok=True)
     printed = folder / f"{command}.txt"
-    program = [sys.executable, "-m", "reticent", *COMMANDS[command].split(), log]
+    arguments = [word.format(log=log) for word in COMMANDS[command].split()]
+    program = [sys.executable, "-m", "reticent", *arguments, log]
     start = time.perf_counter()
     with printed.open("w") as output:
         process = subprocess.Popen(program, cwd=folder, stdout=output, stderr=output)
