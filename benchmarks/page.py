@@ -16,28 +16,32 @@ import reticent
 from reticent.service.site import site_files, write_site
 
 FRAME_MS = 16
-INTERVIEWS = 20
+INTERVIEWS = 10
 MODELS = {
     "mixture": {},
     "mixture, stars": {"answers": "stars"},
     "mixture, 6 a screen": {"per_screen": 6},
     "treemulti": {"method": "treemulti"},
 }
-# From the click to the finished layout: the model, the previews, the picks and the meter.
+# A step lasts from the click until the next questions, the picks and the meter are laid out.
+# The previews are computed once that frame has been drawn.
 ANSWER_ALL = """async (draws) => {
-  const times = [];
+  const afterFrame = (delay) =>
+    new Promise((done) => requestAnimationFrame(() => setTimeout(done, delay))).then(now);
+  const [times, now] = [[], () => performance.now()];
   while (document.querySelector(".question")) {
-    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 30)));
+    await afterFrame(100);
     const choices = [...document.querySelectorAll(".question")].map((question) => {
       const all = question.querySelectorAll(".choice");
       return all[Math.floor(draws.pop() * all.length)];
     });
     if (choices.length > 1) for (const choice of choices.splice(0)) choice.click();
     document.body.offsetHeight;
-    const start = performance.now();
+    const [drawn, start] = [afterFrame(0), now()];
     (choices[0] ?? document.getElementById("next")).click();
     document.body.offsetHeight;
-    times.push(performance.now() - start);
+    const [step, previewed] = [now() - start, afterFrame(0)];
+    times.push([step, (await previewed) - (await drawn)]);
   }
   return times;
 }"""
@@ -69,12 +73,13 @@ def main():
             files = site_files(reticent.train(data, **options))
             write_site(files, Path(folder))
             size = sum(len(gzip.compress(content)) for content in files.values())
-            times = step_times(browser, f"http://127.0.0.1:{server.server_port}/")
+            times, previews = step_times(browser, f"http://127.0.0.1:{server.server_port}/").T
             median, slow, slowest = np.percentile(times, [50, 95, 100])
             print(
                 f"{name:20} {size / 1e6:.2f} MB gzipped. Step: median {median:.1f} ms, "
                 f"95% {slow:.1f}, slowest {slowest:.1f}. "
-                f"{np.sum(times <= FRAME_MS)} of {len(times)} fit in a frame."
+                f"{np.sum(times <= FRAME_MS)} of {len(times)} fit in a frame. "
+                f"Previews: median {np.median(previews):.1f} ms."
             )
 
 

@@ -63,7 +63,7 @@ export class Interview {
   }
 
   #stop() {
-    if (this.#marks.size) this.#follow([...this.#trail, this.#session.answer(this.#markedScreen())]);
+    if (this.#marks.size) this.#answer(this.#markedScreen());
     this.#enter("reviewing");
   }
 

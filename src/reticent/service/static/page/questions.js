@@ -44,22 +44,18 @@ function card(session, place, control) {
 }
 
 function preview(session, { item }) {
-  const list = element("dl.preview");
-  const fill = (mostLeaks) => list.append(...effects(session, item, mostLeaks));
-  // All of a grid's previews at once would hold up the frame that shows it.
-  if (session.questions.length > 1) setTimeout(fill, 0, 1);
-  else fill(2);
-  return list;
-}
-
-function effects(session, item, mostLeaks) {
-  const { gain, leak } = session.preview(item);
-  const effect = (kind, phrases) =>
-    element(`div.${kind}`, element("dt", say(kind)), ...phrases.map((text) => element("dd", text)));
-  const gained = say(gain < LEAST_SHOWN ? "gain_none" : "gain_some", { percent: percent(gain) });
-  const leaked = leakPhrases(session, leak).slice(0, mostLeaks);
-  const both = [effect("gain", [gained]), effect("leak", leaked.length ? leaked : [say("leak_none")])];
-  return leak.length ? both : both.slice(0, 1);
+  const kinds = session.outline.attributes.length ? ["gain", "leak"] : ["gain"];
+  const rows = kinds.map((kind) => element(`div.${kind}`, element("dt", say(kind))));
+  const fill = () => {
+    const { gain, leak } = session.preview(item);
+    const gained = say(gain < LEAST_SHOWN ? "gain_none" : "gain_some", { percent: percent(gain) });
+    const leaked = leakPhrases(session, leak).slice(0, session.questions.length > 1 ? 1 : 2);
+    const phrases = [[gained], leaked.length ? leaked : [say("leak_none")]];
+    rows.forEach((row, i) => row.append(...phrases[i].map((text) => element("dd", text))));
+  };
+  // A preview tries every answer, so it waits until the question has been drawn.
+  requestAnimationFrame(() => setTimeout(fill));
+  return element("dl.preview", ...rows);
 }
 
 /** The largest first. */
