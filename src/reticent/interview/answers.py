@@ -33,8 +33,7 @@ _WORDS = {kind.name.lower(): Answer(kind) for kind in Kind}
 def parse_reply(reply: object, scale: Scale) -> Answer:
     if isinstance(reply, str) and reply in _WORDS:
         return _WORDS[reply]
-    if isinstance(reply, Real) and not isinstance(reply, bool) and abs(reply) < 1e300:
-        rating = float(reply)
+    if math.isfinite(rating := _as_number(reply)):
         if scale.implicit and rating > 0:
             return Answer(Kind.LIKE)
         if _on_scale(rating, scale):
@@ -47,6 +46,13 @@ def parse_reply(reply: object, scale: Scale) -> Answer:
 
 def as_reply(answer: Answer) -> Reply:
     return answer.kind.name.lower() if answer.rating is None else answer.rating
+
+
+def _as_number(reply: object) -> float:
+    try:
+        return float(reply) if isinstance(reply, Real) and not isinstance(reply, bool) else math.nan
+    except OverflowError:
+        return math.nan
 
 
 def _on_scale(rating: float, scale: Scale) -> bool:

@@ -34,6 +34,8 @@ def rehearse(shard: Shard, next_screens: NextScreens, outline: Outline) -> Trans
         _, firsts, paths = np.unique(paths, return_index=True, return_inverse=True)
         thumbs = Transcripts(items[firsts], kinds[firsts], ratings[firsts] * np.nan)
         screens = next_screens(thumbs)[paths]
+        if (screens < 0).all():
+            break
         given = look_up(screens)
         answers = np.where(np.isnan(given), Kind.UNKNOWN, Kind.DISLIKE + outline.scale.liked(given))
         given = given if outline.stars else given * np.nan

@@ -29,6 +29,8 @@ class FixedList:
     tastes: Floats
     exposures: Floats
     """With a last row of intercepts, as `vectors` has."""
+    priors: Floats
+    """The log of each class's share."""
     deviations: Floats
     vectors: Floats
 
@@ -70,6 +72,7 @@ class FixedList:
             stored_floats(arrays, "profiles", features, forecasts.rating_factors.shape[1]),
             stored_floats(arrays, "tastes", features, forecasts.like_factors.shape[1]),
             stored_floats(arrays, "exposures", features + 1, targets),
+            stored_floats(arrays, "priors", targets),
             stored_floats(arrays, "deviations", targets),
             stored_floats(arrays, "vectors", features + 1, None),
         )
@@ -95,10 +98,14 @@ class ListBelief:
         span = target_spans(model.outline.attributes)[attribute]
         weights = model.exposures[:-1, span]
         linear = self.features @ weights + model.exposures[-1, span]
+        explained = (self.filling @ weights).T @ model.covariance[self.seen] @ weights
         if model.outline.attributes[attribute]:
+            # The odds at the mean answers are not the mean odds, so missing answers undo that gap.
+            total = np.trace(weights.T @ model.covariance @ weights)
+            missing = 1 - np.trace(explained) / total if total else 1
+            linear += missing * (model.priors[span] - model.exposures[-1, span])
             odds = np.exp(linear - linear.max())
             return np.asarray(odds / odds.sum())
-        explained = (self.filling @ weights).T @ model.covariance[self.seen] @ weights
         variance = model.deviations[span] ** 2
         left = np.maximum(variance - explained[0], LEAST_VARIANCE * variance)
         return np.concatenate([linear, np.sqrt(left)])

@@ -119,6 +119,7 @@ def _exposure_arrays(
 ) -> dict[str, Array]:
     """Weights and intercepts in log-odds, or for a number in its own units."""
     weights = np.zeros((len(centre) + 1, len(targets.owners)))
+    priors = np.log(np.maximum(targets.base, LEAST_SHARE))
     for span in targets.spans.values():
         examples = cohort.shards.map(_examples, design, targets, span)
         if targets.numeric[span.start]:
@@ -126,9 +127,8 @@ def _exposure_arrays(
             weights[:, span] = standard * targets.spreads[span]
             weights[-1, span] += targets.means[span]
         else:
-            base = np.log(np.maximum(targets.base[span], LEAST_SHARE))
-            weights[:, span] = regress(examples, centre, base, True, ATTRIBUTE_PENALTY)
-    return {"exposures": weights, "deviations": targets.spreads * targets.numeric}
+            weights[:, span] = regress(examples, centre, priors[span], True, ATTRIBUTE_PENALTY)
+    return {"exposures": weights, "priors": priors, "deviations": targets.spreads * targets.numeric}
 
 
 def _examples(shard: Shard, design: _Design, targets: Targets, span: slice) -> Examples:

@@ -22,6 +22,8 @@ from reticent.interview.targets import Targets
 REHEARSED_USERS = 5000
 # Calibration chooses among these multiples of an attribute's loadings.
 TRUSTS = np.linspace(0, 2, 41)
+# Where the questions tell too little to calibrate on, other answers must still move the guess.
+TRUST_PRIOR = 2 * (TRUSTS - 1) ** 2
 # How many users' worth of "no effect" each estimate starts from.
 TARGET_PENALTY, SHIFT_PENALTY = 100.0, 25.0
 
@@ -40,7 +42,7 @@ class _Regression(NamedTuple):
 
 class _Verdicts(NamedTuple):
     losses: dict[str, Floats]
-    """Per attribute, the loss at each of TRUSTS, and last the number of labels."""
+    """Per attribute, the loss at each of TRUSTS."""
     raters: Floats
     errors: Floats
 
@@ -60,11 +62,12 @@ def fit_heads(
     verdicts = users.sum(_rehearse, mixture, targets, crossed, REHEARSED_USERS / n_users, seed)
     fitted, spreads = loadings(sums), np.tile(targets.spreads, (2, 1))
     for name, span in targets.spans.items():
-        losses, labels = verdicts.losses[name][:-1], verdicts.losses[name][-1]
-        fitted[name] = fitted[name] * TRUSTS[losses.argmin()]
+        losses = verdicts.losses[name]
+        best = (losses + TRUST_PRIOR).argmin()
+        fitted[name] = fitted[name] * TRUSTS[best]
         if targets.numeric[span.start]:
             fitted[name] *= targets.spreads[span.start]
-            spreads[1, span] *= np.sqrt((losses.min() + TINY) / (losses[0] + TINY)) if labels else 1
+            spreads[1, span] *= np.sqrt(min((losses[best] + TINY) / (losses[0] + TINY), 1))
     vectors, p = users.sum(_vector_sums), mixture.parameters
     return replace(
         p,
@@ -140,7 +143,7 @@ def _rehearse(
         else:
             prior = np.log(np.maximum(targets.means[span], 1e-9))
             each = -values[known, span] * log_softmax(prior + shifts, axis=2)
-        losses[name] = np.r_[each.sum(axis=(1, 2)), known.sum()]
+        losses[name] = each.sum(axis=(1, 2))
 
     # An item's mean already reflects who rates it, so their taste must not count twice.
     ratings, weights = shard.ratings, shard.weights()

@@ -26,15 +26,14 @@ def with_links(p: Parameters, tallies: Tallies, min_group: int, stars: bool) -> 
     if not len(p.candidates):
         return p
     followers, raters = tallies.follower_counts.astype(np.float64), np.diag(tallies.pair_counts)
-    rows, linked = np.arange(len(followers)), slice(followers.shape[1])
+    linked = slice(followers.shape[1])
     rates = tallies.thumbs[linked, 0] / tallies.group_counts.sum()
     given_seen = (followers + SMOOTHING * rates) / (raters[:, None] + SMOOTHING)
     itself = p.candidates[:, None] == np.arange(followers.shape[1])
     given_seen = np.where(itself, rates, given_seen)
 
     observer = Observer(p)
-    liked = np.full((len(rows), 1), Kind.LIKE)
-    states = observer.observe(Evidence(p.candidates[:, None], liked, liked * np.nan)).states()
+    states = _states_if_seen(p, observer)
     excess = given_seen - rates * (1 + states @ p.like_loadings[linked].T)
     excess[itself | (followers < min_group) | (excess < 0)] = 0
     link_items = np.argsort(-excess, axis=1, kind="stable")[:, :LINKS]
@@ -48,6 +47,17 @@ def with_links(p: Parameters, tallies: Tallies, min_group: int, stars: bool) -> 
     by_ranking = raters * _ranking_gains(given_seen, rates)
     ratios = (by_ranking + by_ranking.max() / 50 + TINY) / (by_variance + TINY)
     return replace(p, boosts=(ratios / np.median(ratios)) ** _sparseness(p))
+
+
+def _states_if_seen(p: Parameters, observer: Observer) -> Floats:
+    """Per candidate, the mean state after that one answer, over its likes and dislikes."""
+    items = p.candidates[:, None]
+    disliked, liked = (
+        observer.observe(Evidence(items, np.full_like(items, kind), items * np.nan)).states()
+        for kind in (Kind.DISLIKE, Kind.LIKE)
+    )
+    like_shares = p.like_rates[items] / np.maximum(p.seen_rates[items], TINY)
+    return disliked + like_shares * (liked - disliked)
 
 
 def _ranking_gains(given_seen: Floats, rates: Floats) -> Floats:

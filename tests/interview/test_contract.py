@@ -1,0 +1,143 @@
+"""What every method promises, through the public API."""
+
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from interview.people import finish, outcome
+from trees.planted import ITEMS, only_likes
+
+import reticent
+from reticent import ReticentError
+from reticent.interview.recipe import MethodName
+
+IDS = [str(row) for row in range(ITEMS)]
+REPLIES = st.sampled_from(["like", "dislike", "unknown", "skip", 1, 2.5, 5])
+
+pytestmark = pytest.mark.parametrize("method", get_args(MethodName))
+
+
+@pytest.fixture
+def model(trained, method):
+    return trained(method=method)
+
+
+@pytest.mark.parametrize("per_screen", [1, 3])
+@pytest.mark.parametrize("reply", ["like", "dislike", "unknown", "skip", 4])
+def test_an_interview_ends_in_time_and_repeats_no_question(trained, method, per_screen, reply):
+    session, asked = trained(method=method, per_screen=per_screen).start(), []
+    while questions := session.questions:
+        assert len(questions) <= per_screen
+        asked += questions
+        session = session.answer(dict.fromkeys(questions, reply))
+    assert 0 < len(set(asked)) == len(asked) <= 3 * per_screen
+    assert session.answers == dict.fromkeys(asked, reply)
+
+
+@settings(max_examples=15)
+@given(answers=st.dictionaries(st.sampled_from(IDS), REPLIES, max_size=8))
+def test_any_answers_give_sound_results_in_any_order(trained, method, answers):
+    model = trained(method=method)
+    session = model.start().answer(answers)
+    backwards = model.start()
+    for item in reversed(answers):
+        backwards = backwards.answer({item: answers[item]})
+    assert outcome(backwards) == outcome(session)
+
+    seen = {item for item, reply in answers.items() if reply not in ("unknown", "skip")}
+    listed = session.recommend(ITEMS)
+    assert {entry.item for entry in listed} == set(IDS) - seen
+    scores = [entry.score for entry in listed]
+    assert scores == sorted(scores, reverse=True)
+    assert 0 <= scores[-1] <= scores[0] <= 1
+    assert 1 <= session.predict(IDS).min() <= session.predict(IDS).max() <= 5
+    assert sum(session.exposure()["region"].probabilities.values()) == pytest.approx(1)
+    assert session.exposure()["age"].std > 0
+    assert not answers.keys() & set(session.questions)
+
+
+def test_answering_leaves_the_old_session_as_it_was(model):
+    start = model.start()
+    before = outcome(start)
+    finish(start, lambda item: "like")
+    assert outcome(start) == before == outcome(model.start())
+
+
+def test_a_skip_tells_nothing(model):
+    start = model.start()
+    skipped = finish(start, lambda item: "skip")
+    assert skipped.predict(IDS) == pytest.approx(start.predict(IDS))
+    assert skipped.exposure()["gender"].probabilities == pytest.approx(
+        start.exposure()["gender"].probabilities
+    )
+
+
+def test_with_no_answers_exposure_is_the_population(model, planted):
+    exposure = model.start().exposure()
+    men = np.nanmean(planted.attributes["gender"].values)
+    assert exposure["gender"].probabilities["M"] == pytest.approx(men, abs=0.02)
+    assert exposure["age"].mean == pytest.approx(np.nanmean(planted.attributes["age"].values), 0.02)
+
+
+def test_each_open_question_has_a_preview(trained, method):
+    session = trained(method=method, per_screen=3).start()
+    previews = session.preview()
+    assert [preview.item for preview in previews] == session.questions
+    for preview in previews:
+        assert preview.gain >= 0
+        assert list(preview.leak) == ["gender", "age", "region"]
+
+
+def test_excluded_and_unavailable_items_stay_out(model):
+    first, best = model.start().questions[0], model.start().recommend(1)[0].item
+    assert best not in [entry.item for entry in model.start().recommend(ITEMS, exclude=[best])]
+    available = set(IDS[::2]) - {first}
+    session = finish(model.start(available=available), lambda item: "unknown")
+    assert session.answers.keys() <= available
+    assert {entry.item for entry in session.recommend(ITEMS)} == available
+
+
+def test_known_ratings_count_as_answers_and_use_up_no_question(model):
+    known = {model.start().questions[0]: 5}
+    session = model.start(known=known)
+    assert session.recommend() == model.start().answer(known).recommend()
+    assert session.answers == {}
+    assert session.questions
+    assert not known.keys() & set(session.questions)
+
+
+def test_a_session_comes_back_from_json(model):
+    session = model.start(known={"7": 4.5}, available=IDS[:40]).answer({"0": "like", "9": "skip"})
+    resumed = model.resume(session.to_json())
+    assert outcome(resumed) == outcome(session)
+    assert resumed.to_json() == session.to_json()
+
+
+def test_a_saved_model_is_the_same_model(model, tmp_path):
+    model.save(tmp_path / "m.reticent")
+    loaded = reticent.load(tmp_path / "m.reticent")
+    assert (loaded.id, loaded.method, loaded.items) == (model.id, model.method, model.items)
+    for answers in ({}, {"0": "like", "1": "unknown", "30": 2}):
+        assert outcome(loaded.start().answer(answers)) == outcome(model.start().answer(answers))
+    assert b"0/1499" not in (tmp_path / "m.reticent").read_bytes()  # a user's id
+
+
+def test_threads_do_not_change_a_model(model, planted, method, monkeypatch):
+    for threads in "1", "3":
+        monkeypatch.setenv("RETICENT_THREADS", threads)
+        assert reticent.train(planted, method=method, questions=3).id == model.id
+
+
+def test_implicit_data_with_no_attributes(planted, method):
+    data = replace(only_likes(planted), attributes={})
+    if method in ("treesingle", "weight"):
+        with pytest.raises(ReticentError, match="--users"):
+            reticent.train(data, method=method)
+        return
+    session = finish(reticent.train(data, method=method).start(), lambda item: "like")
+    assert session.exposure() == {}
+    assert session.vector is None
+    assert len(session.recommend(5)) == 5
