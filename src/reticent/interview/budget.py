@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from reticent.arrays import Floats, Sparse
+from reticent.arrays import Array, Sparse
 from reticent.data.attribute import Attribute
 from reticent.data.cohort import Cohort, Shard
 from reticent.errors import LimitError, ReticentError
@@ -151,7 +151,7 @@ def _interview(
 
 def _transcripts(
     shard: Shard, screens: NextScreens, outline: Outline, protect: Sequence[str]
-) -> tuple[Floats, ...]:
+) -> tuple[Array, ...]:
     return *rehearse(shard, screens, outline), *(shard.labels[name] for name in protect)
 
 

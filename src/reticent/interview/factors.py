@@ -114,7 +114,7 @@ def fit_factors(cohort: Cohort, items: ItemMeans, size: int, seed: int) -> tuple
     residuals: Shards[Residuals] = cohort.shards.map(Residuals.of, items, profiled, implicit)
     prior = np.zeros(size)
     prior[0] = not implicit
-    factors = prior + np.random.default_rng(seed).normal(0, 0.1, (len(profiled) + 1, size))
+    factors: Floats = np.random.default_rng(seed).normal(prior, 0.1, (len(profiled) + 1, size))
     penalty = IMPLICIT_ITEM_PENALTY if implicit else ITEM_PENALTY
     with stage("Factorising the ratings", SWEEPS) as advance:
         for _ in range(SWEEPS):

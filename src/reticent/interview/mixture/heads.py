@@ -84,7 +84,7 @@ def _logits(sums: _Regression, targets: Targets, name: str, min_group: int) -> F
     """To first order, a class's log odds move by the change in its chance over its share."""
     span, loadings = targets.spans[name], sums.loadings(TARGET_PENALTY)
     if targets.numeric[span.start]:
-        return loadings * (sums.grams[0, 0] >= min_group)
+        return np.asarray(loadings * (sums.grams[0, 0] >= min_group))
     enough = sums.totals[0] >= min_group
     return np.asarray(loadings * (enough / np.maximum(targets.means[span], TINY))[:, None])
 

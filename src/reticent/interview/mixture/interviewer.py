@@ -89,7 +89,8 @@ class Mixture:
     def _in_blocks(self, transcripts: Transcripts) -> Iterator[tuple[slice, Evidence]]:
         """Blocks that fit in the cache. Everyone runs out of candidates at the same point."""
         asked = (transcripts.items >= 0).all(axis=0)
-        items, kinds, ratings = (table[:, asked] for table in transcripts)
+        items, kinds = transcripts.items[:, asked], transcripts.kinds[:, asked]
+        ratings = transcripts.ratings[:, asked]
         for block in blocks(len(items), 32):
             yield block, Evidence(self.places[items[block]], kinds[block], ratings[block])
 
@@ -119,7 +120,8 @@ class MixtureBelief:
     def ratings(self, items: Ints) -> Floats:
         p, places = self.mixture.parameters, self.mixture.places[items]
         taste = p.rating_loadings[places] @ self.state[: p.rating_loadings.shape[1]]
-        return p.means[places] + self._progress() * p.mean_shifts[places] + p.spread * taste
+        means = p.means[places] + self._progress() * p.mean_shifts[places]
+        return np.asarray(means + p.spread * taste)
 
     def appeal(self) -> Floats:
         mixture, p = self.mixture, self.mixture.parameters
