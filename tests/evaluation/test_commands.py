@@ -40,7 +40,9 @@ def files(tmp_path_factory):
 @pytest.mark.parametrize(("command", "name"), [(train, "train"), (evaluate, "evaluate")])
 def test_every_argument_has_a_flag(command, name):
     arguments = inspect.signature(getattr(reticent, name)).parameters
-    assert set(arguments) <= set(inspect.signature(command.command).parameters)
+    assert set(arguments) - {"client", "read_options"} <= set(
+        inspect.signature(command.command).parameters
+    )
 
 
 def test_train_reports_held_out_figures_and_ships_a_model_of_all_users(cli, files, tmp_path):

@@ -6,8 +6,8 @@ import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.interview.answers import Answers
-from reticent.interview.method import Belief, Interviewer
-from reticent.interview.ranking import top
+from reticent.interview.method import Interviewer
+from reticent.kernels.ranking import top
 
 LIST_LENGTH = 10
 
@@ -23,22 +23,18 @@ def expected_effects(
     now = interviewer.believe(answers)
     # The item itself is left out, or learning that it is liked would count as a gain.
     others = eligible & (np.arange(len(eligible)) != item)
-    old_list = top(_appeal(now, others), LIST_LENGTH)
+    old_list = top(np.maximum(now.appeal(), 0), others, LIST_LENGTH)
     with_old_list = with_new_list = 0.0
     leak = dict.fromkeys(attributes, 0.0)
     for answer, chance in now.chances(item).items():
         then = interviewer.believe({**answers, item: answer})
-        appeal = _appeal(then, others)
+        appeal = np.maximum(then.appeal(), 0)
         with_old_list += chance * appeal[old_list].sum()
-        with_new_list += chance * appeal[top(appeal, LIST_LENGTH)].sum()
+        with_new_list += chance * appeal[top(appeal, others, LIST_LENGTH)].sum()
         for name, classes in attributes.items():
             leak[name] += chance * _shift(now.exposure(name), then.exposure(name), bool(classes))
     gain = with_new_list / with_old_list - 1 if with_old_list else 0.0
     return max(float(gain), 0.0), leak
-
-
-def _appeal(belief: Belief, eligible: Mask) -> Floats:
-    return np.maximum(belief.appeal()[eligible], 0)
 
 
 def _shift(before: Floats, after: Floats, has_classes: bool) -> float:

@@ -16,8 +16,8 @@ from reticent.interview.answers import Answer, Answers, Kind, Reply, as_reply, p
 from reticent.interview.method import Belief
 from reticent.interview.outcomes import Exposure, Preview, Recommendation
 from reticent.interview.preview import expected_effects
-from reticent.interview.ranking import top
 from reticent.interview.trained import Trained
+from reticent.kernels.ranking import top
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,14 +55,13 @@ class Session:
         if not isinstance(n, Integral) or n < 0:
             raise ReticentError(f"Can't make {n!r} recommendations. Give a whole number from 0 up.")
         catalogue = self._trained.catalogue
-        eligible = self._eligible()
-        eligible[[row for row in catalogue.rows(exclude).tolist() if row >= 0]] = False
-        rows = eligible.nonzero()[0]
-        appeal = self._belief.appeal()[rows]
-        best = top(appeal, n)
+        eligible, excluded = self._eligible(), catalogue.rows(exclude)
+        eligible[excluded[excluded >= 0]] = False
+        appeal = self._belief.appeal()
+        best = top(appeal, eligible, n)
         return [
             Recommendation(catalogue.items[row], catalogue.titles[row], max(score, 0.0))
-            for row, score in zip(rows[best].tolist(), appeal[best].tolist(), strict=True)
+            for row, score in zip(best.tolist(), appeal[best].tolist(), strict=True)
         ]
 
     def predict(self, items: Iterable[str]) -> Floats:

@@ -40,7 +40,12 @@ _CONSTANTS = {
     "LEAST_CHANCE": posterior.LEAST_CHANCE,
     "LEAST_UNKNOWN": posterior.LEAST_UNKNOWN,
     "GRAIN": choice.GRAIN,
+    "NEGLIGIBLE": choice.NEGLIGIBLE,
+    "FIRST_EMPHASIS": choice.FIRST_EMPHASIS,
+    "EMPHASIS_PER_ANSWER": choice.EMPHASIS_PER_ANSWER,
+    "LAST_EMPHASIS": choice.LAST_EMPHASIS,
     "MOST_SEEN": interviewer.MOST_SEEN,
+    "WIDELY_SEEN": interviewer.WIDELY_SEEN,
 }
 
 

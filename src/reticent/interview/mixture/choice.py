@@ -3,14 +3,18 @@
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.execution.threads import blocks
 from reticent.interview.answers import Kind
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RATING_NOISE, THUMB_SHARE, Observer, Posterior
+from reticent.kernels.moves import moves
+from reticent.kernels.products import moments, times
 
 # Worths are rounded, so that rounding errors can't break a tie between equal items.
 GRAIN = 1e9
-STRIP_CELLS = 20_000
+# A prototype with under this share of an even weight has no say in the next question.
+NEGLIGIBLE = 0.1
+# How someone rates counts for more with each answer, once it is known what they have seen.
+FIRST_EMPHASIS, EMPHASIS_PER_ANSWER, LAST_EMPHASIS = 0.5, 0.3, 2.0
 
 
 class Chooser:
@@ -23,12 +27,16 @@ class Chooser:
         if not stars:
             gaps = (p.thumbs[p.candidates, 1] - p.thumbs[p.candidates, 0]) / p.spread
             ratings = (ratings + gaps * observer.chances[Kind.LIKE].T / seen) / 2
-        within = np.linalg.solve(p.precision, rating_rows.T)
-        self._rating_variances = (rating_rows.T * within).sum(axis=0) + share * RATING_NOISE
-        self._seen_variances = p.shares @ (seen * (1 - seen))
-        self._by_prototype = _Strips(np.hstack([seen, seen * ratings]))
-        self._by_state = _Strips(np.vstack([observer.seen_rows[p.candidates], rating_rows]).T)
-        self._goals = np.vstack([np.ones(len(p.shares)), p.goal_centres.T])
+        within = observer.covariance @ rating_rows.T
+        rating_variances = (rating_rows.T * within).sum(axis=0) + share * RATING_NOISE
+        self._variances = np.array([p.shares @ (seen * (1 - seen)), rating_variances])
+        self._by_prototype = [
+            np.array(table, np.float32, order="C") for table in (seen, seen * ratings)
+        ]
+        rows = observer.seen_rows[p.candidates], rating_rows[:, : p.rating_loadings.shape[1]]
+        self._by_state = [np.array(table.T, np.float32, order="C") for table in rows]
+        self._goals = p.goal_centres.T.copy()
+        self._least_weight = NEGLIGIBLE / len(p.shares)
 
     def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
         """Users × `count` candidates that are not closed, with -1 where none is left."""
@@ -36,11 +44,10 @@ class Chooser:
         chosen = np.full((len(users), count), -1)
         if not len(p.candidates):
             return chosen
-        by_seeing, by_rating = self._moves(posterior)
-        rating_worth = np.einsum("ugc,ugc->uc", by_rating, by_rating)
+        by_seeing, rating_worth = self._moves(posterior)
         closed, freshness = closed.copy(), p.boosts
         for place in range(count):
-            worth = freshness * (np.einsum("ugc,ugc->uc", by_seeing, by_seeing) + rating_worth)
+            worth = freshness * (_squared(by_seeing) + rating_worth)
             worth[closed] = 0
             best_worth = np.maximum(worth.max(axis=1, keepdims=True), 1e-300)
             scores = np.floor(GRAIN * (worth / best_worth - p.penalties) + 0.5)
@@ -57,43 +64,24 @@ class Chooser:
 
     def worths(self, posterior: Posterior) -> Floats:
         """Users × candidates: the expected drop in the goals' variance."""
-        return np.asarray(sum(np.square(moves).sum(axis=1) for moves in self._moves(posterior)))
+        by_seeing, rating_worth = self._moves(posterior)
+        return _squared(by_seeing) + rating_worth
 
     def _moves(self, posterior: Posterior) -> tuple[Floats, Floats]:
-        """Users × goals × candidates: cov(goal, x) / sd(x), for x = seen and for x = the rating.
+        """How far an answer x moves each goal, which is cov(goal, x) / sd(x).
 
-        Each covariance has a part between prototypes and a part within them.
+        For x = seen it is users × goals × candidates. For x = the rating it is squared and summed
+        over the goals. Each covariance has a part between prototypes and a part within them.
         """
-        p, weights = self._parameters, posterior.weights
-        count = len(p.candidates)
-        means = weights @ self._goals.T
-        means[:, 0] = 0
-        weighted = weights[:, None] * (self._goals - means[..., None])
-        between = self._by_prototype.times(weighted)
-        spread = np.linalg.solve(posterior.precisions, p.goal_loadings.T)
-        within = self._by_state.times(spread.transpose(0, 2, 1))
-
-        chance, rating = between[:, :1, :count], between[:, :1, count:]
-        with_seen, with_rating = between[:, 1:, :count], between[:, 1:, count:]
-        variance = chance * (1 - chance)
-        by_seeing = with_seen + within[..., :count] * (variance / self._seen_variances)
-        by_rating = with_rating - with_seen * (rating / chance) + within[..., count:] * chance
-        by_seeing /= np.sqrt(variance)
-        by_rating /= np.sqrt(chance * self._rating_variances)
-        return by_seeing, by_rating
+        weights = posterior.weights * (posterior.weights > self._least_weight)
+        seen, rated = (moments(weights, self._goals, table) for table in self._by_prototype)
+        spread = self._parameters.goal_loadings @ posterior.covariances
+        seen_within, rated_within = (times(spread, table) for table in self._by_state)
+        answers = posterior.surprises.shape[1]
+        emphasis = min(FIRST_EMPHASIS + EMPHASIS_PER_ANSWER * answers, LAST_EMPHASIS)
+        by_seeing, by_rating = moves(seen, rated, seen_within, rated_within, self._variances)
+        return by_seeing, emphasis * by_rating
 
 
-class _Strips:
-    """A matrix in strips so narrow that BLAS multiplies each on one thread.
-
-    On a busy server, waking its other threads takes fifty times as long as the product.
-    """
-
-    def __init__(self, matrix: Floats) -> None:
-        width = max(STRIP_CELLS // len(matrix), 1)
-        self._strips = [matrix[:, strip].copy() for strip in blocks(matrix.shape[1], width)]
-
-    def times(self, stack: Floats) -> Floats:
-        rows = stack.reshape(-1, stack.shape[-1])
-        product = np.concatenate([rows @ strip for strip in self._strips], axis=1)
-        return product.reshape(*stack.shape[:-1], -1)
+def _squared(by_goal: Floats) -> Floats:
+    return np.asarray(np.einsum("ugc,ugc->uc", by_goal, by_goal))

@@ -17,10 +17,12 @@ SMOOTHING = 20.0
 FLOOR = 0.02
 # A prototype's rating factors move this far towards what its taste predicts.
 RATING_SMOOTHING = 0.3
+# How many users' worth of "no effect" each item's loadings start from.
+RIDGE = 10.0
 GOALS = 12
 GOAL_ITEMS = 600
 # What predicted ratings, and differences within a prototype, count for beside the ranking.
-RATING_GOAL, STARS_GOAL, WITHIN_GOAL = 1.2, 1.2, 0.7
+RATING_GOAL, STARS_GOAL, WITHIN_GOAL = 1.6, 1.4, 0.7
 
 
 def estimate(
@@ -36,7 +38,9 @@ def estimate(
     weight, state = tallies.group_weights.sum(), len(tallies.gram)
     size, asked = factors.loadings.shape[1], len(candidates)
     shares = tallies.group_weights / weight
-    inverse = np.linalg.inv(tallies.gram + weight / items.users * np.eye(state))
+    gram = tallies.gram + RIDGE * weight / items.users * np.eye(state)
+    gram[:size, :size] += tallies.doubt
+    inverse = np.linalg.inv(gram)
     seen_rates, seen_loadings = _regression(tallies.seen, weight, inverse)
     like_rates, like_loadings = _regression(tallies.liked, weight, inverse)
     centres, covariance = _centres(tallies, size)

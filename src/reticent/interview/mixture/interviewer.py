@@ -16,8 +16,11 @@ from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RECALL, Evidence, Observer, Posterior
 from reticent.interview.rehearsal import Transcripts
 from reticent.interview.targets import target_spans
+from reticent.kernels.products import times
 
 MOST_SEEN = 0.9
+# Past this many of the most rated items, the chance of having seen one is too small to matter.
+WIDELY_SEEN = 600
 
 
 class Mixture:
@@ -30,7 +33,8 @@ class Mixture:
         self.places = np.full(outline.n_items + 1, len(p.profiled))
         self.places[p.profiled] = np.arange(len(p.profiled))
         self.candidate_items = p.profiled[p.candidates]
-        self.loadings = np.vstack([p.like_loadings, p.seen_loadings]).T.copy()
+        loadings = np.vstack([p.like_loadings, p.seen_loadings[:WIDELY_SEEN]])
+        self.loadings = np.array(loadings.T, np.float32, order="C")
         self.unseen_appeal = _if_unseen(p.chances[1], p.chances.sum(axis=0)).T.copy()
         self._latest: MixtureBelief | None = None
 
@@ -83,7 +87,7 @@ class Mixture:
     def states(self, transcripts: Transcripts) -> Floats:
         states = np.empty((len(transcripts.items), len(self.parameters.precision)))
         for block, evidence in self._in_blocks(transcripts):
-            states[block] = self.observer.observe(evidence).states()
+            states[block] = self.observer.observe(evidence).states
         return states
 
     def _in_blocks(self, transcripts: Transcripts) -> Iterator[tuple[slice, Evidence]]:
@@ -96,7 +100,7 @@ class Mixture:
 
     def _evidence(self, answers: Answers) -> Evidence:
         telling = [
-            (place, answer.kind, np.nan if answer.rating is None else answer.rating)
+            (place, answer.kind.value, np.nan if answer.rating is None else answer.rating)
             for item, answer in answers.items()
             if answer.kind != Kind.SKIP
             and (place := self.places[item]) < len(self.parameters.profiled)
@@ -115,7 +119,7 @@ class MixtureBelief:
 
     @cached_property
     def state(self) -> Floats:
-        return np.asarray(self.posterior.states()[0])
+        return np.asarray(self.posterior.states[0])
 
     def ratings(self, items: Ints) -> Floats:
         p, places = self.mixture.parameters, self.mixture.places[items]
@@ -125,22 +129,23 @@ class MixtureBelief:
 
     def appeal(self) -> Floats:
         mixture, p = self.mixture, self.mixture.parameters
-        liked, seen = (1 + self.state @ mixture.loadings).reshape(2, -1)
-        appeal = _if_unseen(liked * p.like_rates, seen * p.seen_rates)
+        lifts = 1 + times(self.posterior.states[None], mixture.loadings)[0, 0]
+        appeal, famous = lifts[: len(p.profiled)] * p.like_rates, slice(WIDELY_SEEN)
+        appeal[famous] = _if_unseen(appeal[famous], lifts[len(p.profiled) :] * p.seen_rates[famous])
 
-        items, kinds = self.evidence.items[0], self.evidence.kinds[0]
-        candidates = mixture.observer.candidate_of[items]
         # "Not seen" lowers an item's own loadings most of all, yet says nothing against it.
-        unseen = (candidates >= 0) & (kinds == Kind.UNKNOWN)
+        items, seen = self.evidence.items[0], self.evidence.kinds[0] != Kind.UNKNOWN.value
+        candidates = mixture.observer.candidate_of[items]
+        unseen, linked = (candidates >= 0) & ~seen, (candidates >= 0) & seen
         appeal[items[unseen]] = (
             mixture.unseen_appeal[candidates[unseen]] @ self.posterior.weights[0]
         )
-        linked = (candidates >= 0) & (kinds != Kind.UNKNOWN)
         strengths = p.link_strengths[candidates[linked]] * self.posterior.surprises[0, linked, None]
         np.add.at(appeal, p.link_items[candidates[linked]], strengths)
 
         everything = np.full(mixture.outline.n_items, -np.inf)
-        everything[p.profiled] = np.maximum(appeal, 0) / (1 + np.maximum(appeal, 0))
+        odds = np.maximum(appeal, 0)
+        everything[p.profiled] = odds / (1 + odds)
         return everything
 
     def exposure(self, attribute: str) -> Floats:

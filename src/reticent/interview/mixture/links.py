@@ -53,7 +53,7 @@ def _states_if_seen(p: Parameters, observer: Observer) -> Floats:
     """Per candidate, the mean state after that one answer, over its likes and dislikes."""
     items = p.candidates[:, None]
     disliked, liked = (
-        observer.observe(Evidence(items, np.full_like(items, kind), items * np.nan)).states()
+        observer.observe(Evidence(items, np.full_like(items, kind), items * np.nan)).states
         for kind in (Kind.DISLIKE, Kind.LIKE)
     )
     like_shares = p.like_rates[items] / np.maximum(p.seen_rates[items], TINY)

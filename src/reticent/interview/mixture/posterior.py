@@ -7,13 +7,14 @@ import numpy as np
 from reticent.arrays import Floats, Ints
 from reticent.interview.answers import Kind
 from reticent.interview.mixture.parameters import Parameters
+from reticent.kernels.updates import measured, reweighted
 
 # People don't recall everything that they have seen.
 RECALL = 0.8
 # Answers are not independent given the prototype, so each counts for a little less than one.
 TEMPER = 0.85
 # The variance of a rating around its prediction, in units of the spread.
-RATING_NOISE = 0.78
+RATING_NOISE = 0.85
 # A thumb carries this share of the information in a rating.
 THUMB_SHARE = 0.7
 LEAST_CHANCE = 1e-5
@@ -31,17 +32,11 @@ class Evidence(NamedTuple):
 class Posterior(NamedTuple):
     weights: Floats
     """Users × prototypes."""
-    precisions: Floats
+    states: Floats
+    covariances: Floats
     """Users × state × state, within a prototype."""
-    centres: Floats
-    """The weighted mean of the prototypes' states."""
-    pulls: Floats
-    """What the answers say beyond the prototypes: state = centre + precision⁻¹ · pull."""
     surprises: Floats
     """Users × answers: whether the item was seen, less the chance of that."""
-
-    def states(self) -> Floats:
-        return self.centres + np.linalg.solve(self.precisions, self.pulls[..., None])[..., 0]
 
 
 class Observer:
@@ -56,31 +51,28 @@ class Observer:
         self.seen_rows = RECALL * p.seen_rates[:, None] * p.seen_loadings
         self.rating_rows = np.zeros_like(self.seen_rows)
         self.rating_rows[:, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
+        self._rows = np.stack([self.seen_rows, self.rating_rows], axis=1)
+        self._readings = _readings(p)
+        self.covariance = np.linalg.inv(p.precision)
+        self._unknown = self.chances[Kind.UNKNOWN]
         self._log_shares = np.log(p.shares)
         self._log_chances = TEMPER * np.log(self.chances)
 
     def observe(self, evidence: Evidence) -> Posterior:
-        p, (items, kinds, ratings) = self._parameters, evidence
+        items, kinds, ratings = evidence
         log_chances, unknown = self._likelihoods(items, kinds)
-        log_weights = self._log_shares + log_chances.sum(axis=1)
-        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
-        weights /= weights.sum(axis=1, keepdims=True)
-        centres = weights @ p.centres
+        weights, unknown = reweighted(self._log_shares, log_chances, unknown)
+        centres = weights @ self._parameters.centres
 
-        # Within a prototype each answer is up to two linear measurements of the state.
-        seen, thumb = kinds != Kind.UNKNOWN, np.isnan(ratings)
-        surprises = seen - 1 + (unknown @ weights[..., None])[..., 0]
-        share = np.where(thumb, THUMB_SHARE, 1.0)
-        rating_rows = self.rating_rows[items]
-        expected = p.thumbs[items, 2] + p.spread * (rating_rows @ centres[..., None])[..., 0]
-        expected = share * expected + (1 - share) * p.means[items]
-        given = np.where(thumb, p.thumbs[items, (kinds == Kind.LIKE).view(np.int8)], ratings)
-        rows = np.concatenate([self.seen_rows[items], rating_rows], axis=1)
-        trust = np.concatenate([1 / p.seen_noise[items], seen * share / RATING_NOISE], axis=1)
-        errors = np.concatenate([surprises, (given - expected) / (share * p.spread)], axis=1)
-        trusted = (rows * trust[..., None]).transpose(0, 2, 1)
-        pulls = (trusted @ errors[..., None])[..., 0]
-        return Posterior(weights, p.precision + trusted @ rows, centres, pulls, surprises)
+        # Within a prototype each answer measures the state twice: by being seen, and by its rating.
+        thumb = np.isnan(ratings)
+        trusts, errors = self._readings[:, thumb.view(np.int8), kinds, items]
+        rows = self._rows[items]
+        surprises = errors[..., 0] = errors[..., 0] + unknown
+        errors[..., 1] += np.where(thumb, 0, ratings) / self._parameters.spread
+        errors[..., 1] -= np.einsum("uas,us->ua", rows[:, :, 1], centres)
+        shifts, covariances = measured(self.covariance, rows, trusts, errors)
+        return Posterior(weights, centres + shifts, covariances, surprises)
 
     def chances_of(self, items: Ints) -> Floats:
         """Kinds × items × prototypes. Only candidates have their own, the rest use loadings."""
@@ -98,10 +90,26 @@ class Observer:
         """Per answer and prototype: the tempered log chance of it, and the chance of "unknown"."""
         candidates = self.candidate_of[items]
         if (candidates >= 0).all():
-            return self._log_chances[kinds, candidates], self.chances[Kind.UNKNOWN][candidates]
+            return self._log_chances[kinds, candidates], self._unknown[candidates]
         distinct, places = np.unique(items, return_inverse=True)
         chances = self.chances_of(distinct)
         return TEMPER * np.log(chances[kinds, places]), chances[Kind.UNKNOWN][places]
+
+
+def _readings(p: Parameters) -> Floats:
+    """(trust, error) × (stars, thumb) × kinds × items × (of seeing, of the rating).
+
+    The errors lack what depends on the user: the chance of "unknown", the stars, and the centre.
+    """
+    trusts, errors = readings = np.zeros((2, 2, 3, len(p.profiled), 2))
+    trusts[..., 0] = 1 / p.seen_noise
+    errors[:, Kind.UNKNOWN, :, 0] = -1
+    # A thumb stands for the item's mean dislike or like, which are nearer together than ratings.
+    for thumb, (share, given) in enumerate([(1, 0), (THUMB_SHARE, p.thumbs[:, :2].T)]):
+        expected = share * p.thumbs[:, 2] + (1 - share) * p.means[:-1]
+        trusts[thumb, Kind.DISLIKE :, :, 1] = share / RATING_NOISE
+        errors[thumb, Kind.DISLIKE :, :, 1] = (given - expected) / (share * p.spread)
+    return readings
 
 
 def answer_chances(disliked: Floats, liked: Floats) -> Floats:

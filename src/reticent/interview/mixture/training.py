@@ -21,7 +21,7 @@ from reticent.progress import stage
 
 # Bounds the model file, a step's time and the bytes that a pass moves.
 MOST_PROFILED = 30_000
-CANDIDATES = 250
+CANDIDATES = 200
 
 
 class MixtureTrainer:

@@ -1,7 +1,7 @@
 // The twin of interview/mixture/choice.py, for one user.
 
 import { LIKE, UNKNOWN } from "./answers.js";
-import { addScaled, dot, solver, times, weightedSum } from "./linear.js";
+import { addScaled, dot, normalised, solver, times, weightedSum } from "./linear.js";
 
 export class Chooser {
   constructor(parameters, constants, observer, stars) {
@@ -56,8 +56,11 @@ export class Chooser {
   }
 
   /** Per candidate and goal: cov(goal, x) / sd(x), for x = seen and for x = the rating. */
-  #moves({ weights, solve }, open) {
+  #moves({ weights: all, surprises, solve }, open) {
     const p = this.parameters;
+    const { NEGLIGIBLE, FIRST_EMPHASIS, EMPHASIS_PER_ANSWER, LAST_EMPHASIS } = this.constants;
+    const emphasis = Math.min(FIRST_EMPHASIS + EMPHASIS_PER_ANSWER * surprises.length, LAST_EMPHASIS);
+    const weights = normalised(all.map((weight) => (weight > NEGLIGIBLE / all.length ? weight : 0)));
     const means = weightedSum(weights, p.goal_centres);
     const between = Array.from(means, (mean, goal) =>
       weights.map((weight, k) => weight * (p.goal_centres[k][goal] - mean)),
@@ -74,7 +77,7 @@ export class Chooser {
       for (let goal = 0; goal < bySeeing.length; goal++) {
         const withRating = withRatings[goal] - bySeeing[goal] * (rating / chance);
         const byRating = withRating + dot(c.ratingRow, within[goal]) * chance;
-        ratingWorth += byRating ** 2 / (chance * c.ratingVariance);
+        ratingWorth += (emphasis * byRating ** 2) / (chance * c.ratingVariance);
         bySeeing[goal] += seenWithin[goal] * (variance / c.seenVariance);
         bySeeing[goal] /= Math.sqrt(variance);
       }

@@ -47,14 +47,13 @@ class MixtureBelief {
   appeal() {
     const { parameters: p, outline, observer } = this.mixture;
     const { state, weights, surprises } = this.posterior;
-    const { RECALL, MOST_SEEN } = outline.constants;
+    const { RECALL, MOST_SEEN, WIDELY_SEEN } = outline.constants;
     const ifUnseen = (liked, seen) => liked / (1 - RECALL * Math.min(Math.max(seen, 0), MOST_SEEN));
-    const [odds, seenLifts] = [times(p.like_loadings, state), times(p.seen_loadings, state)];
-    for (let item = 0; item < odds.length; item++) {
-      const liked = (1 + odds[item]) * p.like_rates[item];
-      const seen = (1 + seenLifts[item]) * p.seen_rates[item];
-      odds[item] = ifUnseen(liked, seen);
-    }
+    const odds = times(p.like_loadings, state);
+    for (let item = 0; item < odds.length; item++) odds[item] = (1 + odds[item]) * p.like_rates[item];
+    times(p.seen_loadings.slice(0, WIDELY_SEEN), state).forEach((lift, item) => {
+      odds[item] = ifUnseen(odds[item], (1 + lift) * p.seen_rates[item]);
+    });
     for (const { item, kind } of this.evidence) {
       if (kind !== UNKNOWN || !observer.candidateOf.has(item)) continue;
       const [disliked, liked] = observer.thumbShares[observer.candidateOf.get(item)];

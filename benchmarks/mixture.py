@@ -1,0 +1,66 @@
+"""The mixture on MovieLens 1M against `implicit`'s ALS: training, one step, and the file's size."""
+
+import logging
+import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
+from yardstick import best_seconds, fit_peer_als, real_data
+
+import reticent
+
+INTERVIEWS = 200
+
+
+def random_interviews(model):
+    """Per interview, its answers in the order given, and the liked items as a row for ALS."""
+    rng, places = random.Random(0), {item: row for row, item in enumerate(model.items)}
+    for _ in range(INTERVIEWS):
+        session, liked = model.start(), np.zeros((1, len(places)), np.float32)
+        while questions := session.questions:
+            reply = rng.choice(["like", "dislike", "unknown"])
+            session = session.answer({questions[0]: reply})
+            liked[0, places[questions[0]]] = reply == "like"
+            yield session.answers, sp.csr_matrix(liked)
+
+
+def step_seconds(model, als):
+    answers, histories = zip(*random_interviews(model), strict=True)
+
+    def ours():
+        for so_far in answers:
+            session = model.start().answer(so_far)
+            _ = session.questions, session.recommend(10)
+
+    def theirs():
+        for history in histories:
+            als.recommend(0, history, N=10, recalculate_user=True)
+
+    with threadpool_limits(1, "blas"):
+        return best_seconds(ours, 5) / len(answers), best_seconds(theirs, 5) / len(answers)
+
+
+def main():
+    logging.disable()
+    data = real_data("ml-1m")
+    als = best_seconds(lambda: fit_peer_als(data))
+    for name, protect, limit in ("training", [], 3), ("with protect", ["gender"], 10):
+        seconds = best_seconds(lambda protect=protect: reticent.train(data, protect=protect))
+        print(
+            f"{name}: {seconds:.2f} s, ALS {als:.2f} s, ratio {seconds / als:.2f} (limit {limit})"
+        )
+    model = reticent.train(data)
+    ours, theirs = step_seconds(model, fit_peer_als(data))
+    print(
+        f"step: {ours * 1e6:.0f} µs, ALS {theirs * 1e6:.0f} µs, ratio {ours / theirs:.2f} (limit 4)"
+    )
+    with TemporaryDirectory() as folder:
+        model.save(path := Path(folder) / "model")
+        print(f"model file: {path.stat().st_size / 1e6:.2f} MB (limit 10)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Bayes' rule for the weights of a mixture and for a Gaussian, for many users at once."""
+
+import numpy as np
+
+from reticent.arrays import Floats
+from reticent.kernels.compiled import kernel
+
+
+@kernel
+def reweighted(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Each user's weights after all their answers, and each answer's mean value under those.
+
+    The last two arguments are users × answers × components.
+    """
+    users, answers, count = log_chances.shape
+    weights, means = np.empty((users, count)), np.zeros((users, answers))
+    for user in range(users):
+        logs = log_prior.copy()
+        for answer in range(answers):
+            for k in range(count):
+                logs[k] += log_chances[user, answer, k]
+        most, total = logs.max(), 0.0
+        for k in range(count):
+            weights[user, k] = np.exp(logs[k] - most)
+            total += weights[user, k]
+        for k in range(count):
+            weights[user, k] /= total
+        for answer in range(answers):
+            mean = 0.0
+            for k in range(count):
+                mean += weights[user, k] * values[user, answer, k]
+            means[user, answer] = mean
+    return weights, means
+
+
+def reweighted_plainly(
+    log_prior: Floats, log_chances: Floats, values: Floats
+) -> tuple[Floats, Floats]:
+    logs = log_prior + log_chances.sum(axis=1)
+    weights = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+    return weights, np.einsum("uak,uk->ua", values, weights)
+
+
+@kernel
+def measured(
+    covariance: Floats, rows: Floats, trusts: Floats, errors: Floats
+) -> tuple[Floats, Floats]:
+    """The mean and covariance of x ~ N(0, covariance), given row · x = error ± trust^-½.
+
+    Measurements are users × answers × parts, and each takes one rank-one step.
+    """
+    users, answers, parts, size = rows.shape
+    means, covariances, gain = (
+        np.zeros((users, size)),
+        np.empty((users, size, size)),
+        np.empty(size),
+    )
+    for user in range(users):
+        mean, left = means[user], covariances[user]
+        for i in range(size):
+            for j in range(size):
+                left[i, j] = covariance[i, j]
+        for answer, part in np.ndindex(answers, parts):
+            row, trust = rows[user, answer, part], trusts[user, answer, part]
+            if trust == 0:
+                continue
+            variance, error = 1 / trust, errors[user, answer, part]
+            for i in range(size):
+                total = 0.0
+                for j in range(size):
+                    total += left[i, j] * row[j]
+                gain[i] = total
+                variance += total * row[i]
+                error -= mean[i] * row[i]
+            for i in range(size):
+                share = gain[i] / variance
+                mean[i] += share * error
+                for j in range(size):
+                    left[i, j] -= share * gain[j]
+    return means, covariances
+
+
+def measured_plainly(
+    covariance: Floats, rows: Floats, trusts: Floats, errors: Floats
+) -> tuple[Floats, Floats]:
+    told = np.einsum("uap,uapi,uapj->uij", trusts, rows, rows)
+    covariances = np.linalg.inv(np.linalg.inv(covariance) + told)
+    return np.einsum("uij,uap,uapj->ui", covariances, trusts * errors, rows), covariances

@@ -1,0 +1,52 @@
+"""The kernels of a step equal their plain twins."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from reticent.kernels import moves, products, ranking, updates
+
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+sizes = st.integers(1, 11)
+
+
+def assert_twins(fast, plain, *arguments):
+    for got, expected in zip(fast(*arguments), plain(*arguments), strict=True):
+        assert_allclose(got, expected, rtol=1e-7, atol=1e-9)
+
+
+@given(generators, sizes, sizes)
+def test_products(rng, height, width):
+    table = rng.normal(size=(height, width)).astype(np.float32)
+    stack = rng.normal(size=(3, 2, height + 1))
+    assert_allclose(products.times(stack, table), stack[..., :height] @ table, atol=1e-12)
+    weights = rng.random((3, height)) * (rng.random((3, height)) < 0.7)
+    weights[:, -1] = 0.3
+    goals = rng.normal(size=(4, height))
+    assert_twins(products.moments, products.moments_plainly, weights, goals, table)
+
+
+@given(generators, sizes, sizes)
+def test_moves(rng, goals, candidates):
+    between = rng.uniform(0.05, 0.95, (2, 3, 1 + goals, candidates))
+    within, variances = rng.normal(size=(2, 3, goals, candidates)), rng.random((2, candidates)) + 1
+    assert_twins(moves.moves, moves.moves_plainly, *between, *within, variances)
+
+
+@given(generators, st.integers(0, 30), sizes)
+def test_updates(rng, answers, size):
+    logs, values = 50 * rng.normal(size=(2, 3, answers, size))
+    assert_twins(updates.reweighted, updates.reweighted_plainly, rng.random(size), logs, values)
+    root, rows = rng.normal(size=(size, size)), rng.normal(size=(3, answers, 2, size))
+    trusts, errors = rng.normal(size=(2, 3, answers, 2))
+    arguments = root @ root.T + np.eye(size), rows, trusts.clip(0), errors
+    assert_twins(updates.measured, updates.measured_plainly, *arguments)
+
+
+@given(generators, st.integers(0, 40), st.integers(0, 45))
+def test_top_with_ties_and_unranked_items(rng, length, count):
+    scores, eligible = rng.choice([-np.inf, 0, 1, 2, 3], length), rng.random(length) < 0.8
+    expected = sorted(np.flatnonzero(eligible), key=lambda at: -scores[at])[:count]
+    assert_array_equal(ranking.top(scores, eligible, count), expected)
+    assert_array_equal(ranking.top_plainly(scores, eligible, count), expected)
