@@ -14,13 +14,13 @@ from reticent.interview.method import Interviewer, Plan
 from reticent.interview.pricing import pricing_for
 from reticent.interview.transcript_leak import worst_leak
 from reticent.measures.attackers import ALL_ATTACKERS, LINEAR
-from reticent.measures.estimate import Estimate
+from reticent.measures.estimate import Z_95, Estimate
 from reticent.progress import stage
 
 PRICES = (0.0, *(2 ** (step / 2) for step in range(-4, 11)))
 MOST_JUDGES = 16_000
 # The margin takes at most this share of the budget, or small data would rule every interview out.
-WIDEST_MARGIN = 0.6
+WIDEST_MARGIN = 0.5
 HALF = (0.0, 0.5, "budget")
 
 
@@ -35,7 +35,8 @@ def fit_within_budget(cohort: Cohort, plan: Plan, max_auc: float) -> Interviewer
     def holds(price: float) -> bool:
         advance()
         auc, _ = worst_leak([(everyone, pricing.screens(cohort, price))], plan, outline, LINEAR)
-        return auc.value + min(auc.high - auc.value, WIDEST_MARGIN * (max_auc - 0.5)) <= max_auc
+        standard_error = (auc.high - auc.value) / Z_95
+        return auc.value + min(standard_error, WIDEST_MARGIN * (max_auc - 0.5)) <= max_auc
 
     def held_out_leak(price: float) -> tuple[Estimate, str]:
         advance()

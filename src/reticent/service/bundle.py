@@ -34,7 +34,6 @@ _PREDICTORS = {
 _CONSTANTS = {
     "LIST_LENGTH": preview.LIST_LENGTH,
     "RECALL": posterior.RECALL,
-    "TEMPER": posterior.TEMPER,
     "RATING_NOISE": posterior.RATING_NOISE,
     "THUMB_SHARE": posterior.THUMB_SHARE,
     "LEAST_CHANCE": posterior.LEAST_CHANCE,

@@ -23,6 +23,8 @@ GOALS = 12
 GOAL_ITEMS = 600
 # What predicted ratings, and differences within a prototype, count for beside the ranking.
 RATING_GOAL, STARS_GOAL, WITHIN_GOAL = 1.6, 1.4, 0.7
+# Protection rules out the items that serve the ranking best, so ratings must give way as well.
+PROTECTED_SHARE = 0.65
 
 
 def estimate(
@@ -59,11 +61,11 @@ def estimate(
     variance = RECALL * seen_rates * (1 - RECALL * seen_rates)
     within = np.maximum(variance - between, variance / 4)
 
-    leading = slice(GOAL_ITEMS)
+    leading, rating_goal = slice(GOAL_ITEMS), STARS_GOAL if plan.stars else RATING_GOAL
     goal_centres, goal_loadings = _goals(
         expected(like_rates, like_loadings, leading).clip(0, 1),
         like_rates[leading, None] * like_loadings[leading],
-        (STARS_GOAL if plan.stars else RATING_GOAL) * embedding.rating_metric,
+        rating_goal * (PROTECTED_SHARE if plan.protect else 1) * embedding.rating_metric,
         shares,
         centres,
         covariance,

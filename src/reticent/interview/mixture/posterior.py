@@ -11,8 +11,6 @@ from reticent.kernels.updates import measured, reweighted
 
 # People don't recall everything that they have seen.
 RECALL = 0.8
-# Answers are not independent given the prototype, so each counts for a little less than one.
-TEMPER = 0.85
 # The variance of a rating around its prediction, in units of the spread.
 RATING_NOISE = 0.85
 # A thumb carries this share of the information in a rating.
@@ -56,7 +54,7 @@ class Observer:
         self.covariance = np.linalg.inv(p.precision)
         self._unknown = self.chances[Kind.UNKNOWN]
         self._log_shares = np.log(p.shares)
-        self._log_chances = TEMPER * np.log(self.chances)
+        self._log_chances = np.log(self.chances)
 
     def observe(self, evidence: Evidence) -> Posterior:
         items, kinds, ratings = evidence
@@ -87,13 +85,13 @@ class Observer:
         return chances
 
     def _likelihoods(self, items: Ints, kinds: Ints) -> tuple[Floats, Floats]:
-        """Per answer and prototype: the tempered log chance of it, and the chance of "unknown"."""
+        """Per answer and prototype: the log chance of it, and the chance of "unknown"."""
         candidates = self.candidate_of[items]
         if (candidates >= 0).all():
             return self._log_chances[kinds, candidates], self._unknown[candidates]
         distinct, places = np.unique(items, return_inverse=True)
         chances = self.chances_of(distinct)
-        return TEMPER * np.log(chances[kinds, places]), chances[Kind.UNKNOWN][places]
+        return np.log(chances[kinds, places]), chances[Kind.UNKNOWN][places]
 
 
 def _readings(p: Parameters) -> Floats:

@@ -17,7 +17,7 @@ FACTORS = 8
 SWEEPS = 5
 # The first factor is the user's generosity, which moves all items by about this many spreads.
 GENEROSITY = 0.43
-OFFSET_PENALTY, GENEROSITY_PENALTY, TASTE_PENALTY = 3.0, 150.0, 25.0
+OFFSET_PENALTY, GENEROSITY_PENALTY, TASTE_PENALTY = 15.0, 150.0, 25.0
 
 
 @dataclass(frozen=True, eq=False)

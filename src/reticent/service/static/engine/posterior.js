@@ -19,10 +19,10 @@ export class Observer {
 
   /** Evidence is a list of {item, kind, rating}, with items as positions among the profiled. */
   observe(evidence) {
-    const { parameters: p, constants: { TEMPER, THUMB_SHARE, RATING_NOISE } } = this;
+    const { parameters: p, constants: { THUMB_SHARE, RATING_NOISE } } = this;
     const chances = evidence.map(({ item }) => this.chancesOf(item));
     const logWeights = this.#logs(p.shares).slice();
-    evidence.forEach(({ kind }, i) => addScaled(logWeights, TEMPER, this.#logs(chances[i][kind])));
+    evidence.forEach(({ kind }, i) => addScaled(logWeights, 1, this.#logs(chances[i][kind])));
     const weights = softmax(logWeights);
     const centre = weightedSum(weights, p.centres);
 
