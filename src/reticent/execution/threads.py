@@ -1,14 +1,16 @@
 """Threads whose number never changes a result."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from reticent.errors import ReticentError
 
@@ -58,5 +60,11 @@ def repeatable() -> Iterator[None]:
     """Hold BLAS and OpenMP to one thread, since their rounding depends on how many they use."""
     import scipy.linalg  # noqa: F401  (a library is only limited once it is loaded)
 
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """Finding the libraries takes longer than a small fit, and only an import can add one."""
+    return ThreadpoolController()
