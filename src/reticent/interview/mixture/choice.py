@@ -14,7 +14,7 @@ GRAIN = 1e9
 # A prototype with under this share of an even weight has no say in the next question.
 NEGLIGIBLE = 0.1
 # How someone rates counts for more with each answer, once it is known what they have seen.
-FIRST_EMPHASIS, EMPHASIS_PER_ANSWER, LAST_EMPHASIS = 0.2, 0.35, 2.5
+FIRST_EMPHASIS, EMPHASIS_PER_ANSWER, LAST_EMPHASIS = 0.2, 0.35, 2.0
 
 
 class Chooser:
