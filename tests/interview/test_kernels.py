@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.kernels import moves, products, ranking, updates
+from reticent.kernels import appeal, moves, products, ranking, screens, updates
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 sizes = st.integers(1, 11)
@@ -50,3 +50,22 @@ def test_top_with_ties_and_unranked_items(rng, length, count):
     expected = sorted(np.flatnonzero(eligible), key=lambda at: -scores[at])[:count]
     assert_array_equal(ranking.top(scores, eligible, count), expected)
     assert_array_equal(ranking.top_plainly(scores, eligible, count), expected)
+
+
+@given(generators, sizes, sizes)
+def test_screens(rng, candidates, count):
+    offer = screens.Offer(*rng.random((2, candidates)), rng.uniform(-1, 1, (candidates,) * 2))
+    worths = rng.normal(size=(3, 4, candidates)), rng.random((3, candidates))
+    arguments = *worths, rng.random((3, candidates)) < 0.3, offer, count
+    assert_array_equal(screens.fill(*arguments), screens.fill_plainly(*arguments))
+
+
+@given(generators, sizes, st.integers(0, 5))
+def test_appeal(rng, items, answers):
+    arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9
+    odds = appeal.odds_if_unseen(*arguments)
+    assert_allclose(odds, appeal.odds_if_unseen_plainly(*arguments))
+    links = rng.integers(items, size=(4, 3)), rng.random((4, 3))
+    told = rng.integers(-1, 4, answers), rng.random(answers)
+    arguments = odds, *told, links, rng.permutation(15)[:items], 15
+    assert_allclose(appeal.linked_chances(*arguments), appeal.linked_chances_plainly(*arguments))

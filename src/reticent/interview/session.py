@@ -55,8 +55,9 @@ class Session:
         if not isinstance(n, Integral) or n < 0:
             raise ReticentError(f"Can't make {n!r} recommendations. Give a whole number from 0 up.")
         catalogue = self._trained.catalogue
-        eligible, excluded = self._eligible(), catalogue.rows(exclude)
-        eligible[excluded[excluded >= 0]] = False
+        eligible = self._eligible()
+        if len(excluded := catalogue.rows(exclude)):
+            eligible[excluded[excluded >= 0]] = False
         appeal = self._belief.appeal()
         best = top(appeal, eligible, n)
         return [

@@ -13,6 +13,7 @@ from reticent.interview.mixture import choice, interviewer, posterior
 from reticent.interview.recipe import TREES
 from reticent.interview.targets import target_spans
 from reticent.interview.trained import Trained
+from reticent.kernels import screens
 
 FORMAT = 1
 MOST_RATING_BUTTONS = 11
@@ -38,7 +39,7 @@ _CONSTANTS = {
     "THUMB_SHARE": posterior.THUMB_SHARE,
     "LEAST_CHANCE": posterior.LEAST_CHANCE,
     "LEAST_UNKNOWN": posterior.LEAST_UNKNOWN,
-    "GRAIN": choice.GRAIN,
+    "GRAIN": screens.GRAIN,
     "NEGLIGIBLE": choice.NEGLIGIBLE,
     "FIRST_EMPHASIS": choice.FIRST_EMPHASIS,
     "EMPHASIS_PER_ANSWER": choice.EMPHASIS_PER_ANSWER,

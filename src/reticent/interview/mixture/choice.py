@@ -8,9 +8,8 @@ from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RATING_NOISE, THUMB_SHARE, Observer, Posterior
 from reticent.kernels.moves import moves
 from reticent.kernels.products import moments, times
+from reticent.kernels.screens import Offer, fill
 
-# Worths are rounded, so that rounding errors can't break a tie between equal items.
-GRAIN = 1e9
 # A prototype with under this share of an even weight has no say in the next question.
 NEGLIGIBLE = 0.1
 # How someone rates counts for more with each answer, once it is known what they have seen.
@@ -36,36 +35,17 @@ class Chooser:
         rows = observer.seen_rows[p.candidates], rating_rows[:, : p.rating_loadings.shape[1]]
         self._by_state = [np.array(table.T, np.float32, order="C") for table in rows]
         self._goals = p.goal_centres.T.copy()
+        self._offer = Offer(p.boosts, p.penalties, p.correlations)
         self._least_weight = NEGLIGIBLE / len(p.shares)
 
     def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
         """Users × `count` candidates that are not closed, with -1 where none is left."""
-        p, users = self._parameters, np.arange(len(closed))
-        chosen = np.full((len(users), count), -1)
-        if not len(p.candidates):
-            return chosen
-        by_seeing, rating_worth = self._moves(posterior)
-        closed, freshness = closed.copy(), p.boosts
-        for place in range(count):
-            worth = freshness * (_squared(by_seeing) + rating_worth)
-            worth[closed] = 0
-            best_worth = np.maximum(worth.max(axis=1, keepdims=True), 1e-300)
-            scores = np.floor(GRAIN * (worth / best_worth - p.penalties) + 0.5)
-            scores[closed] = -np.inf
-            best = scores.argmax(axis=1)
-            chosen[:, place] = np.where(closed[users, best], -1, best)
-            if place + 1 < count:
-                # What the chosen item will tell is not worth asking twice on one screen.
-                closed[users, best] = True
-                alike = p.correlations[best]
-                by_seeing = by_seeing - by_seeing[users, :, best][..., None] * alike[:, None]
-                freshness = freshness * (1 - np.maximum(alike, 0) ** 2) ** 2
-        return chosen
+        return fill(*self._moves(posterior), closed, self._offer, count)
 
     def worths(self, posterior: Posterior) -> Floats:
         """Users × candidates: the expected drop in the goals' variance."""
         by_seeing, rating_worth = self._moves(posterior)
-        return _squared(by_seeing) + rating_worth
+        return np.asarray(np.square(by_seeing).sum(axis=1) + rating_worth)
 
     def _moves(self, posterior: Posterior) -> tuple[Floats, Floats]:
         """How far an answer x moves each goal, which is cov(goal, x) / sd(x).
@@ -81,7 +61,3 @@ class Chooser:
         emphasis = min(FIRST_EMPHASIS + EMPHASIS_PER_ANSWER * answers, LAST_EMPHASIS)
         by_seeing, by_rating = moves(seen, rated, seen_within, rated_within, self._variances)
         return by_seeing, emphasis * by_rating
-
-
-def _squared(by_goal: Floats) -> Floats:
-    return np.asarray(np.einsum("ugc,ugc->uc", by_goal, by_goal))

@@ -16,6 +16,7 @@ from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import RECALL, Evidence, Observer, Posterior
 from reticent.interview.rehearsal import Transcripts
 from reticent.interview.targets import target_spans
+from reticent.kernels.appeal import if_unseen, linked_chances, odds_if_unseen
 from reticent.kernels.products import times
 
 MOST_SEEN = 0.9
@@ -35,7 +36,10 @@ class Mixture:
         self.candidate_items = p.profiled[p.candidates]
         loadings = np.vstack([p.like_loadings, p.seen_loadings[:WIDELY_SEEN]])
         self.loadings = np.array(loadings.T, np.float32, order="C")
-        self.unseen_appeal = _if_unseen(p.chances[1], p.chances.sum(axis=0)).T.copy()
+        self.unseen_appeal = if_unseen(
+            p.chances[1], p.chances.sum(axis=0), RECALL, MOST_SEEN
+        ).T.copy()
+        self._silent = (Kind.SKIP, Kind.DISLIKE) if outline.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
 
     @classmethod
@@ -99,15 +103,15 @@ class Mixture:
             yield block, Evidence(self.places[items[block]], kinds[block], ratings[block])
 
     def _evidence(self, answers: Answers) -> Evidence:
-        telling = [
-            (place, answer.kind.value, np.nan if answer.rating is None else answer.rating)
-            for item, answer in answers.items()
-            if answer.kind != Kind.SKIP
-            and (place := self.places[item]) < len(self.parameters.profiled)
-            and not (answer.kind == Kind.DISLIKE and self.outline.scale.implicit)
-        ]
-        items, kinds, ratings = np.array(telling, float).reshape(-1, 3).T[:, None]
-        return Evidence(items.astype(np.int64), kinds.astype(np.int64), ratings)
+        items, kinds, ratings, profiled = [], [], [], len(self.parameters.profiled)
+        for item, (kind, rating) in answers.items():
+            if kind not in self._silent and (place := self.places.item(item)) < profiled:
+                items.append(place)
+                kinds.append(int(kind))
+                ratings.append(np.nan if rating is None else rating)
+        return Evidence(
+            np.array([items], np.int64), np.array([kinds], np.int64), np.array([ratings], float)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,25 +132,17 @@ class MixtureBelief:
         return np.asarray(means + p.spread * taste)
 
     def appeal(self) -> Floats:
-        mixture, p = self.mixture, self.mixture.parameters
-        lifts = 1 + times(self.posterior.states[None], mixture.loadings)[0, 0]
-        appeal, famous = lifts[: len(p.profiled)] * p.like_rates, slice(WIDELY_SEEN)
-        appeal[famous] = _if_unseen(appeal[famous], lifts[len(p.profiled) :] * p.seen_rates[famous])
-
+        mixture, p, posterior = self.mixture, self.mixture.parameters, self.posterior
+        lifts = times(posterior.states[None], mixture.loadings)[0, 0]
+        odds = odds_if_unseen(lifts, p.like_rates, p.seen_rates, RECALL, MOST_SEEN)
         # "Not seen" lowers an item's own loadings most of all, yet says nothing against it.
         items, seen = self.evidence.items[0], self.evidence.kinds[0] != Kind.UNKNOWN.value
         candidates = mixture.observer.candidate_of[items]
-        unseen, linked = (candidates >= 0) & ~seen, (candidates >= 0) & seen
-        appeal[items[unseen]] = (
-            mixture.unseen_appeal[candidates[unseen]] @ self.posterior.weights[0]
-        )
-        strengths = p.link_strengths[candidates[linked]] * self.posterior.surprises[0, linked, None]
-        np.add.at(appeal, p.link_items[candidates[linked]], strengths)
-
-        everything = np.full(mixture.outline.n_items, -np.inf)
-        odds = np.maximum(appeal, 0)
-        everything[p.profiled] = odds / (1 + odds)
-        return everything
+        unseen = (candidates >= 0) & ~seen
+        odds[items[unseen]] = mixture.unseen_appeal[candidates[unseen]] @ posterior.weights[0]
+        yeses = posterior.surprises[0] * seen
+        links = p.link_items, p.link_strengths
+        return linked_chances(odds, candidates, yeses, links, p.profiled, mixture.outline.n_items)
 
     def exposure(self, attribute: str) -> Floats:
         p, attributes = self.mixture.parameters, self.mixture.outline.attributes
@@ -181,11 +177,3 @@ class MixtureBelief:
         outline = self.mixture.outline
         share = self.evidence.items.size / (outline.questions * outline.per_screen)
         return float(min(share, 1) ** 0.75)
-
-
-def _if_unseen(liked: Floats, seen: Floats) -> Floats:
-    """The odds of a like among users who would not say that they have seen the item.
-
-    Items that nearly everyone of a taste has seen are the best bet for the few who have not.
-    """
-    return liked / (1 - RECALL * np.minimum(np.maximum(seen, 0), MOST_SEEN))
