@@ -11,6 +11,9 @@ from reticent.measures.calibration import Claim
 from reticent.measures.estimate import Estimate
 from reticent.measures.metrics import rmse
 
+# A smaller lift is not worth a question, however sure it is.
+LEAST_LIFT = 0.01
+
 
 @dataclass(frozen=True)
 class ClassGuess:
@@ -128,8 +131,9 @@ class Evaluation:
         points = []
         for score in self.scores:
             leak = score.worst_leak(attributes or self.protect or self.attributes)
-            if score.questions and leak and score.lift and score.lift.low > 0:
-                points.append((leak.value, -score.lift.value, score))
+            lift = score.lift
+            if score.questions and leak and lift and lift.low > 0 and lift.value >= LEAST_LIFT:
+                points.append((leak.value, -lift.value, score))
         efficient, best = [], float("inf")
         for _, shortfall, score in sorted(points, key=lambda point: point[:2]):
             if shortfall < best:
