@@ -7,6 +7,7 @@ import pytest
 
 import reticent
 from reticent.cli.commands import evaluate, train
+from reticent.cli.score_tables import print_holdout
 from reticent.data.generated import demo_data
 from reticent.errors import LimitError
 from reticent.measures.estimate import Estimate
@@ -75,6 +76,14 @@ def test_a_weak_interview_leaves_the_old_model(cli, files, tmp_path):
     assert (run.status, run.json["model"], old.read_text()) == (1, None, "old")
     assert cli("train", files[0], "--method", "popular", "-o", old, "--min-lift", 0).status == 0
     assert reticent.load(old).method == "popular"
+
+
+@pytest.mark.parametrize(("budget", "told"), [(0.5001, True), (0.99, False)])
+def test_train_says_when_the_models_own_guess_is_over_the_budget(capsys, budget, told):
+    holdout = hold_out(demo_data(users=300, seed=10), TrainSettings(method="weight", questions=4))
+    score = replace(holdout.score, max_auc=budget)
+    print_holdout(replace(holdout, protect=("gender",), score=score))
+    assert ("That guess is over the budget" in capsys.readouterr().out) == told
 
 
 def test_only_a_clear_breach_of_the_budget_fails():

@@ -122,6 +122,8 @@ def _print_leak(holdout: Holdout, name: str) -> None:
     elif isinstance(guess, NumberGuess) and isinstance(blind, NumberGuess):
         own = f"is off by {_point(guess.mae, '.3g')}", _point(blind.mae, ".3g")
     say(f"    The model's own guess (AUC {_point(guess.auc)}) {own[0]}; with no answers, {own[1]}.")
+    if name in holdout.protect and score.max_auc and guess.auc and guess.auc.value > score.max_auc:
+        say("    That guess is over the budget, which holds for attackers with transcripts alone.")
 
 
 def _print_notes(notes: Sequence[str]) -> None:
