@@ -26,9 +26,14 @@ def moments(weights: Floats, goals: Floats, table: Floats) -> Floats:
     Weights need not sum to 1, and rows that have none cost nothing.
     """
     sums = np.zeros((len(weights), 1 + len(goals), table.shape[1]))
+    weighty = np.empty(len(table), np.int64)
     for user in range(len(weights)):
-        rows = np.flatnonzero(weights[user])
-        factors, total = np.empty((1 + len(goals), len(rows))), weights[user].sum()
+        count, total = 0, 0.0
+        for row, weight in enumerate(weights[user]):
+            weighty[count] = row
+            count += weight > 0
+            total += weight
+        rows, factors = weighty[:count], np.empty((1 + len(goals), count))
         for at in range(len(rows)):
             factors[0, at] = weights[user, rows[at]] / total
         for goal in range(len(goals)):

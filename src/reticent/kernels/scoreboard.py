@@ -66,7 +66,9 @@ def scoreboard(postings: Postings, clues: Clues) -> tuple[Floats, Ints]:
             elif score > runner_up:
                 runner_up = score
         variance = squares / len(owners) - (total / len(owners)) ** 2
-        boards[trial] = own, rival, runner_up, np.sqrt(max(variance, 0.0))
+        board = boards[trial]
+        board[OWN], board[RIVAL], board[RUNNER_UP] = own, rival, runner_up
+        board[SPREAD] = np.sqrt(max(variance, 0.0))
     return boards, rivals
 
 

@@ -62,5 +62,6 @@ def support(
                 slopes[cell] = slope
                 squares += slope * slope
                 count += 1
-        slopes[indptr[user] : indptr[user + 1]] *= np.sqrt(count / squares)
+        for cell in range(indptr[user], indptr[user + 1]):
+            slopes[cell] *= np.sqrt(count / squares)
     return slopes

@@ -76,10 +76,14 @@ def reaches(
     """`widest_hammock` for each pair of a user and a domain, on that domain's items."""
     starts, items = by_user
     counts, met = np.zeros(len(starts), np.int32), np.empty(len(starts), np.int32)
-    widths = np.empty(len(users), np.int32)
+    widths, inside = np.empty(len(users), np.int32), np.empty(len(domain_of_item), np.int32)
     for at, user in enumerate(users):
-        mine = items[starts[user] : starts[user + 1]]
-        mine = mine[domain_of_item[mine] == domains[at]]
+        count = 0
+        for item in items[starts[user] : starts[user + 1]]:
+            if domain_of_item[item] == domains[at]:
+                inside[count] = item
+                count += 1
+        mine = inside[:count]
         widths[at] = widest_hammock(mine, user, by_user, by_item, floor, ceiling, counts, met)
     return widths
 

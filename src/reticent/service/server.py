@@ -1,6 +1,7 @@
 """Run the app on uvicorn."""
 
 import errno
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,7 +56,9 @@ def _app(model: Model, options: dict[str, Any]) -> "FastAPI":
     from reticent.service.app import create_app
 
     threadpool_limits(1)  # a step's products are too small to share out
-    return create_app(model, **options)
+    app = create_app(model, **options)
+    gc.freeze()  # or every full collection would walk through all of numba and FastAPI
+    return app
 
 
 def _listen(host: str, port: int) -> socket.socket:

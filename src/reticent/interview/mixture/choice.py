@@ -29,13 +29,11 @@ class Chooser:
         within = observer.covariance @ rating_rows.T
         rating_variances = (rating_rows.T * within).sum(axis=0) + share * RATING_NOISE
         self._variances = np.array([p.shares @ (seen * (1 - seen)), rating_variances])
-        self._by_prototype = [
-            np.array(table, np.float32, order="C") for table in (seen, seen * ratings)
-        ]
-        rows = observer.seen_rows[p.candidates], rating_rows[:, : p.rating_loadings.shape[1]]
-        self._by_state = [np.array(table.T, np.float32, order="C") for table in rows]
+        self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
+        rated = rating_rows[:, : p.rating_loadings.shape[1]]
+        self._by_state = _for_kernels(np.float32, observer.seen_rows[p.candidates].T, rated.T)
         self._goals = p.goal_centres.T.copy()
-        self._offer = Offer(p.boosts, p.penalties, p.correlations)
+        self._offer = Offer(*_for_kernels(np.float64, p.boosts, p.penalties, p.correlations))
         self._least_weight = NEGLIGIBLE / len(p.shares)
 
     def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
@@ -61,3 +59,8 @@ class Chooser:
         emphasis = min(FIRST_EMPHASIS + EMPHASIS_PER_ANSWER * answers, LAST_EMPHASIS)
         by_seeing, by_rating = moves(seen, rated, seen_within, rated_within, self._variances)
         return by_seeing, emphasis * by_rating
+
+
+def _for_kernels(precision: type, *tables: Floats) -> list[Floats]:
+    """In one type and layout, since a kernel is compiled again for each other one."""
+    return [np.ascontiguousarray(table, precision) for table in tables]

@@ -50,7 +50,7 @@ class Observer:
         self.rating_rows = np.zeros_like(self.seen_rows)
         self.rating_rows[:, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
         self._rows = np.stack([self.seen_rows, self.rating_rows], axis=1)
-        self._readings = _readings(p)
+        self._trusts, self._errors = _readings(p)
         self.covariance = np.linalg.inv(p.precision)
         self._unknown = self.chances[Kind.UNKNOWN]
         self._log_shares = np.log(p.shares)
@@ -64,8 +64,8 @@ class Observer:
 
         # Within a prototype each answer measures the state twice: by being seen, and by its rating.
         thumb = np.isnan(ratings)
-        trusts, errors = self._readings[:, thumb.view(np.int8), kinds, items]
-        rows = self._rows[items]
+        reading = thumb.view(np.int8), kinds, items
+        rows, trusts, errors = self._rows[items], self._trusts[reading], self._errors[reading]
         surprises = errors[..., 0] = errors[..., 0] + unknown
         errors[..., 1] += np.where(thumb, 0, ratings) / self._parameters.spread
         errors[..., 1] -= np.einsum("uas,us->ua", rows[:, :, 1], centres)
