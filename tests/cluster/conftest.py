@@ -1,9 +1,7 @@
-import logging
-
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from cluster.loopback import local_client
 
 from reticent.data.generated import demo_data
 
@@ -11,17 +9,7 @@ from reticent.data.generated import demo_data
 @pytest.fixture(scope="package")
 def client():
     """Two worker processes on loopback. One that is killed is started again."""
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with local_client(n_workers=2, threads_per_worker=2) as client:
         yield client
 
 

@@ -1,11 +1,10 @@
-import logging
 import socket
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from cluster.loopback import local_client
 
 import reticent
 from reticent.execution import scheduler
@@ -33,16 +32,7 @@ def test_a_scheduler_that_does_not_answer(cli, shop, tmp_path, monkeypatch, list
 
 def test_a_cluster_without_workers_and_then_without_a_scheduler(shop, monkeypatch):
     monkeypatch.setattr(scheduler, "WORKER_SECONDS", 0.2)
-    with (
-        LocalCluster(
-            n_workers=0,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as idle,
-    ):
+    with local_client(n_workers=0) as idle:
         assert "had no worker" in refusal(shop, client=idle)
     assert "client is closed" in refusal(shop, client=idle)
 

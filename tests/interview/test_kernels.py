@@ -69,3 +69,10 @@ def test_appeal(rng, items, answers):
     told = rng.integers(-1, 4, answers), rng.random(answers)
     arguments = odds, *told, links, rng.permutation(15)[:items], 15
     assert_allclose(appeal.linked_chances(*arguments), appeal.linked_chances_plainly(*arguments))
+
+
+@given(generators, st.integers(ranking.MOST_INSERTED, 600))
+def test_a_long_top_list(rng, count):
+    scores, eligible = rng.choice([-np.inf, *range(50)], 600), rng.random(600) < 0.8
+    expected = ranking.top_plainly(scores, eligible, count)
+    assert_array_equal(ranking.top(scores, eligible, count), expected)

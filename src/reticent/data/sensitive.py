@@ -9,6 +9,7 @@ import numpy as np
 from reticent.arrays import Mask
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
 from reticent.errors import ReticentError, listing
 
 SENSITIVE = "sensitive"
@@ -27,7 +28,15 @@ def with_sensitive_attribute(data: Dataset, rules: Sequence[str]) -> Dataset:
     """Add "has rated a sensitive item" to the attributes, under the name `sensitive`."""
     if not rules:
         return data
-    has_one = data.ratings.matrix() @ sensitive_items(data, rules).astype(np.float32) > 0
+    return with_secret(data, has_any(data.ratings, sensitive_items(data, rules)), rules)
+
+
+def has_any(ratings: Ratings, marked: Mask) -> Mask:
+    """Per user, whether they rated a marked item."""
+    return np.asarray(ratings.matrix() @ marked.astype(np.float32) > 0)
+
+
+def with_secret(data: Dataset, has_one: Mask, rules: Sequence[str]) -> Dataset:
     if has_one.all():
         raise ReticentError(
             f"Every user has an item with {listing(rules)}, so that is no secret to measure. "

@@ -13,6 +13,8 @@ def top(scores: Floats, eligible: Mask, count: int) -> Ints:
     """The eligible positions with the highest scores, best first. Ties go to the lower position."""
     if 0 < count <= MOST_INSERTED:
         return _inserted(scores, eligible, int(count))
+    if 0 < count < eligible.sum():  # sort the contenders alone, not the whole catalogue
+        eligible = eligible & (scores >= np.partition(scores[eligible], -count)[-count])
     return top_plainly(scores, eligible, count)
 
 

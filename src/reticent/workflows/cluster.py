@@ -1,20 +1,18 @@
 """Train on ratings that stay on the workers of a Dask cluster."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.data.attribute import Attribute
 from reticent.data.cohort import Cohort, Recency, Shard
 from reticent.data.dataset import Dataset
 from reticent.data.reading.options import ReadOptions
 from reticent.data.reading.parts import Residents
 from reticent.data.reading.spread import Spread, read_spread
-from reticent.data.sensitive import SENSITIVE, sensitive_items
-from reticent.errors import ReticentError, listing
+from reticent.data.sensitive import has_any, sensitive_items, with_secret
+from reticent.errors import ReticentError
 from reticent.execution.scheduler import working
 from reticent.interview.model import Model
 from reticent.progress import stage
@@ -70,16 +68,11 @@ def _cohort(spread: Spread, settings: TrainSettings) -> Cohort:
 def _with_sensitive(spread: Spread, settings: TrainSettings) -> Dataset:
     marked = sensitive_items(spread.known, settings.sensitive)
     has_one = np.concatenate(spread.shards.gather(_has_any, marked))
-    if has_one.all():
-        raise ReticentError(
-            f"Every user has an item with {listing(settings.sensitive)}. Mark fewer as --sensitive."
-        )
-    secret = Attribute(SENSITIVE, has_one.astype(np.float64), ("no", "yes"))
-    return replace(spread.known, attributes={**spread.known.attributes, SENSITIVE: secret})
+    return with_secret(spread.known, has_one, settings.sensitive)
 
 
 def _has_any(residents: Residents, marked: Mask) -> Mask:
-    return residents.ratings.keep(marked[residents.ratings.items]).per_user() > 0
+    return has_any(residents.ratings, marked)
 
 
 def _shard(

@@ -21,7 +21,7 @@ class Chooser:
         p = self._parameters = parameters
         share = 1.0 if stars else THUMB_SHARE
         seen = 1 - observer.chances[Kind.UNKNOWN].T
-        rating_rows = share * observer.rating_rows[p.candidates]
+        rating_rows = share * observer.rows[p.candidates, 1]
         ratings = p.centres @ rating_rows.T
         if not stars:
             gaps = (p.thumbs[p.candidates, 1] - p.thumbs[p.candidates, 0]) / p.spread
@@ -31,7 +31,7 @@ class Chooser:
         self._variances = np.array([p.shares @ (seen * (1 - seen)), rating_variances])
         self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
         rated = rating_rows[:, : p.rating_loadings.shape[1]]
-        self._by_state = _for_kernels(np.float32, observer.seen_rows[p.candidates].T, rated.T)
+        self._by_state = _for_kernels(np.float32, observer.rows[p.candidates, 0].T, rated.T)
         self._goals = p.goal_centres.T.copy()
         self._offer = Offer(*_for_kernels(np.float64, p.boosts, p.penalties, p.correlations))
         self._least_weight = NEGLIGIBLE / len(p.shares)

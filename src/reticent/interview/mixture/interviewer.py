@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -121,7 +120,7 @@ class MixtureBelief:
     evidence: Evidence
     posterior: Posterior
 
-    @cached_property
+    @property
     def state(self) -> Floats:
         return np.asarray(self.posterior.states[0])
 

@@ -46,10 +46,10 @@ class Observer:
         self.candidate_of[p.candidates] = np.arange(len(p.candidates))
         self.chances = answer_chances(p.chances[0].T, p.chances[1].T)
         """Kinds × candidates × prototypes."""
-        self.seen_rows = RECALL * p.seen_rates[:, None] * p.seen_loadings
-        self.rating_rows = np.zeros_like(self.seen_rows)
-        self.rating_rows[:, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
-        self._rows = np.stack([self.seen_rows, self.rating_rows], axis=1)
+        self.rows = np.zeros((len(p.profiled), 2, len(p.precision)))
+        """Items × (of seeing, of the rating) × state."""
+        self.rows[:, 0] = RECALL * p.seen_rates[:, None] * p.seen_loadings
+        self.rows[:, 1, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
         self._trusts, self._errors = _readings(p)
         self.covariance = np.linalg.inv(p.precision)
         self._unknown = self.chances[Kind.UNKNOWN]
@@ -65,7 +65,7 @@ class Observer:
         # Within a prototype each answer measures the state twice: by being seen, and by its rating.
         thumb = np.isnan(ratings)
         reading = thumb.view(np.int8), kinds, items
-        rows, trusts, errors = self._rows[items], self._trusts[reading], self._errors[reading]
+        rows, trusts, errors = self.rows[items], self._trusts[reading], self._errors[reading]
         surprises = errors[..., 0] = errors[..., 0] + unknown
         errors[..., 1] += np.where(thumb, 0, ratings) / self._parameters.spread
         errors[..., 1] -= np.einsum("uas,us->ua", rows[:, :, 1], centres)
