@@ -1,4 +1,7 @@
-"""What a release promised. Entries may be added here, and never taken away."""
+"""Today's public surface, listed so that it grows only on purpose.
+
+`python tests/test_surface.py` rewrites the list. `tests/released` checks that nothing is lost.
+"""
 
 import inspect
 import json
@@ -11,7 +14,7 @@ from typer.main import get_command
 import reticent
 from reticent.cli.app import build_app
 
-PROMISED = json.loads((Path(__file__).parent / "fixtures" / "surface.json").read_text())
+LISTED = Path(__file__).parent / "fixtures" / "surface.json"
 
 
 def surface():
@@ -30,8 +33,8 @@ def surface():
     return found
 
 
-def test_the_public_surface_is_the_promised_one():
-    assert surface() == PROMISED
+def test_the_public_surface_is_the_listed_one():
+    assert surface() == json.loads(LISTED.read_text())
 
 
 def test_help_does_not_wait_for_numerical_libraries():
@@ -40,3 +43,8 @@ def test_help_does_not_wait_for_numerical_libraries():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert not {"numpy", "duckdb", "pydantic"} & set(run.stdout.split())
+
+
+if __name__ == "__main__":
+    rows = (f"  {json.dumps(name)}: {json.dumps(takes)}" for name, takes in surface().items())
+    LISTED.write_text("{\n" + ",\n".join(rows) + "\n}\n")

@@ -1,0 +1,100 @@
+"""Write the fixtures of a release: `python -m released.record FOLDER`, with that release's code.
+
+Recorded fixtures are never rewritten. A later release gets a folder of its own.
+"""
+
+import inspect
+import json
+import shutil
+import sys
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from released import observe
+from released.sample import write_sample
+from typer.main import get_command
+
+import reticent
+from reticent.cli.app import build_app
+from reticent.service import create_app
+
+VECTORS = {str(user): [user % 3, user % 5 / 4, 1.0] for user in range(1, 301)}
+MODELS = {
+    "mixture-stars": {"answers": "stars", "questions": 5, "user_vectors": VECTORS},
+    "mixture-grid": {"per_screen": 3, "questions": 2, "available": list(map(str, range(1, 50)))},
+    "mixture-implicit": {"questions": 2},
+    "mixture-protected": {
+        "questions": 4, "protect": ["gender"], "max_auc": 0.62, "sensitive": ["genre=horror"],
+    },
+    "treemulti-grid": {"method": "treemulti", "questions": 2, "per_screen": 2},
+    "fmf": {"method": "fmf", "questions": 3, "user_vectors": VECTORS},
+    "treemean-stars": {"method": "treemean", "questions": 3, "answers": "stars"},
+    "treesingle-implicit": {"method": "treesingle", "questions": 2},
+    "variance-stars": {"method": "variance", "questions": 4, "answers": "stars"},
+    "weight": {"method": "weight", "questions": 3},
+}  # fmt: skip
+
+
+def record_models(folder):
+    recorded = {}
+    for name, options in MODELS.items():
+        implicit = name.endswith("implicit")
+        data = reticent.read("ratings.csv", users="users.csv", items="items.csv", implicit=implicit)
+        reticent.train(data, **options).save(folder / f"{name}.reticent")
+        model = reticent.load(folder / f"{name}.reticent")
+        people = [person for person in observe.PEOPLE if not (implicit and person == "rater")]
+        saved = model.start(known={"9": "like"}, available=model.items[:40])
+        saved = saved.answer(dict.fromkeys(saved.questions, "like"))
+        recorded[name] = {
+            "model": [model.id, model.method, model.coverage],
+            "interviews": {person: observe.interview(model, person) for person in people},
+            "saved": saved.to_json(),
+            "resumed": observe.results(saved),
+        }
+    return recorded
+
+
+def record_arguments():
+    callables = {"service.create_app": create_app, "Guard": reticent.Guard}
+    for name in reticent.__all__:
+        public = getattr(reticent, name)
+        members = vars(public).items() if inspect.isclass(public) else ()
+        named = {name: public} | {f"{name}.{m}": v for m, v in members if not m.startswith("_")}
+        callables |= {path: each for path, each in named.items() if inspect.isfunction(each)}
+    return {path: observe.signature(each) for path, each in callables.items()}
+
+
+def record_flags():
+    return {
+        name: observe.flags(command) for name, command in get_command(build_app()).commands.items()
+    }
+
+
+def record(folder):
+    models = record_models(folder)
+    model = reticent.load(folder / "mixture-stars.reticent")
+    receipt = observe.run([*observe.LEDGER_QUERY, "--where", "gender = F", "--budget", "0.6"])
+    shutil.copy("ledger.sqlite", folder)
+    results = observe.public_results(model)
+    return {
+        "models": models,
+        "ledger": {"value": receipt["value"]},
+        "arguments": record_arguments(),
+        "flags": record_flags(),
+        "keys": {name: observe.key_paths(observe.run(x)) for name, x in observe.COMMANDS.items()},
+        "routes": observe.route_keys(model),
+        "fields": {name: observe.field_paths(result) for name, result in results.items()},
+    }
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]).resolve()
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        write_sample(Path())
+        for topic, entries in record(target).items():
+            lines = (
+                f"{json.dumps(key)}: {json.dumps(entry, default=sorted)}"
+                for key, entry in entries.items()
+            )
+            (target / f"{topic}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
