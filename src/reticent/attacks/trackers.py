@@ -19,8 +19,8 @@ from reticent.data.queries.filters import (
     all_of,
     any_of,
     negated,
+    parse_value,
     rated,
-    value_of,
 )
 from reticent.data.queries.query import Measure, Query, Statistics
 from reticent.errors import LimitError, ReticentError
@@ -131,7 +131,7 @@ class _Attacker:
         counts: dict[str, float] = {}
         for label in self._secret.classes:
             try:
-                groups = tracker(Comparison(self._column, "=", value_of(label)))
+                groups = tracker(Comparison(self._column, "=", parse_value(label)))
                 counts[label] = self._combine(groups)
             except LimitError:
                 # A budget may run out midway. A class already seen is still worth a guess.

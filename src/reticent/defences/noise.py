@@ -23,7 +23,7 @@ def noisy_answer(query: Query, contributions: Floats, epsilon: float) -> Estimat
     measure = query.measure
     if measure and query.statistic == "avg":
         return _average(noisy[0], noisy[1], margin, measure)
-    step = _reach(measure) / STEPS if measure else 1
+    step = _magnitude(measure) / STEPS if measure else 1
     return Estimate(noisy[0] * step, (noisy[0] - margin) * step, (noisy[0] + margin) * step)
 
 
@@ -33,18 +33,18 @@ def totals(query: Query, contributions: Floats) -> tuple[list[int], int]:
     if measure is None:
         return [len(contributions)], 1
     if query.statistic == "sum":
-        return [_steps(contributions / _reach(measure))], STEPS
-    # Each user splits one vote between the two bounds. That costs ε once, where a sum and a count
+        return [_grid_sum(contributions / _magnitude(measure))], STEPS
+    # Each user splits a weight of 1 between the bounds. That costs ε once, where a sum and a count
     # would each take half (Kulesza, Suresh and Wang, "Mean estimation in the add-remove model").
-    upper = _steps((contributions - measure.low) / (measure.high - measure.low))
+    upper = _grid_sum((contributions - measure.low) / (measure.high - measure.low))
     return [upper, len(contributions) * STEPS - upper], STEPS
 
 
-def _reach(measure: Measure) -> float:
+def _magnitude(measure: Measure) -> float:
     return max(abs(measure.low), abs(measure.high))
 
 
-def _steps(shares: Floats) -> int:
+def _grid_sum(shares: Floats) -> int:
     return int(np.rint(shares * STEPS).astype(np.int64).sum())
 
 
@@ -68,9 +68,9 @@ def _average(upper: int, lower: int, margin: int, measure: Measure) -> Estimate:
 
     That is within `margin` at least as often as either noise alone, which bounds s (Fieller).
     """
-    votes = upper + lower
-    if votes > 2 * margin:
-        shares = [upper / votes, (upper - margin) / votes, (upper + margin) / votes]
+    weight = upper + lower
+    if weight > 2 * margin:
+        shares = [upper / weight, (upper - margin) / weight, (upper + margin) / weight]
     else:
         upper, lower = max(upper, 1), max(lower, 1)
         shares = [upper / (upper + lower), 0.0, 1.0]

@@ -12,11 +12,9 @@ from reticent.data.queries.query import Query
 from reticent.defences.ledger import Ledger, exact_epsilon
 from reticent.defences.noise import noisy_answer
 
-DEFAULT_EPSILON = 0.1
-
 
 @dataclass(frozen=True)
-class Answer:
+class NoisyAnswer:
     query: str
     value: float
     interval: tuple[float, float]
@@ -31,13 +29,13 @@ class Answer:
 
 
 class PrivateStatistics:
-    def __init__(self, data: Dataset, ledger: Ledger, *, epsilon: float = DEFAULT_EPSILON) -> None:
+    def __init__(self, data: Dataset, ledger: Ledger, *, epsilon: float = 0.1) -> None:
         self._cost = exact_epsilon(epsilon, "--epsilon")
         self._ledger = ledger
         self._population = Population(data)
         self._fingerprint = _fingerprint(data)
 
-    def answer(self, query: Query) -> Answer:
+    def answer(self, query: Query) -> NoisyAnswer:
         contributions = self._population.contributions(query)
         epsilon = float(self._cost)
         # A repeat is told by its text. Telling it by whom it matches would show, free of noise,
@@ -48,7 +46,7 @@ class PrivateStatistics:
             self._cost,
             lambda: noisy_answer(query, contributions, epsilon),
         )
-        return Answer(
+        return NoisyAnswer(
             query=str(query),
             value=float(receipt.answer.value),
             interval=(float(receipt.answer.low), float(receipt.answer.high)),

@@ -14,7 +14,7 @@ from reticent.data.queries.query import Measure, Query
 from reticent.data.reading.addresses import masked
 from reticent.data.reading.layouts import local_files
 from reticent.defences.ledger import Ledger, exact_epsilon
-from reticent.defences.private_statistics import Answer, PrivateStatistics
+from reticent.defences.private_statistics import NoisyAnswer, PrivateStatistics
 from reticent.errors import ReticentError
 from reticent.extras import require_extra
 
@@ -29,12 +29,12 @@ def stats(
     epsilon: float,
     budget: float | None,
     ledger: str | None,
-) -> Answer:
+) -> NoisyAnswer:
     """Answer one query. Whatever can be checked without the data is checked before it is read."""
     require_extra("dp", "opendp")
     exact_epsilon(epsilon, "--epsilon")
-    book = Ledger.at(_default_ledger() if ledger is None else ledger, budget=budget)
-    return PrivateStatistics(_read_silently(read), book, epsilon=epsilon).answer(query)
+    account = Ledger.at(_default_ledger() if ledger is None else ledger, budget=budget)
+    return PrivateStatistics(_read_silently(read), account, epsilon=epsilon).answer(query)
 
 
 def check_inputs(inputs: Iterable[str | None], *, thinned: bool) -> None:

@@ -9,7 +9,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from reticent.defences.private_statistics import Answer
+    from reticent.defences.private_statistics import NoisyAnswer
 
 
 @reads_data
@@ -58,7 +58,7 @@ def command(
         _print(answer)
 
 
-def _print(answer: "Answer") -> None:
+def _print(answer: "NoisyAnswer") -> None:
     low, high = answer.interval
     # Digits far finer than the noise would only mislead.
     places = max(0, 1 - math.floor(math.log10(high - low))) if high > low else 6

@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?")
 
 @dataclass(frozen=True)
 class Column:
-    """An attribute of a user, or inside `Summary` a detail of an item. The name is casefolded."""
+    """An attribute of a user, or inside `Aggregate` a detail of an item. The name is casefolded."""
 
     name: str
 
@@ -22,7 +22,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Stars:
+class RatingValue:
     """The value of one rating."""
 
     def __str__(self) -> str:
@@ -30,7 +30,7 @@ class Stars:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Aggregate:
     """The number ("ratings") or the mean ("rating") of a user's ratings that pass a filter."""
 
     kind: Literal["ratings", "rating"]
@@ -40,7 +40,7 @@ class Summary:
         return self.kind if self.among == EVERYTHING else f"{self.kind}({self.among})"
 
 
-Quantity: TypeAlias = Column | Stars | Summary
+Quantity: TypeAlias = Column | RatingValue | Aggregate
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Comparison:
 
     def __str__(self) -> str:
         match self:
-            case Comparison(Summary("ratings", among), ">=", 1.0) if among != EVERYTHING:
+            case Comparison(Aggregate("ratings", among), ">=", 1.0) if among != EVERYTHING:
                 return f"rated({among})"
-        value = _quoted(self.value) if isinstance(self.value, str) else numeral(self.value)
+        value = _quoted(self.value) if isinstance(self.value, str) else format_number(self.value)
         return f"{self.quantity} {self.operator} {value}"
 
 
@@ -118,10 +118,10 @@ def negated(part: Filter) -> Filter:
 
 
 def rated(among: Filter) -> Filter:
-    return Comparison(Summary("ratings", among), ">=", 1.0)
+    return Comparison(Aggregate("ratings", among), ">=", 1.0)
 
 
-def value_of(text: str) -> float | str:
+def parse_value(text: str) -> float | str:
     """How a cell or a literal compares: as a number if it is one, or else as text in any case."""
     text = text.strip().casefold()
     if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
@@ -129,7 +129,7 @@ def value_of(text: str) -> float | str:
     return text
 
 
-def numeral(number: float) -> str:
+def format_number(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
 

@@ -11,25 +11,24 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import NoReturn
 
 from reticent.data.queries.filters import (
     EVERYTHING,
     KEYWORDS,
+    Aggregate,
     Column,
     Comparison,
     Filter,
     Item,
     Known,
     Quantity,
-    Stars,
-    Summary,
+    RatingValue,
     all_of,
     any_of,
     negated,
+    parse_value,
     rated,
-    value_of,
 )
 from reticent.errors import ReticentError
 
@@ -39,7 +38,8 @@ MAX_DEPTH = 20
 _TOKEN = re.compile(
     r"""(?P<quoted>'(?:[^']|'')*+'|"(?:[^"]|"")*+")
       | (?P<word>[\w.:+-]+)
-      | (?P<symbol><=|>=|<>|!=|==|\S)""",
+      | (?P<symbol><=|>=|<>|!=|==|\S)
+      | (?P<end>\Z)""",
     re.VERBOSE,
 )
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
@@ -59,26 +59,13 @@ def parse_quantity(text: str) -> Quantity:
     return quantity
 
 
-@dataclass(frozen=True)
-class _Token:
-    kind: str
-    text: str
-    start: int
-
-    @property
-    def content(self) -> str:
-        mark = self.text[0]
-        return self.text[1:-1].replace(2 * mark, mark) if self.kind == "quoted" else self.text
-
-
 class _Parser:
     def __init__(self, text: str, subject: str) -> None:
         if len(text) > MAX_LENGTH:
             raise ReticentError(f"A {subject} may be at most {MAX_LENGTH:,} characters long.")
         if _NOT_TEXT.search(text):
             raise ReticentError(f"The {subject} holds bytes that are not text. Type it again.")
-        tokens = [_Token(str(one.lastgroup), one[0], one.start()) for one in _TOKEN.finditer(text)]
-        self._ahead = [_Token("end", "", len(text)), *reversed(tokens)]
+        self._ahead = list(_TOKEN.finditer(text))[::-1]  # a stack, with the next token on top
         self._subject = subject
         self._depth = 0
         self._in_ratings = False
@@ -91,15 +78,15 @@ class _Parser:
 
     def quantity(self) -> Quantity:
         if self._accept("rating"):
-            return Stars() if self._in_ratings else Summary("rating", self._among_or_all())
+            return RatingValue() if self._in_ratings else Aggregate("rating", self._among_or_all())
         if not self._in_ratings and self._accept("ratings"):
-            return Summary("ratings", self._among_or_all())
+            return Aggregate("ratings", self._among_or_all())
         if self._next in KEYWORDS:
             self._fail("a column name")
         return Column(self._text("a column name").casefold())
 
     def finish(self, expected: str) -> None:
-        if self._ahead[-1].kind != "end":
+        if self._next:
             self._fail(expected)
 
     def _clause(self) -> Filter:
@@ -109,11 +96,11 @@ class _Parser:
         return all_of(*terms)
 
     def _term(self) -> Filter:
-        flips = 0
+        negate = False
         while self._accept("not"):
-            flips += 1
+            negate = not negate
         term = self._plain_term()
-        return negated(term) if flips % 2 else term
+        return negated(term) if negate else term
 
     def _plain_term(self) -> Filter:
         if self._next == "(":
@@ -133,13 +120,13 @@ class _Parser:
     def _test(self, quantity: Quantity) -> Filter:
         if order := self._accept("<", "<=", ">", ">="):
             token = self._ahead[-1]
-            if isinstance(number := value_of(self._text("a number")), str):
+            if isinstance(number := parse_value(self._text("a number")), str):
                 self._fail("a number", token)
             return Comparison(quantity, order, number)
         if self._in_ratings and isinstance(quantity, Column) and self._accept("contains"):
             return Comparison(quantity, "contains", self._text("some text").casefold())
         wanted, values = self._choices("=, !=, <, <=, >, >= or in")
-        listed = any_of(*(Comparison(quantity, "=", value_of(value)) for value in values))
+        listed = any_of(*(Comparison(quantity, "=", parse_value(value)) for value in values))
         return listed if wanted else all_of(Known(quantity), negated(listed))
 
     def _choices(self, expected: str) -> tuple[bool, list[str]]:
@@ -161,7 +148,7 @@ class _Parser:
     def _among(self) -> Filter:
         self._in_ratings = True
         with self._brackets():
-            alone = len(self._ahead) > 1 and self._ahead[-2].text == ")"
+            alone = len(self._ahead) > 1 and self._ahead[-2][0] == ")"
             among = Item(self._text("an item id")) if alone else self.filter()
         self._in_ratings = False
         return among
@@ -180,22 +167,23 @@ class _Parser:
 
     @property
     def _next(self) -> str:
-        return self._ahead[-1].text.casefold()
+        return self._ahead[-1][0].casefold()
 
     def _accept(self, *texts: str) -> str | None:
-        return self._ahead.pop().text if self._next in texts else None
+        return self._ahead.pop()[0] if self._next in texts else None
 
     def _text(self, expected: str) -> str:
-        if self._ahead[-1].kind not in ("word", "quoted"):
-            self._fail(expected)
-        return self._ahead.pop().content
+        token = self._ahead.pop()
+        if quoted := token["quoted"]:
+            return quoted[1:-1].replace(2 * quoted[0], quoted[0])
+        return token["word"] or self._fail(expected, token)
 
-    def _fail(self, expected: str, token: _Token | None = None) -> NoReturn:
+    def _fail(self, expected: str, token: re.Match[str] | None = None) -> NoReturn:
         token = token or self._ahead[-1]
-        found = "the end" if token.kind == "end" else repr(token.text[:40])
-        if token.text in ("'", '"'):
+        found = repr(token[0][:40]) if token[0] else "the end"
+        if token[0] in ("'", '"'):
             found = "a quote that is never closed"
         raise ReticentError(
-            f"Can't read the {self._subject} at character {token.start + 1}: "
+            f"Can't read the {self._subject} at character {token.start() + 1}: "
             f"expected {expected}, but found {found}."
         )

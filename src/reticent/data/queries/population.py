@@ -15,6 +15,7 @@ import numpy as np
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.queries.filters import (
+    Aggregate,
     Column,
     Comparison,
     Condition,
@@ -24,8 +25,7 @@ from reticent.data.queries.filters import (
     Known,
     Not,
     Quantity,
-    Summary,
-    value_of,
+    parse_value,
 )
 from reticent.data.queries.query import Query
 from reticent.errors import ReticentError, listing
@@ -41,7 +41,7 @@ _Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _Values:
     """A column whose cells may each be a number, a text or missing."""
 
     numbers: Floats
@@ -50,12 +50,14 @@ class _Cells:
     """An index into `labels` per cell, or -1 where it is missing."""
 
     @classmethod
-    def of_labels(cls, labels: Sequence[str], codes: Ints) -> "_Cells":
-        numbers = [np.nan if isinstance(value, str) else value for value in map(value_of, labels)]
+    def of_labels(cls, labels: Sequence[str], codes: Ints) -> "_Values":
+        numbers = [
+            np.nan if isinstance(value, str) else value for value in map(parse_value, labels)
+        ]
         labels = [label.strip().casefold() for label in labels]
         return cls(np.array([*numbers, np.nan])[codes], labels, codes)
 
-    def meeting(self, condition: Comparison | Known) -> Mask:
+    def satisfying(self, condition: Comparison | Known) -> Mask:
         if isinstance(condition, Known):
             return ~np.isnan(self.numbers) | self._labelled(map(bool, self.labels))
         value = condition.value
@@ -75,41 +77,41 @@ class Population:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         # A tracker repeats the same few conditions in all of its queries.
-        self._users_meeting = lru_cache(maxsize=256)(self._test_users)
+        self._users_satisfying = lru_cache(maxsize=256)(self._test_users)
 
     def __len__(self) -> int:
         return len(self.data.users)
 
     def matching(self, where: Filter) -> Mask:
-        return _evaluate(where, self._users_meeting, len(self))
+        return _evaluate(where, self._users_satisfying, len(self))
 
     def contributions(self, query: Query) -> Floats:
         """One number for each user who counts: their clamped measure, or 1 for a count."""
         matching = self.matching(query.where)
         if query.measure is None:
             return np.ones(np.count_nonzero(matching))
-        values = self._user_cells(query.measure.quantity).numbers[matching].astype(np.float64)
+        values = self._user_values(query.measure.quantity).numbers[matching].astype(np.float64)
         return np.clip(values[~np.isnan(values)], query.measure.low, query.measure.high)
 
     def _test_users(self, condition: Condition) -> Mask:
         assert not isinstance(condition, Item)
-        return self._user_cells(condition.quantity).meeting(condition)
+        return self._user_values(condition.quantity).satisfying(condition)
 
-    def _user_cells(self, quantity: Quantity) -> _Cells:
-        if isinstance(quantity, Summary):
-            return _Cells(self._summarise(quantity))
+    def _user_values(self, quantity: Quantity) -> _Values:
+        if isinstance(quantity, Aggregate):
+            return _Values(self._aggregate(quantity))
         assert isinstance(quantity, Column)
         attribute = _look_up(quantity, self.data.attributes, "users")
         if attribute.numeric:
-            return _Cells(attribute.values)
+            return _Values(attribute.values)
         codes = np.nan_to_num(attribute.values, nan=-1).astype(np.int64)
-        return _Cells.of_labels(attribute.classes, codes)
+        return _Values.of_labels(attribute.classes, codes)
 
-    def _summarise(self, summary: Summary) -> Floats:
+    def _aggregate(self, aggregate: Aggregate) -> Floats:
         ratings = self.data.ratings
-        kept = np.flatnonzero(_evaluate(summary.among, self._test_ratings, len(ratings)))
+        kept = np.flatnonzero(_evaluate(aggregate.among, self._test_ratings, len(ratings)))
         counts = np.diff(np.searchsorted(kept, ratings.indptr))
-        if summary.kind == "ratings":
+        if aggregate.kind == "ratings":
             return counts.astype(np.float64)
         sums = np.bincount(np.repeat(np.arange(len(self)), counts), ratings.values[kept], len(self))
         return (sums / np.where(counts, counts, np.nan)).astype(np.float32)
@@ -119,9 +121,9 @@ class Population:
         if isinstance(condition, Item):
             return np.asarray(data.ratings.items == int(data.items.rows([condition.id])[0]))
         if not isinstance(condition.quantity, Column):
-            return _Cells(data.ratings.values).meeting(condition)
+            return _Values(data.ratings.values).satisfying(condition)
         labels = _look_up(condition.quantity, {"title": data.titles, **data.item_columns}, "items")
-        items = _Cells.of_labels(labels, np.arange(len(labels))).meeting(condition)
+        items = _Values.of_labels(labels, np.arange(len(labels))).satisfying(condition)
         return items[data.ratings.items]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from reticent.data.queries.filters import EVERYTHING, Filter, Quantity, numeral
+from reticent.data.queries.filters import EVERYTHING, Filter, Quantity, format_number
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Query:
     def __str__(self) -> str:
         text = self.statistic.upper()
         if measure := self.measure:
-            text += f" {measure.quantity} within [{numeral(measure.low)}, {numeral(measure.high)}]"
+            low, high = map(format_number, (measure.low, measure.high))
+            text += f" {measure.quantity} within [{low}, {high}]"
         return text if self.where == EVERYTHING else f"{text} where {self.where}"
 
 
