@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reticent.workflows.protect import protect
     from reticent.workflows.train import train
 
+    __version__: str
+
 __all__ = [
     "Dataset",
     "Guard",
@@ -49,10 +51,12 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("reticent")
     if name not in _MODULES:
         raise AttributeError(f"module 'reticent' has no attribute {name!r}")
     return getattr(import_module(f"reticent.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

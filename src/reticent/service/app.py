@@ -42,6 +42,19 @@ def create_app(
         pictures: Show the items' pictures, which tells their hosts what was asked.
         wording: A JSON file of phrases that replace the page's own.
         theme: A CSS file that is added to the page's own.
+
+    Returns:
+        A FastAPI app, to run with any ASGI server or to mount in another app.
+
+    Raises:
+        ReticentError: A file can't be read or is not what it should be, an origin is malformed,
+            or the `serve` extra is not installed.
+
+    Example:
+        >>> from fastapi import FastAPI
+        >>> from reticent.service import create_app
+        >>> shop = FastAPI()
+        >>> shop.mount("/welcome", create_app("demo.reticent"))
     """
     origins = [_origin(site) for site in ([cors] if isinstance(cors, str) else cors)]
     model = limited(model if isinstance(model, Model) else load(model), available)

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from reticent.errors import ReticentError
 from reticent.interview.answers import Reply
 from reticent.interview.model import Model, parts_of
-from reticent.interview.outcomes import Exposure
+from reticent.interview.outcomes import Exposure, Recommendation
 from reticent.interview.session import parse_answers
 
 MOST_RECOMMENDATIONS = 1000
@@ -35,10 +35,6 @@ class StepRequest(BaseModel):
 class Question(TypedDict):
     item: str
     title: str
-
-
-class Recommendation(Question):
-    score: Annotated[float, Field(description="The chance of rating the item and liking it.")]
 
 
 class ClassGuess(TypedDict):
@@ -73,10 +69,7 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
     response: StepResponse = {
         "model": model.id,
         "questions": [{"item": item, "title": model.title(item)} for item in session.questions],
-        "recommendations": [
-            {"item": each.item, "title": each.title, "score": each.score}
-            for each in session.recommend(request.n, request.exclude)
-        ],
+        "recommendations": session.recommend(request.n, request.exclude),
         "ignored": list(dict.fromkeys(ignored)),
     }
     if (vector := session.vector) is not None:

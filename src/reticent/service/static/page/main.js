@@ -3,12 +3,12 @@ import { byId } from "./elements.js";
 import { Interview } from "./interview.js";
 import { say } from "./words.js";
 
-const REHEARSED_QUESTIONS = 12;
+const WARM_UP_QUESTIONS = 12;
 
 /** Run the model's loops until the browser has compiled them, so that no real step is slow. */
-function rehearse(first) {
+function warmUp(first) {
   let session = first;
-  while (session.questions.length && session.answers.size < REHEARSED_QUESTIONS) {
+  while (session.questions.length && session.answers.size < WARM_UP_QUESTIONS) {
     const [{ item }] = session.questions;
     session.preview(item);
     session = session.answer([[item, ["like", "unknown", "dislike"][session.answers.size % 3]]]);
@@ -17,7 +17,7 @@ function rehearse(first) {
 
 try {
   const first = await start("model.bin");
-  rehearse(first);
+  warmUp(first);
   new Interview(first);
   byId("loading").hidden = true;
   byId("interview").hidden = false;
