@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.kernels import appeal, moves, products, ranking, screens, updates
+from reticent.kernels import gains, products, ranking, scores, screens, updates
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 sizes = st.integers(1, 11)
@@ -28,20 +28,20 @@ def test_products(rng, height, width):
 
 
 @given(generators, sizes, sizes)
-def test_moves(rng, goals, candidates):
+def test_answer_effects(rng, goals, candidates):
     between = rng.uniform(0.05, 0.95, (2, 3, 1 + goals, candidates))
     within, variances = rng.normal(size=(2, 3, goals, candidates)), rng.random((2, candidates)) + 1
-    assert_twins(moves.moves, moves.moves_plainly, *between, *within, variances)
+    assert_twins(gains.answer_effects, gains.answer_effects_plainly, *between, *within, variances)
 
 
 @given(generators, st.integers(0, 30), sizes)
 def test_updates(rng, answers, size):
     logs, values = 50 * rng.normal(size=(2, 3, answers, size))
-    assert_twins(updates.reweighted, updates.reweighted_plainly, rng.random(size), logs, values)
+    assert_twins(updates.bayes_update, updates.bayes_update_plainly, rng.random(size), logs, values)
     root, rows = rng.normal(size=(size, size)), rng.normal(size=(3, answers, 2, size))
-    trusts, errors = rng.normal(size=(2, 3, answers, 2))
-    arguments = root @ root.T + np.eye(size), rows, trusts.clip(0), errors
-    assert_twins(updates.measured, updates.measured_plainly, *arguments)
+    precisions, errors = rng.normal(size=(2, 3, answers, 2))
+    arguments = root @ root.T + np.eye(size), rows, precisions.clip(0), errors
+    assert_twins(updates.kalman_update, updates.kalman_update_plainly, *arguments)
 
 
 @given(generators, st.integers(0, 40), st.integers(0, 45))
@@ -54,21 +54,23 @@ def test_top_with_ties_and_unranked_items(rng, length, count):
 
 @given(generators, sizes, sizes)
 def test_screens(rng, candidates, count):
-    offer = screens.Offer(*rng.random((2, candidates)), rng.uniform(-1, 1, (candidates,) * 2))
-    worths = rng.normal(size=(3, 4, candidates)), rng.random((3, candidates))
-    arguments = *worths, rng.random((3, candidates)) < 0.3, offer, count
-    assert_array_equal(screens.fill(*arguments), screens.fill_plainly(*arguments))
+    terms = screens.CandidateTerms(
+        *rng.random((2, candidates)), rng.uniform(-1, 1, (candidates,) * 2)
+    )
+    effects = rng.normal(size=(3, 4, candidates)), rng.random((3, candidates))
+    arguments = *effects, rng.random((3, candidates)) < 0.3, terms, count, 1e9
+    assert_array_equal(screens.fill_screens(*arguments), screens.fill_screens_plainly(*arguments))
 
 
 @given(generators, sizes, st.integers(0, 5))
-def test_appeal(rng, items, answers):
+def test_scores(rng, items, answers):
     arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9
-    odds = appeal.odds_if_unseen(*arguments)
-    assert_allclose(odds, appeal.odds_if_unseen_plainly(*arguments))
+    odds = scores.odds_if_unseen(*arguments)
+    assert_allclose(odds, scores.odds_if_unseen_plainly(*arguments))
     links = rng.integers(items, size=(4, 3)), rng.random((4, 3))
     told = rng.integers(-1, 4, answers), rng.random(answers)
     arguments = odds, *told, links, rng.permutation(15)[:items], 15
-    assert_allclose(appeal.linked_chances(*arguments), appeal.linked_chances_plainly(*arguments))
+    assert_allclose(scores.linked_chances(*arguments), scores.linked_chances_plainly(*arguments))
 
 
 @given(generators, st.integers(ranking.MOST_INSERTED, 600))

@@ -72,8 +72,10 @@ def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
     plain = shrunk(total, overall)
     scatter = np.maximum(squares - plain * (2 * total - plain * weight), 0)
     variance = scatter.sum() / all_weight
-    generosity = cohort.shards.sum(_generosity, plain + cohort.scale.low)
-    means = shrunk(total - DEBIAS * (generosity - weight * generosity.sum() / all_weight), overall)
+    rater_biases = cohort.shards.sum(_rater_biases, plain + cohort.scale.low)
+    means = shrunk(
+        total - DEBIAS * (rater_biases - weight * rater_biases.sum() / all_weight), overall
+    )
     return ItemMeans(
         users=totals.users,
         user_weight=max(totals.user_weight, TINY),
@@ -103,7 +105,7 @@ def _gap(likes: float, liked_total: float, weight: float, total: float, min_grou
     return liked_total / likes - (total - liked_total) / (weight - likes)
 
 
-def _generosity(shard: Shard, means: Floats) -> Floats:
+def _rater_biases(shard: Shard, means: Floats) -> Floats:
     """Per item, the sum of its raters' biases: a mean from few raters is partly about them."""
     ratings, weights, users = shard.ratings, shard.weights(), shard.ratings.users()
     above = np.bincount(users, weights * (ratings.values - means[ratings.items]), ratings.n_users)

@@ -7,7 +7,7 @@ from reticent.kernels.compiled import kernel
 
 
 @kernel
-def reweighted(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[Floats, Floats]:
+def bayes_update(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Each user's weights after all their answers, and each answer's mean value under those.
 
     The last two arguments are users × answers × components.
@@ -33,7 +33,7 @@ def reweighted(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[
     return weights, means
 
 
-def reweighted_plainly(
+def bayes_update_plainly(
     log_prior: Floats, log_chances: Floats, values: Floats
 ) -> tuple[Floats, Floats]:
     logs = log_prior + log_chances.sum(axis=1)
@@ -42,10 +42,10 @@ def reweighted_plainly(
 
 
 @kernel
-def measured(
-    covariance: Floats, rows: Floats, trusts: Floats, errors: Floats
+def kalman_update(
+    covariance: Floats, rows: Floats, precisions: Floats, errors: Floats
 ) -> tuple[Floats, Floats]:
-    """The mean and covariance of x ~ N(0, covariance), given row · x = error ± trust^-½.
+    """The mean and covariance of x ~ N(0, covariance), given row · x = error ± precision^-½.
 
     Measurements are users × answers × parts, and each takes one rank-one step.
     """
@@ -61,10 +61,10 @@ def measured(
             for j in range(size):
                 left[i, j] = covariance[i, j]
         for answer, part in np.ndindex(answers, parts):
-            row, trust = rows[user, answer, part], trusts[user, answer, part]
-            if trust == 0:
+            row, precision = rows[user, answer, part], precisions[user, answer, part]
+            if precision == 0:
                 continue
-            variance, error = 1 / trust, errors[user, answer, part]
+            variance, error = 1 / precision, errors[user, answer, part]
             for i in range(size):
                 total = 0.0
                 for j in range(size):
@@ -80,9 +80,9 @@ def measured(
     return means, covariances
 
 
-def measured_plainly(
-    covariance: Floats, rows: Floats, trusts: Floats, errors: Floats
+def kalman_update_plainly(
+    covariance: Floats, rows: Floats, precisions: Floats, errors: Floats
 ) -> tuple[Floats, Floats]:
-    told = np.einsum("uap,uapi,uapj->uij", trusts, rows, rows)
-    covariances = np.linalg.inv(np.linalg.inv(covariance) + told)
-    return np.einsum("uij,uap,uapj->ui", covariances, trusts * errors, rows), covariances
+    information = np.einsum("uap,uapi,uapj->uij", precisions, rows, rows)
+    covariances = np.linalg.inv(np.linalg.inv(covariance) + information)
+    return np.einsum("uij,uap,uapj->ui", covariances, precisions * errors, rows), covariances

@@ -9,11 +9,10 @@ from reticent.arrays import Array
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview import preview
-from reticent.interview.mixture import choice, interviewer, posterior
+from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.recipe import TREES
 from reticent.interview.targets import target_spans
 from reticent.interview.trained import Trained
-from reticent.kernels import screens
 
 FORMAT = 1
 MOST_RATING_BUTTONS = 11
@@ -32,21 +31,6 @@ _PREDICTORS = {
     "mixture": "target_means target_spreads target_loadings",
     "tree": "exposures deviations",
 }
-_CONSTANTS = {
-    "LIST_LENGTH": preview.LIST_LENGTH,
-    "RECALL": posterior.RECALL,
-    "RATING_NOISE": posterior.RATING_NOISE,
-    "THUMB_SHARE": posterior.THUMB_SHARE,
-    "LEAST_CHANCE": posterior.LEAST_CHANCE,
-    "LEAST_UNKNOWN": posterior.LEAST_UNKNOWN,
-    "GRAIN": screens.GRAIN,
-    "NEGLIGIBLE": choice.NEGLIGIBLE,
-    "FIRST_EMPHASIS": choice.FIRST_EMPHASIS,
-    "EMPHASIS_PER_ANSWER": choice.EMPHASIS_PER_ANSWER,
-    "LAST_EMPHASIS": choice.LAST_EMPHASIS,
-    "MOST_SEEN": interviewer.MOST_SEEN,
-    "WIDELY_SEEN": interviewer.WIDELY_SEEN,
-}
 
 
 def bundle(trained: Trained, *, exposure: bool, pictures: bool) -> bytes:
@@ -61,7 +45,10 @@ def bundle(trained: Trained, *, exposure: bool, pictures: bool) -> bytes:
         "format": FORMAT,
         "id": trained.id,
         "engine": engine,
-        "constants": _CONSTANTS,
+        "constants": {"LIST_LENGTH": preview.LIST_LENGTH},
+        "config": trained.interviewer.config.model_dump()
+        if isinstance(trained.interviewer, Mixture)
+        else {},
         "questions": outline.questions,
         "per_screen": outline.per_screen,
         "stars": outline.stars,

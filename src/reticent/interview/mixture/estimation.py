@@ -5,47 +5,33 @@ import numpy as np
 from reticent.arrays import Floats, Ints
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.method import Plan
-from reticent.interview.mixture.embedding import ACTIVE_FACTORS, Embedding
+from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.embedding import Embedding
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.posterior import RECALL
 from reticent.interview.mixture.rating_factors import RatingFactors
-from reticent.interview.mixture.tallies import Tallies
-
-# A prototype's own answers are blended with this many users' worth of what its state predicts.
-SMOOTHING = 20.0
-# No prototype's chance falls below this share of everyone's.
-FLOOR = 0.02
-# A prototype's rating factors move this far towards what its taste predicts.
-RATING_SMOOTHING = 0.3
-# How many users' worth of "no effect" each item's loadings start from.
-RIDGE = 10.0
-GOALS = 12
-GOAL_ITEMS = 600
-# What predicted ratings, and differences within a prototype, count for beside the ranking.
-RATING_GOAL, STARS_GOAL, WITHIN_GOAL = 1.6, 1.4, 0.7
-# Protection rules out the items that serve the ranking best, so ratings must give way as well.
-PROTECTED_SHARE = 0.65
+from reticent.interview.mixture.statistics import SufficientStatistics
 
 
 def estimate(
-    tallies: Tallies,
+    sums: SufficientStatistics,
     embedding: Embedding,
     factors: RatingFactors,
     items: ItemMeans,
     profiled: Ints,
     candidates: Ints,
     plan: Plan,
+    config: MixtureConfig,
 ) -> Parameters:
-    """Everything but links, boosts and what rehearsals decide, which start out with no effect."""
-    weight, state = tallies.group_weights.sum(), len(tallies.gram)
+    """Everything but links, boosts and the heads, which start out with no effect."""
+    weight, state = sums.group_weights.sum(), len(sums.gram)
     size, asked = factors.loadings.shape[1], len(candidates)
-    shares = tallies.group_weights / weight
-    gram = tallies.gram + RIDGE * weight / items.users * np.eye(state)
-    gram[:size, :size] += tallies.doubt
+    shares = sums.group_weights / weight
+    gram = sums.gram + config.loading_penalty * weight / items.users * np.eye(state)
+    gram[:size, :size] += sums.factor_covariance
     inverse = np.linalg.inv(gram)
-    seen_rates, seen_loadings = _regression(tallies.seen, weight, inverse)
-    like_rates, like_loadings = _regression(tallies.liked, weight, inverse)
-    centres, covariance = _centres(tallies, size)
+    seen_rates, seen_loadings = _regression(sums.seen, weight, inverse)
+    like_rates, like_loadings = _regression(sums.liked, weight, inverse)
+    centres, covariance = _centres(sums, size, config)
 
     def expected(rates: Floats, loadings: Floats, chosen: Ints | slice) -> Floats:
         return np.asarray(rates[chosen] * (1 + centres @ loadings[chosen].T))
@@ -54,21 +40,25 @@ def estimate(
         expected(seen_rates, seen_loadings, candidates),
         expected(like_rates, like_loadings, candidates),
     )
-    chances = _chances(tallies, np.array([seen - liked, liked]))
-    seen_rows = RECALL * seen_rates[:, None] * seen_loadings
+    chances = _chances(sums, np.array([seen - liked, liked]), config)
+    seen_rows = config.recall * seen_rates[:, None] * seen_loadings
     explained = (seen_rows @ covariance * seen_rows).sum(axis=1)
     between = (seen_rows @ (centres.T * shares @ centres) * seen_rows).sum(axis=1)
-    variance = RECALL * seen_rates * (1 - RECALL * seen_rates)
+    variance = config.recall * seen_rates * (1 - config.recall * seen_rates)
     within = np.maximum(variance - between, variance / 4)
 
-    leading, rating_goal = slice(GOAL_ITEMS), STARS_GOAL if plan.stars else RATING_GOAL
+    leading = slice(config.n_goal_items)
+    rating_goal = config.stars_goal if plan.stars else config.rating_goal
     goal_centres, goal_loadings = _goals(
         expected(like_rates, like_loadings, leading).clip(0, 1),
         like_rates[leading, None] * like_loadings[leading],
-        rating_goal * (PROTECTED_SHARE if plan.protect else 1) * embedding.rating_metric,
+        rating_goal
+        * (config.protected_goal_share if plan.protect else 1)
+        * embedding.rating_metric,
         shares,
         centres,
         covariance,
+        config,
     )
     means = items.means[profiled]
     average = means + items.spread * (factors.offsets + factors.loadings @ embedding.mean_factors)
@@ -82,15 +72,17 @@ def estimate(
         means=np.r_[means, _mean_of_the_rest(items, profiled)],
         mean_shifts=np.zeros(len(profiled) + 1),
         rating_loadings=np.vstack([factors.loadings, factors.typical]),
-        thumbs=np.c_[means[:, None] + items.spread * _thumbs(tallies.thumbs), average],
+        thumbs=np.c_[
+            means[:, None] + items.spread * _thumbs(sums.thumbs, config.thumb_smoothing), average
+        ],
         spread=np.array(items.spread),
         shares=shares,
         centres=centres,
         precision=np.linalg.inv(covariance),
-        seen_noise=np.maximum(within - explained, 0.3 * within) + 1e-9,
+        seen_noise=np.maximum(within - explained, config.min_seen_noise * within) + 1e-9,
         candidates=candidates,
         chances=chances,
-        correlations=_correlations(tallies.pair_counts, items.users, plan.min_group),
+        correlations=_correlations(sums.pair_counts, items.users, plan.min_group),
         goal_centres=goal_centres,
         goal_loadings=goal_loadings,
         boosts=np.ones(asked),
@@ -112,35 +104,37 @@ def _regression(sums: Floats, weight: float, inverse_gram: Floats) -> tuple[Floa
     return np.minimum(totals / weight, 1), loadings.clip(-1e4, 1e4)
 
 
-def _centres(tallies: Tallies, size: int) -> tuple[Floats, Floats]:
+def _centres(sums: SufficientStatistics, size: int, config: MixtureConfig) -> tuple[Floats, Floats]:
     """The prototypes' states, and the covariance of users' states around them."""
-    gram, weights = tallies.gram, tallies.group_weights
-    centres = tallies.group_states / weights[:, None]
-    taste = slice(size + min(size, ACTIVE_FACTORS), None)
+    gram, weights = sums.gram, sums.group_weights
+    centres = sums.group_states / weights[:, None]
+    taste = slice(size + min(size, config.n_interactions), None)
     ridge = np.eye(len(gram))[taste, taste]
     predicted = centres[:, taste] @ np.linalg.solve(gram[taste, taste] + ridge, gram[taste, :size])
-    centres[:, :size] += RATING_SMOOTHING * (predicted - centres[:, :size])
-    cross = centres.T @ tallies.group_states
+    centres[:, :size] += config.centre_smoothing * (predicted - centres[:, :size])
+    cross = centres.T @ sums.group_states
     scatter = gram - cross - cross.T + centres.T * weights @ centres
-    scatter[:size, :size] += tallies.doubt
+    scatter[:size, :size] += sums.factor_covariance
     return centres, scatter / weights.sum() + 1e-3 * np.eye(len(gram))
 
 
-def _chances(tallies: Tallies, predicted: Floats) -> Floats:
-    seen, liked = tallies.group_answers
-    sums, weights = np.array([seen - liked, liked]), tallies.group_weights
-    trust = (tallies.group_counts / (tallies.group_counts + SMOOTHING))[:, None]
-    blended = trust * sums / weights[:, None] + (1 - trust) * predicted.clip(0, 1)
-    everyone = sums.sum(axis=1, keepdims=True) / weights.sum()
-    return np.asarray(((1 - FLOOR) * blended + FLOOR * everyone).clip(0, 1))
+def _chances(sums: SufficientStatistics, predicted: Floats, config: MixtureConfig) -> Floats:
+    seen, liked = sums.group_answers
+    totals, weights = np.array([seen - liked, liked]), sums.group_weights
+    own = (sums.group_counts / (sums.group_counts + config.prototype_smoothing))[:, None]
+    blended = own * totals / weights[:, None] + (1 - own) * predicted.clip(0, 1)
+    everyone = totals.sum(axis=1, keepdims=True) / weights.sum()
+    return np.asarray(
+        ((1 - config.prototype_floor) * blended + config.prototype_floor * everyone).clip(0, 1)
+    )
 
 
-def _thumbs(sums: Floats) -> Floats:
+def _thumbs(sums: Floats, smoothing: float) -> Floats:
     """Per item, the mean residual of the dislikes and of the likes, shrunk to all items'."""
     likes, raters, liked_total, total = sums.T
     counts, totals = np.c_[raters - likes, likes], np.c_[total - liked_total, liked_total]
     usual = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    return np.asarray((totals + 10 * usual) / (counts + 10))
+    return np.asarray((totals + smoothing * usual) / (counts + smoothing))
 
 
 def _mean_of_the_rest(items: ItemMeans, profiled: Ints) -> float:
@@ -164,6 +158,7 @@ def _goals(
     shares: Floats,
     centres: Floats,
     covariance: Floats,
+    config: MixtureConfig,
 ) -> tuple[Floats, Floats]:
     """What questions should pin down: likes of the leading items, and ratings, in few dimensions.
 
@@ -174,9 +169,9 @@ def _goals(
     ranking -= shares @ ranking
     unit = (shares @ np.square(ranking).sum(axis=1) + TINY) ** -0.5
     rating_rows = np.zeros((len(rating_metric), len(covariance)))
-    rating_rows[:, : len(rating_metric)] = 1.65 * rating_metric.T
+    rating_rows[:, : len(rating_metric)] = rating_metric.T
     by_prototype = np.c_[unit * ranking, centres @ rating_rows.T]
-    by_state = np.r_[WITHIN_GOAL * unit * (shares @ damping) * like_rows, rating_rows]
+    by_state = np.r_[config.within_goal * unit * (shares @ damping) * like_rows, rating_rows]
     between, within = by_prototype.T * np.sqrt(shares), by_state @ np.linalg.cholesky(covariance)
-    axes = np.linalg.svd(np.c_[between, within / 2], full_matrices=False)[0][:, :GOALS]
+    axes = np.linalg.svd(np.c_[between, within / 2], full_matrices=False)[0][:, : config.n_goals]
     return by_prototype @ axes, axes.T @ by_state

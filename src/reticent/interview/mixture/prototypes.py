@@ -7,34 +7,31 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.draws import draw
 from reticent.execution.shards import Shards
 from reticent.execution.threads import blocks
-from reticent.interview.mixture.embedding import Embedded
-
-MOST_PROTOTYPES = 320
-# Rounds of k-means. Each drops the groups that are under this share of `min_group`.
-ROUNDS = (0.1, 0.1, 0.3, 0.5, 0.7, 0.8)
-# More users than this would move the centres no further.
-USERS_PER_ROUND = 40_000
+from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.embedding import UserStates
 
 
-def find_centres(users: Shards[Embedded], n_users: int, min_group: int, seed: int) -> Floats:
-    count = max(min(MOST_PROTOTYPES, n_users // max(min_group, 5)), 1)
-    draws, places = map(np.concatenate, zip(*users.gather(_first, count, seed), strict=True))
-    centres = places[np.argsort(draws)[:count]]
-    sampled = min(USERS_PER_ROUND / n_users, 1)
-    for least in ROUNDS:
+def find_centres(
+    users: Shards[UserStates], n_users: int, min_group: int, config: MixtureConfig, seed: int
+) -> Floats:
+    count = max(min(config.max_prototypes, n_users // max(min_group, 5)), 1)
+    draws, features = map(np.concatenate, zip(*users.gather(_first, count, seed), strict=True))
+    centres = features[np.argsort(draws)[:count]]
+    sampled = min(config.kmeans_users / n_users, 1)
+    for min_size in config.kmeans_min_sizes:
         sizes, sums = users.sum(_totals, centres, sampled, seed)
-        kept = sizes >= min(max(least * min_group * sampled, 1), sizes.max())
+        kept = sizes >= min(max(min_size * min_group * sampled, 1), sizes.max())
         centres = (sums[kept] / sizes[kept, None]).astype(np.float32)
     # With the centres fixed, dropping a group can only enlarge the others.
     sizes = users.sum(_totals, centres, 1.0, seed)[0]
     return np.asarray(centres[sizes >= min(min_group, sizes.max())])
 
 
-def nearest(places: Floats, centres: Floats) -> Ints:
+def nearest(features: Floats, centres: Floats) -> Ints:
     half_norms = np.square(centres).sum(axis=1) / 2
-    groups = np.empty(len(places), np.int32)
-    for block in blocks(len(places), 4096):
-        groups[block] = (places[block] @ centres.T - half_norms).argmax(axis=1)
+    groups = np.empty(len(features), np.int32)
+    for block in blocks(len(features), 4096):
+        groups[block] = (features[block] @ centres.T - half_norms).argmax(axis=1)
     return groups
 
 
@@ -44,14 +41,14 @@ def membership(groups: Ints, weights: Floats, count: int) -> Sparse:
     return sp.csc_array((weights, groups, pointers), (count, len(groups))).tocsr()
 
 
-def _first(users: Embedded, count: int, seed: int) -> tuple[Floats, Floats]:
-    draws = draw(users.histories.shard.keys, "centres", seed)
+def _first(users: UserStates, count: int, seed: int) -> tuple[Floats, Floats]:
+    draws = draw(users.matrices.shard.keys, "centres", seed)
     first = np.argsort(draws)[:count]
-    return draws[first], users.places[first]
+    return draws[first], users.features[first]
 
 
-def _totals(users: Embedded, centres: Floats, sampled: float, seed: int) -> tuple[Ints, Floats]:
-    places = users.places[draw(users.histories.shard.keys, "centres", seed) < sampled]
-    groups = nearest(places, centres)
+def _totals(users: UserStates, centres: Floats, sampled: float, seed: int) -> tuple[Ints, Floats]:
+    features = users.features[draw(users.matrices.shard.keys, "centres", seed) < sampled]
+    groups = nearest(features, centres)
     members = membership(groups, np.ones(len(groups)), len(centres))
-    return np.bincount(groups, minlength=len(centres)), members @ places
+    return np.bincount(groups, minlength=len(centres)), members @ features

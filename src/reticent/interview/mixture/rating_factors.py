@@ -9,65 +9,62 @@ import numpy as np
 
 from reticent.arrays import Floats, Sparse
 from reticent.execution.shards import Shards
-from reticent.interview.mixture.directions import leading_directions
-from reticent.interview.mixture.histories import Histories
-from reticent.interview.mixture.posterior import RATING_NOISE
-
-FACTORS = 8
-SWEEPS = 5
-# The first factor is the user's generosity, which moves all items by about this many spreads.
-GENEROSITY = 0.43
-OFFSET_PENALTY, GENEROSITY_PENALTY, TASTE_PENALTY = 15.0, 150.0, 25.0
+from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.matrices import RatingMatrices
+from reticent.interview.mixture.svd import truncated_svd
 
 
 @dataclass(frozen=True, eq=False)
 class RatingFactors:
     offsets: Floats
     loadings: Floats
+    """Items × factors. The first factor is the user's bias, which moves all items alike."""
+    config: MixtureConfig
 
     @property
     def typical(self) -> Floats:
         """The loadings of an item that nothing is known of."""
-        return np.where(np.arange(self.loadings.shape[1]) == 0, GENEROSITY, 0)
+        return np.where(np.arange(self.loadings.shape[1]) == 0, self.config.bias_loading, 0)
 
-    def users(self, histories: Histories) -> tuple[Floats, Floats]:
+    def users(self, matrices: RatingMatrices) -> tuple[Floats, Floats]:
         """The mean and covariance of each user's factors."""
-        loadings, size = self.loadings, self.loadings.shape[1]
+        loadings, size, noise = self.loadings, self.loadings.shape[1], self.config.rating_noise
         products = loadings[:, :, None] * np.c_[self.offsets, loadings][:, None]
-        sums = _summed(histories.recency, products) / RATING_NOISE
+        sums = _summed(matrices.recency, products) / noise
         covariances = np.linalg.inv(sums[..., 1:] + np.eye(size, dtype=np.float32))
-        pulls = histories.recent(histories.residuals) @ loadings / RATING_NOISE - sums[..., 0]
-        return (covariances @ pulls[..., None])[..., 0], covariances
+        totals = matrices.recent(matrices.residuals) @ loadings / noise - sums[..., 0]
+        return (covariances @ totals[..., None])[..., 0], covariances
 
 
 def fit_rating_factors(
-    histories: Shards[Histories], n_items: int, implicit: bool, seed: int
+    matrices: Shards[RatingMatrices], n_items: int, implicit: bool, config: MixtureConfig, seed: int
 ) -> RatingFactors:
     offsets = np.zeros(n_items, np.float32)
     if implicit:
-        return RatingFactors(offsets, np.zeros((n_items, 0), np.float32))
-    tastes = leading_directions(histories, _residuals, (n_items, FACTORS), 2, seed)[:, 1:]
-    start = np.c_[np.full(n_items, GENEROSITY), 0.12 * np.sqrt(n_items) * tastes]
-    factors = RatingFactors(offsets, start.astype(np.float32))
-    penalties = np.r_[OFFSET_PENALTY, GENEROSITY_PENALTY, np.full(tastes.shape[1], TASTE_PENALTY)]
-    for _ in range(SWEEPS):
-        grams, totals = histories.sum(_item_equations, factors)
+        return RatingFactors(offsets, np.zeros((n_items, 0), np.float32), config)
+    tastes = truncated_svd(matrices, _residuals, (n_items, config.n_rating_factors), 2, seed)[:, 1:]
+    start = np.c_[np.full(n_items, config.bias_loading), 0.12 * np.sqrt(n_items) * tastes]
+    factors = RatingFactors(offsets, start.astype(np.float32), config)
+    penalties = np.full(2 + tastes.shape[1], config.factor_penalty)
+    penalties[:2] = config.offset_penalty, config.bias_penalty
+    for _ in range(config.em_iterations):
+        grams, totals = matrices.sum(_item_equations, factors)
         totals = totals + penalties * np.r_[0, factors.typical]
         solved = np.linalg.solve(grams + np.diag(penalties), totals[..., None]).astype(np.float32)
-        factors = RatingFactors(solved[:, 0, 0], solved[:, 1:, 0])
+        factors = RatingFactors(solved[:, 0, 0], solved[:, 1:, 0], config)
     return factors
 
 
-def _residuals(histories: Histories) -> Sparse:
-    return histories.residuals
+def _residuals(matrices: RatingMatrices) -> Sparse:
+    return matrices.residuals
 
 
-def _item_equations(histories: Histories, factors: RatingFactors) -> tuple[Floats, Floats]:
-    means, covariances = factors.users(histories)
+def _item_equations(matrices: RatingMatrices, factors: RatingFactors) -> tuple[Floats, Floats]:
+    means, covariances = factors.users(matrices)
     means = np.c_[np.ones(len(means), np.float32), means]
     products = means[:, :, None] * means[:, None]
     products[:, 1:, 1:] += covariances
-    return _summed(histories.recency.T, products), histories.recent(histories.residuals).T @ means
+    return _summed(matrices.recency.T, products), matrices.recent(matrices.residuals).T @ means
 
 
 def _summed(matrix: Sparse, blocks: Floats) -> Floats:

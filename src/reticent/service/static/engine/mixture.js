@@ -1,25 +1,25 @@
 // The twin of interview/mixture/interviewer.py. Answers are a Map from item row to answer.
 
 import { DISLIKE, LIKE, SKIP, UNKNOWN } from "./answers.js";
-import { Chooser } from "./choice.js";
+import { QuestionSelector } from "./selection.js";
 import { addScaled, dot, normalised, times } from "./linear.js";
-import { Observer } from "./posterior.js";
+import { Likelihood } from "./posterior.js";
 
 export class Mixture {
   constructor(parameters, outline) {
     this.parameters = parameters;
     this.outline = outline;
-    this.observer = new Observer(parameters, outline.constants);
-    this.chooser = new Chooser(parameters, outline.constants, this.observer, outline.stars);
-    this.places = new Map(Array.from(parameters.profiled, (row, place) => [row, place]));
+    this.likelihood = new Likelihood(parameters, outline.config);
+    this.selector = new QuestionSelector(this.likelihood, outline.stars);
+    this.positions = new Map(Array.from(parameters.profiled, (row, position) => [row, position]));
   }
 
   believe(answers) {
     const ignored = this.outline.scale.implicit ? [SKIP, DISLIKE] : [SKIP];
-    const evidence = [...answers]
-      .filter(([row, { kind }]) => this.places.has(row) && !ignored.includes(kind))
-      .map(([row, answer]) => ({ item: this.places.get(row), ...answer }));
-    return new MixtureBelief(this, evidence);
+    const observations = [...answers]
+      .filter(([row, { kind }]) => this.positions.has(row) && !ignored.includes(kind))
+      .map(([row, answer]) => ({ item: this.positions.get(row), ...answer }));
+    return new MixtureBelief(this, observations);
   }
 
   screen(belief, isOpen, asked) {
@@ -28,42 +28,42 @@ export class Mixture {
     const count = per_screen - (asked % per_screen);
     const rowOf = (candidate) => p.profiled[p.candidates[candidate]];
     const open = [...p.candidates.keys()].filter((candidate) => isOpen(rowOf(candidate)));
-    const rows = this.chooser.choose(belief.posterior, open, count).map(rowOf);
-    for (let place = 0; place < p.profiled.length && rows.length < count; place++) {
-      const row = p.profiled[place];
-      if (p.askable[place] && isOpen(row) && !rows.includes(row)) rows.push(row);
+    const rows = this.selector.choose(belief.posterior, open, count).map(rowOf);
+    for (let position = 0; position < p.profiled.length && rows.length < count; position++) {
+      const row = p.profiled[position];
+      if (p.askable[position] && isOpen(row) && !rows.includes(row)) rows.push(row);
     }
     return rows;
   }
 }
 
 class MixtureBelief {
-  constructor(mixture, evidence) {
+  constructor(mixture, observations) {
     this.mixture = mixture;
-    this.evidence = evidence;
-    this.posterior = mixture.observer.observe(evidence);
+    this.observations = observations;
+    this.posterior = mixture.likelihood.update(observations);
   }
 
   appeal() {
-    const { parameters: p, outline, observer } = this.mixture;
-    const { state, weights, surprises } = this.posterior;
-    const { RECALL, MOST_SEEN, WIDELY_SEEN } = outline.constants;
-    const ifUnseen = (liked, seen) => liked / (1 - RECALL * Math.min(Math.max(seen, 0), MOST_SEEN));
+    const { parameters: p, outline, likelihood } = this.mixture;
+    const { state, weights, innovations } = this.posterior;
+    const { recall, max_seen, n_widely_seen } = outline.config;
+    const ifUnseen = (liked, seen) => liked / (1 - recall * Math.min(Math.max(seen, 0), max_seen));
     const odds = times(p.like_loadings, state);
     for (let item = 0; item < odds.length; item++) odds[item] = (1 + odds[item]) * p.like_rates[item];
-    times(p.seen_loadings.slice(0, WIDELY_SEEN), state).forEach((lift, item) => {
+    times(p.seen_loadings.slice(0, n_widely_seen), state).forEach((lift, item) => {
       odds[item] = ifUnseen(odds[item], (1 + lift) * p.seen_rates[item]);
     });
-    for (const { item, kind } of this.evidence) {
-      if (kind !== UNKNOWN || !observer.candidateOf.has(item)) continue;
-      const [disliked, liked] = observer.thumbShares[observer.candidateOf.get(item)];
+    for (const { item, kind } of this.observations) {
+      if (kind !== UNKNOWN || !likelihood.candidateOf.has(item)) continue;
+      const [disliked, liked] = likelihood.thumbShares[likelihood.candidateOf.get(item)];
       odds[item] = dot(weights, liked.map((share, k) => ifUnseen(share, disliked[k] + share)));
     }
-    this.evidence.forEach(({ item, kind }, i) => {
-      if (kind === UNKNOWN || !observer.candidateOf.has(item)) return;
-      const candidate = observer.candidateOf.get(item);
+    this.observations.forEach(({ item, kind }, i) => {
+      if (kind === UNKNOWN || !likelihood.candidateOf.has(item)) return;
+      const candidate = likelihood.candidateOf.get(item);
       p.link_items[candidate].forEach((linked, link) => {
-        odds[linked] += p.link_strengths[candidate][link] * surprises[i];
+        odds[linked] += p.link_strengths[candidate][link] * innovations[i];
       });
     });
 
@@ -94,15 +94,15 @@ class MixtureBelief {
 
   /** Pairs of an answer to an open question and its chance. */
   chances(row) {
-    const { parameters, outline, observer, places } = this.mixture;
-    const chances = times(observer.chancesOf(places.get(row)), this.posterior.weights);
-    const [low, high] = outline.stars ? parameters.thumbs[places.get(row)] : [];
+    const { parameters, outline, likelihood, positions } = this.mixture;
+    const chances = times(likelihood.chancesOf(positions.get(row)), this.posterior.weights);
+    const [low, high] = outline.stars ? parameters.thumbs[positions.get(row)] : [];
     const answers = [{ kind: UNKNOWN }, { kind: DISLIKE, rating: low }, { kind: LIKE, rating: high }];
     return answers.map((answer) => [answer, chances[answer.kind]]);
   }
 
   #progress() {
-    const { questions, per_screen } = this.mixture.outline;
-    return Math.min(this.evidence.length / (questions * per_screen), 1) ** 0.75;
+    const { questions, per_screen, config } = this.mixture.outline;
+    return Math.min(this.observations.length / (questions * per_screen), 1) ** config.progress_exponent;
   }
 }

@@ -3,12 +3,12 @@
 import { LIKE, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, softmax, solver, weightedSum } from "./linear.js";
 
-export class Observer {
+export class Likelihood {
   #knownLogs = new WeakMap();
 
-  constructor(parameters, constants) {
+  constructor(parameters, config) {
     const p = (this.parameters = parameters);
-    this.constants = constants;
+    this.config = config;
     this.candidateOf = new Map(Array.from(p.candidates, (item, candidate) => [item, candidate]));
     const column = (table, candidate) => Float64Array.from(table, (row) => row[candidate]);
     /** Candidates × (dislike, like) × prototypes. */
@@ -17,41 +17,41 @@ export class Observer {
     this.chances = this.thumbShares.map((shares) => this.#answerChances(...shares));
   }
 
-  /** Evidence is a list of {item, kind, rating}, with items as positions among the profiled. */
-  observe(evidence) {
-    const { parameters: p, constants: { THUMB_SHARE, RATING_NOISE } } = this;
-    const chances = evidence.map(({ item }) => this.chancesOf(item));
+  /** Observations are a list of {item, kind, rating}, with items as positions among the profiled. */
+  update(observations) {
+    const { parameters: p, config: { thumb_information, rating_noise } } = this;
+    const chances = observations.map(({ item }) => this.chancesOf(item));
     const logWeights = this.#logs(p.shares).slice();
-    evidence.forEach(({ kind }, i) => addScaled(logWeights, 1, this.#logs(chances[i][kind])));
+    observations.forEach(({ kind }, i) => addScaled(logWeights, 1, this.#logs(chances[i][kind])));
     const weights = softmax(logWeights);
     const centre = weightedSum(weights, p.centres);
 
     // Within a prototype each answer is up to two linear measurements of the state.
     const precision = p.precision.map((row) => row.slice());
     const pull = new Float64Array(centre.length);
-    const measure = (row, trust, error) => {
-      for (let i = 0; i < row.length; i++) addScaled(precision[i], trust * row[i], row);
-      addScaled(pull, trust * error, row);
+    const measure = (row, weight, error) => {
+      for (let i = 0; i < row.length; i++) addScaled(precision[i], weight * row[i], row);
+      addScaled(pull, weight * error, row);
     };
-    const surprises = evidence.map(({ item, kind, rating }, i) => {
-      const surprise = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
-      measure(this.seenRow(item), 1 / p.seen_noise[item], surprise);
+    const innovations = observations.map(({ item, kind, rating }, i) => {
+      const innovation = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
+      measure(this.seenRow(item), 1 / p.seen_noise[item], innovation);
       if (kind !== UNKNOWN) {
-        const share = rating === undefined ? THUMB_SHARE : 1;
+        const share = rating === undefined ? thumb_information : 1;
         const [row, thumbs] = [p.rating_loadings[item], p.thumbs[item]];
         const personal = thumbs[2] + p.spread * dot(row, centre);
         const expected = share * personal + (1 - share) * p.means[item];
         const given = rating ?? thumbs[kind === LIKE ? 1 : 0];
-        measure(row, share / RATING_NOISE, (given - expected) / (share * p.spread));
+        measure(row, share / rating_noise, (given - expected) / (share * p.spread));
       }
-      return surprise;
+      return innovation;
     });
     const solve = solver(precision);
-    return { weights, surprises, solve, state: addScaled(centre, 1, solve(pull)) };
+    return { weights, innovations, solve, state: addScaled(centre, 1, solve(pull)) };
   }
 
   seenRow(item) {
-    const scale = this.constants.RECALL * this.parameters.seen_rates[item];
+    const scale = this.config.recall * this.parameters.seen_rates[item];
     return this.parameters.seen_loadings[item].map((loading) => scale * loading);
   }
 
@@ -59,13 +59,14 @@ export class Observer {
   chancesOf(item) {
     if (this.candidateOf.has(item)) return this.chances[this.candidateOf.get(item)];
     const p = this.parameters;
+    const floor = this.config.min_rate_share;
     const [seenRate, likeRate] = [p.seen_rates[item], p.like_rates[item]];
     const shares = (rate, row) => Float64Array.from(p.centres, (at) => rate * (1 + dot(row, at)));
     const seen = shares(seenRate, p.seen_loadings[item]);
     const liked = shares(likeRate, p.like_loadings[item]);
     return this.#answerChances(
-      seen.map((share, k) => Math.max(share - liked[k], Math.abs(seenRate - likeRate) / 10)),
-      liked.map((share) => Math.max(share, likeRate / 10)),
+      seen.map((share, k) => Math.max(share - liked[k], floor * Math.abs(seenRate - likeRate))),
+      liked.map((share) => Math.max(share, floor * likeRate)),
     );
   }
 
@@ -75,11 +76,11 @@ export class Observer {
   }
 
   #answerChances(disliked, liked) {
-    const { RECALL, LEAST_CHANCE, LEAST_UNKNOWN } = this.constants;
-    const recalled = (share) => RECALL * Math.min(share, 1) + LEAST_CHANCE;
+    const { recall, min_chance, min_unknown } = this.config;
+    const recalled = (share) => recall * Math.min(share, 1) + min_chance;
     const byPrototype = Array.from(liked, (_, k) => {
       const [dislike, like] = [recalled(disliked[k]), recalled(liked[k])];
-      return normalised([Math.max(1 - dislike - like, LEAST_UNKNOWN), dislike, like]);
+      return normalised([Math.max(1 - dislike - like, min_unknown), dislike, like]);
     });
     return [0, 1, 2].map((kind) => Float64Array.from(byPrototype, (chances) => chances[kind]));
   }

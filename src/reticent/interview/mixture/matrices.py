@@ -13,7 +13,7 @@ from reticent.interview.item_means import ItemMeans, user_weights
 
 
 @dataclass(frozen=True, eq=False)
-class Histories:
+class RatingMatrices:
     shard: Shard
     weights: Floats
     """How much each user counts, which is less than 1 if their ratings are old."""
@@ -24,11 +24,11 @@ class Histories:
     recency: Sparse
 
     @classmethod
-    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, scale: Scale) -> "Histories":
-        places = rows_of(profiled, shard.ratings.n_items)
-        kept = places[shard.ratings.items] < len(profiled)
+    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, scale: Scale) -> "RatingMatrices":
+        positions = rows_of(profiled, shard.ratings.n_items)
+        kept = positions[shard.ratings.items] < len(profiled)
         ratings = shard.ratings.keep(kept)
-        layout = places[ratings.items], ratings.indptr.astype(np.int32)
+        layout = positions[ratings.items], ratings.indptr.astype(np.int32)
 
         def matrix(entries: Floats) -> Sparse:
             shape = ratings.n_users, len(profiled)

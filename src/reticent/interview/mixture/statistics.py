@@ -5,18 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.interview.mixture.embedding import Embedded
+from reticent.interview.mixture.embedding import UserStates
 from reticent.interview.mixture.prototypes import membership, nearest
 
-# Links lead to this many of the most rated items at most, which bounds the table of pairs.
-MOST_LINKED = 6000
 
-
-class Tallies(NamedTuple):
+class SufficientStatistics(NamedTuple):
     """Sums are weighted by recency, but for those named `counts`."""
 
     gram: Floats
-    doubt: Floats
+    factor_covariance: Floats
     seen: Floats
     """Items × (1, state), summed over the item's raters."""
     liked: Floats
@@ -33,23 +30,25 @@ class Tallies(NamedTuple):
     """Candidates × linked items: users who saw the one and liked the other."""
 
 
-def tally(users: Embedded, centres: Floats, candidates: Ints) -> Tallies:
-    histories, states = users.histories, users.states
-    weights, seen, liked = histories.weights, histories.seen, histories.liked
+def sum_statistics(
+    users: UserStates, centres: Floats, candidates: Ints, max_linked: int
+) -> SufficientStatistics:
+    matrices, states = users.matrices, users.states
+    weights, seen, liked = matrices.weights, matrices.seen, matrices.liked
     extended = np.c_[np.ones(len(states), np.float32), states]
-    groups = nearest(users.places, centres)
+    groups = nearest(users.features, centres)
     members = membership(groups, weights, len(centres))
     asked_seen, asked_liked = seen[:, candidates], liked[:, candidates]
-    residuals = histories.residuals.data
+    residuals = matrices.residuals.data
     thumbs = [liked.data, seen.data, liked.data * residuals, residuals]
-    linked = liked[:, :MOST_LINKED]
+    linked = liked[:, :max_linked]
     linked.eliminate_zeros()
     by_candidate = asked_seen.T.tocsr()
-    return Tallies(
+    return SufficientStatistics(
         gram=states.T @ (states * weights[:, None].astype(np.float64)),
-        doubt=users.doubt,
-        seen=histories.recency.T @ extended,
-        liked=histories.recent(liked).T @ extended,
+        factor_covariance=users.factor_covariance,
+        seen=matrices.recency.T @ extended,
+        liked=matrices.recent(liked).T @ extended,
         thumbs=np.column_stack([np.bincount(seen.indices, each, seen.shape[1]) for each in thumbs]),
         group_weights=np.bincount(groups, weights, len(centres)).astype(np.float64),
         group_counts=np.bincount(groups, minlength=len(centres)),

@@ -12,7 +12,7 @@ from reticent.kernels.compiled import kernel
 
 
 @kernel
-def moves(
+def answer_effects(
     seen: Floats, rated: Floats, seen_within: Floats, rated_within: Floats, variances: Floats
 ) -> tuple[Floats, Floats]:
     """cov(goal, x) / sd(x): per goal for seeing, and squared and summed over goals for rating."""
@@ -34,7 +34,7 @@ def moves(
     return by_seeing, by_rating
 
 
-def moves_plainly(
+def answer_effects_plainly(
     seen: Floats, rated: Floats, seen_within: Floats, rated_within: Floats, variances: Floats
 ) -> tuple[Floats, Floats]:
     chance, with_seen = seen[:, :1], seen[:, 1:]

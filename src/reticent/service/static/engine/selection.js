@@ -1,16 +1,16 @@
-// The twin of interview/mixture/choice.py, for one user.
+// The twin of interview/mixture/selection.py, for one user.
 
 import { LIKE, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, solver, times, weightedSum } from "./linear.js";
 
-export class Chooser {
-  constructor(parameters, constants, observer, stars) {
-    const p = (this.parameters = parameters);
-    this.constants = constants;
-    const share = stars ? 1 : constants.THUMB_SHARE;
+export class QuestionSelector {
+  constructor(likelihood, stars) {
+    const p = (this.parameters = likelihood.parameters);
+    const config = (this.config = likelihood.config);
+    const share = stars ? 1 : config.thumb_information;
     const solve = solver(p.precision);
     this.candidates = Array.from(p.candidates, (item, candidate) => {
-      const chances = observer.chances[candidate];
+      const chances = likelihood.chances[candidate];
       const seen = chances[UNKNOWN].map((chance) => 1 - chance);
       const ratingRow = p.rating_loadings[item].map((loading) => share * loading);
       const gap = (p.thumbs[item][1] - p.thumbs[item][0]) / p.spread;
@@ -21,26 +21,26 @@ export class Chooser {
       return {
         seen,
         seenRatings,
-        seenRow: observer.seenRow(item),
+        seenRow: likelihood.seenRow(item),
         ratingRow,
         seenVariance: dot(p.shares, seen.map((chance) => chance * (1 - chance))),
-        ratingVariance: dot(ratingRow, solve(ratingRow)) + share * constants.RATING_NOISE,
+        ratingVariance: dot(ratingRow, solve(ratingRow)) + share * config.rating_noise,
       };
     });
   }
 
   /** Up to `count` of the open candidates, which are listed in ascending order. */
   choose(posterior, open, count) {
-    const { parameters: p, constants: { GRAIN } } = this;
+    const { parameters: p, config: { tie_resolution } } = this;
     const chosen = [];
-    let rivals = this.#moves(posterior, open);
+    let rivals = this.#effects(posterior, open);
     while (rivals.length && chosen.length < count) {
-      const worths = rivals.map(
-        ({ freshness, bySeeing, ratingWorth }) => freshness * (dot(bySeeing, bySeeing) + ratingWorth),
+      const gains = rivals.map(
+        ({ discount, bySeeing, ratingGain }) => discount * (dot(bySeeing, bySeeing) + ratingGain),
       );
-      const bestWorth = Math.max(...worths, 1e-300);
+      const bestGain = Math.max(...gains, 1e-300);
       const scores = rivals.map(({ candidate }, i) =>
-        Math.floor(GRAIN * (worths[i] / bestWorth - p.penalties[candidate]) + 0.5),
+        Math.floor(tie_resolution * (gains[i] / bestGain - p.penalties[candidate]) + 0.5),
       );
       const best = rivals[scores.indexOf(Math.max(...scores))];
       chosen.push(best.candidate);
@@ -49,18 +49,19 @@ export class Chooser {
       for (const rival of rivals) {
         const alike = p.correlations[best.candidate][rival.candidate];
         addScaled(rival.bySeeing, -alike, best.bySeeing);
-        rival.freshness *= (1 - Math.max(alike, 0) ** 2) ** 2;
+        rival.discount *= (1 - Math.max(alike, 0) ** 2) ** 2;
       }
     }
     return chosen;
   }
 
   /** Per candidate and goal: cov(goal, x) / sd(x), for x = seen and for x = the rating. */
-  #moves({ weights: all, surprises, solve }, open) {
+  #effects({ weights: all, innovations, solve }, open) {
     const p = this.parameters;
-    const { NEGLIGIBLE, FIRST_EMPHASIS, EMPHASIS_PER_ANSWER, LAST_EMPHASIS } = this.constants;
-    const emphasis = Math.min(FIRST_EMPHASIS + EMPHASIS_PER_ANSWER * surprises.length, LAST_EMPHASIS);
-    const weights = normalised(all.map((weight) => (weight > NEGLIGIBLE / all.length ? weight : 0)));
+    const { min_weight, rating_emphasis, rating_emphasis_step, max_rating_emphasis } = this.config;
+    const grown = rating_emphasis + rating_emphasis_step * innovations.length;
+    const emphasis = Math.min(grown, max_rating_emphasis);
+    const weights = normalised(all.map((weight) => (weight > min_weight / all.length ? weight : 0)));
     const means = weightedSum(weights, p.goal_centres);
     const between = Array.from(means, (mean, goal) =>
       weights.map((weight, k) => weight * (p.goal_centres[k][goal] - mean)),
@@ -73,15 +74,15 @@ export class Chooser {
       const bySeeing = times(between, c.seen);
       const withRatings = times(between, c.seenRatings);
       const seenWithin = times(within, c.seenRow);
-      let ratingWorth = 0;
+      let ratingGain = 0;
       for (let goal = 0; goal < bySeeing.length; goal++) {
         const withRating = withRatings[goal] - bySeeing[goal] * (rating / chance);
         const byRating = withRating + dot(c.ratingRow, within[goal]) * chance;
-        ratingWorth += (emphasis * byRating ** 2) / (chance * c.ratingVariance);
+        ratingGain += (emphasis * byRating ** 2) / (chance * c.ratingVariance);
         bySeeing[goal] += seenWithin[goal] * (variance / c.seenVariance);
         bySeeing[goal] /= Math.sqrt(variance);
       }
-      return { candidate, bySeeing, ratingWorth, freshness: p.boosts[candidate] };
+      return { candidate, bySeeing, ratingGain, discount: p.boosts[candidate] };
     });
   }
 }

@@ -1,0 +1,196 @@
+"""Every tunable number of the mixture. A model file stores the values that it was trained with.
+
+Each field says where its value came from. "Ablation" is `benchmarks/ablation.py`, which halves and
+doubles the value, and "flat" means that neither change beat the noise there.
+"""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic import NonNegativeFloat as Weight
+from pydantic import NonNegativeInt as Count
+from pydantic import PositiveFloat as Positive
+from pydantic import PositiveInt as Size
+
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
+
+
+class MixtureConfig(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # Reading an answer
+    recall: OpenShare = 0.8
+    """The share of what they have seen that people report. Assumed, as in the simulated users."""
+    rating_noise: Positive = 0.85
+    """The variance of a rating around its prediction, over the squared spread. Ablation."""
+    thumb_information: OpenShare = 0.7
+    """A thumb's share of a rating's information. Near 2/π, as for the sign of a normal variable."""
+    min_chance: OpenShare = 1e-5
+    """Added to the chance of a like and of a dislike. A guard against log(0)."""
+    min_unknown: OpenShare = 0.02
+    """The least chance of "not seen". A guard, so that one such answer rules no prototype out."""
+    min_rate_share: Share = 0.1
+    """A linear prediction's least share of the item's rate. A guard against negative chances."""
+
+    # Choosing a question
+    min_weight: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    """Prototypes under this share of an even weight are left out, for speed. Ablation."""
+    rating_emphasis: Weight = 0.2
+    """What the gain from a rating counts for at first, beside that from seeing. Ablation."""
+    rating_emphasis_step: Weight = 0.35
+    """How much that grows with each answer. Ablation."""
+    max_rating_emphasis: Weight = 2.0
+    """Where it stops growing. Ablation."""
+    tie_resolution: Positive = 1e9
+    """Gains are rounded to one part in this many, well above the rounding errors of float64."""
+
+    # Scores and predictions
+    max_seen: Share = 0.9
+    """The most that the chance of having seen an item is taken to be. Ablation."""
+    n_widely_seen: Count = 600
+    """Only this many of the most rated items are raised for being widely seen. Ablation."""
+    progress_exponent: Positive = 0.75
+    """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
+
+    # Training: sizes
+    max_profiled: Size = 30_000
+    """Items with loadings. A bound on the model file, a step's time and the bytes of a pass."""
+    n_candidates: Size = 200
+    """Items that questions are chosen from. Ablation."""
+    n_tastes: Size = 36
+    """Singular vectors of who has seen what. Ablation."""
+    n_rating_factors: Size = 8
+    """The first is the user's bias. Ablation."""
+    n_interactions: Count = 3
+    """Rating factors that also enter the state times activity, as likes are both. Ablation."""
+    max_prototypes: Size = 320
+    """Fewer if the users don't fill that many groups. Ablation."""
+    n_goals: Size = 12
+    """Directions that questions try to pin down. Ablation."""
+    n_goal_items: Size = 600
+    """The most rated items whose likes the goals stand for. Ablation."""
+    n_links: Count = 20
+    """Items that a yes to a candidate raises directly. Ablation."""
+    max_linked: Size = 6000
+    """The most rated items that links may lead to. A bound on the table of pairs."""
+
+    # Training: rating factors
+    em_iterations: Count = 5
+    """Ablation."""
+    bias_loading: Weight = 0.43
+    """How many spreads a user's bias moves each rating by, before the fit. Ablation."""
+    offset_penalty: Positive = 15.0
+    """The ridge on an item's offset. Ablation."""
+    bias_penalty: Positive = 150.0
+    """The ridge that holds an item's loading on the bias near `bias_loading`. Ablation."""
+    factor_penalty: Positive = 25.0
+    """The ridge on its other loadings. Ablation."""
+
+    # Training: states and prototypes
+    length_damping: Share = 0.35
+    """Histories are divided by this power of their length, or long ones would rule. Ablation."""
+    popularity_damping: Share = 0.1
+    """The same for items and their number of raters. Ablation."""
+    n_cluster_tastes: Count = 24
+    """The tastes that k-means looks at. Ablation."""
+    cluster_activity_weight: Weight = 0.4
+    """What activity counts for in k-means, where taste counts for 1. Ablation."""
+    cluster_rating_weight: Weight = 0.35
+    """The same for the rating factors. Ablation."""
+    kmeans_min_sizes: tuple[Share, ...] = (0.1, 0.1, 0.3, 0.5, 0.7, 0.8)
+    """Each round drops groups under this share of `min_group`. It rises so that few are lost."""
+    kmeans_users: Size = 40_000
+    """Users in each round. A bound on time, at over a hundred users for each prototype."""
+
+    # Training: estimates
+    loading_penalty: Positive = 10.0
+    """The ridge on an item's loadings on the state, in users. Ablation."""
+    prototype_smoothing: Weight = 20.0
+    """A prototype's answers are blended with this many users of its state's kind. Ablation."""
+    prototype_floor: Share = 0.02
+    """No prototype's chance of an answer falls below this share of everyone's. Ablation."""
+    centre_smoothing: Share = 0.3
+    """How far a prototype's rating factors move towards what its taste predicts. Ablation."""
+    min_seen_noise: OpenShare = 0.3
+    """The least share of the variance of seeing, within a prototype, that is noise. Ablation."""
+    thumb_smoothing: Positive = 10.0
+    """An item's mean like and dislike are blended with this many average ones. Ablation."""
+    link_smoothing: Positive = 20.0
+    """A candidate's raters are blended with this many average users. Ablation."""
+    rating_goal: Weight = 2.64
+    """What predicted ratings count for among the goals, where the ranking counts 1. Ablation."""
+    stars_goal: Weight = 2.31
+    """The same when answers are stars. Set by trial, and outside the ablation."""
+    protected_goal_share: Share = 0.65
+    """Protection rules out what serves the ranking best, so ratings give way too. Set by trial."""
+    within_goal: Weight = 0.7
+    """What differences within a prototype count for, beside those between them. Ablation."""
+
+    # Training: heads
+    calibration_users: Size = 5000
+    """Simulated interviews that exposure is calibrated on. A bound on time."""
+    target_penalty: Positive = 100.0
+    """The ridge on an attribute's loadings, in users. Set by trial, and outside the ablation."""
+    shift_penalty: Positive = 25.0
+    """The ridge on the correction of an item's mean, in raters. Ablation."""
+    vector_penalty: Positive = 10.0
+    """The ridge on the loadings of the team's user vectors. Taken from `loading_penalty`."""
+
+
+DEFAULTS = MixtureConfig()
+
+# Files of format 1 store no config. These are the values that they were written for: never edit.
+FORMAT_1 = MixtureConfig(
+    recall=0.8,
+    rating_noise=0.85,
+    thumb_information=0.7,
+    min_chance=1e-5,
+    min_unknown=0.02,
+    min_rate_share=0.1,
+    min_weight=0.1,
+    rating_emphasis=0.2,
+    rating_emphasis_step=0.35,
+    max_rating_emphasis=2.0,
+    tie_resolution=1e9,
+    max_seen=0.9,
+    n_widely_seen=600,
+    progress_exponent=0.75,
+    max_profiled=30_000,
+    n_candidates=200,
+    n_tastes=36,
+    n_rating_factors=8,
+    n_interactions=3,
+    max_prototypes=320,
+    n_goals=12,
+    n_goal_items=600,
+    n_links=20,
+    max_linked=6000,
+    em_iterations=5,
+    bias_loading=0.43,
+    offset_penalty=15.0,
+    bias_penalty=150.0,
+    factor_penalty=25.0,
+    length_damping=0.35,
+    popularity_damping=0.1,
+    n_cluster_tastes=24,
+    cluster_activity_weight=0.4,
+    cluster_rating_weight=0.35,
+    kmeans_min_sizes=(0.1, 0.1, 0.3, 0.5, 0.7, 0.8),
+    kmeans_users=40_000,
+    loading_penalty=10.0,
+    prototype_smoothing=20.0,
+    prototype_floor=0.02,
+    centre_smoothing=0.3,
+    min_seen_noise=0.3,
+    thumb_smoothing=10.0,
+    link_smoothing=20.0,
+    rating_goal=2.64,
+    stars_goal=2.31,
+    protected_goal_share=0.65,
+    within_goal=0.7,
+    calibration_users=5000,
+    target_penalty=100.0,
+    shift_penalty=25.0,
+    vector_penalty=10.0,
+)

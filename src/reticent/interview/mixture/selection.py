@@ -1,0 +1,68 @@
+"""Which candidates to ask next: those whose answers are expected to move the goals most."""
+
+import numpy as np
+
+from reticent.arrays import Floats, Ints, Mask
+from reticent.interview.answers import Kind
+from reticent.interview.mixture.posterior import Likelihood, Posterior
+from reticent.kernels.gains import answer_effects
+from reticent.kernels.products import moments, times
+from reticent.kernels.screens import CandidateTerms, fill_screens
+
+
+class QuestionSelector:
+    def __init__(self, likelihood: Likelihood, stars: bool) -> None:
+        p = self._parameters = likelihood.parameters
+        config = self._config = likelihood.config
+        share = 1.0 if stars else config.thumb_information
+        seen = 1 - likelihood.chances[Kind.UNKNOWN].T
+        rating_rows = share * likelihood.rows[p.candidates, 1]
+        ratings = p.centres @ rating_rows.T
+        if not stars:
+            gaps = (p.thumbs[p.candidates, 1] - p.thumbs[p.candidates, 0]) / p.spread
+            ratings = (ratings + gaps * likelihood.chances[Kind.LIKE].T / seen) / 2
+        within = likelihood.covariance @ rating_rows.T
+        rating_variances = (rating_rows.T * within).sum(axis=0) + share * config.rating_noise
+        self._variances = np.array([p.shares @ (seen * (1 - seen)), rating_variances])
+        self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
+        rated = rating_rows[:, : p.rating_loadings.shape[1]]
+        self._by_state = _for_kernels(np.float32, likelihood.rows[p.candidates, 0].T, rated.T)
+        self._goals = p.goal_centres.T.copy()
+        self._terms = CandidateTerms(
+            *_for_kernels(np.float64, p.boosts, p.penalties, p.correlations)
+        )
+        self._min_weight = config.min_weight / len(p.shares)
+
+    def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
+        """Users × `count` candidates that are not closed, with -1 where none is left."""
+        return fill_screens(
+            *self._effects(posterior), closed, self._terms, count, self._config.tie_resolution
+        )
+
+    def gains(self, posterior: Posterior) -> Floats:
+        """Users × candidates: the expected drop in the goals' variance."""
+        by_seeing, by_rating = self._effects(posterior)
+        return np.asarray(np.square(by_seeing).sum(axis=1) + by_rating)
+
+    def _effects(self, posterior: Posterior) -> tuple[Floats, Floats]:
+        """How far an answer x moves each goal, which is cov(goal, x) / sd(x).
+
+        For x = seen it is users × goals × candidates. For x = the rating it is squared and summed
+        over the goals. Each covariance has a part between prototypes and a part within them.
+        """
+        weights = posterior.weights * (posterior.weights > self._min_weight)
+        seen, rated = (moments(weights, self._goals, table) for table in self._by_prototype)
+        spread = self._parameters.goal_loadings @ posterior.covariances
+        seen_within, rated_within = (times(spread, table) for table in self._by_state)
+        answers = posterior.innovations.shape[1]
+        # How someone rates counts for more once it is known what they have seen.
+        emphasis = self._config.rating_emphasis + self._config.rating_emphasis_step * answers
+        by_seeing, by_rating = answer_effects(
+            seen, rated, seen_within, rated_within, self._variances
+        )
+        return by_seeing, min(emphasis, self._config.max_rating_emphasis) * by_rating
+
+
+def _for_kernels(precision: type, *tables: Floats) -> list[Floats]:
+    """In one type and layout, since a kernel is compiled again for each other one."""
+    return [np.ascontiguousarray(table, precision) for table in tables]
