@@ -16,6 +16,12 @@ def assert_twins(fast, plain, *arguments):
         assert_allclose(got, expected, rtol=1e-7, atol=1e-9)
 
 
+def moments_plainly(weights, goals, table):
+    shares = (weights / weights.sum(axis=1, keepdims=True))[:, None]
+    deviations = goals - (shares * goals).sum(axis=2, keepdims=True)
+    return np.asarray(np.concatenate([shares, shares * deviations], axis=1) @ table)
+
+
 @given(generators, sizes, sizes)
 def test_products(rng, height, width):
     table = rng.normal(size=(height, width)).astype(np.float32)
@@ -24,32 +30,67 @@ def test_products(rng, height, width):
     weights = rng.random((3, height)) * (rng.random((3, height)) < 0.7)
     weights[:, -1] = 0.3
     goals = rng.normal(size=(4, height))
-    assert_twins(products.moments, products.moments_plainly, weights, goals, table)
+    assert_twins(products.moments, moments_plainly, weights, goals, table)
+
+
+def answer_effects_plainly(seen, rated, seen_within, rated_within, variances):
+    chance, with_seen = seen[:, :1], seen[:, 1:]
+    variance = chance * (1 - chance)
+    by_seeing = (with_seen + seen_within * variance / variances[0]) / np.sqrt(variance)
+    with_rating = rated[:, 1:] - with_seen * rated[:, :1] / chance + rated_within * chance
+    return by_seeing, (with_rating**2 / (chance * variances[1])).sum(axis=1)
 
 
 @given(generators, sizes, sizes)
 def test_answer_effects(rng, goals, candidates):
     between = rng.uniform(0.05, 0.95, (2, 3, 1 + goals, candidates))
     within, variances = rng.normal(size=(2, 3, goals, candidates)), rng.random((2, candidates)) + 1
-    assert_twins(gains.answer_effects, gains.answer_effects_plainly, *between, *within, variances)
+    assert_twins(gains.answer_effects, answer_effects_plainly, *between, *within, variances)
+
+
+def kalman_update_plainly(covariance, rows, precisions, errors):
+    information = np.einsum("uap,uapi,uapj->uij", precisions, rows, rows)
+    covariances = np.linalg.inv(np.linalg.inv(covariance) + information)
+    return np.einsum("uij,uap,uapj->ui", covariances, precisions * errors, rows), covariances
+
+
+def bayes_update_plainly(log_prior, log_chances, values):
+    logs = log_prior + log_chances.sum(axis=1)
+    weights = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+    return weights, np.einsum("uak,uk->ua", values, weights)
 
 
 @given(generators, st.integers(0, 30), sizes)
 def test_updates(rng, answers, size):
     logs, values = 50 * rng.normal(size=(2, 3, answers, size))
-    assert_twins(updates.bayes_update, updates.bayes_update_plainly, rng.random(size), logs, values)
+    assert_twins(updates.bayes_update, bayes_update_plainly, rng.random(size), logs, values)
     root, rows = rng.normal(size=(size, size)), rng.normal(size=(3, answers, 2, size))
     precisions, errors = rng.normal(size=(2, 3, answers, 2))
     arguments = root @ root.T + np.eye(size), rows, precisions.clip(0), errors
-    assert_twins(updates.kalman_update, updates.kalman_update_plainly, *arguments)
+    assert_twins(updates.kalman_update, kalman_update_plainly, *arguments)
 
 
 @given(generators, st.integers(0, 40), st.integers(0, 45))
 def test_top_with_ties_and_unranked_items(rng, length, count):
-    scores, eligible = rng.choice([-np.inf, 0, 1, 2, 3], length), rng.random(length) < 0.8
-    expected = sorted(np.flatnonzero(eligible), key=lambda at: -scores[at])[:count]
-    assert_array_equal(ranking.top(scores, eligible, count), expected)
-    assert_array_equal(ranking.top_plainly(scores, eligible, count), expected)
+    values, eligible = rng.choice([-np.inf, 0, 1, 2, 3], length), rng.random(length) < 0.8
+    expected = sorted(np.flatnonzero(eligible), key=lambda at: -values[at])[:count]
+    assert_array_equal(ranking.top(values, eligible, count), expected)
+    assert_array_equal(ranking.top_plainly(values, eligible, count), expected)
+
+
+def fill_screens_plainly(by_seeing, by_rating, closed, terms, count, resolution):
+    users, chosen = np.arange(len(closed)), np.full((len(closed), count), -1)
+    closed, discounts = closed.copy(), terms.boosts
+    for place in range(count):
+        gain = np.where(closed, 0, discounts * (np.square(by_seeing).sum(axis=1) + by_rating))
+        best_gain = np.maximum(gain.max(axis=1, keepdims=True), 1e-300)
+        scores = np.floor(resolution * (gain / best_gain - terms.penalties) + 0.5)
+        best = np.where(closed, -np.inf, scores).argmax(axis=1)
+        chosen[:, place] = np.where(closed[users, best], -1, best)
+        closed[users, best], alike = True, terms.correlations[best]
+        by_seeing = by_seeing - by_seeing[users, :, best][..., None] * alike[:, None]
+        discounts = discounts * (1 - np.maximum(alike, 0) ** 2) ** 2
+    return chosen
 
 
 @given(generators, sizes, sizes)
@@ -59,22 +100,35 @@ def test_screens(rng, candidates, count):
     )
     effects = rng.normal(size=(3, 4, candidates)), rng.random((3, candidates))
     arguments = *effects, rng.random((3, candidates)) < 0.3, terms, count, 1e9
-    assert_array_equal(screens.fill_screens(*arguments), screens.fill_screens_plainly(*arguments))
+    assert_array_equal(screens.fill_screens(*arguments), fill_screens_plainly(*arguments))
+
+
+def linked_chances_plainly(odds, sources, weights, links, rows, size):
+    odds, chances, linked = odds.copy(), np.full(size, -np.inf), sources[sources >= 0]
+    np.add.at(odds, links[0][linked], links[1][linked] * weights[sources >= 0, None])
+    chances[rows] = odds.clip(0) / (1 + odds.clip(0))
+    return chances
+
+
+def odds_if_unseen_plainly(lifts, like_rates, seen_rates, recall, most_seen):
+    liked, seen = np.split(1 + lifts, [len(like_rates)])
+    seen = np.pad(seen, (0, len(liked) - len(seen)))
+    return scores.if_unseen(liked * like_rates, seen * seen_rates, recall, most_seen)
 
 
 @given(generators, sizes, st.integers(0, 5))
 def test_scores(rng, items, answers):
     arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9
     odds = scores.odds_if_unseen(*arguments)
-    assert_allclose(odds, scores.odds_if_unseen_plainly(*arguments))
+    assert_allclose(odds, odds_if_unseen_plainly(*arguments))
     links = rng.integers(items, size=(4, 3)), rng.random((4, 3))
     told = rng.integers(-1, 4, answers), rng.random(answers)
     arguments = odds, *told, links, rng.permutation(15)[:items], 15
-    assert_allclose(scores.linked_chances(*arguments), scores.linked_chances_plainly(*arguments))
+    assert_allclose(scores.linked_chances(*arguments), linked_chances_plainly(*arguments))
 
 
 @given(generators, st.integers(ranking.MOST_INSERTED, 600))
 def test_a_long_top_list(rng, count):
-    scores, eligible = rng.choice([-np.inf, *range(50)], 600), rng.random(600) < 0.8
-    expected = ranking.top_plainly(scores, eligible, count)
-    assert_array_equal(ranking.top(scores, eligible, count), expected)
+    values, eligible = rng.choice([-np.inf, *range(50)], 600), rng.random(600) < 0.8
+    expected = ranking.top_plainly(values, eligible, count)
+    assert_array_equal(ranking.top(values, eligible, count), expected)

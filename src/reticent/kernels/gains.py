@@ -32,13 +32,3 @@ def answer_effects(
                 move = between + rated_within[user, goal, c] * chance[c]
                 by_rating[user, c] += move * move * rating_scale[c]
     return by_seeing, by_rating
-
-
-def answer_effects_plainly(
-    seen: Floats, rated: Floats, seen_within: Floats, rated_within: Floats, variances: Floats
-) -> tuple[Floats, Floats]:
-    chance, with_seen = seen[:, :1], seen[:, 1:]
-    variance = chance * (1 - chance)
-    by_seeing = (with_seen + seen_within * variance / variances[0]) / np.sqrt(variance)
-    with_rating = rated[:, 1:] - with_seen * rated[:, :1] / chance + rated_within * chance
-    return by_seeing, (with_rating**2 / (chance * variances[1])).sum(axis=1)

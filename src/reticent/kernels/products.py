@@ -46,12 +46,6 @@ def moments(weights: Floats, goals: Floats, table: Floats) -> Floats:
     return sums
 
 
-def moments_plainly(weights: Floats, goals: Floats, table: Floats) -> Floats:
-    shares = (weights / weights.sum(axis=1, keepdims=True))[:, None]
-    deviations = goals - (shares * goals).sum(axis=2, keepdims=True)
-    return np.asarray(np.concatenate([shares, shares * deviations], axis=1) @ table)
-
-
 @kernel
 def _add_product(sums: Floats, factors: Floats, table: Floats, rows: Ints) -> None:
     """sums += factors @ table[rows], four rows at a time so that sums are stored less often."""

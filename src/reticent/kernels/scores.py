@@ -28,14 +28,6 @@ def odds_if_unseen(
     return odds
 
 
-def odds_if_unseen_plainly(
-    lifts: Floats, like_rates: Floats, seen_rates: Floats, recall: float, most_seen: float
-) -> Floats:
-    liked, seen = np.split(1 + lifts, [len(like_rates)])
-    seen = np.pad(seen, (0, len(liked) - len(seen)))
-    return if_unseen(liked * like_rates, seen * seen_rates, recall, most_seen)
-
-
 @kernel
 def linked_chances(
     odds: Floats, sources: Ints, weights: Floats, links: tuple[Ints, Floats], rows: Ints, size: int
@@ -51,13 +43,4 @@ def linked_chances(
         odds[item] = positive / (1 + positive)
     for item in range(len(odds)):
         chances[rows[item]] = odds[item]
-    return chances
-
-
-def linked_chances_plainly(
-    odds: Floats, sources: Ints, weights: Floats, links: tuple[Ints, Floats], rows: Ints, size: int
-) -> Floats:
-    odds, chances, linked = odds.copy(), np.full(size, -np.inf), sources[sources >= 0]
-    np.add.at(odds, links[0][linked], links[1][linked] * weights[sources >= 0, None])
-    chances[rows] = odds.clip(0) / (1 + odds.clip(0))
     return chances

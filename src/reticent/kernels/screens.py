@@ -62,25 +62,3 @@ def fill_screens(
             for c in range(len(gain)):
                 discounts[c] *= (1 - max(alike[c], 0) ** 2) ** 2
     return chosen
-
-
-def fill_screens_plainly(
-    by_seeing: Floats,
-    by_rating: Floats,
-    closed: Mask,
-    terms: CandidateTerms,
-    count: int,
-    resolution: float,
-) -> Ints:
-    users, chosen = np.arange(len(closed)), np.full((len(closed), count), -1)
-    closed, discounts = closed.copy(), terms.boosts
-    for place in range(count):
-        gain = np.where(closed, 0, discounts * (np.square(by_seeing).sum(axis=1) + by_rating))
-        best_gain = np.maximum(gain.max(axis=1, keepdims=True), 1e-300)
-        scores = np.floor(resolution * (gain / best_gain - terms.penalties) + 0.5)
-        best = np.where(closed, -np.inf, scores).argmax(axis=1)
-        chosen[:, place] = np.where(closed[users, best], -1, best)
-        closed[users, best], alike = True, terms.correlations[best]
-        by_seeing = by_seeing - by_seeing[users, :, best][..., None] * alike[:, None]
-        discounts = discounts * (1 - np.maximum(alike, 0) ** 2) ** 2
-    return chosen

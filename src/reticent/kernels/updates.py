@@ -33,14 +33,6 @@ def bayes_update(log_prior: Floats, log_chances: Floats, values: Floats) -> tupl
     return weights, means
 
 
-def bayes_update_plainly(
-    log_prior: Floats, log_chances: Floats, values: Floats
-) -> tuple[Floats, Floats]:
-    logs = log_prior + log_chances.sum(axis=1)
-    weights = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
-    return weights, np.einsum("uak,uk->ua", values, weights)
-
-
 @kernel
 def kalman_update(
     covariance: Floats, rows: Floats, precisions: Floats, errors: Floats
@@ -78,11 +70,3 @@ def kalman_update(
                 for j in range(size):
                     left[i, j] -= share * gain[j]
     return means, covariances
-
-
-def kalman_update_plainly(
-    covariance: Floats, rows: Floats, precisions: Floats, errors: Floats
-) -> tuple[Floats, Floats]:
-    information = np.einsum("uap,uapi,uapj->uij", precisions, rows, rows)
-    covariances = np.linalg.inv(np.linalg.inv(covariance) + information)
-    return np.einsum("uij,uap,uapj->ui", covariances, precisions * errors, rows), covariances
