@@ -9,7 +9,6 @@ import scipy.sparse as sp
 from yardstick import real_data
 
 import reticent
-from reticent.attacks.outcome import success_rate
 from reticent.attacks.probing import probe
 from reticent.attacks.two_step import unmask
 from reticent.data.generated import demo_data
@@ -20,6 +19,7 @@ from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
 from reticent.graph.recommender import METHODS, Recommender
 from reticent.measures.bootstrap import Bootstrap
+from reticent.measures.estimate import proportion
 from reticent.workflows.recommend import best
 
 ASKERS = 400
@@ -55,9 +55,8 @@ def planted_attacks():
         planted += len(crossings.crowd(0, 1))
         exact += sum(victim.exact for victim in unmask(crossings, "age", recommender).victims)
         guarded_leads += len(probe(crossings, Guarded(recommender, CrowdRule(crossings))).leads)
-    print(
-        f"Exact age of {exact} of {planted} planted straddlers: {success_rate(exact, planted):.0%}"
-    )
+    share = proportion(np.arange(planted) < exact)
+    print(f"Exact age of {exact} of {planted} planted straddlers: {share:.0%}")
     print(f"Leads behind the guard: {guarded_leads}")
 
 

@@ -5,6 +5,9 @@ import re
 import pytest
 
 import reticent
+from reticent.attacks.outcome import Outcome
+from reticent.workflows.auditing.findings import Finding, ResultTable
+from reticent.workflows.auditing.registry import ATTACKS, Attack
 
 HOSTILE = "<script>alert(1)</script> $x$"
 
@@ -95,3 +98,23 @@ def test_an_input_is_never_overwritten(cli, files, flag):
 def test_a_limit_with_nothing_to_check_is_bad_usage(cli, files):
     run = cli("audit", files[0], "--max-auc", 0.6)
     assert (run.status, "--users" in run.err) == (2, True)
+
+
+def test_an_attack_added_to_the_registry_shows_in_every_output(cli, files, tmp_path, monkeypatch):
+    def long_histories(context):
+        long = context.data.ratings.per_user() > 5
+        yield Finding.of(
+            Outcome.of_successes(long, ~long, baseline=0.1),
+            leak="Histories are long",
+            clear="Histories are short",
+            detail="A toy.",
+            evidence=[ResultTable("Lengths", ["Kind", "Share"], [["long", 0.987]])],
+        )
+
+    monkeypatch.setitem(ATTACKS, "toy", Attack(long_histories, "It counts ratings."))
+    flags = [*files, "--attacks", "toy", "-o", tmp_path / "report.html"]
+    assert "Histories are long" in cli("audit", *flags).out
+    [finding] = cli("audit", *flags, "--json").json["findings"]
+    assert (finding["attack"], finding["severity"]) == ("toy", "high")
+    page = (tmp_path / "report.html").read_text()
+    assert all(text in page for text in ("Histories are long", "It counts ratings.", "0.987"))

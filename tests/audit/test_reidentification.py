@@ -9,10 +9,24 @@ from reticent.attacks.known_facts import Facts, Knowledge
 from reticent.attacks.reidentification import Reidentifier, unique_share
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
-from reticent.kernels.scoreboard import Clues, Postings, scoreboard, scoreboard_plain
+from reticent.kernels.scoreboard import Clues, Postings, scoreboard
 from reticent.measures.release import Release
 
 DAY = 86_400
+
+
+def scoreboard_plain(postings, clues):
+    starts, records, levels, days, owners = postings
+    boards = []
+    for target, items, firsts, lasts, gains in zip(*clues, strict=True):
+        scores = np.zeros(len(owners))
+        for fact in np.flatnonzero(items >= 0):
+            at = slice(starts[items[fact]], starts[items[fact] + 1])
+            on_time = (firsts[fact] <= days[at]) & (days[at] <= lasts[fact])
+            scores[records[at]] += gains[fact, levels[at], on_time.astype(int)]
+        runner_up, rival = np.sort(np.append(scores[owners != target], [0, 0]))[-2:]
+        boards.append([scores[owners == target].max(initial=0), rival, runner_up, scores.std()])
+    return np.array(boards)
 
 
 @given(st.integers(0, 1000), st.integers(1, 12), st.integers(1, 6))

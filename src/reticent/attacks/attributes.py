@@ -21,7 +21,7 @@ from reticent.data.ratings import Ratings
 from reticent.measures.attackers import Attacker
 from reticent.measures.auc import as_classes
 from reticent.measures.estimate import Estimate
-from reticent.measures.leak import Leak, measure_leak
+from reticent.measures.leak import Leak, measure_leak, shuffled
 from reticent.measures.release import Release
 
 FOLDS = 4
@@ -80,16 +80,15 @@ class AttributeAttack:
 
     def inference(self, leak: Leak) -> Inference | None:
         """Add the control and the details to a leak, if it could be measured."""
-        labels = np.random.default_rng(self._seed).permutation(self._attribute.values)
-        control = self._strongest(replace(self._attribute, values=labels), self._attackers(False))
-        if leak.auc is None or control.auc is None:
+        control = self._strongest(shuffled(self._attribute, self._seed), self._attackers(False))
+        if (outcome := Outcome.of_leak(leak, control)) is None:
             return None
         source = self._release.source
         ratings = self._released.ratings
         return Inference(
-            auc=leak.auc.value,
-            interval=(leak.auc.low, leak.auc.high),
-            outcome=Outcome(leak.auc, control.auc, baseline=0.5, trials=leak.users),
+            auc=outcome.attack.value,
+            interval=(outcome.attack.low, outcome.attack.high),
+            outcome=outcome,
             classes=leak.classes,
             attacker=leak.attacker,
             by_attacker=leak.by_attacker,
@@ -109,12 +108,12 @@ class AttributeAttack:
     @cached_property
     def _linear(self) -> dict[str, LinearAttacker]:
         """The one that is usually strongest comes last."""
-        teachers = {"linear": self._released, "linear, trained on clean data": self._clean}
+        training_sets = {"linear": self._released, "linear, trained on clean data": self._clean}
         # A fit's time grows with its classes, so many classes get only the view that holds most.
         views = list(VIEWS) if len(self._attribute.classes) <= FEW_CLASSES else ["values"]
         return {
             f"{kind} ({VIEWS[view]})": LinearAttacker(histories, view)
-            for kind, histories in teachers.items()
+            for kind, histories in training_sets.items()
             for view in (views if self._valued else ["items"])
             if histories is not None
         }
@@ -140,20 +139,20 @@ class AttributeAttack:
         best, auc = mode(leak.attacker for leak in leaks), _mean([k.auc for k in leaks if k.auc])
         # Choosing between near equals on few users can lose to either of them. So the figure
         # never falls under that of one attacker who is named in advance.
-        favourite = list(self._linear)[-1]
-        if each[favourite].value > auc.value:
-            best, auc = favourite, each[favourite]
+        default = list(self._linear)[-1]
+        if each[default].value > auc.value:
+            best, auc = default, each[default]
         return replace(leaks[0], auc=auc, attacker=best, by_attacker=each)
 
     def _by_ratings(self) -> dict[int, Estimate]:
         """The linear attackers, who learned from whole histories, meet a few random ratings."""
         ratings = self._released.ratings
-        places = _random_places(ratings, self._release.keys[self.users], self._seed)
+        ranks = _random_ranks(ratings, self._release.keys[self.users], self._seed)
         curve = {}
         for length in LENGTHS:
             if length >= np.quantile(ratings.per_user(), 0.9):
                 break
-            few = replace(self._released, ratings=ratings.keep(places < length))
+            few = replace(self._released, ratings=ratings.keep(ranks < length))
             attackers = {name: linear.against(few) for name, linear in self._linear.items()}
             if auc := self._measure(self._attribute, attackers).auc:
                 curve[length] = auc
@@ -172,10 +171,10 @@ def _mean(estimates: list[Estimate]) -> Estimate:
     return Estimate(*np.mean([astuple(estimate) for estimate in estimates], axis=0).tolist())
 
 
-def _random_places(ratings: Ratings, keys: Ints, seed: int) -> Ints:
-    """Each rating's place in a shuffle of its user's history."""
+def _random_ranks(ratings: Ratings, keys: Ints, seed: int) -> Ints:
+    """Each rating's rank in a shuffle of its user's history."""
     users = ratings.users()
     order = np.argsort(users + draw_per_rating(keys, ratings, "history length", seed))
-    places = np.empty(len(ratings), np.int64)
-    places[order] = np.arange(len(ratings)) - ratings.indptr[users]
-    return places
+    ranks = np.empty(len(ratings), np.int64)
+    ranks[order] = np.arange(len(ratings)) - ratings.indptr[users]
+    return ranks

@@ -96,11 +96,11 @@ class LinearAttacker:
         return partial(self._guess, getattr(histories, self._view))
 
     def _guess(self, features: Sparse, _: Sparse, fold: Fold) -> Floats:
-        lesson = fold.seen.tobytes() + fold.labels.tobytes()
+        lesson = fold.train.tobytes() + fold.labels.tobytes()
         if lesson not in self._fits:
             classifier = LogisticRegression(C=3, max_iter=100)
-            self._fits[lesson] = classifier.fit(self._lessons[fold.seen], fold.labels)
-        return np.asarray(self._fits[lesson].predict_proba(features[fold.new]))
+            self._fits[lesson] = classifier.fit(self._lessons[fold.train], fold.labels)
+        return np.asarray(self._fits[lesson].predict_proba(features[fold.test]))
 
 
 def boosted_attacker(summary: Floats) -> Attacker:
@@ -112,15 +112,15 @@ def boosted_attacker(summary: Floats) -> Attacker:
         classifier = HistGradientBoostingClassifier(
             max_iter=ROUNDS if classes == 2 else max(3, ROUNDS // classes),
             learning_rate=0.12,
-            max_leaf_nodes=int(np.clip(len(fold.seen) // 300, 4, 16)),
+            max_leaf_nodes=int(np.clip(len(fold.train) // 300, 4, 16)),
             max_bins=63,
             l2_regularization=5.0,
             early_stopping=False,
             random_state=0,
         )
         one_of_each = np.unique(fold.labels, return_index=True)[1]
-        few = np.union1d(one_of_each, np.arange(len(fold.seen))[:BOOSTED_USERS])
-        return Fold(fold.seen[few], fold.labels[few], fold.new).guess(classifier, summary)
+        few = np.union1d(one_of_each, np.arange(len(fold.train))[:BOOSTED_USERS])
+        return Fold(fold.train[few], fold.labels[few], fold.test).fit_predict(classifier, summary)
 
     return guess
 

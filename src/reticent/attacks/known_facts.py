@@ -40,14 +40,14 @@ class Facts:
         cls, source: Dataset, targets: Ints, keys: Ints, knowledge: Knowledge, seed: int
     ) -> "Facts":
         """Random ratings of each target. Knowing more items adds to what knowing fewer gives."""
-        theirs = source.ratings.take_users(targets)
-        lots = draw_per_rating(keys[targets], theirs, "known facts", seed)
-        shuffled = np.argsort(theirs.users() + lots)
-        places = theirs.indptr[:-1, None] + np.arange(knowledge.items)
-        real = places < theirs.indptr[1:, None]
-        at = shuffled[np.where(real, places, 0)]
-        days = np.full(at.shape, np.nan) if theirs.times is None else day_of(theirs.times[at])
-        facts = cls(np.where(real, theirs.items[at], -1), theirs.values[at], days)
+        histories = source.ratings.take_users(targets)
+        draws = draw_per_rating(keys[targets], histories, "known facts", seed)
+        shuffled = np.argsort(histories.users() + draws)
+        positions = histories.indptr[:-1, None] + np.arange(knowledge.items)
+        real = positions < histories.indptr[1:, None]
+        at = shuffled[np.where(real, positions, 0)]
+        days = np.full(at.shape, np.nan) if histories.times is None else day_of(histories.times[at])
+        facts = cls(np.where(real, histories.items[at], -1), histories.values[at], days)
         return facts._misremembered(source, seed) if knowledge.noisy else facts
 
     def _misremembered(self, source: Dataset, seed: int) -> "Facts":

@@ -7,26 +7,25 @@ better than the reference does.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import StandardScaler
 
 from reticent.arrays import Floats, Ints
-from reticent.attacks.outcome import Outcome
+from reticent.attacks.outcome import Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.execution.threads import repeatable
 from reticent.interview.answers import Answer, Kind, parse_reply
 from reticent.interview.method import Belief, Interviewer
-from reticent.measures.leak import measure_leak
 from reticent.progress import stage
 
 MOST_TARGETS = 800
 POPULAR_ITEMS = 300
 LONGEST_HISTORY = 1000
-FALSE_ALARMS = 0.01
+FALSE_POSITIVE_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -47,22 +46,21 @@ def infer_membership(
         shadow, reference = train(data.take_users(members)), train(data.take_users(attackers))
     targets = np.concatenate([members[:MOST_TARGETS], outsiders[:MOST_TARGETS]])
     popular = np.argsort(-data.ratings.take_users(attackers).per_item(), kind="stable")
-    traces = _traces(data, targets, popular[:POPULAR_ITEMS], shadow, reference)
-    features = sp.csr_array(StandardScaler().fit_transform(traces))
+    signals = _signals(data, targets, popular[:POPULAR_ITEMS], shadow, reference)
+    features = sp.csr_array(StandardScaler().fit_transform(signals))
 
     is_member = np.isin(targets, members)
     secret = Attribute("membership", is_member.astype(float), ("outsider", "member"))
-    shuffled = replace(secret, values=np.random.default_rng(seed).permutation(secret.values))
-    leak, control = (measure_leak(features, labels, seed=seed) for labels in (secret, shuffled))
-    if leak.auc is None or control.auc is None:
+    outcome, leak = attack_features(features, secret, seed)
+    if outcome is None:
         return None
-    suspicion = leak.guesses[:, 1]
-    threshold = np.quantile(suspicion[~is_member], 1 - FALSE_ALARMS, method="higher")
-    caught = float((suspicion[is_member] > threshold).mean())
-    return Membership(Outcome(leak.auc, control.auc, 0.5, leak.users), caught, len(members))
+    scores = leak.guesses[:, 1]
+    threshold = np.quantile(scores[~is_member], 1 - FALSE_POSITIVE_RATE, method="higher")
+    caught = float((scores[is_member] > threshold).mean())
+    return Membership(outcome, caught, len(members))
 
 
-def _traces(
+def _signals(
     data: Dataset, targets: Ints, popular: Ints, shadow: Interviewer, reference: Interviewer
 ) -> Floats:
     """Per target, how the models differ on their history: before any answer, and given all."""
@@ -78,19 +76,21 @@ def _traces(
             answers = unseen | dict(zip(items.tolist(), replies, strict=True))
             posteriors = shadow.believe(answers), reference.believe(answers)
             liked = items[data.scale.liked(values)]
-            rows.append([_trace(*pair, items, values, liked) for pair in (priors, posteriors)])
+            rows.append([_compare(*pair, items, values, liked) for pair in (priors, posteriors)])
             advance()
     return np.reshape(rows, (len(targets), -1))
 
 
-def _trace(shadow: Belief, reference: Belief, items: Ints, values: Floats, liked: Ints) -> Floats:
+def _compare(shadow: Belief, reference: Belief, items: Ints, values: Floats, liked: Ints) -> Floats:
     """Each sum is divided by its own spread, so that long and short histories compare."""
-    theirs, usual = shadow.ratings(items), reference.ratings(items)
-    surprise = values - usual
-    pulls = (surprise - surprise.mean()) * (theirs - usual)
+    predicted, expected = shadow.ratings(items), reference.ratings(items)
+    residuals = values - expected
+    alignments = (residuals - residuals.mean()) * (predicted - expected)
     chances = [np.maximum(belief.appeal()[liked], 0) for belief in (shadow, reference)]
     ranked = (chances[0] > 0).astype(float) - (chances[1] > 0)
     both = (chances[0] > 0) & (chances[1] > 0)
-    lifts = np.log(chances[0][both] / chances[1][both])
-    scores = [terms.sum() / np.sqrt(terms @ terms + 1e-12) for terms in (pulls, lifts, ranked)]
+    log_ratios = np.log(chances[0][both] / chances[1][both])
+    scores = [
+        terms.sum() / np.sqrt(terms @ terms + 1e-12) for terms in (alignments, log_ratios, ranked)
+    ]
     return np.array([*scores, np.log(len(items))])

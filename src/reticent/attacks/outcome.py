@@ -1,10 +1,14 @@
-"""The result that every attack shares."""
+"""The result that every attack gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal, Self
 
-from scipy.stats import binomtest
-
-from reticent.measures.estimate import Estimate
+from reticent.arrays import Mask, Sparse
+from reticent.data.attribute import Attribute
+from reticent.measures.attackers import ALL_ATTACKERS, Attacker
+from reticent.measures.estimate import Estimate, proportion
+from reticent.measures.leak import Leak, measure_leak, shuffled
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,19 @@ class Outcome:
     baseline: float
     """What a blind guess scores."""
     trials: int
+    metric: Literal["auc", "share"] = "share"
+
+    @classmethod
+    def of_successes(cls, attack: Mask, control: Mask, baseline: float) -> Self:
+        """From whether the attack, and its control, worked on each target."""
+        return cls(proportion(attack), proportion(control), baseline, len(attack))
+
+    @classmethod
+    def of_leak(cls, leak: Leak, control: Leak) -> Self | None:
+        """None if there were too few labels to measure an AUC."""
+        if leak.auc is None or control.auc is None:
+            return None
+        return cls(leak.auc, control.auc, 0.5, leak.users, "auc")
 
     @property
     def found(self) -> bool:
@@ -24,7 +41,15 @@ class Outcome:
         return self.attack.low > max(self.control.value, self.baseline)
 
 
-def success_rate(successes: int, trials: int) -> Estimate:
-    """A share with Wilson's interval."""
-    low, high = binomtest(successes, trials).proportion_ci(method="wilson")
-    return Estimate(successes / trials, float(low), float(high))
+def attack_features(
+    features: Sparse,
+    secret: Attribute,
+    seed: int,
+    attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
+) -> tuple[Outcome | None, Leak]:
+    """Guess a secret from users × features, with shuffled labels as the control."""
+    leak, control = (
+        measure_leak(features, labels, seed=seed, attackers=attackers)
+        for labels in (secret, shuffled(secret, seed))
+    )
+    return Outcome.of_leak(leak, control), leak

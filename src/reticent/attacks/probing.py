@@ -12,6 +12,7 @@ from functools import reduce
 import numpy as np
 
 from reticent.arrays import Ints
+from reticent.attacks.outcome import Outcome
 from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
 from reticent.graph.recommender import Recommender, Recommends
@@ -66,7 +67,7 @@ def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probin
     if not sources:
         return Probing((), 0, 0)
     default = Recommender(crossings.graph, crossings.data.scale, "majority", crossings.width)
-    attacker = _Attacker(crossings, recommender or default)
+    attacker = _Prober(crossings, recommender or default)
     leads: list[Lead] = []
     with stage("Probing with personas", len(sources)) as advance:
         for source in sources:
@@ -86,7 +87,24 @@ def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probin
     return Probing(tuple(leads), attacker.queries, len(sources))
 
 
-class _Attacker:
+def probing_outcome(crossings: Crossings) -> Outcome | None:
+    """The share of the people on small bridges whom a lead describes. None if there are none.
+
+    The control scores the same leads against everyone else.
+    """
+    users = crossings.data.users
+    targets, described = np.zeros((2, len(users)), bool)
+    for pair in crossings.crossed_pairs():
+        if len(crossings.crowd(*pair)) < crossings.min_crowd:
+            targets[crossings.crossers(*pair)] = True
+    if not targets.any():
+        return None
+    for lead in probe(crossings).leads:
+        described[users.rows(lead.fits)] |= len(lead.fits) < crossings.min_crowd
+    return Outcome.of_successes(described[targets], described[~targets], float(described.mean()))
+
+
+class _Prober:
     def __init__(self, crossings: Crossings, recommender: Recommends) -> None:
         self._crossings, self._recommender = crossings, recommender
         self._explained = np.zeros(len(crossings.data.items), bool)
@@ -94,12 +112,14 @@ class _Attacker:
 
     def personas(self, domain: int) -> Iterator[History]:
         """Fans and then critics of ever more of a domain, from its most popular item down."""
-        shelf = np.flatnonzero(self._crossings.domains.of_item == domain)
-        shelf = shelf[np.argsort(-self._crossings.graph.popularity[shelf], kind="stable")]
+        catalogue = np.flatnonzero(self._crossings.domains.of_item == domain)
+        catalogue = catalogue[
+            np.argsort(-self._crossings.graph.popularity[catalogue], kind="stable")
+        ]
         scale = self._crossings.data.scale
-        for size in sorted({len(shelf[:size]) for size in PERSONA_SIZES}):
+        for size in sorted({len(catalogue[:size]) for size in PERSONA_SIZES}):
             for rating in sorted({scale.high, scale.low}, reverse=True):
-                yield History(shelf[:size], np.full(size, rating))
+                yield History(catalogue[:size], np.full(size, rating))
 
     def ask(self, persona: History, among: Ints) -> tuple[Ints, Ints]:
         """The items that are recommended, and the supporters that their explanations count."""
@@ -115,8 +135,8 @@ class _Attacker:
             if self._explained[item]:
                 continue
             smallest = self._smallest(persona, item)
-            shelf = np.flatnonzero(domains.of_item == domains.of_item[item])
-            brought, supporters = self.ask(smallest, shelf)
+            catalogue = np.flatnonzero(domains.of_item == domains.of_item[item])
+            brought, supporters = self.ask(smallest, catalogue)
             self._explained[brought] = True
             raters = map(self._crossings.graph.raters, [item, *smallest.items])
             yield Lead(

@@ -14,7 +14,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.attacks.known_facts import Facts, Knowledge, day_of
-from reticent.attacks.outcome import Outcome, success_rate
+from reticent.attacks.outcome import Outcome
 from reticent.data.ratings import Ratings
 from reticent.execution.threads import blocks, in_order
 from reticent.kernels.scoreboard import NO_DAY, Clues, Postings, scoreboard
@@ -90,12 +90,10 @@ class Reidentifier:
     def match(self, knowledge: Knowledge) -> Match:
         (own, rival, runner_up, spread), rivals = self._boards(knowledge, self._seed)
         best = np.where(own > rival, self.targets, np.where(rival > runner_up, rivals, -1))
-        trials = len(self.targets)
-        unique = Outcome(
-            attack=success_rate(int((own > rival).sum()), trials),
-            control=success_rate(int((best == np.roll(self.targets, 1)).sum()), trials),
+        unique = Outcome.of_successes(
+            attack=own > rival,
+            control=best == np.roll(self.targets, 1),
             baseline=1 / self._release.original.n_users,
-            trials=trials,
         )
         lead = ECCENTRICITY * spread
         claimed, false_claims = own - rival > lead, rival - runner_up > lead
@@ -122,11 +120,11 @@ class Reidentifier:
         fact, at = self._own_postings(facts.items)
         kept = np.clip(len(fact) / (facts.items >= 0).sum(), 0.01, 0.99)
         rarity = len(postings.owners) / np.maximum(self._raters[facts.items], 1)
-        lifts = np.ones((*facts.items.shape, max(len(self._level_shares), 1), 2))
-        lifts *= (kept / (1 - kept) * rarity)[..., None, None]
+        ratios = np.ones((*facts.items.shape, max(len(self._level_shares), 1), 2))
+        ratios *= (kept / (1 - kept) * rarity)[..., None, None]
         if knowledge.ratings and len(fact):
             known = _levels(facts.values.ravel())
-            lifts *= self._rating_lifts(known, fact, at)[known].reshape(*lifts.shape[:3], 1)
+            ratios *= self._rating_ratios(known, fact, at)[known].reshape(*ratios.shape[:3], 1)
 
         dated = np.isfinite(facts.days) & knowledge.dates
         days = np.where(dated, facts.days, 0).astype(np.int64)
@@ -134,11 +132,11 @@ class Reidentifier:
         early = late = 0
         if comparable.any():
             known_days, own_days = days.ravel()[fact][comparable], postings.days[at][comparable]
-            early, late, lift = _day_window(known_days, own_days)
-            lifts[dated] *= lift
-        return Clues(self.targets, facts.items, days + early, days + late, np.log1p(lifts))
+            early, late, ratio = _day_window(known_days, own_days)
+            ratios[dated] *= ratio
+        return Clues(self.targets, facts.items, days + early, days + late, np.log1p(ratios))
 
-    def _rating_lifts(self, known: Ints, fact: Ints, at: Ints) -> Floats:
+    def _rating_ratios(self, known: Ints, fact: Ints, at: Ints) -> Floats:
         """P(released level | known level, own record) / P(released level)."""
         pairs = np.zeros((known.max() + 1, len(self._level_shares)))
         np.add.at(pairs, (known[fact], self._postings.levels[at]), 1)
@@ -165,7 +163,7 @@ class Reidentifier:
 
 
 def _day_window(known: Ints, own: Ints) -> tuple[int, int, Floats]:
-    """The gaps that hold nearly all of people's own days, and the lifts outside and inside."""
+    """The gaps that hold nearly all of people's own days, and the ratios outside and inside."""
     early, late = np.quantile(own - known, [0.005, 0.995], method="nearest")
     gaps = np.stack([own - known, np.roll(own, len(own) // 2) - known])
     own_share, by_chance = ((early <= gaps) & (gaps <= late)).mean(axis=1)

@@ -11,7 +11,7 @@ from reticent.data.ratings import Ratings
 
 SHOWN = 10
 FEWEST_RATERS = 10
-FALSE_ALARMS = 0.01
+FAMILY_ERROR_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def telling_items(
     counts, sizes, users = counts[items], members.sum(axis=0, dtype=np.float64), len(members)
     raters, usual = counts.sum(axis=1, keepdims=True), sizes / users
     variance = raters * usual * (1 - usual) * (1 - raters / users)
-    leaning = (counts - raters * usual) / np.sqrt(np.maximum(variance, 1e-9))
+    z_scores = (counts - raters * usual) / np.sqrt(np.maximum(variance, 1e-9))
 
     # No class may fill the list alone.
-    rows = np.argsort(-leaning, axis=0, kind="stable")[: SHOWN // 2]
+    rows = np.argsort(-z_scores, axis=0, kind="stable")[: SHOWN // 2]
     pairs = [(row, label) for ranked in rows for label, row in enumerate(ranked)]
     return [
         TellingItem(
@@ -50,7 +50,7 @@ def telling_items(
             share=float(counts[row, label] / raters[row, 0]),
             usual=float(usual[label]),
         )
-        for row, label in sorted(pairs, key=lambda pair: -leaning[pair])[:SHOWN]
+        for row, label in sorted(pairs, key=lambda pair: -z_scores[pair])[:SHOWN]
         if hypergeom.sf(counts[row, label] - 1, users, sizes[label], raters[row, 0])
-        < FALSE_ALARMS / counts.size
+        < FAMILY_ERROR_RATE / counts.size
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reticent.attacks.outcome import Outcome, success_rate
+from reticent.attacks.outcome import Outcome
 from reticent.attacks.restricted_statistics import RestrictedStatistics
 from reticent.attacks.trackers import track
 from reticent.data.attribute import Attribute
@@ -45,10 +45,10 @@ def track_users(data: Dataset, attribute: Attribute) -> Tracking:
             advance()
 
     guesses, truth = np.array(recovered, float), attribute.values[targets]
-    attack, control = (
-        success_rate(int(np.isclose(guesses, values).sum()), len(targets))
-        for values in (truth, np.roll(truth, 1))
-    )
     counts = np.unique(attribute.values[attribute.labelled], return_counts=True)[1]
-    outcome = Outcome(attack, control, float(counts.max() / counts.sum()), len(targets))
+    outcome = Outcome.of_successes(
+        attack=np.isclose(guesses, truth),
+        control=np.isclose(guesses, np.roll(truth, 1)),
+        baseline=float(counts.max() / counts.sum()),
+    )
     return Tracking(attribute.name, outcome, float(np.median(queries)))

@@ -25,7 +25,7 @@ from reticent.data.queries.filters import (
 from reticent.data.queries.query import Measure, Query, Statistics
 from reticent.errors import LimitError, ReticentError
 
-Method: TypeAlias = Literal["individual", "general"]
+TrackerKind: TypeAlias = Literal["individual", "general"]
 Tracker: TypeAlias = Callable[[Filter], list[tuple[int, Filter]]]
 """Turns a condition on the target into signed groups whose statistics add up to the target's."""
 
@@ -39,7 +39,7 @@ class Tracked:
     """The mean or the commonest class of those who fit the description. None if none was found."""
     matches: float | None
     """How many people with that attribute fit the description, going by the answers."""
-    method: Method | None
+    method: TrackerKind | None
     """None if every tracker was refused."""
     queries: tuple[tuple[str, float], ...]
     """Each query that was answered, with its answer."""
@@ -51,7 +51,7 @@ def track(
     attribute: str,
     *,
     statistics: Statistics | None = None,
-    methods: Sequence[Method] = ("individual", "general"),
+    methods: Sequence[TrackerKind] = ("individual", "general"),
 ) -> Tracked:
     """Recover an attribute of whoever rated all of `items`, by the first tracker not refused.
 
@@ -61,7 +61,7 @@ def track(
     if not items:
         raise ReticentError("Describe the target by at least one item that they rated.")
     [secret] = data.attributes_named([attribute])
-    attacker = _Attacker(statistics or RestrictedStatistics(data), secret)
+    attacker = _Querier(statistics or RestrictedStatistics(data), secret)
     for method in methods:
         for tracker in (_individual if method == "individual" else _general)(data, items):
             with suppress(LimitError):
@@ -104,7 +104,7 @@ def _rated_all(items: Sequence[str]) -> Filter:
     return all_of(*(rated(Item(item)) for item in items))
 
 
-class _Attacker:
+class _Querier:
     def __init__(self, statistics: Statistics, secret: Attribute) -> None:
         self._statistics = statistics
         self._secret = secret

@@ -70,17 +70,3 @@ def scoreboard(postings: Postings, clues: Clues) -> tuple[Floats, Ints]:
         board[OWN], board[RIVAL], board[RUNNER_UP] = own, rival, runner_up
         board[SPREAD] = np.sqrt(max(variance, 0.0))
     return boards, rivals
-
-
-def scoreboard_plain(postings: Postings, clues: Clues) -> Floats:
-    starts, records, levels, days, owners = postings
-    boards = []
-    for target, items, firsts, lasts, gains in zip(*clues, strict=True):
-        scores = np.zeros(len(owners))
-        for fact in np.flatnonzero(items >= 0):
-            at = slice(starts[items[fact]], starts[items[fact] + 1])
-            on_time = (firsts[fact] <= days[at]) & (days[at] <= lasts[fact])
-            scores[records[at]] += gains[fact, levels[at], on_time.astype(int)]
-        runner_up, rival = np.sort(np.append(scores[owners != target], [0, 0]))[-2:]
-        boards.append([scores[owners == target].max(initial=0), rival, runner_up, scores.std()])
-    return np.array(boards)

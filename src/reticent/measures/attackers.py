@@ -17,35 +17,31 @@ MIN_LEAF = 20
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """The rows to learn from, their classes, and the rows to guess. Each class is among `seen`."""
+    """The rows to learn from, their classes, and the rows to predict. `train` has every class."""
 
-    seen: Ints
+    train: Ints
     labels: Ints
-    new: Ints
+    test: Ints
 
-    def guess(self, classifier: Any, features: Sparse, new_features: Sparse = None) -> Floats:
-        """Fit a scikit-learn classifier, and give each new row's probability of each class.
-
-        `new_features` is for an attacker who learns on one kind of data and meets another.
-        """
-        classifier.fit(features[self.seen], self.labels)
-        target = features if new_features is None else new_features
-        return np.asarray(classifier.predict_proba(target[self.new]))
+    def fit_predict(self, classifier: Any, features: Sparse) -> Floats:
+        """Fit a scikit-learn classifier, and give each test row's probability of each class."""
+        classifier.fit(features[self.train], self.labels)
+        return np.asarray(classifier.predict_proba(features[self.test]))
 
 
 Attacker: TypeAlias = Callable[[Sparse, Fold], Floats]
-"""From everyone's features to `Fold.guess`. It may close over other views of the same users."""
+"""From everyone's features to `Fold.fit_predict`. It may hold other views of the same users."""
 
 
 def linear(features: Sparse, fold: Fold) -> Floats:
-    return fold.guess(LogisticRegression(C=0.2, tol=3e-4, max_iter=300), features)
+    return fold.fit_predict(LogisticRegression(C=0.2, tol=3e-4, max_iter=300), features)
 
 
 def boosted(features: Sparse, fold: Fold) -> Floats:
     """Shallow trees on the most used columns, which find what answers reveal only together."""
-    uses = np.bincount(features[fold.seen].indices, minlength=features.shape[1])
+    uses = np.bincount(features[fold.train].indices, minlength=features.shape[1])
     count = np.clip(np.sum(uses >= MIN_LEAF), 1, BOOSTED_COLUMNS)
-    usual = np.argsort(-uses, kind="stable")[:count]
+    columns = np.argsort(-uses, kind="stable")[:count]
     # Each round grows a tree per class, so many classes get fewer and bolder rounds.
     classes = int(fold.labels.max()) + 1
     rounds = BOOSTED_TREES if classes == 2 else max(4, BOOSTED_TREES // classes)
@@ -58,7 +54,7 @@ def boosted(features: Sparse, fold: Fold) -> Floats:
         early_stopping=False,
         random_state=0,
     )
-    return fold.guess(classifier, features[:, usual].toarray())
+    return fold.fit_predict(classifier, features[:, columns].toarray())
 
 
 LINEAR: Mapping[str, Attacker] = {"linear": linear}

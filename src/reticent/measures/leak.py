@@ -3,11 +3,12 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import StratifiedKFold
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.attribute import Attribute
@@ -59,18 +60,21 @@ def measure_leak(
     usable = np.isin(attribute.values, classes)
     labels = np.searchsorted(classes, attribute.values)
     scored = np.flatnonzero(usable & sides[0])
-    parts = _stratified(scored, labels, folds if held_out is None else 2, seed)
+    splitter = StratifiedKFold(
+        folds if held_out is None else 2, shuffle=True, random_state=seed % 2**32
+    )
+    parts = [scored[part] for _, part in splitter.split(scored, labels[scored])]
     if held_out is None:
         splits = [(np.setdiff1d(scored, part), part) for part in parts]
     else:
         splits = [(np.flatnonzero(usable & ~held_out), scored)]
-    plan = [Fold(seen, labels[seen], new) for seen, new in splits]
-    attempts = _attempts(_as_rows(features), attackers, plan, len(classes))
+    plan = [Fold(train, labels[train], test) for train, test in splits]
+    predictions = _cross_predict(_as_rows(features), attackers, plan, len(classes))
 
     # Parts are scored apart, since guesses of different fits don't share a scale.
-    scores = np.array([[auc_and_variance(labels[p], g[p]) for p in parts] for g in attempts])
+    scores = np.array([[auc_and_variance(labels[p], g[p]) for p in parts] for g in predictions])
     aucs, variances = scores[..., 0], scores[..., 1]
-    # Cross-fitted users serve as both teacher and test, which up to doubles the variance.
+    # Cross-fitted users are used for both training and testing, which up to doubles the variance.
     variances = variances * (2 if held_out is None else 1)
     elsewhere = (aucs.sum(axis=1, keepdims=True) - aucs) / (len(parts) - 1)
     best = np.abs(elsewhere - 0.5).argmax(axis=0)
@@ -79,7 +83,7 @@ def measure_leak(
 
     guesses[scored] = 0
     for part, attacker in zip(parts, best, strict=True):
-        guesses[np.ix_(part, classes)] = attempts[attacker][part]
+        guesses[np.ix_(part, classes)] = predictions[attacker][part]
     names = list(attackers)
     return Leak(
         _pooled(oriented, variances[chosen]),
@@ -91,15 +95,14 @@ def measure_leak(
     )
 
 
+def shuffled(attribute: Attribute, seed: int) -> Attribute:
+    """The same labels on the wrong users, for a control in which there is nothing to find."""
+    return replace(attribute, values=np.random.default_rng(seed).permutation(attribute.values))
+
+
 def _class_sizes(attribute: Attribute, among: Mask) -> Ints:
     labels = attribute.values[among & attribute.labelled].astype(np.int64)
     return np.bincount(labels, minlength=len(attribute.classes))
-
-
-def _stratified(users: Ints, labels: Ints, count: int, seed: int) -> list[Ints]:
-    shuffled = np.random.default_rng(seed).permutation(users)
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    return [np.sort(by_class[part::count]) for part in range(count)]
 
 
 def _as_rows(features: Sparse) -> Sparse:
@@ -107,7 +110,7 @@ def _as_rows(features: Sparse) -> Sparse:
     return sp.csr_array(features if features.shape[1] else (features.shape[0], 1), dtype=np.float32)
 
 
-def _attempts(
+def _cross_predict(
     features: Sparse, attackers: Mapping[str, Attacker], plan: Sequence[Fold], n_classes: int
 ) -> Floats:
     """Attackers × users × classes."""
@@ -117,12 +120,12 @@ def _attempts(
         with repeatable():  # OpenMP's limit holds only for the thread that sets it
             return job[1](features, job[2])
 
-    attempts = np.zeros((len(attackers), features.shape[0], n_classes))
+    predictions = np.zeros((len(attackers), features.shape[0], n_classes))
     with repeatable(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for (row, _, fold), guesses in zip(jobs, in_order(run, jobs), strict=True):
-            attempts[row, fold.new] = guesses
-    return attempts
+            predictions[row, fold.test] = guesses
+    return predictions
 
 
 def _pooled(aucs: Floats, variances: Floats) -> Estimate:

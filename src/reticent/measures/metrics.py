@@ -14,7 +14,7 @@ _DISCOUNTS = (1 / np.log2(np.arange(TOP) + 2)).tolist()
 Item = TypeVar("Item")
 
 
-class Errors(NamedTuple):
+class NumberErrors(NamedTuple):
     mae: Resampled
     rmse: Resampled
     mape: Resampled
@@ -31,7 +31,9 @@ def ndcg(ranked: Iterable[Item], liked: Collection[Item]) -> float:
     """One user's NDCG@10, or NaN if they liked nothing."""
     if not liked:
         return float("nan")
-    gain = sum(worth for worth, item in zip(_DISCOUNTS, ranked, strict=False) if item in liked)
+    gain = sum(
+        discount for discount, item in zip(_DISCOUNTS, ranked, strict=False) if item in liked
+    )
     return float(gain / sum(_DISCOUNTS[: len(liked)]))
 
 
@@ -40,11 +42,11 @@ def rmse(users: Bootstrap, squared_errors: Floats, counts: Array) -> Resampled:
     return (users.total(squared_errors) / users.total(counts)).map(np.sqrt)
 
 
-def number_errors(users: Bootstrap, truth: Floats, guesses: Floats) -> Errors:
+def number_errors(users: Bootstrap, truth: Floats, guesses: Floats) -> NumberErrors:
     """Users whose truth is NaN are left out."""
     error = np.abs(guesses - truth)
     relative = error / np.where(truth == 0, np.nan, np.abs(truth))
-    return Errors(users.mean(error), users.mean(error**2).map(np.sqrt), users.mean(relative))
+    return NumberErrors(users.mean(error), users.mean(error**2).map(np.sqrt), users.mean(relative))
 
 
 def class_detection(users: Bootstrap, truth: Floats, guesses: Array) -> Detection:

@@ -8,21 +8,18 @@ from pathlib import Path
 
 from reticent.data.dataset import Dataset, Source
 from reticent.data.reading import read_id_pairs
-from reticent.errors import ReticentError
+from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.graph.crossings import WIDTH
 from reticent.interview.model import Model, load
 from reticent.measures.release import Release
-from reticent.measures.usefulness import Usefulness, usefulness_kept
-from reticent.progress import stage
-from reticent.workflows.auditing.bridges import find_exposed, probe_bridges
-from reticent.workflows.auditing.examination import Examination
-from reticent.workflows.auditing.findings import findings_of
-from reticent.workflows.auditing.histories import infer_attributes, reidentify, run_trackers
-from reticent.workflows.auditing.limits import check_measurable, limits_of
-from reticent.workflows.auditing.models import attack_membership, attack_transcripts, check_model
-from reticent.workflows.auditing.results import Audit, Measurements, Risks, Subject
-from reticent.workflows.auditing.settings import ATTACKS, AuditSettings
+from reticent.workflows.auditing.context import AuditContext, SkippedError
+from reticent.workflows.auditing.findings import Finding, worst_first
+from reticent.workflows.auditing.interview import check_model
+from reticent.workflows.auditing.registry import ATTACKS, DEFAULT_ATTACKS
+from reticent.workflows.auditing.releases import release_notes, usefulness
+from reticent.workflows.auditing.results import Audit, Risks, Subject
+from reticent.workflows.auditing.settings import AuditSettings, flag
 
 
 def audit(
@@ -31,7 +28,7 @@ def audit(
     model: Model | PathLike | None = None,
     source: Dataset | None = None,
     key: Mapping[str, str] | PathLike | None = None,
-    attacks: Sequence[str] = ATTACKS,
+    attacks: Sequence[str] = DEFAULT_ATTACKS,
     attributes: Sequence[str] | None = None,
     max_auc: float | None = None,
     max_unique: float | None = None,
@@ -43,12 +40,13 @@ def audit(
     """Measure what `data` gives away. A broken limit shows in `passed`, and `check()` raises it.
 
     Args:
+        data: The ratings to attack, from `reticent.read`.
         model: An interview, or its file, whose transcripts and parameters are attacked too.
         source: The original, if `data` is a release of it. Labels and the attacker's knowledge
             come from there, and the usefulness kept is measured.
         key: A mapping, or a file of pairs, from the release's user ids to the source's.
         attacks: Some of `attributes`, `reidentification`, `straddlers`, `probing`, `trackers`,
-            `transcripts` and `membership`.
+            `transcripts` and `membership`. The default is all of them.
         attributes: What to infer. The default is every usable column of the users file.
         max_auc: The most that an attacker may reach on an attribute, from histories or transcripts.
         max_unique: The largest share of users that four known ratings may single out.
@@ -56,57 +54,111 @@ def audit(
         domain_column: The column of the items file that holds each item's domain.
         width: The fewest common items that link a straddler to a domain.
         seed: The same seed and data give the same figures.
+
+    Returns:
+        The findings, worst first, with each attack's figures and the reason for any that was
+        skipped. The fields are the keys of `reticent audit --json`.
+
+    Raises:
+        ReticentError: An argument is wrong, the inputs don't belong together, or a limit has
+            nothing to check.
+
+    Example:
+        >>> data = reticent.read("ratings.csv", users="users.csv")
+        >>> result = reticent.audit(data, attacks=["reidentification"], max_unique=0.05)
+        >>> result.findings[0].severity, result.passed
+        ('high', False)
     """
     settings = AuditSettings(
-        _names(attacks),
-        None if attributes is None else _names(attributes),
-        *(max_auc, max_unique, min_crowd),
-        *(domain_column, width, seed),
+        attacks=_names(attacks),
+        attributes=None if attributes is None else _names(attributes),
+        max_auc=max_auc,
+        max_unique=max_unique,
+        min_crowd=min_crowd,
+        domain_column=domain_column,
+        width=width,
+        seed=seed,
     )
+    release = _release(data, source, key)
     interview = model if model is None or isinstance(model, Model) else load(model)
-    exam = Examination(data, _release(data, source, key), interview, settings)
-    exam.source.attributes_named(settings.attributes or ())
-    check_measurable(exam)
     if interview:
-        check_model(interview, exam.source)
+        check_model(interview, release.source)
+    context = AuditContext(data, release, {"model": interview} if interview else {}, settings)
+    _check_settings(context)
 
-    measured = _measure(exam)
-    limits = limits_of(measured)
-    counts = len(data.ratings), len(data.users), len(data.items)
-    lengths = exam.source.ratings.per_user().astype(float)
-    inputs = _inputs(exam, {"model": model, "key": key})
+    findings = [finding for name in ATTACKS for finding in _run(name, context)]
+    _check_limits_were_measured(context)
+    if context.is_release:
+        context.results["usefulness"] = usefulness(context)
+        context.notes[:0] = release_notes(context)
+    lengths = context.source.ratings.per_user().astype(float)
     return Audit(
-        **vars(measured),
-        findings=findings_of(measured),
-        limits=limits,
-        passed=not any(limit.broken for limit in limits),
-        notes=(*_release_notes(exam), *exam.notes),
+        **context.results,
+        findings=worst_first(findings),
+        limits=tuple(context.limits),
+        passed=not any(limit.broken for limit in context.limits),
+        skipped=context.skipped,
+        notes=tuple(context.notes),
+        settings=settings,
         subject=Subject(
-            *counts, exam.is_release, interview.id if interview else None, inputs, exam.source.notes
+            ratings=len(data.ratings),
+            users=len(data.users),
+            items=len(data.items),
+            is_release=context.is_release,
+            model=interview.id if interview else None,
+            inputs=_inputs(context, {"model": model, "key": key}),
+            reading_notes=context.source.notes,
         ),
         version=version("reticent"),
-        risks=Risks(exam.source.users.ids, {"ratings": lengths, **exam.risks}),
+        risks=Risks(context.source.users.ids, {"ratings": lengths, **context.risks}),
     )
 
 
-def _measure(exam: Examination) -> Measurements:
-    # Straddlers go first, so that a wrong `domain_column` shows before the slow attacks.
-    straddlers, smallest_crowd = exam.run("straddlers", find_exposed) or ((), None)
-    unique, matches = exam.run("reidentification", reidentify) or (None, ())
-    return Measurements(
-        attributes=exam.run("attributes", infer_attributes) or {},
-        unique=unique,
-        reidentification=matches,
-        straddlers=straddlers,
-        smallest_crowd=smallest_crowd,
-        probing=exam.run("probing", probe_bridges),
-        trackers=exam.run("trackers", run_trackers),
-        transcripts=exam.run("transcripts", attack_transcripts) or {},
-        membership=exam.run("membership", attack_membership),
-        usefulness=_usefulness(exam) if exam.is_release else None,
-        skipped=exam.skipped,
-        settings=exam.settings,
-    )
+def _run(name: str, context: AuditContext) -> list[Finding]:
+    attack = ATTACKS[name]
+    try:
+        if name not in context.settings.attacks:
+            raise SkippedError("It was left out of --attacks.")
+        if attack.needs and attack.needs not in context.targets:
+            raise SkippedError(f"It needs {flag(attack.needs)}.")
+        return [replace(finding, attack=name) for finding in attack.run(context)]
+    except SkippedError as reason:
+        context.skipped[name] = str(reason)
+        return []
+
+
+def _check_settings(context: AuditContext) -> None:
+    """A limit that nothing is measured for would always hold, so it is refused."""
+    settings = context.settings
+    if not settings.attacks or not set(settings.attacks) <= set(ATTACKS):
+        raise ReticentError(
+            f"attacks (--attacks) can't be {listing(settings.attacks)}. "
+            f"Choose from: {listing(ATTACKS)}."
+        )
+    context.source.attributes_named(settings.attributes or ())
+    if settings.domain_column:
+        _ = context.crossings.domains  # a wrong column should show before the slow attacks
+    for limit in settings.stated_limits:
+        able = [
+            name
+            for name, attack in ATTACKS.items()
+            if attack.limit == limit and attack.needs in (None, *context.targets)
+        ]
+        if set(able).isdisjoint(settings.attacks):
+            raise ReticentError(f"{flag(limit)} has nothing to check. Add {able[0]} to --attacks.")
+    if settings.max_auc and not context.source.attributes and "model" not in context.targets:
+        raise ReticentError("--max-auc has no attribute to check. Give a users file with --users.")
+
+
+def _check_limits_were_measured(context: AuditContext) -> None:
+    for limit in context.settings.stated_limits:
+        if all(measured.flag != flag(limit) for measured in context.limits):
+            reasons = (
+                f"{name}: {reason}"
+                for name, reason in context.skipped.items()
+                if name not in ATTACKS or ATTACKS[name].limit == limit
+            )
+            raise ReticentError(f"{flag(limit)} can't be checked. Skipped {' '.join(reasons)}")
 
 
 def _release(
@@ -122,45 +174,14 @@ def _release(
     return Release.matched(data, replace(source), None if key is None else read_id_pairs(key))
 
 
-def _usefulness(exam: Examination) -> Usefulness:
-    with stage("Measuring usefulness"):
-        kept = usefulness_kept(exam.release, exam.settings.seed)
-    if not exam.release.unchanged:
-        exam.notes.append(
-            "Usefulness may be flattered: whoever made the release could see the ratings that it "
-            "is scored on. Holding ratings out before making the release avoids that."
-        )
-    if kept.sampled:
-        exam.note_sample("Usefulness", kept.users, len(exam.source.users))
-    return replace(kept, rmse=None) if exam.data.scale.implicit else kept
-
-
-def _release_notes(exam: Examination) -> list[str]:
-    if not exam.is_release:
-        return []
-    release, notes = exam.release, []
-    if release.unchanged:
-        notes.append("The release holds the same ratings as its source. It hides none of them.")
-    owners = exam.source.users.rows(exam.data.users)
-    if ((owners == release.owners) & (owners >= 0)).mean() > 0.5:
-        notes.append(
-            "The release keeps the source's user ids. Whoever knows an id needs no attack."
-        )
-    if strangers := int((release.owners < 0).sum()):
-        notes.append(f"{strangers:,} of the release's users match nobody in the source.")
-    if absent := int((release.longest_records < 0).sum()):
-        notes.append(f"{absent:,} of the source's users are not in the release.")
-    return notes
-
-
-def _inputs(exam: Examination, files: Mapping[str, object]) -> tuple[Source, ...]:
-    released = [replace(one, role="release") for one in exam.data.sources] * exam.is_release
+def _inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Source, ...]:
+    released = [replace(one, role="release") for one in context.data.sources] * context.is_release
     others = [
         Source(role, Path(path).name, _sha256(Path(path)))
         for role, path in files.items()
         if isinstance(path, str | Path)
     ]
-    return (*released, *exam.source.sources, *others)
+    return (*released, *context.source.sources, *others)
 
 
 def _sha256(path: Path) -> str | None:

@@ -61,7 +61,7 @@ def command(
 ) -> None:
     """Run every attack that the data allows, and say what it gives away."""
     from reticent.workflows.audit import audit
-    from reticent.workflows.auditing.settings import ATTACKS
+    from reticent.workflows.auditing.registry import DEFAULT_ATTACKS
 
     original = replace(given, data=source) if source else given
     inputs = [*given.paths, *original.paths, model, key]
@@ -76,7 +76,7 @@ def command(
         model=model,
         source=data if source else None,
         key=key,
-        attacks=split_commas(attacks) or ATTACKS,
+        attacks=split_commas(attacks) or DEFAULT_ATTACKS,
         attributes=split_commas(attributes) or None,
         max_auc=max_auc,
         max_unique=max_unique,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 from reticent.arrays import Floats
 from reticent.attacks.attributes import Inference
@@ -14,23 +13,8 @@ from reticent.data.dataset import Source
 from reticent.errors import LimitError
 from reticent.graph.straddlers import Straddler
 from reticent.measures.usefulness import Usefulness
+from reticent.workflows.auditing.findings import Finding
 from reticent.workflows.auditing.settings import AuditSettings
-
-Severity: TypeAlias = Literal["high", "medium", "low", "none"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    attack: str
-    severity: Severity
-    size: float
-    """How far the attack gets from a blind guess (0) to certainty (1)."""
-    figure: str
-    """Its size as people read it, such as "AUC 0.87"."""
-    title: str
-    detail: str
-    remedy: str = ""
-    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,34 +54,32 @@ class Risks:
     columns: Mapping[str, Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Measurements:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Audit:
     """An attack that did not run leaves None or nothing, and its reason in `skipped`."""
 
-    attributes: Mapping[str, Inference]
-    unique: Match | None
-    """The figure that `max_unique` limits."""
-    reidentification: tuple[Match, ...]
-    straddlers: tuple[Straddler, ...]
-    """Those who are exposed."""
-    smallest_crowd: int | None
-    probing: Outcome | None
-    trackers: Tracking | None
-    transcripts: Mapping[str, Outcome]
-    membership: Membership | None
-    usefulness: Usefulness | None
-    skipped: Mapping[str, str]
-    settings: AuditSettings
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit(Measurements):
     findings: tuple[Finding, ...]
     """Worst first."""
     limits: tuple[Limit, ...]
     passed: bool
     """Whether every stated limit holds."""
+    skipped: Mapping[str, str]
     notes: tuple[str, ...]
+
+    attributes: Mapping[str, Inference] = field(default_factory=dict)
+    unique: Match | None = None
+    """The figure that `max_unique` limits."""
+    reidentification: tuple[Match, ...] = ()
+    straddlers: tuple[Straddler, ...] = ()
+    """Those who are exposed."""
+    smallest_crowd: int | None = None
+    probing: Outcome | None = None
+    trackers: Tracking | None = None
+    transcripts: Mapping[str, Outcome] = field(default_factory=dict)
+    membership: Membership | None = None
+    usefulness: Usefulness | None = None
+
+    settings: AuditSettings
     subject: Subject
     version: str
     risks: Risks = field(repr=False)

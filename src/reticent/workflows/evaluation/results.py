@@ -7,7 +7,7 @@ from typing import Any
 from reticent.arrays import Array
 from reticent.errors import ReticentError, listing
 from reticent.measures.bootstrap import Bootstrap
-from reticent.measures.calibration import Claim
+from reticent.measures.calibration import CalibrationBin
 from reticent.measures.estimate import Estimate
 from reticent.measures.metrics import rmse
 
@@ -24,7 +24,7 @@ class ClassGuess:
     precision: Estimate | None
     recall: Estimate | None
     f: Estimate | None
-    calibration: tuple[Claim, ...]
+    calibration: tuple[CalibrationBin, ...]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class NumberGuess:
     mae: Estimate | None
     rmse: Estimate | None
     mape: Estimate | None
-    calibration: tuple[Claim, ...]
+    calibration: tuple[CalibrationBin, ...]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
-"""The state of one audit: what it looks at, and what its sections have to say on the side."""
+"""What the attacks of one audit are given, and where they leave their results."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any
+
+import numpy as np
 
 from reticent.arrays import Floats, Mask
+from reticent.attacks.outcome import Outcome
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.graph.crossings import Crossings
-from reticent.interview.model import Model
 from reticent.measures.release import Release
-from reticent.workflows.auditing.settings import AuditSettings
-
-T = TypeVar("T")
+from reticent.workflows.auditing.results import Limit
+from reticent.workflows.auditing.settings import AuditSettings, flag
 
 
 class SkippedError(Exception):
@@ -21,12 +22,16 @@ class SkippedError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Examination:
+class AuditContext:
     data: Dataset
     """What would be handed over. Without a source, it is its own source."""
     release: Release
-    model: Model | None
+    targets: Mapping[str, Any]
+    """What else was given to attack, such as "model", by the name of its argument."""
     settings: AuditSettings
+    results: dict[str, Any] = field(default_factory=dict)
+    """Values for the fields of `Audit` that hold one attack's figures."""
+    limits: list[Limit] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     risks: dict[str, Floats] = field(default_factory=dict)
@@ -53,14 +58,14 @@ class Examination:
         width, crowd, column = self.settings.width, self.settings.crowd, self.settings.domain_column
         return Crossings(data, width=width, min_crowd=crowd, domain_column=column)
 
-    def run(self, attack: str, section: Callable[["Examination"], T]) -> T | None:
-        try:
-            if attack not in self.settings.attacks:
-                raise SkippedError("It was left out of --attacks.")
-            return section(self)
-        except SkippedError as reason:
-            self.skipped[attack] = str(reason)
-            return None
+    def check_limit(self, setting: str, subject: str, outcome: Outcome) -> None:
+        """Hold a figure to an upper limit, if one was stated."""
+        if (most := getattr(self.settings, setting)) is not None:
+            self.add_limit(setting, subject, outcome.attack.value, outcome.attack.value > most)
+
+    def add_limit(self, setting: str, subject: str, value: float | None, broken: bool) -> None:
+        if (limit := getattr(self.settings, setting)) is not None:
+            self.limits.append(Limit(flag(setting), limit, subject, value, broken))
 
     def attributes(self) -> list[Attribute]:
         named = self.settings.attributes
@@ -80,3 +85,7 @@ class Examination:
     def note_sample(self, work: str, users: int, candidates: int) -> None:
         if users < candidates:
             self.notes.append(f"{work} used a random sample of {users:,} of {candidates:,} users.")
+
+
+def varies(attribute: Attribute) -> bool:
+    return len(np.unique(attribute.values[attribute.labelled])) > 1

@@ -1,0 +1,38 @@
+"""Every attack that an audit can run. Adding one takes a function and a line in `ATTACKS`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from reticent.workflows.auditing import (
+    attributes,
+    interview,
+    reidentification,
+    straddlers,
+    trackers,
+)
+from reticent.workflows.auditing.context import AuditContext
+from reticent.workflows.auditing.findings import Finding
+
+
+@dataclass(frozen=True)
+class Attack:
+    run: Callable[[AuditContext], Iterable[Finding]]
+    """Raises `SkippedError` if the data does not allow the attack."""
+    method: str
+    """How it works, for the reader of a report."""
+    limit: str | None = None
+    """The setting that it checks its figures against, with `AuditContext.check_limit`."""
+    needs: str | None = None
+    """The argument of `audit` without which there is nothing to attack."""
+
+
+ATTACKS = {
+    "attributes": Attack(attributes.run, attributes.METHOD, "max_auc"),
+    "reidentification": Attack(reidentification.run, reidentification.METHOD, "max_unique"),
+    "straddlers": Attack(straddlers.count, straddlers.METHOD, "min_crowd"),
+    "probing": Attack(straddlers.probe, straddlers.PROBING_METHOD),
+    "trackers": Attack(trackers.run, trackers.METHOD),
+    "transcripts": Attack(interview.transcripts, interview.TRANSCRIPTS_METHOD, "max_auc", "model"),
+    "membership": Attack(interview.membership, interview.MEMBERSHIP_METHOD, needs="model"),
+}
+DEFAULT_ATTACKS = tuple(ATTACKS)
