@@ -8,30 +8,33 @@ from trees.planted import ITEMS, cohort_of, plan_for
 
 from reticent.interview.item_means import fit_item_means
 from reticent.interview.targets import Targets
-from reticent.interview.trees.alternation import MOST_ROUNDS, alternate, first_objective
+from reticent.interview.trees.alternation import alternate, first_objective
+from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.grower import Grower
-from reticent.interview.trees.members import enrol, node_sums, with_rows
-from reticent.interview.trees.splitter import merged
+from reticent.interview.trees.partition import at_root, sum_by_node, with_rows
+from reticent.interview.trees.splitter import merge_small_sides
 
-POOL = np.arange(ITEMS)
+POOL, CONFIG = np.arange(ITEMS), TreeConfig()
 
 
 def start(data, **changes):
     cohort, plan = cohort_of(data), plan_for("treemulti", **changes)
-    objective = first_objective(cohort, plan, fit_item_means(cohort, 10), Targets.of(cohort))
-    return cohort, Grower(plan, POOL, np.zeros(ITEMS)), objective
+    objective = first_objective(
+        cohort, plan, fit_item_means(cohort, 10), Targets.of(cohort), CONFIG
+    )
+    return cohort, Grower(plan, CONFIG, POOL, np.zeros(ITEMS)), objective
 
 
 def test_the_search_finds_the_split_that_trying_every_item_finds(planted):
     cohort, grower, objective = start(planted, questions=2, loss="squared")
-    grown = grower.grow(enrol(cohort, POOL), objective)
+    grown = grower.grow(at_root(cohort, POOL), objective)
     rows = np.vstack(cohort.shards.gather(objective.rows))
     votes = np.vstack(
         cohort.shards.gather(
             lambda shard: shard.ratings.matrix(np.sign(shard.ratings.values - 3.5)).toarray()
         )
     )
-    users = votes[:, grown.shape.items[0, 0]] == 1
+    users = votes[:, grown.structure.items[0, 0]] == 1
     root = objective.root(rows.sum(axis=0))
     parent = objective.profiles(rows[users].sum(axis=0)[None], root)[0]
 
@@ -41,17 +44,19 @@ def test_the_search_finds_the_split_that_trying_every_item_finds(planted):
         penalty = objective.shrinkage * ((profiles - parent) ** 2).sum()
         return objective.loss(sums, profiles) + penalty
 
-    assert grown.shape.items[grown.shape.children[0, 2], 0] == min(POOL, key=loss)
+    assert grown.structure.items[grown.structure.children[0, 2], 0] == min(POOL, key=loss)
 
 
 @pytest.mark.parametrize("per_screen", [1, 4])
 def test_sums_found_by_subtraction_are_those_of_the_users_who_arrive(planted, per_screen):
     cohort, grower, objective = start(planted, per_screen=per_screen)
-    grown = grower.grow(enrol(cohort, POOL), objective)
-    assert (grown.shape.signs != 0).sum(axis=1).max() == per_screen
-    assert (grown.shape.signs < 0).any() == (per_screen > 1)
+    grown = grower.grow(at_root(cohort, POOL), objective)
+    assert (grown.structure.signs != 0).sum(axis=1).max() == per_screen
+    assert (grown.structure.signs < 0).any() == (per_screen > 1)
     assert_allclose(
-        grown.sums, node_sums(grown.members.map(with_rows, objective.rows), grown.shape), atol=1e-7
+        grown.sums,
+        sum_by_node(grown.partition.map(with_rows, objective.rows), grown.structure),
+        atol=1e-7,
     )
 
 
@@ -76,7 +81,7 @@ def test_refitting_theta_recovers_the_one_that_made_the_labels(planted, loss):
     truth = replace(term, theta=rng.normal(size=term.theta.shape))
     profiles = rng.normal(0, 0.1, (200, term.theta.shape[1]))
     sums = 1e5 * np.hstack([np.ones((200, 3)), truth.predict(profiles)])
-    assert_allclose(term.refitted(sums, profiles).theta, truth.theta, atol=0.01)
+    assert_allclose(term.refitted(sums, profiles, CONFIG).theta, truth.theta, atol=0.01)
 
 
 def test_alternation_mends_a_poor_start_and_then_stops(planted):
@@ -85,17 +90,17 @@ def test_alternation_mends_a_poor_start_and_then_stops(planted):
         objective, factors=np.random.default_rng(0).normal(0, 0.1, objective.factors.shape)
     )
     part = (0, 0.3, "test", 0)
-    fitting, held_out = enrol(cohort.without_part(*part), POOL), enrol(cohort.part(*part), POOL)
+    fitting, held_out = at_root(cohort.without_part(*part), POOL), at_root(cohort.part(*part), POOL)
     gains = [done.gain for done in alternate(grower, poor, fitting, held_out)]
     assert max(gains) > 2 * gains[0] > 0
-    assert len(gains) < MOST_ROUNDS
+    assert len(gains) < CONFIG.max_rounds
 
 
 @pytest.mark.parametrize(
-    ("users", "homes"),
+    ("users", "destinations"),
     [([20, 20, 20], [0, 1, 2]), ([3, 20, 90], [1, 1, 2]), ([20, 3, 90], [0, 2, 2])],
 )
-def test_a_small_side_joins_the_undecided_or_else_the_largest(users, homes):
-    sums, found = merged(np.array(users, float)[None, :, None], min_group=10)
-    assert found.tolist() == [homes]
-    assert sums.ravel().tolist() == np.bincount(homes, users, 3).tolist()
+def test_a_small_side_joins_the_undecided_or_else_the_largest(users, destinations):
+    sums, found = merge_small_sides(np.array(users, float)[None, :, None], min_group=10)
+    assert found.tolist() == [destinations]
+    assert sums.ravel().tolist() == np.bincount(destinations, users, 3).tolist()

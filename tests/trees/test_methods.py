@@ -11,6 +11,10 @@ from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, cohort_of, fit, 
 from reticent.data.cohort import SECONDS_PER_DAY, Recency
 from reticent.errors import ReticentError
 from reticent.execution.shards import LocalShards
+from reticent.interview.lists.config import ListConfig
+from reticent.interview.lists.training import fit_list
+from reticent.interview.trees.config import TreeConfig
+from reticent.interview.trees.training import fit_tree
 
 
 @pytest.mark.parametrize(
@@ -161,3 +165,11 @@ def test_with_nothing_to_ask_a_model_still_predicts(planted, method, implicit):
     model = fit(cohort_of(data), method, min_group=21)
     assert model.screen({}, 0, None) == []
     assert_allclose(model.believe({}).ratings(np.array([0, -1])), data.ratings.values.mean(), 1e-5)
+
+
+def test_a_config_bounds_what_is_fitted(planted):
+    cohort = cohort_of(planted)
+    tree = fit_tree(cohort, p.plan_for("fmf"), TreeConfig(max_splits=2, table_rank=3))
+    assert np.count_nonzero(~tree.structure.is_leaf) == 2
+    assert tree.like_profiles.shape[1] == 3
+    assert fit_list(cohort, p.plan_for("popular"), ListConfig(n_factors=4)).profiles.shape[1] == 4

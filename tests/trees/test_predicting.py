@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from trees.planted import DISLIKE, FOR_FANS, ITEMS, LIKE, SKIP, TASTE_ITEM, UNKNOWN, interview
 
 from reticent.interview.answers import Answer, Kind
-from reticent.interview.trees.shape import Shape
+from reticent.interview.trees.structure import Structure
 from reticent.interview.trees.walk import Walk
 
 # The root counts item 0 for and item 1 against. Only its undecided child asks on, about item 2.
-SHAPE = Shape(
+STRUCTURE = Structure(
     items=np.array([[0, 1], [-1, -1], [2, -1], *[[-1, -1]] * 3]),
     signs=np.array([[1, -1], [0, 0], [1, 0], *[[0, 0]] * 3]),
     children=np.array([[1, 2, 3], [-1] * 3, [4, 4, 5], *[[-1] * 3] * 3]),
@@ -32,14 +32,14 @@ SHARES = np.full((6, 2, 2), [0.1, 0.2])
     ],
 )
 def test_where_answers_lead(answers, nodes, screen):
-    walk = Walk(SHAPE, SHARES, answers)
+    walk = Walk(STRUCTURE, SHARES, answers)
     assert {node: chance for node, chance in walk.nodes().items() if chance} == pytest.approx(nodes)
     assert walk.screen(None) == screen
 
 
 def test_an_unavailable_question_is_passed_like_a_skipped_one():
-    assert Walk(SHAPE, SHARES, {}).screen(np.array([False, True, True])) == [1]
-    assert Walk(SHAPE, SHARES, {}).screen(np.array([False, False, True])) == [2]
+    assert Walk(STRUCTURE, SHARES, {}).screen(np.array([False, True, True])) == [1]
+    assert Walk(STRUCTURE, SHARES, {}).screen(np.array([False, False, True])) == [2]
 
 
 @pytest.mark.parametrize("method", ["treemulti", "variance"])
@@ -62,12 +62,12 @@ def test_a_skip_is_no_evidence_and_a_rating_counts_by_its_kind(fitted, method):
 @pytest.mark.parametrize("per_screen", [1, 3])
 def test_a_deep_tree_ends_where_users_run_out(planted, fitted, per_screen):
     tree = fitted("treemulti", questions=20, per_screen=per_screen, min_group=25)
-    arrivals = np.zeros(len(tree.shape))
+    arrivals = np.zeros(len(tree.structure))
     for user in range(len(planted.users)):
-        (leaf,) = Walk(tree.shape, tree.shares, interview(tree, planted, user)).nodes()
+        (leaf,) = Walk(tree.structure, tree.shares, interview(tree, planted, user)).nodes()
         arrivals[leaf] += 1
-    assert 3 < len(tree.shape.levels) < 20
-    assert tree.shape.add_up(arrivals).tolist() == tree.users.tolist()
+    assert 3 < len(tree.structure.levels) < 20
+    assert tree.structure.add_up(arrivals).tolist() == tree.users.tolist()
     assert tree.users.min() >= 25
 
 

@@ -11,10 +11,10 @@ def fit_method(cohort: Cohort, plan: Plan) -> Interviewer:
 
         return fit_mixture(cohort, plan)
     if plan.method in TREES:
-        from reticent.interview.trees import fit_tree
+        from reticent.interview.trees.training import fit_tree
 
         return fit_tree(cohort, plan)
-    from reticent.interview.lists import fit_list
+    from reticent.interview.lists.training import fit_list
 
     return fit_list(cohort, plan)
 
@@ -25,9 +25,9 @@ def interviewer_class(method: str) -> type[Interviewer]:
 
         return Mixture
     if method in TREES:
-        from reticent.interview.trees import Tree
+        from reticent.interview.trees.tree import Tree
 
         return Tree
-    from reticent.interview.lists import FixedList
+    from reticent.interview.lists.fixed_list import FixedList
 
     return FixedList

@@ -12,7 +12,7 @@ from reticent.interview.mixture.training import MixtureTrainer
 from reticent.interview.recipe import TREES
 from reticent.interview.rehearsal import NextScreens, one_by_one
 from reticent.interview.telling import information
-from reticent.interview.trees import fit_tree
+from reticent.interview.trees.training import fit_tree
 
 
 class Pricing(Protocol):

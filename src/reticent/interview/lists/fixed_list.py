@@ -8,25 +8,25 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.interview.answers import Answer, Answers, Kind
-from reticent.interview.item_forecasts import ItemForecasts
+from reticent.interview.item_predictor import ItemPredictor
+from reticent.interview.lists.config import FORMAT_1, ListConfig
 from reticent.interview.method import Outline
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
-
-LEAST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class FixedList:
     outline: Outline
+    config: ListConfig
     stored: Mapping[str, Array]
     items: list[int]
     shares: Floats
     """Each feature's mean. The tables below have a row of weights per centred feature."""
     covariance: Floats
-    forecasts: ItemForecasts
+    predictor: ItemPredictor
     profiles: Floats
-    tastes: Floats
+    like_profiles: Floats
     exposures: Floats
     """With a last row of intercepts, as `vectors` has."""
     priors: Floats
@@ -39,8 +39,8 @@ class FixedList:
         seen = np.repeat(kinds != Kind.SKIP, 2)
         features = (kinds[:, None] == [Kind.DISLIKE, Kind.LIKE]).ravel() - self.shares
         # A missing answer is replaced by its linear prediction from the others.
-        filling = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
-        return ListBelief(self, answers, features[seen] @ filling, seen, filling)
+        imputer = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
+        return ListBelief(self, answers, features[seen] @ imputer, seen, imputer)
 
     def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
         size = self.outline.per_screen
@@ -54,9 +54,11 @@ class FixedList:
         return dict(self.stored)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
+    def from_arrays(
+        cls, arrays: Mapping[str, Array], outline: Outline, config: ListConfig = FORMAT_1
+    ) -> Self:
         items = stored_ints(arrays, "items", range(outline.n_items), None).tolist()
-        forecasts = ItemForecasts.from_arrays(arrays, outline)
+        predictor = ItemPredictor.from_arrays(arrays, outline)
         features = 2 * len(items)
         targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
         covariance = stored_floats(arrays, "covariance", features, features)
@@ -64,13 +66,14 @@ class FixedList:
         np.linalg.cholesky(covariance)  # a ValueError unless every part of it can be inverted
         return cls(
             outline,
+            config,
             arrays,
             items,
             stored_floats(arrays, "shares", features),
             covariance,
-            forecasts,
-            stored_floats(arrays, "profiles", features, forecasts.rating_factors.shape[1]),
-            stored_floats(arrays, "tastes", features, forecasts.like_factors.shape[1]),
+            predictor,
+            stored_floats(arrays, "profiles", features, predictor.rating_factors.shape[1]),
+            stored_floats(arrays, "tastes", features, predictor.like_factors.shape[1]),
             stored_floats(arrays, "exposures", features + 1, targets),
             stored_floats(arrays, "priors", targets),
             stored_floats(arrays, "deviations", targets),
@@ -84,21 +87,21 @@ class ListBelief:
     answers: Answers
     features: Floats
     seen: Mask
-    filling: Floats
+    imputer: Floats
     """The matrix that predicts all the features from the seen ones."""
 
     def ratings(self, items: Ints) -> Floats:
-        return self.model.forecasts.ratings(self.features @ self.model.profiles, items)
+        return self.model.predictor.ratings(self.features @ self.model.profiles, items)
 
     def appeal(self) -> Floats:
-        return self.model.forecasts.appeal(self.features @ self.model.tastes, self.answers)
+        return self.model.predictor.scores(self.features @ self.model.like_profiles, self.answers)
 
     def exposure(self, attribute: str) -> Floats:
         model = self.model
         span = target_spans(model.outline.attributes)[attribute]
         weights = model.exposures[:-1, span]
         linear = self.features @ weights + model.exposures[-1, span]
-        explained = (self.filling @ weights).T @ model.covariance[self.seen] @ weights
+        explained = (self.imputer @ weights).T @ model.covariance[self.seen] @ weights
         if model.outline.attributes[attribute]:
             # The odds at the mean answers are not the mean odds, so missing answers undo that gap.
             total = np.trace(weights.T @ model.covariance @ weights)
@@ -107,7 +110,7 @@ class ListBelief:
             odds = np.exp(linear - linear.max())
             return np.asarray(odds / odds.sum())
         variance = model.deviations[span] ** 2
-        left = np.maximum(variance - explained[0], LEAST_VARIANCE * variance)
+        left = np.maximum(variance - explained[0], model.config.min_variance_ratio * variance)
         return np.concatenate([linear, np.sqrt(left)])
 
     def vector(self) -> Floats:

@@ -1,5 +1,6 @@
 """Penalised regression whose loss and gradient are sums over shards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from reticent.arrays import Floats, Mask, Sparse
+from reticent.data.cohort import Shard
 from reticent.execution.shards import Shards
-
-MOST_PASSES = 100
+from reticent.interview.targets import Targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,21 @@ class Examples:
     labelled: Mask
     targets: Floats
 
+    @classmethod
+    def of(
+        cls, shard: Shard, features: Callable[[Shard], Sparse], targets: Targets, span: slice
+    ) -> "Examples":
+        counts, values = targets.counted(targets.rows(shard))
+        return cls(features(shard), counts[:, span.start] > 0, values[:, span].copy())
+
 
 def regress(
-    examples: Shards[Examples], centre: Floats, base: Floats, logistic: bool, penalty: float
+    examples: Shards[Examples],
+    centre: Floats,
+    base: Floats,
+    logistic: bool,
+    penalty: float,
+    max_passes: int,
 ) -> Floats:
     """Weights on features - centre, as features × targets, and then a row of intercepts.
 
@@ -36,7 +49,7 @@ def regress(
         change = weights - start
         return loss + penalty / 2 * (change**2).sum(), (gradient + penalty * change).ravel()
 
-    options = {"maxfun": MOST_PASSES, "ftol": 1e-12}
+    options = {"maxfun": max_passes, "ftol": 1e-12}
     found = minimize(loss_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     return np.asarray(found.x.reshape(start.shape))
 

@@ -9,9 +9,6 @@ import scipy.sparse as sp
 from reticent.arrays import Floats, Sparse
 from reticent.interview.item_means import TINY
 
-# In mean users. The strongest comes first, so that it wins when there is no evidence.
-PENALTIES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0)
-
 
 class Moments(NamedTuple):
     """Weighted sums over users, of features x and targets y."""
@@ -54,7 +51,9 @@ class Moments(NamedTuple):
         return np.asarray(np.linalg.solve(squares + ridge, products))
 
 
-def tuned_ridge(everyone: Moments, held_out: Moments, centre: Floats) -> Floats:
+def tuned_ridge(
+    everyone: Moments, held_out: Moments, centre: Floats, penalties: tuple[float, ...]
+) -> Floats:
     """Weights, features × targets, that predict y - mean from x - centre."""
     fitted = Moments._make(map(sub, everyone, held_out))
     squares, products = held_out.centred(centre, everyone.mean)
@@ -63,4 +62,4 @@ def tuned_ridge(everyone: Moments, held_out: Moments, centre: Floats) -> Floats:
         weights = fitted.solve(centre, penalty)
         return float((weights * (squares @ weights - 2 * products)).sum())
 
-    return everyone.solve(centre, min(PENALTIES, key=error))
+    return everyone.solve(centre, min(penalties, key=error))

@@ -1,6 +1,7 @@
 """Fit a list: choose its items, then regress everything that it predicts on their answers."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,14 +11,10 @@ from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.execution.threads import repeatable
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
-from reticent.interview.item_forecasts import (
-    MOST_TABLED_ITEMS,
-    forecast_arrays,
-    like_factors,
-    weighted_likes,
-)
 from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
+from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
 from reticent.interview.lists.choice import choose_items
+from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, regress
 from reticent.interview.lists.ridge import Moments, tuned_ridge
@@ -26,39 +23,41 @@ from reticent.interview.packing import packed
 from reticent.interview.targets import Targets
 from reticent.progress import stage
 
-FACTORS = 10
-HELD_OUT = 0.2
-# A standard deviation of about 0.5 on a weight, in log-odds or in a number's own deviations.
-ATTRIBUTE_PENALTY = 4.0
-LEAST_SHARE = 1e-4
-# In users. It keeps the features' covariance invertible.
-COVARIANCE_PENALTY = 10.0
+# Keeps the log of an empty class's share finite.
+MIN_SHARE = 1e-4
 
 
-def fit_list(cohort: Cohort, plan: Plan) -> FixedList:
+def fit_list(cohort: Cohort, plan: Plan, config: ListConfig = ListConfig()) -> FixedList:  # noqa: B008
     with repeatable(), stage("Fitting a fixed list"):
         items, targets = fit_item_means(cohort, plan.min_group), Targets.of(cohort)
-        asked = choose_items(cohort, plan, items, targets)
-        design = _Design.of(cohort, asked, items, plan)
+        asked = choose_items(cohort, plan, items, targets, config)
+        design = _Design.of(cohort, asked, items, plan, config)
         everyone = cohort.shards.sum(_moments, design)
-        held_out = cohort.part(0, HELD_OUT, "list penalty", plan.seed).shards.sum(_moments, design)
+        validation = cohort.part(0, config.validation_fraction, "list penalty", plan.seed)
+        held_out = validation.shards.sum(_moments, design)
         answers = everyone.pop("answers")
         centre = answers.features / answers.weight
-        weights = {name: tuned_ridge(everyone[name], held_out[name], centre) for name in everyone}
-        tastes, taste_factors = like_factors(weights["likes"], everyone["likes"].mean, centre)
+        weights = {
+            name: tuned_ridge(everyone[name], held_out[name], centre, config.penalty_grid)
+            for name in everyone
+        }
+        like_profiles, item_like_factors = like_factors(
+            weights["likes"], everyone["likes"].mean, centre, config.table_rank
+        )
         scatter = answers.centred(centre, answers.mean)[0]
         vectors = np.vstack([weights["vectors"], everyone["vectors"].mean])
         arrays = {
             "items": asked,
             "shares": centre,
-            "covariance": (scatter + COVARIANCE_PENALTY * np.eye(len(centre))) / answers.weight,
+            "covariance": (scatter + config.covariance_penalty * np.eye(len(centre)))
+            / answers.weight,
             "profiles": weights["profiles"],
-            "tastes": tastes,
+            "tastes": like_profiles,
             "vectors": vectors * (everyone["vectors"].users >= plan.min_group),
-            **_exposure_arrays(cohort, design, centre, targets),
-            **forecast_arrays(items, design.factors * items.spread, taste_factors),
+            **_exposure_arrays(cohort, design, centre, targets, config),
+            **predictor_arrays(items, design.factors * items.spread, item_like_factors),
         }
-    return packed(FixedList, arrays, cohort, plan)
+    return FixedList.from_arrays(packed(arrays), plan.outline(cohort), config)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +67,26 @@ class _Design:
     """Per feature. A weight fitted to a few users' answers would describe those users."""
     scale: Scale
     items: ItemMeans
+    top_items: Ints
     profiled: Ints
     factors: Floats
 
     @classmethod
-    def of(cls, cohort: Cohort, asked: Ints, items: ItemMeans, plan: Plan) -> "_Design":
-        scale = cohort.scale
+    def of(
+        cls, cohort: Cohort, asked: Ints, items: ItemMeans, plan: Plan, config: ListConfig
+    ) -> "_Design":
+        scale, top_items = cohort.scale, items.most_rated(config.max_table_items)
         usable = cohort.shards.sum(_answer_counts, asked, scale) >= plan.min_group
         if scale.implicit:
-            return cls(asked, usable, scale, items, asked[:0], np.zeros((1, 1)))
-        return cls(asked, usable, scale, items, *fit_factors(cohort, items, FACTORS, plan.seed))
+            return cls(asked, usable, scale, items, top_items, asked[:0], np.zeros((1, 1)))
+        return cls(
+            asked,
+            usable,
+            scale,
+            items,
+            top_items,
+            *fit_factors(cohort, items, config.n_factors, plan.seed),
+        )
 
     def features(self, shard: Shard) -> Sparse:
         return _answers(shard, self.asked, self.scale).multiply(self.usable).tocsr()
@@ -86,9 +95,9 @@ class _Design:
 def _answers(shard: Shard, asked: Ints, scale: Scale) -> Sparse:
     """Users × (dislike, like) of each asked item in turn."""
     ratings = shard.ratings
-    places = rows_of(asked, ratings.n_items)[ratings.items]
-    kept = places < len(asked)
-    cells = ratings.users()[kept], 2 * places[kept] + scale.liked(ratings.values[kept])
+    slots = rows_of(asked, ratings.n_items)[ratings.items]
+    kept = slots < len(asked)
+    cells = ratings.users()[kept], 2 * slots[kept] + scale.liked(ratings.values[kept])
     return sp.csr_array((np.ones(kept.sum()), cells), (ratings.n_users, 2 * len(asked)))
 
 
@@ -102,8 +111,7 @@ def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
     # A profile matters as often as its user rates.
     activity = np.bincount(ratings.users(), shard.weights(), ratings.n_users).astype(float)
     profiles = residuals.user_profiles(design.factors) * activity[:, None]
-    tabled = design.items.most_rated(MOST_TABLED_ITEMS)
-    likes = by_column(ratings, tabled, weighted_likes(shard, design.scale))
+    likes = by_column(ratings, design.top_items, weighted_likes(shard, design.scale))
     known = np.asarray(~np.isnan(shard.vectors).any(axis=1))
     vectors = np.where(known[:, None], shard.vectors, 0).astype(float)
     return {
@@ -115,22 +123,18 @@ def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
 
 
 def _exposure_arrays(
-    cohort: Cohort, design: _Design, centre: Floats, targets: Targets
+    cohort: Cohort, design: _Design, centre: Floats, targets: Targets, config: ListConfig
 ) -> dict[str, Array]:
     """Weights and intercepts in log-odds, or for a number in its own units."""
     weights = np.zeros((len(centre) + 1, len(targets.owners)))
-    priors = np.log(np.maximum(targets.base, LEAST_SHARE))
+    priors = np.log(np.maximum(targets.base, MIN_SHARE))
+    fit = partial(regress, penalty=config.attribute_penalty, max_passes=config.max_passes)
     for span in targets.spans.values():
-        examples = cohort.shards.map(_examples, design, targets, span)
+        examples = cohort.shards.map(Examples.of, design.features, targets, span)
         if targets.numeric[span.start]:
-            standard = regress(examples, centre, np.zeros(1), False, ATTRIBUTE_PENALTY)
+            standard = fit(examples, centre, np.zeros(1), logistic=False)
             weights[:, span] = standard * targets.spreads[span]
             weights[-1, span] += targets.means[span]
         else:
-            weights[:, span] = regress(examples, centre, priors[span], True, ATTRIBUTE_PENALTY)
+            weights[:, span] = fit(examples, centre, priors[span], logistic=True)
     return {"exposures": weights, "priors": priors, "deviations": targets.spreads * targets.numeric}
-
-
-def _examples(shard: Shard, design: _Design, targets: Targets, span: slice) -> Examples:
-    counts, values = targets.counted(targets.rows(shard))
-    return Examples(design.features(shard), counts[:, span.start] > 0, values[:, span].copy())

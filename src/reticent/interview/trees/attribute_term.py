@@ -13,11 +13,11 @@ from scipy.special import expit, logit
 
 from reticent.arrays import Floats, Mask
 from reticent.interview.targets import Targets
+from reticent.interview.trees.config import TreeConfig
 from reticent.kernels.ridge import outer_products, solve_ridge
 
-NEWTON_STEPS = 3
-THETA_PENALTY = 30.0
-RAREST_SHARE = 1e-3
+# Keeps logits and Newton steps finite where a class is all but certain or absent.
+MIN_SHARE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,8 @@ class AttributeTerm:
 
     def equations(self, sums: Floats, around: Floats) -> Floats:
         """What the term adds to groups' equations for u, approximated at `around`."""
-        curvatures, pulls = self._approximate(sums, around)
-        return np.hstack([curvatures @ self._products, pulls @ self.theta])
+        curvatures, gradients = self._approximate(sums, around)
+        return np.hstack([curvatures @ self._products, gradients @ self.theta])
 
     def loss(self, sums: Floats, profiles: Floats) -> float:
         """The loss, less a constant."""
@@ -56,28 +56,29 @@ class AttributeTerm:
         each = np.where(self.logistic, 2 * np.logaddexp(0, linear), linear**2)
         return float(((counts * each - 2 * totals * linear) * self.weights).sum())
 
-    def refitted(self, sums: Floats, profiles: Floats) -> "AttributeTerm":
+    def refitted(self, sums: Floats, profiles: Floats, config: TreeConfig) -> "AttributeTerm":
         """Equation 8, given the leaves."""
         term, origin = self, np.zeros(profiles.shape[1])
         # Dividing by a target's curvature per user lets one penalty serve them all.
         root = np.ones((1, self.targets.width))
-        usual = self._approximate(root, origin)[0].T
-        for _ in range(NEWTON_STEPS):
-            curvatures, pulls = term._approximate(sums, profiles)
-            equations = np.hstack([curvatures.T @ outer_products(profiles), pulls.T @ profiles])
-            equations = np.divide(equations, usual, np.zeros_like(equations), where=usual > 0)
-            term = replace(term, theta=solve_ridge(equations, origin, THETA_PENALTY)[0])
+        root_curvature = self._approximate(root, origin)[0].T
+        for _ in range(config.newton_steps):
+            curvatures, gradients = term._approximate(sums, profiles)
+            equations = np.hstack([curvatures.T @ outer_products(profiles), gradients.T @ profiles])
+            equations = np.divide(
+                equations, root_curvature, np.zeros_like(equations), where=root_curvature > 0
+            )
+            term = replace(term, theta=solve_ridge(equations, origin, config.theta_penalty)[0])
         return term
 
     def _approximate(self, sums: Floats, around: Floats) -> tuple[Floats, Floats]:
         """h and g of the loss h·z² - 2g·z in z = θᵀu."""
         counts, totals = self.targets.counted(sums)
         predicted = self.predict(around)
-        # The floor keeps a Newton step from overshooting where a class is all but certain.
-        slopes = np.maximum(predicted * (1 - predicted), RAREST_SHARE)
+        slopes = np.maximum(predicted * (1 - predicted), MIN_SHARE)
         curvatures = counts * np.where(self.logistic, slopes, 1)
-        pulls = curvatures * (around @ self.theta.T) + totals - counts * predicted
-        return curvatures * self.weights, pulls * self.weights
+        gradients = curvatures * (around @ self.theta.T) + totals - counts * predicted
+        return curvatures * self.weights, gradients * self.weights
 
     @cached_property
     def _intercepts(self) -> Floats:
@@ -89,4 +90,4 @@ class AttributeTerm:
 
 
 def _shares(targets: Targets) -> Floats:
-    return targets.base.clip(RAREST_SHARE, 1 - RAREST_SHARE)
+    return targets.base.clip(MIN_SHARE, 1 - MIN_SHARE)

@@ -8,11 +8,9 @@ from reticent.arrays import Floats, Ints
 from reticent.data.cohort import Shard
 from reticent.interview.factors import Residuals
 from reticent.interview.item_means import ItemMeans
-from reticent.interview.trees.attribute_term import NEWTON_STEPS, AttributeTerm
+from reticent.interview.trees.attribute_term import AttributeTerm
+from reticent.interview.trees.config import TreeConfig
 from reticent.kernels.ridge import outer_products, solve_ridge, triangle
-
-# No user's ratings weigh more than this many mean users' would.
-HEAVIEST_USER = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +25,11 @@ class JointObjective:
     attributes: AttributeTerm | None
     shrinkage: float
     """λu."""
+    config: TreeConfig
 
     def residuals(self, shard: Shard) -> Residuals:
-        most = HEAVIEST_USER * self.items.ratings_per_user
-        return Residuals.of(shard, self.items, self.profiled, self.implicit).damped(most)
+        limit = self.config.max_user_weight * self.items.ratings_per_user
+        return Residuals.of(shard, self.items, self.profiled, self.implicit).damped(limit)
 
     def rows(self, shard: Shard) -> Floats:
         equations = self.residuals(shard).user_equations(self.factors)
@@ -45,7 +44,7 @@ class JointObjective:
         """Equation 14, which under logistic loss is one Newton step on equation 12."""
         curved = self.attributes is not None and self.attributes.logistic.any()
         profiles = parents
-        for _ in range(NEWTON_STEPS if curved else 1):
+        for _ in range(self.config.newton_steps if curved else 1):
             profiles = solve_ridge(self._equations(sums, profiles), parents, self.shrinkage)[0]
         return profiles
 

@@ -11,15 +11,13 @@ from reticent.interview.factors import Residuals
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.targets import Targets
 
-# The strength of shrinkage while splits are compared. What nodes predict is tuned afterwards.
-RATINGS_SHRINKAGE = 200.0
-LABELS_SHRINKAGE = 30.0
 
-
+@dataclass(frozen=True, eq=False)
 class _Means(ABC):
     """A child predicts (total + λ·parent) / (count + λ) in each column."""
 
     shrinkage: float
+    """λ while splits are compared. What the nodes finally predict is tuned afterwards."""
 
     @abstractmethod
     def counted(self, sums: Floats) -> tuple[Floats, Floats]: ...
@@ -44,31 +42,31 @@ class _Means(ABC):
 @dataclass(frozen=True, eq=False)
 class RatingMeans(_Means):
     items: ItemMeans
-    judged: Ints
-    """The items whose ratings a split is judged on."""
+    scored_items: Ints
+    """The items whose ratings a split is scored on."""
     implicit: bool
-    shrinkage = RATINGS_SHRINKAGE
 
     def rows(self, shard: Shard) -> Floats:
-        residuals = Residuals.of(shard, self.items, self.judged, self.implicit)
+        residuals = Residuals.of(shard, self.items, self.scored_items, self.implicit)
         counts, totals = residuals.weights.toarray(), residuals.weighted.toarray()
         if self.implicit:
             counts[:] = residuals.user_weights[:, None]
         return np.hstack([counts[:, :-1], totals[:, :-1]])
 
     def counted(self, sums: Floats) -> tuple[Floats, Floats]:
-        return sums[..., : len(self.judged)], sums[..., len(self.judged) :]
+        return sums[..., : len(self.scored_items)], sums[..., len(self.scored_items) :]
 
     def importance(self, screens: Ints) -> Floats:
         # A question gets no credit for predicting its own answer.
-        return np.asarray((screens[:, :, None] != self.judged).all(axis=1, keepdims=True), float)
+        return np.asarray(
+            (screens[:, :, None] != self.scored_items).all(axis=1, keepdims=True), float
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class LabelMeans(_Means):
     targets: Targets
     weights: Floats
-    shrinkage = LABELS_SHRINKAGE
 
     def rows(self, shard: Shard) -> Floats:
         return self.targets.rows(shard)

@@ -6,14 +6,14 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.interview.trees.objective import Objective
-from reticent.interview.trees.shape import AGAINST, FOR, NEITHER, SIDES
+from reticent.interview.trees.structure import AGAINST, FOR, NEITHER, SIDES
 
 # Gains closer than this share of the best are equal, so that rounding never picks a question.
 TIE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class SplitInfo:
     items: tuple[int, ...]
     signs: tuple[int, ...]
     sides: Floats
@@ -21,7 +21,7 @@ class Split:
     gain: float
 
     @classmethod
-    def of_nothing(cls, sums: Floats) -> "Split":
+    def empty(cls, sums: Floats) -> "SplitInfo":
         sides = np.zeros((len(SIDES), len(sums)))
         sides[NEITHER] = sums
         return cls((), (), sides, 0.0)
@@ -35,7 +35,9 @@ class Splitter:
     """What each item's answer says about the protected attributes."""
     price: float
 
-    def extend(self, split: Split, profile: Floats, items: Ints, answers: Floats) -> Split | None:
+    def extend(
+        self, split: SplitInfo, profile: Floats, items: Ints, answers: Floats
+    ) -> SplitInfo | None:
         """The best split with one more of `items`, given their `answer_sums`, if any is better."""
         # Turning the first sign only swaps two children.
         signs = np.array([1, -1] if split.items else [1])
@@ -43,17 +45,17 @@ class Splitter:
         items, signs = np.tile(items, len(signs)), np.repeat(signs, len(items))
         screens = np.column_stack([np.tile(np.array(split.items, int), (len(items), 1)), items])
 
-        children, homes = merged(sides, self.min_group)
+        children, destinations = merge_small_sides(sides, self.min_group)
         gains = self.objective.gains(children[:, :, 1:], profile, screens).sum(axis=1)
-        divides = homes.min(axis=1) < homes.max(axis=1)
+        divides = destinations.min(axis=1) < destinations.max(axis=1)
         useful = np.flatnonzero(divides & (gains > split.gain * (1 + TIE) + TIE))
         if not len(useful):
             return None
-        worth, leak = gains[useful] - split.gain, self.information[items[useful]]
-        scores = worth / worth.max() - self.price * leak / (leak.max() or 1)
+        benefit, leak = gains[useful] - split.gain, self.information[items[useful]]
+        scores = benefit / benefit.max() - self.price * leak / (leak.max() or 1)
         tied = useful[scores >= scores.max() - TIE]
         best = tied[np.argmin(items[tied])]
-        return Split(
+        return SplitInfo(
             (*split.items, int(items[best])),
             (*split.signs, int(signs[best])),
             sides[best].copy(),
@@ -61,17 +63,17 @@ class Splitter:
         )
 
 
-def merged(sides: Floats, min_group: int) -> tuple[Floats, Ints]:
+def merge_small_sides(sides: Floats, min_group: int) -> tuple[Floats, Ints]:
     """Splits × sides, after each side with too few users has joined another, and which that is.
 
     It joins the undecided users if they are enough, and else the largest side.
     """
     users = sides[:, :, 0]
     small = users < min_group
-    refuges = np.where(small[:, NEITHER], users.argmax(axis=1), NEITHER)
-    homes = np.where(small, refuges[:, None], SIDES)
-    joins = homes[:, None, :] == np.array(SIDES)[:, None]
-    return joins.astype(float) @ sides, homes
+    fallbacks = np.where(small[:, NEITHER], users.argmax(axis=1), NEITHER)
+    destinations = np.where(small, fallbacks[:, None], SIDES)
+    joins = destinations[:, None, :] == np.array(SIDES)[:, None]
+    return joins.astype(float) @ sides, destinations
 
 
 def _moved(sides: Floats, answers: Floats) -> Floats:

@@ -9,59 +9,62 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.interview.answers import Answer, Answers, Kind
-from reticent.interview.item_forecasts import ItemForecasts
+from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.method import Outline
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
-from reticent.interview.trees.shape import NONE, SIDES, Shape
+from reticent.interview.trees.config import FORMAT_1, TreeConfig
+from reticent.interview.trees.structure import NONE, SIDES, Structure
 from reticent.interview.trees.walk import Walk
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
     outline: Outline
+    config: TreeConfig
     stored: Mapping[str, Array]
-    shape: Shape
+    structure: Structure
     users: Ints
     shares: Floats
-    forecasts: ItemForecasts
+    predictor: ItemPredictor
     like_gap: float
     """How far a like's rating lies above a dislike's."""
     profiles: Floats
-    tastes: Floats
+    like_profiles: Floats
     exposures: Floats
     """Nodes × targets: the probability of a class, or the mean of a number."""
     deviations: Floats
     vectors: Floats
 
     def believe(self, answers: Answers) -> "TreeBelief":
-        return TreeBelief(self, Walk(self.shape, self.shares, answers))
+        return TreeBelief(self, Walk(self.structure, self.shares, answers))
 
     def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
         left = max(self.outline.questions * self.outline.per_screen - asked, 0)
-        return Walk(self.shape, self.shares, answers).screen(available)[:left]
+        return Walk(self.structure, self.shares, answers).screen(available)[:left]
 
     def arrays(self) -> dict[str, Array]:
         return dict(self.stored)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
-        shape, forecasts = (
-            _stored_shape(arrays, outline),
-            ItemForecasts.from_arrays(arrays, outline),
-        )
-        nodes = len(shape)
+    def from_arrays(
+        cls, arrays: Mapping[str, Array], outline: Outline, config: TreeConfig = FORMAT_1
+    ) -> Self:
+        structure = _stored_structure(arrays, outline)
+        predictor = ItemPredictor.from_arrays(arrays, outline)
+        nodes = len(structure)
         targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
         tree = cls(
             outline,
+            config,
             arrays,
-            shape,
+            structure,
             stored_ints(arrays, "users", range(2**31), nodes),
             stored_floats(arrays, "shares", nodes, outline.per_screen, 2),
-            forecasts,
+            predictor,
             float(stored_floats(arrays, "like_gap", 1)[0]),
-            stored_floats(arrays, "profiles", nodes, forecasts.rating_factors.shape[1]),
-            stored_floats(arrays, "tastes", nodes, forecasts.like_factors.shape[1]),
+            stored_floats(arrays, "profiles", nodes, predictor.rating_factors.shape[1]),
+            stored_floats(arrays, "tastes", nodes, predictor.like_factors.shape[1]),
             stored_floats(arrays, "exposures", nodes, targets),
             stored_floats(arrays, "deviations", nodes, targets),
             stored_floats(arrays, "vectors", nodes, None),
@@ -84,12 +87,11 @@ class TreeBelief:
     walk: Walk
 
     def ratings(self, items: Ints) -> Floats:
-        return self.tree.forecasts.ratings(
-            self._mean(self.tree.profiles), items, self.tree.like_gap * self.walk.lean()
-        )
+        bias = self.tree.like_gap * self.walk.user_bias(self.tree.config.bias_shrinkage)
+        return self.tree.predictor.ratings(self._mean(self.tree.profiles), items, bias)
 
     def appeal(self) -> Floats:
-        return self.tree.forecasts.appeal(self._mean(self.tree.tastes), self.walk.answers)
+        return self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
 
     def exposure(self, attribute: str) -> Floats:
         attributes = self.tree.outline.attributes
@@ -118,7 +120,7 @@ class TreeBelief:
         return np.asarray(sum(terms))
 
 
-def _stored_shape(arrays: Mapping[str, Array], outline: Outline) -> Shape:
+def _stored_structure(arrays: Mapping[str, Array], outline: Outline) -> Structure:
     items = stored_ints(arrays, "items", range(NONE, outline.n_items), None, outline.per_screen)
     nodes = len(items)
     signs = stored_ints(arrays, "signs", range(-1, 2), *items.shape)
@@ -128,4 +130,4 @@ def _stored_shape(arrays: Mapping[str, Array], outline: Outline) -> Shape:
     linked = np.where(asks, children > np.arange(nodes)[:, None], children == NONE)
     if not nodes or not linked.all():
         raise ValueError("the nodes are not linked as a tree")
-    return Shape(items, signs, children)
+    return Structure(items, signs, children)

@@ -8,18 +8,16 @@ import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.interview.answers import Answers, Kind
-from reticent.interview.trees.shape import NEITHER, NONE, Shape
+from reticent.interview.trees.structure import NEITHER, NONE, Structure
 
 VOTES = {Kind.DISLIKE: -1, Kind.UNKNOWN: 0, Kind.LIKE: 1}
-# In answers: about the ratio of a rating's noise to the variance of users' biases.
-LEAN_SHRINKAGE = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    shape: Shape
+    structure: Structure
     shares: Floats
-    """Nodes × places on a screen × the shares of the node's users who (dislike, like) the item."""
+    """Nodes × slots on a screen × the shares of the node's users who (dislike, like) the item."""
     answers: Answers
 
     def path(self) -> Iterator[int]:
@@ -46,10 +44,10 @@ class Walk:
         """The chance of each node at which the evidence runs out."""
         given = [item for item, answer in self.answers.items() if answer.kind in VOTES]
         informed: set[int] = set()
-        for node in np.flatnonzero(np.isin(self.shape.items, given).any(axis=1)).tolist():
+        for node in np.flatnonzero(np.isin(self.structure.items, given).any(axis=1)).tolist():
             while node != NONE and node not in informed:
                 informed.add(node)
-                node = int(self.shape.parents[node])
+                node = int(self.structure.parents[node])
         weights = {0: 1.0}
         for node in sorted(informed):
             if weight := weights.pop(node, 0):
@@ -57,32 +55,32 @@ class Walk:
                     weights[child] = weight * chance
         return weights
 
-    def lean(self) -> float:
-        """How much kinder than usual those answers were that a node could only take as unknown."""
-        surprise, rated = 0.0, 0
+    def user_bias(self, shrinkage: float) -> float:
+        """The excess share of likes among answers too rare to have a child of their own."""
+        residual, rated = 0.0, 0
         for node in self.path():
-            children = self.shape.children[node]
-            for place, item in enumerate(self._items(node)):
+            children = self.structure.children[node]
+            for slot, item in enumerate(self._items(node)):
                 vote = VOTES.get(self.answers[item].kind, 0) if item in self.answers else 0
-                side = NEITHER + vote * self.shape.signs[node, place]
-                dislike, like = self.shares[node, place].tolist()
+                side = NEITHER + vote * self.structure.signs[node, slot]
+                dislike, like = self.shares[node, slot].tolist()
                 rated += abs(vote)
                 if vote and children[side] == children[NEITHER] and 0 < dislike + like < 0.5:
-                    surprise += (vote > 0) - like / (dislike + like)
-        return surprise / (rated + LEAN_SHRINKAGE)
+                    residual += (vote > 0) - like / (dislike + like)
+        return residual / (rated + shrinkage)
 
     def _items(self, node: int) -> list[int]:
-        return [item for item in self.shape.items[node].tolist() if item != NONE]
+        return [item for item in self.structure.items[node].tolist() if item != NONE]
 
     def _children(self, node: int) -> dict[int, float]:
         """The chance of each child, if missing answers fall as those of the node's users did."""
         scores = {0: 1.0}
-        for place, item in enumerate(self._items(node)):
-            sign, answer = int(self.shape.signs[node, place]), self.answers.get(item)
+        for slot, item in enumerate(self._items(node)):
+            sign, answer = int(self.structure.signs[node, slot]), self.answers.get(item)
             if answer is not None and answer.kind in VOTES:
                 votes = {VOTES[answer.kind]: 1.0}
             else:
-                dislike, like = self.shares[node, place].tolist()
+                dislike, like = self.shares[node, slot].tolist()
                 votes = {-1: dislike, 0: max(1 - dislike - like, 0), 1: like}
             after: dict[int, float] = defaultdict(float)
             for score, chance in scores.items():
@@ -91,5 +89,5 @@ class Walk:
             scores = after
         chances: dict[int, float] = defaultdict(float)
         for score, chance in scores.items():
-            chances[int(self.shape.children[node, 1 + (score > 0) - (score < 0)])] += chance
+            chances[int(self.structure.children[node, 1 + (score > 0) - (score < 0)])] += chance
         return chances

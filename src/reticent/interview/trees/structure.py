@@ -13,22 +13,22 @@ NONE = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Structure:
     items: Ints
-    """Nodes × places on a screen, with NONE in the unused ones."""
+    """Nodes × slots on a screen, with NONE in the unused ones."""
     signs: Ints
-    """The weight w of each of `items`: 1, -1, or 0 in an unused place."""
+    """The weight w of each of `items`: 1, -1, or 0 in an unused slot."""
     children: Ints
     """Nodes × sides, NONE at a leaf. A side with too few users shares another side's child."""
 
     @classmethod
-    def leaves(cls, count: int, per_screen: int) -> "Shape":
+    def leaves(cls, count: int, per_screen: int) -> "Structure":
         items = np.full((count, per_screen), NONE)
         return cls(items, np.zeros_like(items), np.full((count, len(SIDES)), NONE))
 
-    def with_leaves(self, count: int) -> "Shape":
-        new = Shape.leaves(count, self.items.shape[1])
-        return Shape(
+    def with_leaves(self, count: int) -> "Structure":
+        new = Structure.leaves(count, self.items.shape[1])
+        return Structure(
             np.vstack([self.items, new.items]),
             np.vstack([self.signs, new.signs]),
             np.vstack([self.children, new.children]),

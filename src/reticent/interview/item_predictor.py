@@ -1,7 +1,7 @@
 """Ratings and like-rates of every item, from a few numbers per group of users.
 
-A table of groups × items is never stored. A group has a `profile` for ratings and a `taste` for
-likes, and the most rated items have factors for each. The other items share one row of factors.
+A table of groups × items is never stored. A group has one profile for ratings and one for likes,
+and the most rated items have factors for each. The other items share one row of factors.
 """
 
 from collections.abc import Mapping
@@ -19,13 +19,12 @@ from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.method import Outline
 from reticent.interview.stored import stored_floats, stored_ints
 
-MOST_TABLED_ITEMS = 4_000
-TABLE_RANK = 24
+# The stored like-rate of an item with too few raters.
 POOLED = -1.0
 
 
 @dataclass(frozen=True, eq=False)
-class ItemForecasts:
+class ItemPredictor:
     scale: Scale
     ranked: Ints
     """The items that have factors of their own, in the order of the factors' rows."""
@@ -42,8 +41,9 @@ class ItemForecasts:
         ratings = self.means[items] + (factors * profile).sum(axis=1) + bias
         return np.asarray(ratings.clip(self.scale.low, self.scale.high))
 
-    def appeal(self, taste: Floats, answers: Answers) -> Floats:
-        lifts = np.einsum("if,f->i", self.like_factors, taste).take(self._ranks, mode="clip")
+    def scores(self, like_profile: Floats, answers: Answers) -> Floats:
+        """Each item's like-rate, or -inf for an item with too few raters."""
+        lifts = np.einsum("if,f->i", self.like_factors, like_profile).take(self._ranks, mode="clip")
         # No one who gave this answer in training liked the item, but only as they hadn't seen it.
         lifts[[item for item, answer in answers.items() if answer.kind == Kind.UNKNOWN]] = 0
         return np.where(self.like_rates < 0, -np.inf, (self.like_rates * (1 + lifts)).clip(0, 1))
@@ -53,8 +53,8 @@ class ItemForecasts:
         return rows_of(self.ranked, len(self.like_rates))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> "ItemForecasts":
-        forecasts = cls(
+    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> "ItemPredictor":
+        predictor = cls(
             outline.scale,
             stored_ints(arrays, "ranked", range(outline.n_items), None),
             stored_floats(arrays, "means", outline.n_items + 1),
@@ -62,27 +62,27 @@ class ItemForecasts:
             stored_floats(arrays, "like_rates", outline.n_items),
             stored_floats(arrays, "like_factors", None, None),
         )
-        own_rows = len(forecasts.rating_factors) - 2, len(forecasts.like_factors) - 1
-        if min(own_rows) < 0 or max(own_rows) > len(forecasts.ranked):
+        own_rows = len(predictor.rating_factors) - 2, len(predictor.like_factors) - 1
+        if min(own_rows) < 0 or max(own_rows) > len(predictor.ranked):
             raise ValueError("the factors don't match the ranked items")
-        return forecasts
+        return predictor
 
 
-def forecast_arrays(
+def predictor_arrays(
     items: ItemMeans, rating_factors: Floats, like_factors: Floats
 ) -> dict[str, Array]:
-    """What `ItemForecasts` reads. Factors are for the most rated items, and then all the rest."""
+    """What `ItemPredictor` reads. Factors are for the most rated items, and then all the rest."""
     ranked = items.most_rated(max(len(rating_factors), len(like_factors)) - 1)
     raters = np.bincount(
         rows_of(ranked[: len(rating_factors) - 1], len(items.means)),
         items.raters,
         len(rating_factors),
     )
-    usual = raters @ rating_factors / max(raters.sum(), 1)
+    mean_factors = raters @ rating_factors / max(raters.sum(), 1)
     return {
         "ranked": ranked,
         "means": np.r_[items.means, items.overall],
-        "rating_factors": np.vstack([rating_factors, usual]),
+        "rating_factors": np.vstack([rating_factors, mean_factors]),
         "like_rates": np.where(items.pooled, POOLED, items.like_rates),
         "like_factors": like_factors,
     }
@@ -92,7 +92,9 @@ def weighted_likes(shard: Shard, scale: Scale) -> Floats:
     return np.asarray(shard.weights() * scale.liked(shard.ratings.values), np.float64)
 
 
-def low_rank(table: Floats, row_weights: Floats, column_weights: Floats) -> tuple[Floats, Floats]:
+def low_rank(
+    table: Floats, row_weights: Floats, column_weights: Floats, rank: int
+) -> tuple[Floats, Floats]:
     """Row and column factors whose product is nearest to the table in weighted squared error."""
     from sklearn.utils.extmath import randomized_svd
 
@@ -101,10 +103,12 @@ def low_rank(table: Floats, row_weights: Floats, column_weights: Floats) -> tupl
     column_scales = np.sqrt(column_weights)
     scaled = table * column_scales
     weighted = scaled * np.sqrt(row_weights)[:, None]
-    basis = randomized_svd(weighted, min(TABLE_RANK, *table.shape), random_state=0)[2].T
+    basis = randomized_svd(weighted, min(rank, *table.shape), random_state=0)[2].T
     return scaled @ basis, basis / np.maximum(column_scales, TINY)[:, None]
 
 
-def like_factors(changes: Floats, rates: Floats, row_weights: Floats) -> tuple[Floats, Floats]:
-    """Tastes, and factors that multiply the columns' overall like-rates, for changes in those."""
-    return low_rank(changes / np.maximum(rates, TINY), row_weights, rates)
+def like_factors(
+    changes: Floats, rates: Floats, row_weights: Floats, rank: int
+) -> tuple[Floats, Floats]:
+    """Profiles and item factors whose product is a like-rate's change, as a share of `rates`."""
+    return low_rank(changes / np.maximum(rates, TINY), row_weights, rates, rank)
