@@ -31,9 +31,9 @@ def shops(sizes, rng, per_user=15):
     stars = np.zeros(np.sum(sizes, axis=0), int)
     shop_of_user, shop_of_item = (np.repeat(np.arange(len(sizes)), n) for n in np.transpose(sizes))
     for user, shop in enumerate(shop_of_user):
-        shelf = np.flatnonzero(shop_of_item == shop)
-        fame = 1 / (np.arange(len(shelf)) + 5)
-        picks = rng.choice(shelf, per_user, replace=False, p=fame / fame.sum())
+        items = np.flatnonzero(shop_of_item == shop)
+        popularity = 1 / (np.arange(len(items)) + 5)
+        picks = rng.choice(items, per_user, replace=False, p=popularity / popularity.sum())
         stars[user, picks] = rng.integers(1, 6, per_user)
     return stars, shop_of_item
 

@@ -51,7 +51,7 @@ def test_the_search_without_a_matrix_equals_scipys(stars, width):
     graph = SampledHammocks(from_grid(stars).ratings)
     labels = graph.components(width)
     assert (together(labels) == together(connected_components(adjacent)[1])).all()
-    lengths = graph._spread(np.array([0]), labels == labels[0], width)[1]
+    lengths = graph._search(np.array([0]), labels == labels[0], width)[1]
     expected = shortest_path(adjacent, unweighted=True, indices=0)
     assert (lengths == np.nan_to_num(expected, posinf=0)).all()
 
@@ -59,7 +59,7 @@ def test_the_search_without_a_matrix_equals_scipys(stars, width):
 def test_sampled_figures_carry_intervals_that_hold_the_exact_ones(monkeypatch):
     ratings, widths = demo_data(500, seed=10).ratings, [2, 5, 9, 14]
     exact = Hammocks(ratings).measure(widths)
-    monkeypatch.setattr(hammocks, "MOST_EXACT_USERS", 499)
+    monkeypatch.setattr(hammocks, "MAX_EXACT_USERS", 499)
     sampled = Hammocks(ratings).measure(widths)
     assert [(row.components, row.giant) for row in sampled] == [
         (row.components, row.giant) for row in exact

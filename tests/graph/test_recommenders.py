@@ -4,9 +4,9 @@ from graph.planted import from_grid, grids
 from hypothesis import given
 
 from reticent.graph.incidence import Incidence
-from reticent.graph.neighbours import History, Neighbours
+from reticent.graph.neighbours import History, NeighbourSearch
 from reticent.graph.recommender import METHODS, Recommender
-from reticent.kernels.comparisons import compare, misfits
+from reticent.kernels.comparisons import compare, mapping_errors
 from reticent.workflows.recommend import recommend
 
 ABBY, BERNIE, CHARLES, DAPHNE = range(4)
@@ -21,7 +21,7 @@ TABLE_1 = from_grid(
 
 
 def test_table_1_only_charles_recommends_for_abby():
-    neighbours = Neighbours(Incidence(TABLE_1.ratings), TABLE_1.scale, 1)
+    neighbours = NeighbourSearch(Incidence(TABLE_1.ratings), TABLE_1.scale, 1)
     pairs = {
         user: next(neighbours.majority(History.of(TABLE_1.ratings, user))).users.tolist()
         for user in range(4)
@@ -68,7 +68,7 @@ def test_comparisons_equal_plain_sums(stars):
     expected = summed(1, (stars > 3) == (mine > 3), abs(stars - mine), mine, stars)
     np.testing.assert_allclose(compare(*arguments, len(stars), 3.0), expected)
     expected = summed(abs(shifts[:, :1] + stars - mine), abs(shifts[:, 1:] - stars - mine))
-    np.testing.assert_allclose(misfits(*arguments, shifts), expected, atol=1e-9)
+    np.testing.assert_allclose(mapping_errors(*arguments, shifts), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -9,7 +9,7 @@ from reticent.graph import straddlers
 from reticent.graph.crossings import Crossings
 from reticent.graph.incidence import majority_labels
 from reticent.graph.straddlers import find_straddlers
-from reticent.kernels.votes import count_others
+from reticent.kernels.label_propagation import count_minority
 
 
 def plain_reach(rated, domains, user, domain):
@@ -36,13 +36,13 @@ def test_crowds_and_widths_equal_the_definition(stars, width):
 @given(grids())
 def test_votes_equal_plain_counting(stars):
     ratings, labels = from_grid(stars).ratings, np.arange(stars.shape[1], dtype=np.int32) % 5 - 1
-    weights, handicaps = 1.0 + np.arange(len(labels)) % 3, np.array([0.5, 0, 0.25, 0.125])
-    tallies = (stars > 0) * weights @ (labels[:, None] == np.arange(4))
-    scores = np.where(tallies > 0, tallies - tallies.sum(axis=1)[:, None] * handicaps, -np.inf)
-    winners = majority_labels(ratings, labels, weights, handicaps)
-    assert (winners == np.where(tallies.any(axis=1), scores.argmax(axis=1), -1)).all()
+    weights, penalties = 1.0 + np.arange(len(labels)) % 3, np.array([0.5, 0, 0.25, 0.125])
+    counts = (stars > 0) * weights @ (labels[:, None] == np.arange(4))
+    scores = np.where(counts > 0, counts - counts.sum(axis=1)[:, None] * penalties, -np.inf)
+    winners = majority_labels(ratings, labels, weights, penalties)
+    assert (winners == np.where(counts.any(axis=1), scores.argmax(axis=1), -1)).all()
     others = ((stars > 0) & (labels >= 0) & (labels != winners[:, None])).sum(axis=1)
-    assert (count_others(ratings.indptr, ratings.items, labels, winners) == others).all()
+    assert (count_minority(ratings.indptr, ratings.items, labels, winners) == others).all()
 
 
 @pytest.mark.parametrize("stated", [True, False])
@@ -87,7 +87,7 @@ def test_a_large_crowd_stays_exact_while_its_widths_are_sampled(monkeypatch):
     stars = np.random.default_rng(10).random((400, 60)) < 0.2
     crossings = Crossings(from_grid(stars, "ab" * 30))
     [exact] = find_straddlers(crossings).bridges
-    monkeypatch.setattr(straddlers, "MOST_EXACT_USERS", 100)
+    monkeypatch.setattr(straddlers, "MAX_EXACT_USERS", 100)
     monkeypatch.setattr(straddlers, "SAMPLED_CROSSERS", 100)
     [sampled] = find_straddlers(crossings).bridges
     assert (sampled.crowd, sampled.sampled, exact.sampled) == (exact.crowd, 100, None)

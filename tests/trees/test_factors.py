@@ -3,7 +3,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
 from reticent.interview.factors import USER_PENALTY, Residuals
-from reticent.kernels.ridge import solve_ridge_plainly
+from reticent.kernels.ridge import solve_ridge
 
 
 def test_implicit_shortcuts_equal_fitting_every_cell():
@@ -13,7 +13,7 @@ def test_implicit_shortcuts_equal_fitting_every_cell():
     cells = np.tile(weights[:, None], 8)
     dense = Residuals(sp.csr_array(cells), sp.csr_array(bought - cells * rates), weights, None)
     implicit, equations = Residuals(bought, bought, weights, rates), dense.user_equations(factors)
-    profiles = solve_ridge_plainly(equations, np.zeros(3), USER_PENALTY)[0]
+    profiles = solve_ridge(equations, np.zeros(3), USER_PENALTY)[0]
     assert_allclose(implicit.user_equations(factors), equations, atol=1e-5)
     assert_allclose(implicit.user_profiles(factors), profiles)
     assert_allclose(implicit.item_equations(profiles), dense.item_equations(profiles))

@@ -3,10 +3,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from reticent.kernels.answer_sums import add_by_answer, add_by_answer_plainly
-from reticent.kernels.ridge import outer_products, solve_ridge, solve_ridge_plainly
+from reticent.kernels.answer_sums import add_by_answer
+from reticent.kernels.ridge import outer_products, solve_ridge, triangle
 
 seeds = st.integers(0, 1000)
+
+
+def solve_ridge_plainly(equations, priors, penalty):
+    size = priors.shape[-1]
+    rows, columns = triangle(size)
+    grams = np.empty((len(equations), size, size))
+    grams[:, rows, columns] = grams[:, columns, rows] = equations[:, :-size]
+    slopes = equations[:, -size:] - (grams @ priors[..., None])[..., 0]
+    steps = np.linalg.solve(grams + penalty * np.eye(size), slopes[..., None])[..., 0]
+    return priors + steps, (slopes * steps).sum(axis=1)
+
+
+def add_by_answer_plainly(indptr, items, votes, groups, cells, rows, sums):
+    users = np.repeat(np.arange(len(groups)), np.diff(indptr))
+    cell = cells[groups[users], items]
+    kept = (groups[users] >= 0) & (cell >= 0)
+    np.add.at(sums, (cell[kept], (votes[kept] > 0).astype(int)), rows[users[kept]])
 
 
 @given(seeds, st.integers(0, 30), st.integers(1, 9))

@@ -9,7 +9,7 @@ import numpy as np
 from reticent.arrays import Ints
 from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
-from reticent.graph.recommender import Recommends, Verdicts
+from reticent.graph.recommender import Predictions, Recommends
 
 
 class CrowdRule:
@@ -57,9 +57,9 @@ class Guarded:
     recommender: Recommends
     rule: CrowdRule
 
-    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
-        for verdicts in self.recommender.recommend(self.rule.usable(history), among):
-            allowed = self.rule.shortfall(history, verdicts.items) == 0
-            shown = verdicts.keep(allowed & ~np.isin(verdicts.items, history.items))
+    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Predictions]:
+        for predictions in self.recommender.recommend(self.rule.usable(history), among):
+            allowed = self.rule.shortfall(history, predictions.items) == 0
+            shown = predictions.keep(allowed & ~np.isin(predictions.items, history.items))
             few = shown.supporters < self.rule.crossings.min_crowd
             yield replace(shown, supporters=np.where(few, 0, shown.supporters))

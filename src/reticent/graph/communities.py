@@ -12,17 +12,17 @@ from scipy.sparse.csgraph import connected_components
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.ratings import Ratings
 from reticent.graph.incidence import Incidence, majority_labels
-from reticent.kernels.votes import count_others
+from reticent.kernels.label_propagation import count_minority
 
-MOST_CROSSING = 1 / 3
+MAX_CROSSING = 1 / 3
 """Of the users who rate in a domain, the largest share that also rates elsewhere."""
-MOST_LEAKING = 0.15
+MAX_LEAKING = 0.15
 """While borders are rough: the share of its users' votes that may lie outside a closed group."""
-LEAST_DENSITY = 1.5
+MIN_DENSITY = 1.5
 """Ratings per user and item. A tree has 1, and any of its branches would pass for a domain."""
 SWEEPS = 3
 RESOLUTION = 0.5
-"""A label's handicap is this times its share of all votes, as in modularity. It keeps a large
+"""A label's penalty is this times its share of all votes, as in modularity. It keeps a large
 domain's label from flooding a small domain through a straddler."""
 
 
@@ -34,7 +34,7 @@ def find_communities(graph: Incidence, min_users: int) -> Ints:
     if not len(core.by_user):
         return np.zeros(ratings.n_items, np.int32)
     labels = np.where(core.popularity > 0, np.arange(ratings.n_items), -1)
-    for refine, rough in ((_propagate, True), (_settle, False)):
+    for refine, rough in ((_propagate, True), (_refine_borders, False)):
         merging = True
         while merging:
             labels = _renumbered(refine(core, labels))
@@ -43,7 +43,7 @@ def find_communities(graph: Incidence, min_users: int) -> Ints:
             merged = groups.merged(closed)
             merging = merged.max() < labels.max()
             labels = np.where(labels < 0, -1, merged[labels])
-    labels = _settle(graph, np.where(closed[labels] & (labels >= 0), labels, -1))
+    labels = _refine_borders(graph, np.where(closed[labels] & (labels >= 0), labels, -1))
     largest = np.bincount(labels[labels >= 0], graph.popularity[labels >= 0], 1).argmax()
     return np.where(labels < 0, largest, labels).astype(np.int32)
 
@@ -53,25 +53,25 @@ def _propagate(core: Incidence, labels: Ints) -> Ints:
     votes = 1 / core.by_user.per_user()
     received = core.by_user.matrix().T @ votes
     for _ in range(SWEEPS):
-        homes = majority_labels(core.by_user, labels, None, _handicaps(labels, received))
-        labels = majority_labels(core.by_item, homes, votes, _handicaps(homes, np.ones(len(homes))))
+        homes = majority_labels(core.by_user, labels, None, _penalties(labels, received))
+        labels = majority_labels(core.by_item, homes, votes, _penalties(homes, np.ones(len(homes))))
     return labels
 
 
-def _settle(graph: Incidence, labels: Ints) -> Ints:
+def _refine_borders(graph: Incidence, labels: Ints) -> Ints:
     """Give each item to the users who stray least, so that a rare item which a straddler shares
     with one local does not make the local a straddler too."""
     ratings = graph.by_user
     # Whoever rated one item would only echo its label.
-    voices = np.where(ratings.per_user() > 1, 1, 1e-12)
+    weights = np.where(ratings.per_user() > 1, 1, 1e-12)
     for _ in range(SWEEPS):
         homes = majority_labels(ratings, labels)
-        strays = count_others(ratings.indptr, ratings.items, labels, homes)
-        labels = majority_labels(graph.by_item, homes, voices / np.maximum(strays, 1.0) ** 2)
+        outside = count_minority(ratings.indptr, ratings.items, labels, homes)
+        labels = majority_labels(graph.by_item, homes, weights / np.maximum(outside, 1.0) ** 2)
     return labels
 
 
-def _handicaps(labels: Ints, weights: Floats) -> Floats:
+def _penalties(labels: Ints, weights: Floats) -> Floats:
     return np.bincount(labels + 1, weights)[1:] * RESOLUTION / float(weights.sum())
 
 
@@ -97,10 +97,10 @@ class _Groups:
         visits, groups = self._visits, len(self._items)
         residents = np.bincount(self._homes, minlength=groups)
         staying = np.bincount(self._homes[np.diff(visits.indptr) == 1], minlength=groups)
-        apart = staying >= (1 - MOST_CROSSING) * np.bincount(visits.indices, minlength=groups)
+        apart = staying >= (1 - MAX_CROSSING) * np.bincount(visits.indices, minlength=groups)
         if rough:
-            apart |= self._traffic.diagonal() >= (1 - MOST_LEAKING) * self._traffic.sum(axis=1)
-        dense = visits.sum(axis=0) >= LEAST_DENSITY * (residents + self._items)
+            apart |= self._traffic.diagonal() >= (1 - MAX_LEAKING) * self._traffic.sum(axis=1)
+        dense = visits.sum(axis=0) >= MIN_DENSITY * (residents + self._items)
         return np.asarray(apart & dense & (residents >= min_users))
 
     def merged(self, closed: Mask) -> Ints:

@@ -4,6 +4,7 @@ A user's reach into a domain is their widest hammock, on its items, to another u
 They straddle two domains if they reach `width` in one and have rated anything in the other.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,21 +12,20 @@ import scipy.sparse as sp
 
 from reticent.arrays import Ints, Sparse
 from reticent.data.dataset import Dataset
-from reticent.data.ratings import Ratings
 from reticent.errors import ReticentError
 from reticent.execution.threads import blocks, in_order
 from reticent.graph.domains import find_domains
-from reticent.graph.incidence import Incidence, transposed
-from reticent.kernels.widest import reaches, widest_hammock
+from reticent.graph.incidence import Incidence, adjacency, transposed
+from reticent.kernels.hammock_search import reaches, widest_hammock
 from reticent.progress import stage
 
 WIDTH = 5
 MIN_CROWD = 10
-WIDEST = 2**31 - 1
+MAX_WIDTH = 2**31 - 1
 
 
 def check_width(width: int) -> None:
-    if not 1 <= width < WIDEST:
+    if not 1 <= width < MAX_WIDTH:
         raise ReticentError(f"A width is a number of shared items, from 1 up. {width} is not.")
 
 
@@ -53,8 +53,10 @@ class Crossings:
         """Users × domains: the number of ratings, for those who rated in more than one domain."""
         of_item, shape = self.domains.of_item, (len(self.data.items), len(self.domains.names))
         items = np.flatnonzero(of_item >= 0)
-        shelves = sp.csr_array((np.ones(len(items), np.float32), (items, of_item[items])), shape)
-        counts = (self.data.ratings.matrix() @ shelves).tocoo()
+        domain_items = sp.csr_array(
+            (np.ones(len(items), np.float32), (items, of_item[items])), shape
+        )
+        counts = (self.data.ratings.matrix() @ domain_items).tocoo()
         crossing = np.bincount(counts.row)[counts.row] > 1
         cells = (counts.row[crossing], counts.col[crossing])
         return sp.csc_array((counts.data[crossing].astype(np.int32), cells), counts.shape)
@@ -90,37 +92,31 @@ class Crossings:
         pairs = sp.triu(self.visits.sign().T @ self.visits.sign(), 1).tocoo()
         return sorted(zip(pairs.row.tolist(), pairs.col.tolist(), strict=True))
 
-    def reach(self, users: Ints, domains: Ints, floor: int = 0, ceiling: int = WIDEST) -> Ints:
+    def reach(self, users: Ints, domains: Ints, floor: int = 0, ceiling: int = MAX_WIDTH) -> Ints:
         """The reach of each user into their domain, clipped. Tight bounds make it quick."""
         users, domains = users.astype(np.int64), domains.astype(np.int64)
-        widths = np.zeros(len(users), np.int32)
         if not len(users):
-            return widths
-        of_item, lists = self.domains.of_item, self._lists
-        pieces = blocks(len(users), max(len(users) // 64, 64))
+            return np.zeros(0, np.int32)
+        arguments = self.domains.of_item, *self._lists, floor, ceiling
+        pieces, widths = blocks(len(users), max(len(users) // 64, 64)), []
         with stage("Measuring hammocks", len(pieces)) as advance:
-            parts = in_order(
-                lambda at: reaches(users[at], domains[at], of_item, *lists, floor, ceiling), pieces
-            )
-            for piece, part in zip(pieces, parts, strict=True):
-                widths[piece] = part
+            for part in in_order(lambda at: reaches(users[at], domains[at], *arguments), pieces):
+                widths.append(part)
                 advance()
-        return widths
+        return np.concatenate(widths)
 
     def reach_of(self, items: Ints, domain: int, user: int) -> int:
         """The reach that these ratings would give `user`, who is -1 if not in the data."""
         mine = items[self.domains.of_item[items] == domain].astype(np.int32)
         counts, met = np.zeros((2, len(self.data.users)), np.int32)
-        return widest_hammock(mine, user, *self._lists, 0, WIDEST, counts, met)
+        return widest_hammock(mine, user, *self._lists, 0, MAX_WIDTH, counts, met)
 
     @cached_property
     def _lists(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
         """Each user's items, and each item's raters who are at home in its domain."""
         ratings, domains = self.data.ratings, self.domains
         at_home = domains.of_item[ratings.items] == np.repeat(domains.homes, ratings.per_user())
-        untimed = Ratings(ratings.indptr, ratings.items, ratings.values, ratings.n_items)
-        residents = transposed(untimed.keep(at_home))
-        return (ratings.indptr, ratings.items), (residents.indptr, residents.items)
+        return adjacency(ratings), adjacency(transposed(replace(ratings, times=None).keep(at_home)))
 
 
 def _column(matrix: Sparse, column: int) -> Ints:

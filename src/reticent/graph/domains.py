@@ -10,8 +10,8 @@ from reticent.errors import ReticentError, listing
 from reticent.graph.communities import find_communities
 from reticent.graph.incidence import Incidence, majority_labels
 
-USUAL_COLUMNS = ("domain", "shop", "store")
-MOST_STATED = 200
+DEFAULT_COLUMNS = ("domain", "shop", "store")
+MAX_DOMAINS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def find_domains(data: Dataset, graph: Incidence, column: str | None, min_crowd:
 def _column_named(data: Dataset, wanted: str | None) -> str | None:
     columns = {name.casefold(): name for name in data.item_columns}
     if wanted is None:
-        return next((columns[name] for name in USUAL_COLUMNS if name in columns), None)
+        return next((columns[name] for name in DEFAULT_COLUMNS if name in columns), None)
     if wanted.casefold() not in columns:
         raise ReticentError(
             f"The items have no column {wanted!r}. Give an items file that has it with --items. "
@@ -65,9 +65,9 @@ def _column_named(data: Dataset, wanted: str | None) -> str | None:
 def _stated(data: Dataset, column: str) -> tuple[list[str], Ints]:
     cells = data.item_columns[column]
     names = sorted(set(cells) - {""})
-    if len(names) > MOST_STATED:
+    if len(names) > MAX_DOMAINS:
         raise ReticentError(
-            f"The column {column!r} has {len(names):,} values, and the limit is {MOST_STATED} "
+            f"The column {column!r} has {len(names):,} values, and the limit is {MAX_DOMAINS} "
             "domains. Name a coarser column with --domain-column."
         )
     numbers = {name: number for number, name in enumerate(names)}

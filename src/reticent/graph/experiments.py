@@ -8,7 +8,7 @@ from reticent.arrays import Array, Ints
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.graph.incidence import Incidence
-from reticent.graph.neighbours import LONGEST_PATH, History
+from reticent.graph.neighbours import MAX_PATH_LENGTH, History
 from reticent.graph.overlaps import ExactHammocks
 from reticent.graph.recommender import Recommender, benefit
 from reticent.measures.bootstrap import Bootstrap
@@ -17,13 +17,13 @@ from reticent.progress import stage
 
 TRIALS = 5000
 WIDTH_GROUPS = 8
-FEWEST_TRIALS = 5
+MIN_TRIALS = 5
 NEWCOMER_RATINGS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100)
 POPULARITY_QUANTILES = (0.0, 0.3, 0.7, 1.0)
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorGroup:
     """The mean absolute error of a group of leave-one-out predictions."""
 
     x: float
@@ -42,7 +42,7 @@ class BenefitCurve:
     benefits: tuple[float, ...]
 
 
-def error_by_width(data: Dataset) -> list[Errors]:
+def error_by_width(data: Dataset) -> list[ErrorGroup]:
     """Figure 4: LikeMinds-style predictions, grouped by the hammock to the best neighbour."""
     trials = _leave_one_out(data, "likeminds", 1)
     if not len(trials):
@@ -52,7 +52,7 @@ def error_by_width(data: Dataset) -> list[Errors]:
     return _grouped(trials, np.searchsorted(edges, widths), widths)
 
 
-def error_by_length(data: Dataset, width: int) -> list[Errors]:
+def error_by_length(data: Dataset, width: int) -> list[ErrorGroup]:
     """Figure 5: horting predictions, grouped by the hammocks on the shortest path."""
     trials = _leave_one_out(data, "horting", width)
     return _grouped(trials, trials["length"], trials["length"])
@@ -80,7 +80,7 @@ def benefit_by_ratings(data: Dataset, graph: ExactHammocks) -> list[BenefitCurve
     for column, count in enumerate(counts):
         # The narrowest hammock on the widest path of each length, from the newcomer to each user.
         widths = incidence.by_item.take_users(picks[:count]).per_item().astype(graph.overlaps.dtype)
-        for length in range(1, LONGEST_PATH + 1):
+        for length in range(1, MAX_PATH_LENGTH + 1):
             reached = [benefit(widths[incidence.raters(item)].max(), length) for item in targets]
             best[:, column] = np.maximum(best[:, column], reached)
             widths = np.array([np.minimum(widths, row).max() for row in graph.overlaps])
@@ -124,7 +124,9 @@ def _leave_one_out(data: Dataset, method: str, width: int) -> Array:
         ):
             history = History.of(ratings, user)
             answers = recommender.predict(history.keep(history.items != item), np.array([item]))
-            if found := next((verdicts for verdicts in answers if len(verdicts.items)), None):
+            if found := next(
+                (predictions for predictions in answers if len(predictions.items)), None
+            ):
                 path = found.path(0)
                 item_mean = (sums[item] - rating) / (graph.popularity[item] - 1)
                 errors = abs(found.predicted[0] - rating), abs(item_mean - rating)
@@ -133,7 +135,7 @@ def _leave_one_out(data: Dataset, method: str, width: int) -> Array:
     return np.array(trials, _TRIAL)
 
 
-def _grouped(trials: Array, groups: Ints, x: Ints) -> list[Errors]:
+def _grouped(trials: Array, groups: Ints, x: Ints) -> list[ErrorGroup]:
     rows = []
     for group in np.unique(groups):
         members = trials[groups == group]
@@ -144,6 +146,8 @@ def _grouped(trials: Array, groups: Ints, x: Ints) -> list[Errors]:
             (bootstrap.total(np.bincount(users, members[name])) / count).estimate()
             for name in ("error", "baseline")
         )
-        if error and baseline and len(members) >= FEWEST_TRIALS:
-            rows.append(Errors(float(np.median(x[groups == group])), len(members), error, baseline))
+        if error and baseline and len(members) >= MIN_TRIALS:
+            rows.append(
+                ErrorGroup(float(np.median(x[groups == group])), len(members), error, baseline)
+            )
     return rows

@@ -13,12 +13,12 @@ from reticent.graph.crossings import MIN_CROWD
 from reticent.graph.overlaps import ExactHammocks
 from reticent.graph.recommender import benefit
 from reticent.graph.sampled import SampledHammocks
-from reticent.graph.straddlers import MOST_EXACT_USERS
+from reticent.graph.straddlers import MAX_EXACT_USERS
 from reticent.measures.estimate import Estimate
 from reticent.progress import stage
 
-USUAL_WIDTHS = (1, 2, 5, 10, 20, 50, 100)
-MOST_SPLITS = 5
+DEFAULT_WIDTHS = (1, 2, 5, 10, 20, 50, 100)
+MAX_SPLITS = 5
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,33 @@ class AtWidth:
     intervals: dict[str, tuple[float, float]]
     """The 95% interval of each figure that was sampled."""
 
+    def figure(self, name: str) -> float | Estimate | None:
+        """A field by name, with its interval if it was sampled."""
+        value = getattr(self, name)
+        return Estimate(value, *self.intervals[name]) if name in self.intervals else value
+
 
 class Hammocks:
     def __init__(self, ratings: Ratings) -> None:
         self._ratings = ratings
-        self.sampled = ratings.n_users > MOST_EXACT_USERS
+        self.sampled = ratings.n_users > MAX_EXACT_USERS
         with stage("Counting shared items"):
             self.graph = SampledHammocks(ratings) if self.sampled else ExactHammocks(ratings)
-        self._shape = lru_cache(maxsize=2)(self._measure_shape)  # risk needs the next width too
+        # Risk needs the next width too.
+        self._components_and_path = lru_cache(maxsize=2)(self._measure_paths)
 
     def splits(self) -> list[int]:
         """The last widths before the largest groups break away. Unknown if sampled."""
         if not isinstance(self.graph, ExactHammocks):
             return []
         widths, sizes, _ = self.graph.joins.T
-        largest = np.argsort(-sizes, kind="stable")[:MOST_SPLITS]
+        largest = np.argsort(-sizes, kind="stable")[:MAX_SPLITS]
         return sorted(set(widths[largest[sizes[largest] >= MIN_CROWD]].tolist()))
 
-    def telling_widths(self, ladder: Sequence[int] = USUAL_WIDTHS) -> list[int]:
-        """The rungs of a ladder that two users could reach, and both sides of each split."""
+    def default_widths(self, steps: Sequence[int] = DEFAULT_WIDTHS) -> list[int]:
+        """Those of `steps` that two users could reach, and both sides of each split."""
         highest = np.sort(self._ratings.per_user())[-2:][0]
-        widths = {width for width in ladder if width <= highest}
+        widths = {width for width in steps if width <= highest}
         return sorted(widths.union([1], *([split, split + 1] for split in self.splits())))
 
     def measure(self, widths: Sequence[int]) -> list[AtWidth]:
@@ -70,22 +76,23 @@ class Hammocks:
                 advance()
         return rows
 
-    def _measure_shape(self, width: int) -> tuple[Ints, Estimate | None]:
+    def _measure_paths(self, width: int) -> tuple[Ints, Estimate | None]:
         components = self.graph.components(width)
         return components, self.graph.mean_path(width, components)
 
     def _at(self, width: int) -> AtWidth:
         ratings, edges = self._ratings, self.graph.edges(width)
-        (components, path), (_, next_path) = self._shape(width), self._shape(width + 1)
+        components, path = self._components_and_path(width)
+        next_path = self._components_and_path(width + 1)[1]
         sizes = np.bincount(components)
         in_giant = np.repeat(components == sizes.argmax(), ratings.per_user())
         items = np.count_nonzero(np.bincount(ratings.items[in_giant]))
         risk = _difference(path, next_path) if path and next_path else None
-        gain = None
+        benefits = None
         if path:
             lengths = path.value, path.high, max(path.low, 1)
-            gain = Estimate(*(benefit(width, length) for length in lengths))
-        figures = {"edges": edges, "mean_path": path, "benefit": gain, "risk": risk}
+            benefits = Estimate(*(benefit(width, length) for length in lengths))
+        figures = {"edges": edges, "mean_path": path, "benefit": benefits, "risk": risk}
         return AtWidth(
             width=width,
             edges=round(edges.value),
@@ -94,7 +101,7 @@ class Hammocks:
             reachable_people=float(sizes.max() / ratings.n_users),
             reachable_items=float(items / np.count_nonzero(ratings.per_item())),
             mean_path=path.value if path else None,
-            benefit=gain.value if gain else None,
+            benefit=benefits.value if benefits else None,
             risk=risk.value if risk else None,
             intervals={
                 name: (figure.low, figure.high)

@@ -8,7 +8,7 @@ import numpy as np
 from reticent.arrays import Floats, Ints
 from reticent.data.ratings import Ratings
 from reticent.execution.threads import blocks, in_order
-from reticent.kernels.votes import elect
+from reticent.kernels.label_propagation import majority_vote
 
 
 def transposed(ratings: Ratings) -> Ratings:
@@ -16,6 +16,11 @@ def transposed(ratings: Ratings) -> Ratings:
     columns = ratings.matrix(ratings.values).tocsc()
     raters = columns.indices.astype(np.int32, copy=False)
     return Ratings(columns.indptr.astype(np.int64), raters, columns.data, ratings.n_users)
+
+
+def adjacency(ratings: Ratings) -> tuple[Ints, Ints]:
+    """The CSR row starts and columns, as the kernels take them."""
+    return ratings.indptr, ratings.items
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +40,16 @@ class Incidence:
 
 
 def majority_labels(
-    rows: Ratings, labels: Ints, weights: Floats | None = None, handicaps: Floats | None = None
+    rows: Ratings, labels: Ints, weights: Floats | None = None, penalties: Floats | None = None
 ) -> Ints:
     """Each row's commonest label among its columns, or -1."""
     weights = np.ones(len(labels)) if weights is None else weights
-    handicaps = np.zeros(labels.max(initial=0) + 1) if handicaps is None else handicaps
+    penalties = np.zeros(labels.max(initial=0) + 1) if penalties is None else penalties
     labels = labels.astype(np.int32, copy=False)
 
     def winners(block: slice) -> Ints:
         indptr = rows.indptr[block.start : block.stop + 1]
-        return elect(indptr, rows.items, labels, weights, handicaps)
+        return majority_vote(indptr, rows.items, labels, weights, penalties)
 
     pieces = blocks(rows.n_users, max(rows.n_users // 16, 4096))
     return np.concatenate(list(in_order(winners, pieces)))

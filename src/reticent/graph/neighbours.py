@@ -12,11 +12,11 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.graph.incidence import Incidence
-from reticent.kernels.comparisons import compare, misfits
+from reticent.kernels.comparisons import compare, mapping_errors
 
 HORTING_ERROR = 0.2
 """The largest mean error of a map between two people's ratings, as a share of the scale."""
-LONGEST_PATH = 3
+MAX_PATH_LENGTH = 3
 RATINGS_READ_PER_HOP = 30_000_000
 
 
@@ -44,8 +44,8 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Voters:
-    """People at one distance from the asker, best first. A rating r counts as sign·r + shift."""
+class Neighbourhood:
+    """Voters at one distance from the asker, best first. A rating r counts as sign·r + shift."""
 
     users: Ints
     widths: Ints
@@ -54,7 +54,7 @@ class Voters:
     shifts: Floats
     only_best: bool = False
     """Whether the first voter to have rated an item decides it alone."""
-    previous: "tuple[Voters, Ints] | None" = None
+    previous: "tuple[Neighbourhood, Ints] | None" = None
     """The voters one hammock nearer, and through which of them each path runs."""
 
     def path(self, voter: int) -> list[tuple[int, int]]:
@@ -63,7 +63,7 @@ class Voters:
         return [*before, (int(self.users[voter]), int(self.widths[voter]))]
 
 
-class Neighbours:
+class NeighbourSearch:
     def __init__(self, graph: Incidence, scale: Scale, width: int) -> None:
         self._graph, self._scale, self._width = graph, scale, width
         self._lists = graph.by_item.indptr, graph.by_item.items, graph.by_item.values
@@ -71,26 +71,26 @@ class Neighbours:
             lambda user: self._predictors(History.of(graph.by_user, user))
         )
 
-    def majority(self, history: History) -> Iterator[Voters]:
+    def majority(self, history: History) -> Iterator[Neighbourhood]:
         """Whoever agrees, on liking or not, about most of the shared items."""
         users, (shared, agreed, *_) = self._compare(history)
         agreeing = np.flatnonzero(2 * agreed > shared)
         order = agreeing[np.argsort(-shared[agreeing], kind="stable")]
         yield _as_rated(users[order], shared[order])
 
-    def likeminds(self, history: History) -> Iterator[Voters]:
+    def likeminds(self, history: History) -> Iterator[Neighbourhood]:
         """Everyone, by Σ closeness × log₂(n) / n over n shared items. The best rater decides."""
         users, (shared, _, distance, *_) = self._compare(history)
         closeness = shared - distance / ((self._scale.high - self._scale.low) or 1)
         order = np.argsort(-closeness * np.log2(shared) / shared, kind="stable")
         yield replace(_as_rated(users[order], shared[order]), only_best=True)
 
-    def horting(self, history: History) -> Iterator[Voters]:
+    def horting(self, history: History) -> Iterator[Neighbourhood]:
         """Whoever predicts the asker, then whoever predicts those (Aggarwal et al. 1999)."""
         voters = self._predictors(history)
         seen = np.arange(self._graph.by_user.n_users) == history.user
         yield voters
-        for _ in range(LONGEST_PATH - 1):
+        for _ in range(MAX_PATH_LENGTH - 1):
             if not len(voters.users):
                 return
             seen[voters.users] = True
@@ -104,20 +104,22 @@ class Neighbours:
         near = near[near != history.user]
         return near, sums[near].T
 
-    def _predictors(self, history: History) -> Voters:
+    def _predictors(self, history: History) -> Neighbourhood:
         users, (shared, _, _, mine, theirs) = self._compare(history)
         shifts = np.zeros((self._graph.by_user.n_users, 2))
         shifts[users] = np.c_[mine - theirs, mine + theirs] / shared[:, None]
-        errors = misfits(*_typed(history), self._lists, shifts)[users] / shared[:, None]
+        errors = mapping_errors(*_typed(history), self._lists, shifts)[users] / shared[:, None]
         # Rounding must not turn a tie between the two signs into an inversion.
         inverse = errors[:, 1] < errors[:, 0] - 1e-9
         allowed = HORTING_ERROR * (self._scale.high - self._scale.low) + 1e-9
         close = np.flatnonzero(errors.min(axis=1) <= allowed)
         close = close[np.argsort(-shared[close], kind="stable")]
         users, inverse = users[close], inverse[close].astype(int)
-        return Voters(users, shared[close].astype(int), 1.0 - 2 * inverse, shifts[users, inverse])
+        return Neighbourhood(
+            users, shared[close].astype(int), 1.0 - 2 * inverse, shifts[users, inverse]
+        )
 
-    def _next_hop(self, voters: Voters, seen: Mask) -> Voters:
+    def _next_hop(self, voters: Neighbourhood, seen: Mask) -> Neighbourhood:
         """Compose the maps. On large data only the best voters lead on, which bounds the work."""
         ratings, parts, read = self._graph.by_user, [], 0
         for via, user in enumerate(voters.users.tolist()):
@@ -130,11 +132,11 @@ class Neighbours:
             if read > RATINGS_READ_PER_HOP:
                 break
         users, widths, signs, shifts, through = map(np.concatenate, zip(*parts, strict=True))
-        return Voters(users, widths, signs, shifts, previous=(voters, through))
+        return Neighbourhood(users, widths, signs, shifts, previous=(voters, through))
 
 
-def _as_rated(users: Ints, shared: Floats) -> Voters:
-    return Voters(users, shared.astype(int), np.ones(len(users)), np.zeros(len(users)))
+def _as_rated(users: Ints, shared: Floats) -> Neighbourhood:
+    return Neighbourhood(users, shared.astype(int), np.ones(len(users)), np.zeros(len(users)))
 
 
 def _typed(history: History) -> tuple[Ints, Floats]:

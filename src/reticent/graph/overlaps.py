@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from reticent.arrays import Ints
 from reticent.data.ratings import Ratings
 from reticent.execution.threads import blocks, in_order
-from reticent.graph.incidence import transposed
+from reticent.graph.incidence import adjacency, transposed
 from reticent.kernels.bitsets import fill_overlaps, path_lengths, widest_forest
 from reticent.measures.estimate import Estimate
 
@@ -29,7 +29,7 @@ def count_overlaps(ratings: Ratings) -> Ints:
     np.add.at(bits.ravel(), cells, np.uint64(1) << bit.astype(np.uint64))
 
     rare = replace(ratings, times=None).keep(~is_popular)
-    lists = [(side.indptr, side.items) for side in (rare, transposed(rare))]
+    lists = adjacency(rare), adjacency(transposed(rare))
     out = np.empty((users, users), np.uint16 if ratings.per_user().max() < 2**16 else np.uint32)
     jobs = in_order(
         lambda rows: fill_overlaps(out, rows.start, rows.stop, bits, *lists), blocks(users, 64)

@@ -11,7 +11,7 @@ from reticent.data.scale import Scale
 from reticent.errors import ReticentError, listing
 from reticent.graph.crossings import check_width
 from reticent.graph.incidence import Incidence
-from reticent.graph.neighbours import History, Neighbours, Voters
+from reticent.graph.neighbours import History, Neighbourhood, NeighbourSearch
 
 METHODS = ("majority", "likeminds", "horting")
 
@@ -22,27 +22,29 @@ def benefit(width: float, length: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
+class Predictions:
     """What the voters at one distance say of the items that they rated, best item first."""
 
-    voters: Voters
+    voters: Neighbourhood
     items: Ints
     predicted: Floats
     supporters: Ints
     """How many voters like each item. A guard puts 0 where it hides the number."""
-    witnesses: Ints
+    explained_by: Ints
     """The voter whose path explains each item."""
 
-    def keep(self, kept: Mask | Ints) -> "Verdicts":
+    def keep(self, kept: Mask | Ints) -> "Predictions":
         items, predicted = self.items[kept], self.predicted[kept]
-        return Verdicts(self.voters, items, predicted, self.supporters[kept], self.witnesses[kept])
+        return Predictions(
+            self.voters, items, predicted, self.supporters[kept], self.explained_by[kept]
+        )
 
     def path(self, position: int) -> list[tuple[int, int]]:
-        return self.voters.path(self.witnesses[position])
+        return self.voters.path(self.explained_by[position])
 
 
 class Recommends(Protocol):
-    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
+    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Predictions]:
         """The unrated items that the asker should like, shortest paths first."""
 
 
@@ -52,31 +54,31 @@ class Recommender:
         if method not in METHODS:
             raise ReticentError(f"There is no method {method!r}. Choose from {listing(METHODS)}.")
         self._graph, self._scale = graph, scale
-        neighbours = Neighbours(graph, scale, width)
-        self._voters: Callable[[History], Iterator[Voters]] = getattr(neighbours, method)
+        neighbours = NeighbourSearch(graph, scale, width)
+        self._voters: Callable[[History], Iterator[Neighbourhood]] = getattr(neighbours, method)
 
-    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
-        for verdicts in self.predict(history, among):
-            yield verdicts.keep(self._scale.liked(verdicts.predicted))
+    def recommend(self, history: History, among: Ints | None = None) -> Iterator[Predictions]:
+        for predictions in self.predict(history, among):
+            yield predictions.keep(self._scale.liked(predictions.predicted))
 
-    def predict(self, history: History, among: Ints | None = None) -> Iterator[Verdicts]:
+    def predict(self, history: History, among: Ints | None = None) -> Iterator[Predictions]:
         """Liked or not. Each item is judged once, by the nearest voters who rated it."""
         waiting = np.full(self._graph.by_user.n_items, among is None)
         if among is not None:
             waiting[among] = True
         waiting[history.items] = False
         for voters in self._voters(history):
-            verdicts = self._count(voters, *self._ballots(voters, waiting))
-            yield verdicts
-            waiting[verdicts.items] = False
+            predictions = self._aggregate(voters, *self._ratings_by(voters, waiting))
+            yield predictions
+            waiting[predictions.items] = False
             if not waiting.any():
                 return
 
-    def _ballots(self, voters: Voters, waiting: Mask) -> tuple[Ints, Ints, Floats]:
+    def _ratings_by(self, voters: Neighbourhood, waiting: Mask) -> tuple[Ints, Ints, Floats]:
         """The voters' ratings of the waiting items, read from whichever side has fewer."""
         by_user, items = self._graph.by_user, np.flatnonzero(waiting)
-        cast = by_user.indptr[voters.users + 1] - by_user.indptr[voters.users]
-        if cast.sum() < self._graph.popularity[items].sum():
+        n_rated = by_user.indptr[voters.users + 1] - by_user.indptr[voters.users]
+        if n_rated.sum() < self._graph.popularity[items].sum():
             rows = replace(by_user, times=None).take_users(voters.users)
             rows = rows.keep(waiting[rows.items])
             return rows.users(), rows.items, rows.values
@@ -86,7 +88,9 @@ class Recommender:
         columns = columns.keep(place[columns.items] >= 0)
         return place[columns.items], items[columns.users()], columns.values
 
-    def _count(self, voters: Voters, voter: Ints, item: Ints, rating: Floats) -> Verdicts:
+    def _aggregate(
+        self, voters: Neighbourhood, voter: Ints, item: Ints, rating: Floats
+    ) -> Predictions:
         scale, n_items = self._scale, self._graph.by_user.n_items
         rating = np.clip(voters.signs[voter] * rating + voters.shifts[voter], scale.low, scale.high)
         liked = scale.liked(rating)
@@ -94,17 +98,17 @@ class Recommender:
         items = np.flatnonzero(raters)
         supporters = np.bincount(item[liked], minlength=n_items)[items]
 
-        # The witness is the best voter who likes the item, unless the best of all decides.
+        # An item is explained by the best voter who likes it, unless the best of all decides.
         everyone = len(voters.users)
         first = np.full(n_items, 2 * everyone)
         np.minimum.at(first, item, voter + everyone * ~(liked | voters.only_best))
-        witnesses = first[items] % max(everyone, 1)
+        explained_by = first[items] % max(everyone, 1)
         if voters.only_best:
             deciding = voter == first[item]
             predicted = np.zeros(len(items))
             predicted[np.searchsorted(items, item[deciding])] = rating[deciding]
-            order = np.lexsort((-supporters, witnesses, -predicted))
+            order = np.lexsort((-supporters, explained_by, -predicted))
         else:
             predicted = np.bincount(item, rating, n_items)[items] / raters[items]
             order = np.lexsort((-predicted, raters[items] - 2 * supporters))
-        return Verdicts(voters, items, predicted, supporters, witnesses).keep(order)
+        return Predictions(voters, items, predicted, supporters, explained_by).keep(order)

@@ -8,8 +8,8 @@ from scipy import stats
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.ratings import Ratings
 from reticent.execution.threads import in_order
-from reticent.graph.incidence import transposed
-from reticent.kernels.widest import spread
+from reticent.graph.incidence import adjacency, transposed
+from reticent.kernels.hammock_search import breadth_first
 from reticent.measures.estimate import Estimate
 
 EDGE_SAMPLE = 400
@@ -26,14 +26,14 @@ class SampledHammocks:
     def components(self, width: int) -> Ints:
         # The most active users go first, as they clear the lists of raters soonest.
         sources = np.argsort(-self._sizes, kind="stable")
-        origins = self._spread(sources, self._sizes >= width, width)[0]
+        origins = self._search(sources, self._sizes >= width, width)[0]
         alone = np.arange(len(origins))
         return np.unique(np.where(origins < 0, alone, origins), return_inverse=True)[1]
 
     def edges(self, width: int) -> Estimate:
         """Half of the sum of degrees, by Hansen and Hurwitz's estimator."""
-        chances, tallies = self._overlap_sample
-        return _mean(np.array([tally[width:].sum() for tally in tallies]) / chances / 2)
+        chances, histograms = self._overlap_sample
+        return _mean(np.array([histogram[width:].sum() for histogram in histograms]) / chances / 2)
 
     def mean_path(self, width: int, components: Ints) -> Estimate | None:
         """A source is drawn in proportion to the pairs that it is in, so its mean is unbiased."""
@@ -42,16 +42,16 @@ class SampledHammocks:
             return None
 
         def mean_from(source: int) -> float:
-            lengths = self._spread(np.array([source]), components == components[source], width)[1]
+            lengths = self._search(np.array([source]), components == components[source], width)[1]
             return float(lengths.sum() / partners[source])
 
         rng = np.random.default_rng(width)
         sources = rng.choice(len(partners), PATH_SAMPLE, p=partners / partners.sum())
         return _mean(np.array(list(in_order(mean_from, sources))))
 
-    def _spread(self, sources: Ints, allowed: Mask, width: int) -> tuple[Ints, Ints]:
-        lists = [(side.indptr, side.items) for side in (self._by_user, self._by_item)]
-        return spread(sources, allowed, width, *lists)
+    def _search(self, sources: Ints, allowed: Mask, width: int) -> tuple[Ints, Ints]:
+        lists = adjacency(self._by_user), adjacency(self._by_item)
+        return breadth_first(sources, allowed, width, *lists)
 
     @cached_property
     def _overlap_sample(self) -> tuple[Floats, list[Ints]]:
@@ -63,11 +63,11 @@ class SampledHammocks:
         users = np.random.default_rng(0).choice(len(chances), EDGE_SAMPLE, p=chances)
         raters = self._by_item.matrix()
 
-        def tally(user: int) -> Ints:
+        def histogram(user: int) -> Ints:
             shared = self._by_user.take_users(np.array([user])).matrix() @ raters
             return np.bincount(shared.data[shared.indices != user].astype(int))
 
-        return chances[users], list(in_order(tally, users))
+        return chances[users], list(in_order(histogram, users))
 
 
 def _mean(sample: Floats) -> Estimate:

@@ -8,7 +8,7 @@ from scipy.stats import beta
 from reticent.arrays import Ints
 from reticent.graph.crossings import Crossings
 
-MOST_EXACT_USERS = 20_000
+MAX_EXACT_USERS = 20_000
 SAMPLED_CROSSERS = 1000
 
 
@@ -23,7 +23,7 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class Step:
+class WidthStep:
     """A bridge at every width above the previous step's, up to this one."""
 
     width: int
@@ -41,7 +41,7 @@ class Bridge:
     crowd: int
     """Always exact."""
     exposed: bool
-    by_width: tuple[Step, ...]
+    by_width: tuple[WidthStep, ...]
     sampled: int | None
     """How many people `by_width` was estimated from. None if it is exact."""
 
@@ -106,7 +106,7 @@ class _Reaches:
         self._crossings = crossings
         self._known: dict[int, Ints] = {}
         # One order for all bridges makes their samples overlap.
-        self.lots = np.random.default_rng(0).permutation(len(crossings.data.users))
+        self.sample_order = np.random.default_rng(0).permutation(len(crossings.data.users))
 
     def of(self, users: Ints, pair: tuple[int, int]) -> Ints:
         return np.array([self._into(users, domain) for domain in pair])
@@ -122,10 +122,10 @@ class _Reaches:
 
 def _profile(
     crossings: Crossings, reaches: _Reaches, pair: tuple[int, int]
-) -> tuple[tuple[Step, ...], int | None]:
+) -> tuple[tuple[WidthStep, ...], int | None]:
     everyone = measured = crossings.crossers(*pair)
-    if len(crossings.data.users) > MOST_EXACT_USERS and len(everyone) > SAMPLED_CROSSERS:
-        measured = everyone[np.argsort(reaches.lots[everyone])[:SAMPLED_CROSSERS]]
+    if len(crossings.data.users) > MAX_EXACT_USERS and len(everyone) > SAMPLED_CROSSERS:
+        measured = everyone[np.argsort(reaches.sample_order[everyone])[:SAMPLED_CROSSERS]]
     both = reaches.of(measured, pair)
     widths = np.unique(both[both > 0])
     crowd, holding = (
@@ -133,10 +133,10 @@ def _profile(
         for reach in (both.max(axis=0), both.min(axis=0))
     )
     if measured is everyone:
-        return tuple(Step(*row) for row in np.c_[widths, crowd, holding].tolist()), None
+        return tuple(WidthStep(*row) for row in np.c_[widths, crowd, holding].tolist()), None
     crowds, holders = (_scaled(hits, len(measured), len(everyone)) for hits in (crowd, holding))
     steps = [
-        Step(width, crowd[0], holding[0], (crowd[1], crowd[2]), (holding[1], holding[2]))
+        WidthStep(width, crowd[0], holding[0], (crowd[1], crowd[2]), (holding[1], holding[2]))
         for width, crowd, holding in zip(widths.tolist(), crowds, holders, strict=True)
     ]
     return tuple(steps), len(measured)
@@ -161,8 +161,8 @@ def _describe_domains(crossings: Crossings) -> tuple[Domain, ...]:
     order = np.lexsort((-crossings.graph.popularity, domains.of_item))
     starts = np.searchsorted(domains.of_item[order], np.arange(len(domains.names) + 1))
     residents = np.bincount(domains.homes + 1, minlength=len(domains.names) + 1)[1:]
-    shelves = np.split(order, starts)[1:-1]
+    domain_items = np.split(order, starts)[1:-1]
     return tuple(
-        Domain(name, len(shelf), int(users), tuple(titles[item] for item in shelf[:3]))
-        for name, shelf, users in zip(domains.names, shelves, residents, strict=True)
+        Domain(name, len(items), int(users), tuple(titles[item] for item in items[:3]))
+        for name, items, users in zip(domains.names, domain_items, residents, strict=True)
     )

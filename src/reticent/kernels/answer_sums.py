@@ -1,7 +1,5 @@
 """The split search's inner loop: add each user's sums to the questions that they can answer."""
 
-import numpy as np
-
 from reticent.arrays import Floats, Ints
 from reticent.kernels.compiled import kernel
 
@@ -23,12 +21,3 @@ def add_by_answer(
                 liked = 1 if votes[at] > 0 else 0
                 for column in range(rows.shape[1]):
                     sums[cell, liked, column] += rows[user, column]
-
-
-def add_by_answer_plainly(
-    indptr: Ints, items: Ints, votes: Ints, groups: Ints, cells: Ints, rows: Floats, sums: Floats
-) -> None:
-    users = np.repeat(np.arange(len(groups)), np.diff(indptr))
-    cell = cells[groups[users], items]
-    kept = (groups[users] >= 0) & (cell >= 0)
-    np.add.at(sums, (cell[kept], (votes[kept] > 0).astype(int)), rows[users[kept]])

@@ -26,7 +26,7 @@ def compare(
 
 
 @kernel
-def misfits(
+def mapping_errors(
     items: Ints, values: Floats, by_item: tuple[Ints, Ints, Floats], shifts: Floats
 ) -> Floats:
     """Per user, Σ|s·theirs + t − mine| for s = 1 and s = −1. `shifts` holds the two t."""

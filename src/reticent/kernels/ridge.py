@@ -36,16 +36,6 @@ def solve_ridge(equations: Floats, priors: Floats, penalty: float) -> tuple[Floa
     return solutions, gains
 
 
-def solve_ridge_plainly(equations: Floats, priors: Floats, penalty: float) -> tuple[Floats, Floats]:
-    size = priors.shape[-1]
-    rows, columns = triangle(size)
-    grams = np.empty((len(equations), size, size))
-    grams[:, rows, columns] = grams[:, columns, rows] = equations[:, :-size]
-    slopes = equations[:, -size:] - (grams @ priors[..., None])[..., 0]
-    steps = np.linalg.solve(grams + penalty * np.eye(size), slopes[..., None])[..., 0]
-    return priors + steps, (slopes * steps).sum(axis=1)
-
-
 @kernel
 def _solve_in_place(equations: Floats, penalty: float, solutions: Floats, gains: Floats) -> None:
     size = solutions.shape[1]

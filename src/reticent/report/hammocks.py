@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from reticent.graph.experiments import Errors
+from reticent.graph.experiments import ErrorGroup
 from reticent.graph.hammocks import AtWidth
-from reticent.measures.estimate import Estimate
 from reticent.report.page import render_page
 from reticent.report.plots import Series, line_plot
 from reticent.workflows.hammocks import HammockStudy
@@ -38,10 +37,10 @@ def render_hammocks(study: HammockStudy) -> str:
         "risk": _risk(shapes, "Risk by width"),
         "clubs": _risk(found.three_clubs, "Risk by width for three clubs"),
     }
-    return render_page("hammocks.html", study=study, found=found, plots=plots, figure=_figure)
+    return render_page("hammocks.html", study=study, found=found, plots=plots)
 
 
-def _errors(groups: Sequence[Errors], method: str, x_label: str) -> Markup | None:
+def _errors(groups: Sequence[ErrorGroup], method: str, x_label: str) -> Markup | None:
     if not groups:
         return None
     x = [group.x for group in groups]
@@ -53,12 +52,6 @@ def _errors(groups: Sequence[Errors], method: str, x_label: str) -> Markup | Non
 
 
 def _risk(rows: Sequence[AtWidth], description: str) -> Markup:
-    risks = {row.width: risk for row in rows if (risk := _figure(row, "risk")) is not None}
+    risks = {row.width: risk for row in rows if (risk := row.figure("risk")) is not None}
     line = Series("Risk", list(risks), list(risks.values()))
     return line_plot([line], description, x_label=WIDTH, y_label="Risk, l(w) − l(w + 1)")
-
-
-def _figure(row: AtWidth, name: str) -> float | Estimate | None:
-    value: float | None = getattr(row, name)
-    sampled = value is not None and name in row.intervals
-    return Estimate(value or 0, *row.intervals[name]) if sampled else value

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -79,20 +79,10 @@ def to_svg(axes: Axes, description: str) -> Markup:
     return Markup('<svg role="img" aria-label="{}"').format(description) + Markup(drawing)
 
 
-def line_plot(
-    series: Sequence[Series],
-    description: str,
-    *,
-    x_label: str,
-    y_label: str,
-    baseline: tuple[str, float] | None = None,
-) -> Markup:
-    """The baseline is a named, dashed level."""
+def line_plot(series: Sequence[Series], description: str, *, x_label: str, y_label: str) -> Markup:
     with canvas() as axes:
         for index, line in enumerate(series):
             draw_series(axes, line, index)
-        if baseline:
-            axes.axhline(baseline[1], label=baseline[0], color=MUTED, linestyle="--", linewidth=1)
         if all(float(x).is_integer() for line in series for x in line.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.set(xlabel=x_label, ylabel=y_label)
@@ -100,26 +90,10 @@ def line_plot(
         return to_svg(axes, description)
 
 
-def bar_plot(
-    bars: Mapping[str, float | Estimate], description: str, *, x_label: str, start: float = 0.0
-) -> Markup:
-    """Horizontal bars that grow from `start`, such as 0.5 for an AUC, with their intervals."""
-    with canvas(height=0.8 + 0.3 * len(bars)) as axes:
-        for row, bar in enumerate(bars.values()):
-            axes.barh(row, _value(bar) - start, left=start, height=0.6, color=COLOURS[0])
-            if isinstance(bar, Estimate):
-                axes.hlines(row, bar.low, bar.high, color=INK)
-        axes.set_yticks(range(len(bars)), [_shortened(label) for label in bars])
-        axes.invert_yaxis()
-        axes.grid(axis="y", visible=False)
-        axes.set_xlabel(x_label)
-        return to_svg(axes, description)
-
-
 def draw_series(axes: Axes, series: Series, index: int) -> None:
     """Draw in the theme's index-th colour and marker."""
     colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-    values = [_value(y) for y in series.y]
+    values = [y.value if isinstance(y, Estimate) else y for y in series.y]
     axes.plot(series.x, values, label=series.label, color=colour, marker=marker)
     bands = [y for y in series.y if isinstance(y, Estimate)]
     if len(bands) == len(values):
@@ -136,10 +110,6 @@ def add_legend(axes: Axes) -> None:
         figure = axes.figure.figure
         figure.set_figheight(figure.get_figheight() + LEGEND_ROW * -(-len(lines) // columns))
         figure.legend(lines, labels, loc="outside lower center", ncols=columns)
-
-
-def _value(figure: float | Estimate) -> float:
-    return figure.value if isinstance(figure, Estimate) else figure
 
 
 def _shortened(label: str) -> str:

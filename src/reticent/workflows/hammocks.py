@@ -9,11 +9,11 @@ from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.graph import experiments
 from reticent.graph.crossings import check_width
-from reticent.graph.experiments import BenefitCurve, Errors
+from reticent.graph.experiments import BenefitCurve, ErrorGroup
 from reticent.graph.hammocks import AtWidth, Hammocks
 from reticent.graph.overlaps import ExactHammocks
 
-MOST_WIDTHS = 1000
+MAX_WIDTHS = 1000
 PLOTTED_WIDTHS = (*range(1, 10), *range(10, 30, 2), *range(30, 60, 5), 60, 70, 85, 100, 125, 150)
 EXPERIMENT_USERS, EXPERIMENT_RATINGS = 8000, 1_200_000
 
@@ -22,9 +22,9 @@ EXPERIMENT_USERS, EXPERIMENT_RATINGS = 8000, 1_200_000
 class Experiments:
     users: int
     """How many users the errors and benefits were measured on. Large data is sampled."""
-    error_by_width: list[Errors]
+    error_by_width: list[ErrorGroup]
     horting_width: int
-    error_by_length: list[Errors]
+    error_by_length: list[ErrorGroup]
     benefit_by_ratings: list[BenefitCurve]
     shapes: list[AtWidth]
     three_clubs: list[AtWidth]
@@ -52,9 +52,9 @@ def parse_widths(text: str) -> list[int]:
             raise ReticentError(f"{part!r} is not a width. Write them as in 1,5,16-20.") from None
         check_width(low)
         check_width(high)
-        widths.update(range(min(low, high), max(low, high) + 1)[: MOST_WIDTHS + 1])
-        if len(widths) > MOST_WIDTHS:
-            raise ReticentError(f"The limit is {MOST_WIDTHS:,} widths at a time. Ask for fewer.")
+        widths.update(range(min(low, high), max(low, high) + 1)[: MAX_WIDTHS + 1])
+        if len(widths) > MAX_WIDTHS:
+            raise ReticentError(f"The limit is {MAX_WIDTHS:,} widths at a time. Ask for fewer.")
     return sorted(widths)
 
 
@@ -62,7 +62,7 @@ def hammocks(
     data: Dataset, *, widths: Sequence[int] | None = None, with_experiments: bool = False
 ) -> HammockStudy:
     graph = Hammocks(data.ratings)
-    rows = graph.measure(widths or graph.telling_widths())
+    rows = graph.measure(widths or graph.default_widths())
     found = _run_experiments(data, graph, rows) if with_experiments else None
     return HammockStudy(len(data.users), graph.sampled, graph.splits(), rows, found)
 
@@ -81,6 +81,6 @@ def _run_experiments(data: Dataset, whole: Hammocks, rows: list[AtWidth]) -> Exp
         horting_width=width,
         error_by_length=experiments.error_by_length(data, width) if rated else [],
         benefit_by_ratings=experiments.benefit_by_ratings(data, graph),
-        shapes=rows if whole.sampled else whole.measure(whole.telling_widths(PLOTTED_WIDTHS)),
+        shapes=rows if whole.sampled else whole.measure(whole.default_widths(PLOTTED_WIDTHS)),
         three_clubs=Hammocks(experiments.three_clubs()).measure(range(1, 13)),
     )

@@ -12,11 +12,11 @@ from reticent.errors import ReticentError
 from reticent.graph.crossings import MIN_CROWD, WIDTH, Crossings
 from reticent.graph.incidence import Incidence
 from reticent.graph.neighbours import History
-from reticent.graph.recommender import Recommender, Recommends, Verdicts, benefit
+from reticent.graph.recommender import Predictions, Recommender, Recommends, benefit
 
 
 @dataclass(frozen=True)
-class Recommendation:
+class ExplainedItem:
     item: str
     title: str
     predicted: float | None
@@ -45,7 +45,7 @@ class Recommendations:
     user: str
     method: str
     guarded: bool
-    recommendations: list[Recommendation]
+    recommendations: list[ExplainedItem]
 
 
 def recommend(
@@ -74,10 +74,10 @@ def recommend(
     return Recommendations(user, method, guard, entries), kept_out
 
 
-def best(recommender: Recommends, history: History, top: int) -> Iterator[tuple[Verdicts, int]]:
+def best(recommender: Recommends, history: History, top: int) -> Iterator[tuple[Predictions, int]]:
     """Longer paths are followed only if the shorter ones leave places to fill."""
     answers = recommender.recommend(history)
-    ranked = ((verdicts, at) for verdicts in answers for at in range(len(verdicts.items)))
+    ranked = ((predictions, at) for predictions in answers for at in range(len(predictions.items)))
     return islice(ranked, min(top, 2**31))
 
 
@@ -87,7 +87,9 @@ def withheld(
     data, domains = rule.crossings.data, rule.crossings.domains
     if len(domains.names) < 2:
         return []
-    items = np.array([verdicts.items[at] for verdicts, at in best(recommender, history, top)], int)
+    items = np.array(
+        [predictions.items[at] for predictions, at in best(recommender, history, top)], int
+    )
     home = domains.names[domains.homes[history.user]]
     return [
         Withheld(data.items[item], data.titles[item], (home, domains.names[domain]), int(needed))
@@ -98,14 +100,14 @@ def withheld(
     ]
 
 
-def _explained(data: Dataset, verdicts: Verdicts, at: int, guarded: bool) -> Recommendation:
-    people, widths = zip(*verdicts.path(at), strict=True)
-    return Recommendation(
-        item=data.items[verdicts.items[at]],
-        title=data.titles[verdicts.items[at]],
-        predicted=None if data.scale.implicit else float(verdicts.predicted[at]),
+def _explained(data: Dataset, predictions: Predictions, at: int, guarded: bool) -> ExplainedItem:
+    people, widths = zip(*predictions.path(at), strict=True)
+    return ExplainedItem(
+        item=data.items[predictions.items[at]],
+        title=data.titles[predictions.items[at]],
+        predicted=None if data.scale.implicit else float(predictions.predicted[at]),
         path=tuple(None if guarded else data.users[person] for person in people),
         widths=widths,
-        supporters=int(verdicts.supporters[at]) or None,
+        supporters=int(predictions.supporters[at]) or None,
         benefit=benefit(min(widths), len(widths)),
     )

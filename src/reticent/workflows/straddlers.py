@@ -12,7 +12,7 @@ from reticent.graph.recommender import Recommender
 
 
 @dataclass(frozen=True)
-class Attack:
+class StraddlerAttack:
     attribute: str | None
     undefended: Unmasking
     guarded: Probing
@@ -27,13 +27,13 @@ def choose_attribute(data: Dataset, name: str | None) -> str | None:
     return max(attributes, key=lambda attribute: attribute.numeric).name if attributes else None
 
 
-def attack_straddlers(crossings: Crossings, attribute: str | None) -> Attack:
+def attack_straddlers(crossings: Crossings, attribute: str | None) -> StraddlerAttack:
     data = crossings.data
     recommender = Recommender(crossings.graph, data.scale, "majority", crossings.width)
     undefended = unmask(crossings, attribute, recommender)
     guarded = probe(crossings, Guarded(recommender, CrowdRule(crossings)))
     if attribute is None or not find_spec("opendp"):
-        return Attack(attribute, undefended, guarded, None)
+        return StraddlerAttack(attribute, undefended, guarded, None)
 
     from reticent.defences.ledger import Ledger
     from reticent.defences.private_statistics import PrivateStatistics
@@ -42,4 +42,4 @@ def attack_straddlers(crossings: Crossings, attribute: str | None) -> Attack:
         pursue(data, victim.lead, attribute, PrivateStatistics(data, Ledger.in_memory()))
         for victim in undefended.victims
     )
-    return Attack(attribute, undefended, guarded, private)
+    return StraddlerAttack(attribute, undefended, guarded, private)

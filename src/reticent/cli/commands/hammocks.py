@@ -1,15 +1,12 @@
 """reticent hammocks"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, say
-
-if TYPE_CHECKING:
-    from reticent.graph.hammocks import AtWidth
 
 _COLUMNS = {
     "width": ("width", ""),
@@ -56,7 +53,10 @@ def command(
     if json:
         return print_json(study)
 
-    rows = [[_cell(row, name) for name in _COLUMNS] for row in study.widths]
+    rows = [
+        [_cell(row.figure(name), spec) for name, (_, spec) in _COLUMNS.items()]
+        for row in study.widths
+    ]
     print_table([header for header, _ in _COLUMNS.values()], rows, "r")
     say("\nPeople and items are the shares that the largest component reaches.")
     if study.sampled:
@@ -67,9 +67,5 @@ def command(
     return None
 
 
-def _cell(row: "AtWidth", name: str) -> str:
-    value, spec = getattr(row, name), _COLUMNS[name][1]
-    if name in row.intervals:
-        low, high = row.intervals[name]
-        return f"{value:{spec}} ({low:{spec}} to {high:{spec}})"
-    return "-" if value is None else format(value, spec)
+def _cell(figure: object, spec: str) -> str:
+    return "-" if figure is None else format(figure, spec)

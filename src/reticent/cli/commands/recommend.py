@@ -9,7 +9,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
-    from reticent.workflows.recommend import Recommendation
+    from reticent.workflows.recommend import ExplainedItem
 
 
 @reads_data
@@ -59,7 +59,7 @@ def command(
         )
 
 
-def _row(entry: "Recommendation", min_crowd: int) -> list[str]:
+def _row(entry: "ExplainedItem", min_crowd: int) -> list[str]:
     hops = zip(entry.path, entry.widths, strict=True)
     return [
         entry.item,

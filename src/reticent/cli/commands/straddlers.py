@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from reticent.attacks.two_step import Victim
     from reticent.data.dataset import Dataset
     from reticent.graph.straddlers import Bridge, Straddlers
-    from reticent.workflows.straddlers import Attack
+    from reticent.workflows.straddlers import StraddlerAttack
 
 _WIDTHS_SHOWN = (1, 2, 5, 10, 20, 50)
 _ITEMS_SHOWN = 2
@@ -103,7 +103,7 @@ def _crowd(bridge: "Bridge", width: int, exact_width: int) -> str:
     return f"{step.crowd:,}" if step else "none sampled" if bridge.sampled else "0"
 
 
-def _print_attack(attack: "Attack") -> None:
+def _print_attack(attack: "StraddlerAttack") -> None:
     probing, victims = attack.undefended.probing, attack.undefended.victims
     say(f"\nProbing found {len(probing.leads)} leads in {probing.queries:,} queries.")
     if probing.leads:

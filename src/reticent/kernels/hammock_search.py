@@ -89,7 +89,7 @@ def reaches(
 
 
 @kernel
-def spread(
+def breadth_first(
     sources: Ints, allowed: Mask, width: int, by_user: tuple[Ints, Ints], by_item: tuple[Ints, Ints]
 ) -> tuple[Ints, Ints]:
     """Breadth-first search over hammocks among the allowed users, from each source in turn.
