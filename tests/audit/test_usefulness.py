@@ -1,41 +1,35 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from reticent.data.scale import IMPLICIT
 from reticent.measures.release import Release
-from reticent.measures.usefulness import UsefulnessJudge, usefulness_kept
+from reticent.measures.usefulness import usefulness_kept
 
 
-@pytest.fixture(scope="module")
-def judge(data):
-    return UsefulnessJudge(data, seed=10)
-
-
-def test_a_shuffled_copy_keeps_everything(data, judge):
+def test_a_shuffled_copy_keeps_everything(data):
     order = np.random.default_rng(10).permutation(600)
-    kept = judge.judge(Release(data, data.ratings.take_users(order), order))
+    kept = usefulness_kept(Release(data, data.ratings.take_users(order), order))
     assert (kept.ndcg.ratio.value, kept.rmse.ratio.value) == (1, 1)
     assert kept.ndcg.source.low > kept.ndcg.baseline.high
     assert kept.rmse.source.high < kept.rmse.baseline.low
 
 
-def test_scrambled_values_cost_accuracy_but_not_ranking(data, judge):
+def test_scrambled_values_cost_accuracy_but_not_ranking(data):
     values = np.random.default_rng(10).permutation(data.ratings.values)
-    kept = judge.judge(Release.in_place(data, replace(data.ratings, values=values)))
+    kept = usefulness_kept(Release.in_place(data, replace(data.ratings, values=values)))
     assert kept.ndcg.ratio.value == 1
     assert kept.rmse.ratio.low > 1.1
 
 
-def test_dropping_ratings_costs_ranking(data, judge):
+def test_dropping_ratings_costs_ranking(data):
     few = data.ratings.keep(np.random.default_rng(10).random(len(data.ratings)) < 0.2)
-    assert judge.judge(Release.in_place(data, few)).ndcg.ratio.high < 0.9
+    assert usefulness_kept(Release.in_place(data, few)).ndcg.ratio.high < 0.9
 
 
-def test_users_left_out_of_a_release_count_against_it(data, judge):
+def test_users_left_out_of_a_release_count_against_it(data):
     half = np.arange(300)
-    assert judge.judge(Release(data, data.ratings.take_users(half), half)).ndcg.ratio.high < 0.9
+    assert usefulness_kept(Release(data, data.ratings.take_users(half), half)).ndcg.ratio.high < 0.9
 
 
 def test_clicks_have_no_rmse(data):

@@ -10,17 +10,17 @@ from sklearn.preprocessing import normalize
 from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.scale import IMPLICIT
-from reticent.defences.release.opinions import even_opinions
+from reticent.defences.release.importance import Importance
 from reticent.defences.release.parity import Parity
-from reticent.defences.release.worth import Worth
+from reticent.defences.release.values import match_values
 
 DATA = demo_data(users=1500, seed=10)
 GENDER, AGE = DATA.attributes["gender"], DATA.attributes["age"]
 OLDER = np.median(AGE.values) < AGE.values
 
 
-def parity_of(*attributes, ratings=DATA.ratings, scale=DATA.scale, opinions_too=False):
-    return Parity(ratings, scale, attributes, np.random.default_rng(0), opinions_too=opinions_too)
+def parity_of(*attributes, ratings=DATA.ratings, scale=DATA.scale, match_means=False):
+    return Parity(ratings, scale, attributes, np.random.default_rng(0), match_means=match_means)
 
 
 def thinned(*attributes, strength=1.0):
@@ -90,17 +90,19 @@ def test_opinions_are_evened_out_on_the_scale_or_by_removal_alone():
     parity = parity_of(GENDER)
     kept = parity.kept(1)
     before = DATA.ratings.keep(kept)
-    after = even_opinions(
-        DATA.ratings, kept, DATA.scale, parity.groups, 1, np.random.default_rng(0)
+    after = match_values(
+        DATA.ratings, kept, DATA.scale, parity.contrasts, 1, np.random.default_rng(0)
     )
-    removed = DATA.ratings.keep(parity_of(GENDER, opinions_too=True).kept(1))
+    removed = DATA.ratings.keep(parity_of(GENDER, match_means=True).kept(1))
     assert opinion_gap(before) > 0.25
     assert abs(opinion_gap(after)) < 0.12
     assert abs(opinion_gap(removed)) < 0.15
     assert set(after.values) <= set(DATA.scale.levels)
 
 
-def test_ratings_in_a_genre_that_the_user_likes_are_worth_more():
+def test_ratings_in_a_genre_that_the_user_likes_matter_more():
     ratings = DATA.ratings
-    worth = Worth(ratings, DATA.scale, np.random.default_rng(0)).given(np.ones(len(ratings), bool))
-    assert worth[ratings.values == 5].mean() > worth[ratings.values <= 2].mean() + 0.2
+    importance = Importance(ratings, DATA.scale, np.random.default_rng(0)).given(
+        np.ones(len(ratings), bool)
+    )
+    assert importance[ratings.values == 5].mean() > importance[ratings.values <= 2].mean() + 0.2

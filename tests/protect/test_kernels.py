@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import softmax
 
 from reticent.data.generated import demo_data
-from reticent.kernels.thinning import cell_products, support
+from reticent.kernels.thinning import cell_products, importance
 
 RATINGS = demo_data(users=30).ratings
 
@@ -15,26 +15,28 @@ def test_cell_products_are_the_rated_cells_of_the_full_product():
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
-def plain_support(slots, kept, weights, shortlist, wanted, sharpness):
-    rows = weights[slots][:, shortlist] * (slots >= 0)[:, None]
+def plain_importance(columns, kept, weights, shortlist, targets, inverse_temperature):
+    rows = weights[columns][:, shortlist] * (columns >= 0)[:, None]
     scores = rows[kept].sum(axis=0)
-    shares = softmax(np.where(wanted > 0, sharpness * scores / max(scores.max(), 1e-3), -np.inf))
-    slopes = rows @ (wanted - shares)
-    return slopes / np.sqrt(np.mean(slopes[slots >= 0] ** 2))
+    shares = softmax(
+        np.where(targets > 0, inverse_temperature * scores / max(scores.max(), 1e-3), -np.inf)
+    )
+    slopes = rows @ (targets - shares)
+    return slopes / np.sqrt(np.mean(slopes[columns >= 0] ** 2))
 
 
-def test_support_equals_its_plain_twin():
+def test_importance_equals_its_plain_twin():
     rng = np.random.default_rng(1)
-    slots = np.where(RATINGS.items % 7 == 0, -1, RATINGS.items).astype(np.int16)
+    columns = np.where(RATINGS.items % 7 == 0, -1, RATINGS.items).astype(np.int16)
     kept = rng.random(len(RATINGS)) < 0.8
     weights = rng.random((RATINGS.n_items, RATINGS.n_items), np.float32)
     shortlists = rng.integers(RATINGS.n_items, size=(30, 6)).astype(np.int16)
-    wanted = np.c_[rng.dirichlet(np.ones(5), 30), np.zeros(30)].astype(np.float32)
+    targets = np.c_[rng.dirichlet(np.ones(5), 30), np.zeros(30)].astype(np.float32)
 
-    found = support(RATINGS.indptr, slots, kept, weights, shortlists, wanted, 9.0)
+    found = importance(RATINGS.indptr, columns, kept, weights, shortlists, targets, 9.0)
     for user in range(30):
         span = RATINGS.span(user)
-        expected = plain_support(
-            slots[span], kept[span], weights, shortlists[user], wanted[user], 9
+        expected = plain_importance(
+            columns[span], kept[span], weights, shortlists[user], targets[user], 9
         )
         np.testing.assert_allclose(found[span], expected, atol=1e-3)

@@ -6,19 +6,19 @@ import pytest
 import reticent
 from reticent.attacks.probing import probe
 from reticent.data.attribute import Attribute
+from reticent.data.draws import user_keys
 from reticent.data.generated import demo_data
 from reticent.data.power_law import power_law_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
-from reticent.defences.release.crowding import Crowding
+from reticent.defences.release.generalisation import Generalisation
 from reticent.errors import LimitError
 from reticent.graph.crossings import Crossings
 from reticent.graph.straddlers import find_straddlers
 from reticent.measures.release import Release
-from reticent.measures.usefulness import usefulness_kept
-from reticent.workflows.protecting import finishing, hiding
-from reticent.workflows.protecting.rehearsal import without_held_out
+from reticent.measures.usefulness import held_out, usefulness_kept
+from reticent.workflows.protecting import anonymising, hiding
 
 FULL_DATA = demo_data(users=400, seed=10)
 GENDER = FULL_DATA.attributes["gender"]
@@ -58,8 +58,8 @@ def test_the_counts_are_those_of_the_release_and_nothing_is_invented(hidden):
     assert hidden.data.ratings.times is None
 
 
-def test_usefulness_is_rehearsed_without_exactly_the_ratings_that_are_scored():
-    known = without_held_out(DATA, DATA.ratings, seed=0)
+def test_usefulness_learns_nothing_from_the_ratings_that_it_holds_out():
+    known = DATA.ratings.keep(~held_out(user_keys(DATA.users), DATA.ratings, seed=0))
     assert len(known) == pytest.approx(0.8 * len(DATA.ratings), rel=0.02)
     assert usefulness_kept(Release.in_place(DATA, known), seed=0).rmse.ratio.value == 1
 
@@ -139,7 +139,7 @@ def test_max_unique_holds_in_an_independent_audit(remove_only):
 
 @pytest.mark.parametrize("keep_ids", [False, True])
 def test_histories_are_split_under_new_ids_and_capped_under_kept_ones(keep_ids, monkeypatch):
-    monkeypatch.setattr(finishing, "LADDER", [Crowding(rare=0, longest=4)])
+    monkeypatch.setattr(anonymising, "HIERARCHY", [Generalisation(rare=0, longest=4)])
     result = reticent.protect(BARE, max_unique=0.6, min_crowd=2, keep_ids=keep_ids, seed=1)
     released = cells(result.data, result.key)
     assert result.data.ratings.per_user().max() == 4

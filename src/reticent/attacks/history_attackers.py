@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.execution.threads import repeatable
 from reticent.measures.attackers import Attacker, Fold
+from reticent.measures.linear_models import per_rating, svd_factors, unit_entries, user_sums
 
 FACTORS = 32
-USUAL_ITEMS = (16, 160)
+POPULAR_ITEMS = (16, 160)
 ROUNDS = 80
 BOOSTED_USERS = 15_000
 
@@ -44,27 +43,24 @@ class Histories:
     @cached_property
     def opinions(self) -> Sparse:
         """Which items were rated, beside how far each rating is from the user's mean."""
-        users = self.ratings.users()
-        departures = (self._stars - self._per_user(self._stars)[users]) / np.sqrt(self._counts)[
-            users
-        ]
-        leaning = self.ratings.matrix((departures / 2).astype(np.float32))[:, self.columns]
-        return sp.hstack([self.items, leaning], format="csr")
+        centred = self._stars - per_rating(self.ratings, self._user_means(self._stars))
+        opinions = self.ratings.matrix(centred * unit_entries(self.ratings) / 2)[:, self.columns]
+        return sp.hstack([self.items, opinions], format="csr")
 
     @cached_property
     def item_summary(self) -> Floats:
         """For trees: the main directions of taste, and the habits that a defence may disturb."""
-        fame = np.log(self.ratings.per_item()[self.ratings.items])
-        habits = [self._counts, self._per_user(fame), self._per_user(fame**2)]
-        usual = self.ratings.matrix()[:, self._usual].toarray()
-        return np.column_stack([_factors(self.items), usual, *habits]).astype(np.float32)
+        popularity = np.log(self.ratings.per_item()[self.ratings.items])
+        habits = [self._counts, self._user_means(popularity), self._user_means(popularity**2)]
+        popular = self.ratings.matrix()[:, self._popular].toarray()
+        return np.column_stack([_factors(self.items), popular, *habits]).astype(np.float32)
 
     @cached_property
     def value_summary(self) -> Floats:
-        mean = self._per_user(self._stars)
-        habits = [self._counts, mean, self._per_user(self._stars**2) - mean**2]
-        usual = self.ratings.matrix(self._stars)[:, self._usual].toarray()
-        return np.column_stack([_factors(self.values), usual, *habits]).astype(np.float32)
+        mean = self._user_means(self._stars)
+        habits = [self._counts, mean, self._user_means(self._stars**2) - mean**2]
+        popular = self.ratings.matrix(self._stars)[:, self._popular].toarray()
+        return np.column_stack([_factors(self.values), popular, *habits]).astype(np.float32)
 
     @cached_property
     def _stars(self) -> Floats:
@@ -73,34 +69,34 @@ class Histories:
         return np.asarray(1 + 4 * (self.ratings.values - low) / (high - low or 1), np.float32)
 
     @property
-    def _usual(self) -> Ints:
+    def _popular(self) -> Ints:
         """The most rated items, as many as there are users to learn about."""
-        return self.columns[: np.clip(self.ratings.n_users // 30, *USUAL_ITEMS)]
+        return self.columns[: np.clip(self.ratings.n_users // 30, *POPULAR_ITEMS)]
 
     @cached_property
     def _counts(self) -> Ints:
         return np.maximum(self.ratings.per_user(), 1)
 
-    def _per_user(self, entries: Floats) -> Floats:
-        return np.asarray(self.ratings.matrix(entries).sum(axis=1) / self._counts)
+    def _user_means(self, entries: Floats) -> Floats:
+        return user_sums(self.ratings, entries) / self._counts
 
 
 class LinearAttacker:
     """Logistic regression on one view. It keeps its fits, to try them on other histories."""
 
-    def __init__(self, lessons: Histories, view: str) -> None:
-        self._view, self._lessons = view, getattr(lessons, view)
-        self._fits: dict[bytes, Any] = {}
+    def __init__(self, train: Histories, view: str) -> None:
+        self._view, self._train = view, getattr(train, view)
+        self._fits: dict[bytes, LogisticRegression] = {}
 
     def against(self, histories: Histories) -> Attacker:
         return partial(self._guess, getattr(histories, self._view))
 
     def _guess(self, features: Sparse, _: Sparse, fold: Fold) -> Floats:
-        lesson = fold.train.tobytes() + fold.labels.tobytes()
-        if lesson not in self._fits:
+        key = fold.train.tobytes() + fold.labels.tobytes()
+        if key not in self._fits:
             classifier = LogisticRegression(C=3, max_iter=100)
-            self._fits[lesson] = classifier.fit(self._lessons[fold.train], fold.labels)
-        return np.asarray(self._fits[lesson].predict_proba(features[fold.test]))
+            self._fits[key] = classifier.fit(self._train[fold.train], fold.labels)
+        return np.asarray(self._fits[key].predict_proba(features[fold.test]))
 
 
 def boosted_attacker(summary: Floats) -> Attacker:
@@ -127,5 +123,4 @@ def boosted_attacker(summary: Floats) -> Attacker:
 
 def _factors(rows: Sparse) -> Floats:
     with repeatable():
-        left, weights, _ = randomized_svd(rows, min(FACTORS, *rows.shape), n_iter=3, random_state=0)
-    return np.asarray(left * weights)
+        return np.asarray(rows @ svd_factors(rows, FACTORS, np.random.default_rng(0)))

@@ -48,10 +48,6 @@ def pursue(data: Dataset, lead: Lead, attribute: str, statistics: Statistics) ->
     value = float(secret.values[data.users.rows(lead.fits)[0]])
     if math.isnan(value):
         return Victim(lead.fits[0], lead, tracked, None, False)
-    if secret.numeric:
-        exact = isinstance(tracked.value, float) and math.isclose(
-            tracked.value, value, abs_tol=1e-6
-        )
-        return Victim(lead.fits[0], lead, tracked, value, exact)
-    label = secret.classes[int(value)]
-    return Victim(lead.fits[0], lead, tracked, label, tracked.value == label)
+    truth, guess = value if secret.numeric else secret.classes[int(value)], tracked.value
+    exact = math.isclose(guess, value, abs_tol=1e-6) if isinstance(guess, float) else guess == truth
+    return Victim(lead.fits[0], lead, tracked, truth, exact)

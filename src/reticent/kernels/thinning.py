@@ -7,61 +7,60 @@ from reticent.kernels.compiled import kernel
 
 
 @kernel
-def cell_products(indptr: Ints, items: Ints, of_users: Floats, of_items: Floats) -> Floats:
-    """The entries of `of_users` @ `of_items`ᵀ at the rated cells."""
+def cell_products(indptr: Ints, items: Ints, user_factors: Floats, item_factors: Floats) -> Floats:
+    """The entries of `user_factors` @ `item_factors`ᵀ at the rated cells."""
     products = np.empty(len(items), np.float32)
     for user in range(len(indptr) - 1):
         for cell in range(indptr[user], indptr[user + 1]):
             total = np.float32(0)
-            for factor in range(of_users.shape[1]):
-                total += of_users[user, factor] * of_items[items[cell], factor]
+            for factor in range(user_factors.shape[1]):
+                total += user_factors[user, factor] * item_factors[items[cell], factor]
             products[cell] = total
     return products
 
 
 @kernel
-def support(
+def importance(
     indptr: Ints,
-    slots: Ints,
+    columns: Ints,
     kept: Mask,
     weights: Floats,
     shortlists: Ints,
-    wanted: Floats,
-    sharpness: float,
+    targets: Floats,
+    inverse_temperature: float,
 ) -> Floats:
-    """Per rating, how much it moves its user's shortlist towards the wanted shares.
+    """Per rating, how much it moves its user's shortlist towards the target shares.
 
-    The kept ratings score the shortlist through the item × item `weights`, in which `slots` gives
-    each rating's row, or -1. The result is the slope of −cross-entropy(wanted, softmax(scores)),
-    scaled to a mean square of 1 within each user.
+    The kept ratings score the shortlist through the item × item `weights`, in which `columns` gives
+    each rating's row, or -1. The result is the gradient of minus the cross-entropy between the
+    targets and softmax(scores), scaled to a mean square of 1 within each user.
     """
-    slopes = np.zeros(len(slots), np.float32)
+    gradients = np.zeros(len(columns), np.float32)
     gaps = np.empty(shortlists.shape[1], np.float32)
     for user in range(len(indptr) - 1):
         shortlist = shortlists[user]
         gaps[:] = 0
         for cell in range(indptr[user], indptr[user + 1]):
-            if kept[cell] and slots[cell] >= 0:
-                for place in range(len(gaps)):
-                    gaps[place] += weights[slots[cell], shortlist[place]]
+            if kept[cell] and columns[cell] >= 0:
+                for rank in range(len(gaps)):
+                    gaps[rank] += weights[columns[cell], shortlist[rank]]
         best, total = max(gaps.max(), 1e-3), 0.0
-        for place in range(len(gaps)):
-            gaps[place] = np.exp(sharpness * (gaps[place] - best) / best) * (
-                wanted[user, place] > 0
-            )
-            total += gaps[place]
-        for place in range(len(gaps)):
-            gaps[place] = wanted[user, place] - gaps[place] / (total + 1e-30)
+        for rank in range(len(gaps)):
+            logit = inverse_temperature * (gaps[rank] - best) / best
+            gaps[rank] = np.exp(logit) * (targets[user, rank] > 0)
+            total += gaps[rank]
+        for rank in range(len(gaps)):
+            gaps[rank] = targets[user, rank] - gaps[rank] / (total + 1e-30)
 
         squares, count = np.float32(1e-20), 0
         for cell in range(indptr[user], indptr[user + 1]):
-            if slots[cell] >= 0:
-                slope = np.float32(0)
-                for place in range(len(gaps)):
-                    slope += weights[slots[cell], shortlist[place]] * gaps[place]
-                slopes[cell] = slope
-                squares += slope * slope
+            if columns[cell] >= 0:
+                gradient = np.float32(0)
+                for rank in range(len(gaps)):
+                    gradient += weights[columns[cell], shortlist[rank]] * gaps[rank]
+                gradients[cell] = gradient
+                squares += gradient * gradient
                 count += 1
         for cell in range(indptr[user], indptr[user + 1]):
-            slopes[cell] *= np.sqrt(count / squares)
-    return slopes
+            gradients[cell] *= np.sqrt(count / squares)
+    return gradients

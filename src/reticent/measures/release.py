@@ -1,4 +1,4 @@
-"""Ratings that are handed over, beside the original that they are judged against."""
+"""Ratings that are handed over, beside the original that they are compared with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -94,24 +94,24 @@ class Release:
         longest[owners] = records[first]
         return longest
 
-    def sample(self, among: Mask, seed: int, most_users: int, most_ratings: float = np.inf) -> Ints:
+    def sample(self, among: Mask, seed: int, max_users: int, max_ratings: float = np.inf) -> Ints:
         """Marked users of the source, in a random order that all measures share."""
         users = np.argsort(draw(self.keys, "audit sample", seed), kind="stable")
-        users = users[among[users]][:most_users]
-        return users[np.cumsum(self.original.per_user()[users]) <= most_ratings]
+        users = users[among[users]][:max_users]
+        return users[np.cumsum(self.original.per_user()[users]) <= max_ratings]
 
     def _check_pairing(self) -> None:
         """New ids such as 1, 2, 3 may equal old ones by accident, and then no attack would work."""
         records = np.flatnonzero(self.owners >= 0)[:CHECKED_RECORDS]
         released, owners = self.ratings.take_users(records).matrix(), self.owners[records]
         others = np.random.default_rng(0).permutation(owners)
-        own, by_chance = (
+        own, by_others = (
             (released * self.original.take_users(users).matrix()).sum() / max(released.nnz, 1)
             for users in (owners, others)
         )
-        if own - by_chance < (1 - by_chance) / 10:
+        if own - by_others < (1 - by_others) / 10:
             raise ReticentError(
                 f"Only {own:.0%} of the release's items are in the history of the user that they "
-                f"are paired with, and a stranger's holds {by_chance:.0%}. The ids seem to mean "
+                f"are paired with, and a stranger's holds {by_others:.0%}. The ids seem to mean "
                 "different people. Give the file that pairs them, with --key."
             )

@@ -3,23 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reticent.attacks.reidentification import unique_share
 from reticent.data.dataset import Dataset
 from reticent.defences.release.bridges import exposing_ratings
+from reticent.defences.release.generalisation import TIME_UNITS, with_coarse_times
 from reticent.defences.release.secret import Secret
-from reticent.defences.release.times import with_coarse_times
-from reticent.errors import LimitError
+from reticent.errors import LimitError, ReticentError
 from reticent.execution.threads import repeatable
 from reticent.graph.crossings import MIN_CROWD, WIDTH
+from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
-from reticent.measures.usefulness import usefulness_kept
 from reticent.progress import stage
 from reticent.workflows.auditing.settings import AuditSettings
-from reticent.workflows.protecting.closing import ClosingAudit
-from reticent.workflows.protecting.finishing import finish
-from reticent.workflows.protecting.hiding import attempts
-from reticent.workflows.protecting.rehearsal import rehearsed_usefulness
-from reticent.workflows.protecting.results import Protection
-from reticent.workflows.protecting.settings import ProtectSettings, check_inputs
+from reticent.workflows.protecting import sentences
+from reticent.workflows.protecting.anonymising import Anonymised, anonymise
+from reticent.workflows.protecting.hiding import candidates, highest_leak
+from reticent.workflows.protecting.results import AttackChange, CountChange, Protection
+from reticent.workflows.protecting.settings import ProtectSettings
+from reticent.workflows.protecting.summary import (
+    attribute_changes,
+    count_altered,
+    held_out_usefulness,
+)
 
 
 def protect(
@@ -36,14 +41,13 @@ def protect(
     keep_ids: bool = False,
     seed: int | None = None,
 ) -> Protection:
-    """Edit a copy of `data`, and measure what it still gives away and what it is still worth.
-
-    A limit that can't be met raises an error, and then there is no release.
+    """Edit a copy of `data`, and measure what it still gives away and how useful it stays.
 
     Args:
+        data: The ratings, with the users' attributes if any are to be hidden.
         hide: Attributes that the release should not tell.
         max_auc: Edit only as much as it takes to hold attackers of those attributes to this AUC.
-            By default, edits go on until the leak is near chance or stops falling.
+            By default, edits go on until the leak is near 0.5 or stops falling.
         remove_only: Leave ratings out, but never change a value.
         max_unique: The largest share of users that four known ratings may single out.
         min_crowd: Bridges between domains that fewer people straddle are cut.
@@ -53,8 +57,22 @@ def protect(
         keep_ids: Keep the users' ids instead of drawing new ones.
         seed: Repeats a release exactly. Whoever knows it can retrace the edits, so it is a secret.
             The default is the system's randomness.
+
+    Returns:
+        The release, its key and its figures. Nothing is written until you call `save`.
+
+    Raises:
+        ReticentError: An argument is wrong, or `max_auc` or `max_unique` can't be met.
+
+    Example:
+        >>> result = reticent.protect(reticent.read("ratings.csv"), max_unique=0.2)
+        >>> result.unique.after.value <= 0.2 < result.unique.before.value
+        True
     """
-    check_inputs(data, times, seed)
+    if not isinstance(data, Dataset):
+        raise ReticentError("Give the Dataset that reticent.read(...) returns.")
+    if times in TIME_UNITS and data.ratings.times is None:
+        raise ReticentError(f"The ratings have no times to cut to the {times}. Drop --times.")
     hidden = data.attributes_named([hide] if isinstance(hide, str) else hide)
     limits = AuditSettings(
         max_auc=max_auc,
@@ -63,43 +81,67 @@ def protect(
         domain_column=domain_column,
         width=width,
     )
-    settings = ProtectSettings(tuple(hidden), limits, remove_only, times, keep_ids)
+    settings = ProtectSettings(tuple(hidden), limits, remove_only, times, keep_ids, Secret(seed))
     with repeatable():
-        return _protect(data, settings, Secret(seed))
+        return _protect(data, settings)
 
 
-def _protect(source: Dataset, settings: ProtectSettings, secret: Secret) -> Protection:
-    # Bridges are cut first too, or thinning could narrow one just enough for it to be overlooked.
+def _protect(source: Dataset, settings: ProtectSettings) -> Protection:
+    # Bridges are cut first too, or removals could narrow one just enough for it to be overlooked.
     exposing, straddlers = exposing_ratings(settings.crossings(source))
-    ratings = with_coarse_times(source.ratings, settings.times).keep(~exposing)
-    start = Release.in_place(source, ratings)
+    unedited = with_coarse_times(source.ratings, settings.times).keep(~exposing)
+    strength, final, aucs = _within_max_auc(source, replace(source, ratings=unedited), settings)
+    release, seed = final.release, settings.limits.seed
 
+    unique, limit = unique_share(release, seed), settings.limits.max_unique
+    if limit is not None and unique.attack.value > limit:
+        raise LimitError(
+            f"--max-unique {limit:g} can't be met: after the strongest edits, four known "
+            f"ratings still single out {unique.attack.value:.2%} of users. Nothing was released. "
+            "Raise the limit, or share statistics in place of ratings."
+        )
+    unique_before = unique_share(Release.in_place(source), seed).attack
+    with stage("Measuring usefulness"):
+        usefulness = held_out_usefulness(unedited, strength, final, settings)
+    result = Protection(
+        hidden=tuple(aucs),
+        attributes=attribute_changes(release, aucs, seed),
+        unique=AttackChange(unique_before, unique.attack, unique.baseline),
+        straddlers=CountChange(straddlers, 0),  # anonymise returns only once it finds none
+        usefulness=usefulness,
+        ratings=CountChange(len(source.ratings), len(release.ratings)),
+        users=CountChange(source.ratings.n_users, release.ratings.n_users),
+        altered=count_altered(release),
+        strength=strength,
+        data=final.data,
+        key=dict(zip(final.data.users, source.users.take(release.owners), strict=True)),
+        _rows=settings.secret.generator("rows").permutation(len(release.ratings)),
+        _inputs=tuple(given.name for given in source.sources),
+    )
+    notes = tuple(sentences.notes(result, final, settings))
+    return replace(result, notes=notes, remaining=tuple(sentences.remaining(result, settings)))
+
+
+def _within_max_auc(
+    source: Dataset, unedited: Dataset, settings: ProtectSettings
+) -> tuple[float, Anonymised, dict[str, Estimate | None]]:
+    """The first candidate that passes an audit: its strength, the release and its AUCs."""
+    limit, seed = settings.limits.max_auc or 1, settings.limits.seed
     lowest: dict[str, float] = {}
     setbacks = 0
-    for strength, edited in attempts(replace(source, ratings=ratings), settings, secret):
-        finished = finish(Release.in_place(source, edited), settings, secret)
-        audit = ClosingAudit(finished, settings)
-        if not (leaks := audit.over_the_limit()):
-            with stage("Measuring usefulness"):
-                usefulness = (
-                    rehearsed_usefulness(start, strength, finished.crowding, settings, secret)
-                    if strength
-                    else usefulness_kept(finished.release, settings.limits.seed)
-                )
-            owners = source.users.take(finished.release.owners)
-            return Protection(
-                **vars(audit.summary(strength, straddlers, usefulness)),
-                data=finished.data,
-                key=dict(zip(finished.data.users, owners, strict=True)),
-                _rows=secret.generator("rows").permutation(len(finished.data.ratings)),
-                _inputs=tuple(given.name for given in source.sources),
-            )
+    for strength, edited in candidates(unedited, settings):
+        final = anonymise(Release.in_place(source, edited), settings)
+        with stage("Auditing the release"):
+            aucs = {each.name: highest_leak(final.release, each, seed) for each in settings.hidden}
+        leaks = {name: auc.value for name, auc in aucs.items() if auc and auc.value > limit}
+        if not leaks:
+            return strength, final, aucs
         if not lowest or max(leaks.values()) < max(lowest.values()):
             lowest, setbacks = leaks, 0
         elif (setbacks := setbacks + 1) == 2:  # more edits only leave more of a signature
             break
     reached = " and ".join(f"{auc:.3f} for {name}" for name, auc in lowest.items())
     raise LimitError(
-        f"--max-auc {settings.limits.max_auc:g} can't be met: the lowest AUC reached was "
+        f"--max-auc {limit:g} can't be met: the lowest AUC reached was "
         f"{reached}. Nothing was released. Raise the limit."
     )

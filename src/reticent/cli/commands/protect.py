@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from pathlib import Path
-from textwrap import fill
+from textwrap import TextWrapper
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -11,7 +11,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
-    from reticent.workflows.protecting.results import Exposure, Summary
+    from reticent.workflows.protecting.results import AttackChange, ReleaseSummary
 
 
 @reads_data
@@ -50,7 +50,7 @@ def command(
     """Write a copy of the ratings that is safer to hand over, and audit it."""
     from reticent.defences.release.writing import check_destinations
     from reticent.workflows.protect import protect
-    from reticent.workflows.protecting.results import Summary
+    from reticent.workflows.protecting.results import ReleaseSummary
 
     check_destinations(output, key, source.paths)
     result = protect(
@@ -71,12 +71,12 @@ def command(
     if key:
         note(f"Wrote the key to {key}. It undoes the new ids, so don't hand it over.")
     if json:
-        print_json({part.name: getattr(result, part.name) for part in fields(Summary)})
+        print_json({part.name: getattr(result, part.name) for part in fields(ReleaseSummary)})
     else:
         print_protection(result)
 
 
-def print_protection(result: "Summary") -> None:
+def print_protection(result: "ReleaseSummary") -> None:
     attacks = [
         *(_row(f"{name} (AUC)", auc, ".3f") for name, auc in result.attributes.items()),
         _row("Singled out by four ratings", result.unique, ".1%"),
@@ -91,23 +91,14 @@ def print_protection(result: "Summary") -> None:
     ]:
         say()
         print_table(["Usefulness", "Baseline", "Before", "After", "After / before"], rows)
+    bullet = TextWrapper(96, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
     for heading, sentences in (("Done", result.notes), ("Still exposed", result.remaining)):
         if sentences:
             say(f"\n{heading}")
-        for sentence in map(printable, sentences):
-            say(
-                fill(
-                    sentence,
-                    96,
-                    initial_indent="- ",
-                    subsequent_indent="  ",
-                    break_on_hyphens=False,
-                )
-            )
+        for sentence in sentences:
+            say(bullet.fill(printable(sentence)))
 
 
-def _row(attack: str, exposure: "Exposure", spec: str) -> list[object]:
-    figures = (
-        format(figure, spec) if figure else "" for figure in (exposure.before, exposure.after)
-    )
-    return [attack, format(exposure.baseline, spec), *figures]
+def _row(attack: str, change: "AttackChange", spec: str) -> list[object]:
+    figures = (format(figure, spec) if figure else "" for figure in (change.before, change.after))
+    return [attack, format(change.baseline, spec), *figures]

@@ -1,9 +1,10 @@
-"""Leave ratings out until no group rates an item more often than chance would have it.
+"""Leave ratings out until no group rates an item more often than it would under shuffled labels.
 
-Rating (u, j) goes with probability 1 − exp(−ease × price), where the ease is high for ratings that
-a recommender would not miss, and each class has a price for each item. Newton steps move the prices
-until the classes agree, and tilts shift the removals within a class to even out what else differs.
-Each rating draws its lot once, so a later round can take back a removal that is no longer needed.
+A rating goes with probability 1 − exp(−hazard), where hazard = propensity × multiplier. The
+propensity is high for ratings that a recommender would not miss. Each class has a Lagrange
+multiplier for each item, which Newton steps move until the classes agree. Shifts then move the
+removals within a class, to even out what else differs. Each rating draws its random threshold
+once, so a later round can take back a removal that is no longer needed.
 """
 
 from collections.abc import Sequence
@@ -15,29 +16,23 @@ from reticent.arrays import Floats, Mask
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
-from reticent.defences.release.chance import Balance
-from reticent.defences.release.groups import Classes, Groups
-from reticent.defences.release.histories import (
-    at_cells,
-    directions,
-    spread_over,
-    summed_per_user,
-    surprises,
-    unit_entries,
-)
-from reticent.defences.release.opinions import OpinionsByRemoval
-from reticent.defences.release.spread import Spread
-from reticent.defences.release.worth import Worth
+from reticent.defences.release.covariance import CovarianceMatching
+from reticent.defences.release.groups import Contrasts, Indicators
+from reticent.defences.release.importance import Importance
+from reticent.defences.release.target_gaps import TargetGaps
+from reticent.defences.release.values import MeanMatching
+from reticent.measures import linear_models
+from reticent.measures.linear_models import at_cells, per_rating, user_sums
 from reticent.progress import stage
 
-TASTES = 48
-ROUNDS, ROUNDS_THAT_WEIGH, NEWTON_STEPS = 8, 6, 2
-EXPECTED_POWER, SURPRISE_WEIGHT = 4, 1.0
-WORTH_WEIGHT, WORTH_OFFSET, LEAST_EASE = 7, 3, 0.002
-TILT_GAIN, TILT_FLOOR = 8, 0.15
-SLACK, DEAR, MOST_PRICE = 1.0, 20, 2000
-"""As a price passes DEAR, a gap of up to SLACK standard errors is no longer worth closing."""
-LEAST_RATE = 0.25
+RANK = 48
+ROUNDS, IMPORTANCE_ROUNDS, NEWTON_STEPS = 8, 6, 2
+EXPECTED_POWER = 4
+IMPORTANCE_WEIGHT, IMPORTANCE_OFFSET, MIN_PROPENSITY = 7, 3, 0.002
+SHIFT_GAIN, SHIFT_FLOOR = 8, 0.15
+SOFT_MULTIPLIER, MAX_MULTIPLIER = 20, 2000
+"""As a multiplier passes the soft limit, a gap of up to one standard error is left open."""
+MIN_RATE = 0.25
 """A class that never rates an item can't take it below this share of its rate for the rest."""
 
 
@@ -51,74 +46,77 @@ class Parity:
         attributes: Sequence[Attribute],
         rng: np.random.Generator,
         *,
-        opinions_too: bool,
+        match_means: bool,
     ) -> None:
-        """With `opinions_too`, removals also even out the groups' mean ratings."""
-        rows = ratings.matrix(unit_entries(ratings))
-        axes = directions(rows, TASTES, rng)
-        tastes = rows @ axes
+        """With `match_means`, removals also even out the groups' mean ratings."""
+        rows = ratings.matrix(linear_models.unit_entries(ratings))
+        axes = linear_models.svd_factors(rows, RANK, rng)
+        user_factors = rows @ axes
         self._ratings = ratings
-        self._classes = [Classes.of(attribute, tastes) for attribute in attributes]
-        self.groups = Groups.of(self._classes)
-        self._balances = [
-            Balance.along(axes, ratings, 1.0, classes.contrasts, rng) for classes in self._classes
-        ]
-        self._least_rate = LEAST_RATE * rows.mean(axis=0)[:, None]
-        self._slack = SLACK * np.sqrt((rows**2).sum(axis=0))[:, None] / ratings.n_users
-        self._assumed = np.hstack([classes.assumed for classes in self._classes])
-        self._tilters: list[Spread | OpinionsByRemoval] = [Spread(ratings, self.groups, axes)]
-        if opinions_too:
-            self._tilters.append(OpinionsByRemoval(ratings, self.groups, rng))
-        self._worth = Worth(ratings, scale, rng)
-        self._lots = rng.standard_exponential(len(ratings), np.float32)
+        self._classes = [Indicators(attribute, user_factors) for attribute in attributes]
+        self.contrasts = Contrasts(self._classes)
+        self._targets = [TargetGaps(rows, each.centred, rng, axes) for each in self._classes]
+        self._min_rates = MIN_RATE * rows.mean(axis=0)[:, None]
+        self._standard_errors = np.sqrt((rows**2).sum(axis=0))[:, None] / ratings.n_users
+        self._imputed = np.hstack([each.imputed for each in self._classes])
+        self._shifts = [CovarianceMatching(ratings, self.contrasts, axes).shifts]
+        if match_means:
+            self._shifts.append(MeanMatching(ratings, self.contrasts, rng).shifts)
+        self._importance = Importance(ratings, scale, rng)
+        self._thresholds = rng.standard_exponential(len(ratings), np.float32)
 
         # The absence of an item that nearly all such users rated would be a signature, and a
         # rating that its item's and its user's means already predict teaches least.
-        expected = np.clip(at_cells(ratings, tastes, axes) / rows.data, 0, 0.9)
-        surprise = np.minimum(np.abs(surprises(ratings)), 3)
-        self._ease = (1 - expected) ** EXPECTED_POWER * np.exp(-SURPRISE_WEIGHT * surprise)
+        expected = np.clip(at_cells(ratings, user_factors, axes) / rows.data, 0, 0.9)
+        residuals = linear_models.residuals(ratings)
+        surprise = np.minimum(np.abs(residuals) / (residuals.std() or 1), 3)
+        self._propensity = (1 - expected) ** EXPECTED_POWER * np.exp(-surprise)
 
     def kept(self, strength: float) -> Mask:
-        """Strength 0 leaves the groups as they are, and 1 as far apart as chance would."""
-        prices = [np.zeros_like(balance.original) for balance in self._balances]
+        """Strength 0 leaves the groups as they are, and 1 as far apart as shuffled labels would."""
+        multipliers = [np.zeros_like(target.observed) for target in self._targets]
         kept = np.ones(len(self._ratings), bool)
-        worth, tilts = np.zeros((2, len(kept)), np.float32)
+        importance, shifts = np.zeros((2, len(kept)), np.float32)
         with stage("Evening out the groups", ROUNDS) as advance:
             for turn in range(ROUNDS):
-                if turn < ROUNDS_THAT_WEIGH:
-                    worth += (self._worth.given(kept) - worth) / (turn + 1)
-                    ease = self._ease * (LEAST_EASE + expit(-WORTH_WEIGHT * worth - WORTH_OFFSET))
-                    ease /= ease.mean()
-                if turn:
-                    for tilter in self._tilters:
-                        tilts += tilter.tilts(kept, strength)
-                # A tilt scales the hazard, and adds to it so as to reach items with no price.
-                slopes = ease * np.exp(np.clip(TILT_GAIN * tilts, -6, 6))
-                floors = ease * TILT_FLOOR * tilts
-                for which in [*range(len(prices))] * NEWTON_STEPS:
-                    hazards = slopes * self._per_rating(prices) + floors
-                    prices[which] = self._repriced(which, prices[which], hazards, slopes, strength)
-                kept = slopes * self._per_rating(prices) + floors <= self._lots
+                if turn < IMPORTANCE_ROUNDS:
+                    importance += (self._importance.given(kept) - importance) / (turn + 1)
+                    needless = expit(-IMPORTANCE_WEIGHT * importance - IMPORTANCE_OFFSET)
+                    propensity = self._propensity * (MIN_PROPENSITY + needless)
+                    propensity /= propensity.mean()
+                for shifts_given in self._shifts if turn else ():
+                    shifts += shifts_given(kept, strength)
+                # A shift scales the hazard, and adds to it so as to reach items with no multiplier.
+                slopes = propensity * np.exp(np.clip(SHIFT_GAIN * shifts, -6, 6))
+                floors = propensity * SHIFT_FLOOR * shifts
+                for which in [*range(len(multipliers))] * NEWTON_STEPS:
+                    hazards = slopes * self._per_rating(multipliers) + floors
+                    multipliers[which] = self._newton_step(
+                        which, multipliers[which], hazards, slopes, strength
+                    )
+                kept = slopes * self._per_rating(multipliers) + floors <= self._thresholds
                 advance()
         return kept
 
-    def _per_rating(self, prices: Sequence[Floats]) -> Floats:
-        return at_cells(self._ratings, self._assumed, np.hstack(prices))
+    def _per_rating(self, multipliers: Sequence[Floats]) -> Floats:
+        return at_cells(self._ratings, self._imputed, np.hstack(multipliers))
 
-    def _repriced(
-        self, which: int, prices: Floats, hazards: Floats, slopes: Floats, strength: float
+    def _newton_step(
+        self, which: int, multipliers: Floats, hazards: Floats, slopes: Floats, strength: float
     ) -> Floats:
-        """One Newton step for one attribute: each class comes down to the lowest class's rate."""
-        ratings, members = self._ratings, self._classes[which].members
+        """For one attribute: each class comes down to the lowest class's rate of each item."""
+        ratings, one_hot = self._ratings, self._classes[which].one_hot
         stays = np.exp(-np.maximum(hazards, 0))
         goes = 1 - stays
         # A kept rating weighs 1 / √length, and users who lose every rating leave the comparison.
-        entries = stays / np.sqrt(spread_over(ratings, summed_per_user(ratings, stays)) + goes)
-        sizes = (1 - np.exp(summed_per_user(ratings, np.log(goes + 1e-9)))) @ members + 1e-9
-        rates = (ratings.matrix(entries).T @ members - self._balances[which].aim(strength)) / sizes
-        falls = ratings.matrix(entries * slopes).T @ members / sizes + 1e-12
-        level = np.maximum((rates + prices * falls).min(axis=1, keepdims=True), self._least_rate)
-        slack = self._slack * np.sqrt(len(sizes)) / (prices + DEAR)
-        steps = (rates - level - slack * prices) / (falls + slack * DEAR / (prices + DEAR))
-        highest = np.minimum(10 * prices + 5, MOST_PRICE)
-        return np.asarray(np.clip(prices + steps, prices / 4, highest), np.float32)
+        entries = stays / np.sqrt(per_rating(ratings, user_sums(ratings, stays)) + goes)
+        sizes = (1 - np.exp(user_sums(ratings, np.log(goes + 1e-9)))) @ one_hot + 1e-9
+        rates = (ratings.matrix(entries).T @ one_hot - self._targets[which].at(strength)) / sizes
+        falls = ratings.matrix(entries * slopes).T @ one_hot / sizes + 1e-12
+        unedited = rates + multipliers * falls
+        level = np.maximum(unedited.min(axis=1, keepdims=True), self._min_rates)
+        soft = multipliers + SOFT_MULTIPLIER
+        slack = self._standard_errors * np.sqrt(len(sizes)) / soft
+        steps = (rates - level - slack * multipliers) / (falls + slack * SOFT_MULTIPLIER / soft)
+        highest = np.minimum(10 * multipliers + 5, MAX_MULTIPLIER)
+        return np.asarray(np.clip(multipliers + steps, multipliers / 4, highest), np.float32)

@@ -2,8 +2,11 @@
 
 import secrets
 from hashlib import blake2b
+from numbers import Integral
 
 import numpy as np
+
+from reticent.errors import ReticentError
 
 ID_BYTES = 8
 
@@ -12,6 +15,8 @@ class Secret:
     """Each use is a keyed hash of the secret, so the published ids tell nothing of the edits."""
 
     def __init__(self, seed: int | None) -> None:
+        if not isinstance(seed, Integral | None):
+            raise ReticentError("seed (--seed) must be a whole number.")
         self._key = secrets.token_bytes(32) if seed is None else blake2b(b"%d" % seed).digest()
 
     def generator(self, purpose: str) -> np.random.Generator:

@@ -1,7 +1,7 @@
 """A release and its key as CSV or Parquet."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -40,7 +40,7 @@ def write_release(
         if key_path is not None:
             pairs = pa.table({"release_user": list(key), "source_user": list(key.values())})
             draft = drafts.enter_context(whole_file(key_path, private=True))
-            _write([pairs], draft, key_path, key.values())
+            _write(iter([pairs]), draft, key_path, key.values())
 
 
 def formulas_among(ids: Iterable[str]) -> list[str]:
@@ -48,7 +48,7 @@ def formulas_among(ids: Iterable[str]) -> list[str]:
     return list(filter(_FORMULA.match, ids))
 
 
-def _rows(data: Dataset, order: Ints) -> Iterable[pa.Table]:
+def _rows(data: Dataset, order: Ints) -> Iterator[pa.Table]:
     ratings, users = data.ratings, data.ratings.users()
     user_ids, item_ids = (pa.array(ids.ids, pa.string()) for ids in (data.users, data.items))
     for batch in blocks(len(order), ROWS_PER_BATCH):
@@ -63,8 +63,7 @@ def _rows(data: Dataset, order: Ints) -> Iterable[pa.Table]:
         yield pa.table(columns)
 
 
-def _write(tables: Iterable[pa.Table], draft: Path, path: PathLike, ids: Iterable[str]) -> None:
-    tables = iter(tables)
+def _write(tables: Iterator[pa.Table], draft: Path, path: PathLike, ids: Iterable[str]) -> None:
     first = next(tables)
     with draft.open("wb") as file:
         if Path(path).suffix.lower() == ".parquet":

@@ -1,4 +1,4 @@
-"""What `protect` returns. The fields of `Summary` are the keys of `reticent protect --json`."""
+"""What `protect` returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from reticent.measures.usefulness import Usefulness
 
 
 @dataclass(frozen=True)
-class Exposure:
+class AttackChange:
     """What an attack achieves. None is not measured."""
 
     before: Estimate | None
@@ -22,43 +22,66 @@ class Exposure:
 
 
 @dataclass(frozen=True)
-class Count:
+class CountChange:
     before: int
     after: int
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class ReleaseSummary:
+    """The fields are the keys of `reticent protect --json`."""
+
     hidden: tuple[str, ...]
-    attributes: Mapping[str, Exposure]
-    """The AUC of every attribute. Those that are not hidden are attacked in the release only."""
-    unique: Exposure
-    """The share of users whom four of their ratings single out."""
-    straddlers: Count
-    """How many people are exposed on small bridges."""
+    attributes: Mapping[str, AttackChange]
+    unique: AttackChange
+    straddlers: CountChange
     usefulness: Usefulness
-    ratings: Count
-    users: Count
+    ratings: CountChange
+    users: CountChange
     altered: int
-    """How many of the released ratings have another value than in the source."""
     strength: float
-    notes: tuple[str, ...]
-    """What was done, in sentences."""
-    remaining: tuple[str, ...]
-    """What is still exposed, in sentences."""
+    notes: tuple[str, ...] = ()
+    remaining: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Protection(Summary):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Protection(ReleaseSummary):
+    """A release, with what it still gives away and what it keeps. `reticent.protect` makes one.
+
+    Attributes:
+        data: The release. It has no attributes.
+        key: The release's user ids to the source's. It undoes the new ids, so keep it private.
+        hidden: The names of the attributes that were to be hidden.
+        attributes: Each attribute's AUC. `before` is measured only for those in `hidden`.
+        unique: The share of users whom four of their ratings single out.
+        straddlers: How many people are exposed on small bridges between domains.
+        usefulness: NDCG@10 and RMSE of models trained on the source and on the release.
+        ratings: How many ratings the source and the release have.
+        users: How many users the source has, and how many records the release has.
+        altered: How many of the released ratings have another value than in the source.
+        strength: How far the groups were evened out, where 0 is not at all and 1 is fully.
+        notes: What was done, in sentences.
+        remaining: What is still exposed, in sentences.
+    """
+
     data: Dataset
-    """The release. It has no attributes."""
     key: Mapping[str, str]
-    """The release's user ids to the source's. It undoes the new ids, so keep it private."""
     _rows: Ints
     _inputs: tuple[str, ...]
 
     def save(self, path: PathLike, *, key: PathLike | None = None) -> None:
-        """Write the release as .csv or .parquet, and the key, if asked, for its owner's eyes."""
+        """Write the release, with its rows in a random order.
+
+        Args:
+            path: A name that ends in `.csv` or `.parquet`.
+            key: Where to write the table of new and old ids, readable by its owner alone.
+
+        Raises:
+            ReticentError: A file can't be written, or is one of the inputs. Neither then appears.
+
+        Example:
+            >>> reticent.protect(reticent.read("ratings.csv")).save("copy.csv", key="key.csv")
+        """
         check_destinations(path, key, self._inputs)
         write_release(self.data, self._rows, path, self.key, key)
 

@@ -6,24 +6,24 @@ from functools import cache
 
 from reticent.measures.estimate import Z_95, Estimate
 
-# Strengths are counted in steps. FULL leaves groups as far apart as chance would.
+# Strengths are counted in steps. FULL leaves groups as far apart as shuffled labels would.
 GENTLEST, FULL, STRONGEST = 16, 20, 26
-NEAR_CHANCE = 0.555
+TARGET_AUC = 0.555
 """The default search pays nothing to get closer to this AUC than one standard error."""
 AUC_PER_STEP = 0.007
-"""What a step must take off the leak to be worth its edits."""
+"""What a step must take off the leak to pay for its edits."""
 SUSPICIOUS = 0.6
 """An AUC above this at FULL may come from the edits themselves."""
 
 
-class Search:
+class StrengthSearch:
     """Each attack takes long, so as few strengths are tried as can be."""
 
     def __init__(self, leaks: Callable[[int], Sequence[Estimate]], gentlest: int) -> None:
         """`leaks` gives the AUC of each hidden attribute after a number of steps."""
         self._leaks, self._gentlest = cache(leaks), gentlest
 
-    def near_chance(self) -> int:
+    def default(self) -> int:
         if self._backfires():
             return min(0, FULL // 2, key=lambda steps: self._worst(steps) + AUC_PER_STEP * steps)
         return self._downhill(self._excess, AUC_PER_STEP)
@@ -45,22 +45,22 @@ class Search:
 
     def _excess(self, steps: int) -> float:
         aucs = [auc.value - (auc.high - auc.value) / Z_95 for auc in self._leaks(steps)]
-        return max([NEAR_CHANCE, *aucs]) - NEAR_CHANCE
+        return max([TARGET_AUC, *aucs]) - TARGET_AUC
 
-    def _downhill(self, leak: Callable[[int], float], price: float) -> int:
-        """Walk from FULL to the lowest sum of the leak, never negative, and a price per step.
+    def _downhill(self, leak: Callable[[int], float], penalty: float) -> int:
+        """Walk from FULL to the lowest sum of the leak, never negative, and a penalty per step.
 
         Upwards, one step that does not pay is passed over, since an attack has its luck too.
         """
 
         def cost(steps: int) -> float:
-            return leak(steps) + price * steps
+            return leak(steps) + penalty * steps
 
         best = FULL
         while best > self._gentlest and cost(best - 1) < cost(best):
             best -= 1
         for steps in range(FULL + 1, STRONGEST + 1):
-            if steps > best + 2 or leak(best) <= price * (steps - best):
+            if steps > best + 2 or leak(best) <= penalty * (steps - best):
                 break
             best = min(best, steps, key=cost)
         return best

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-from reticent.defences.release.crowding import Crowding
+from reticent.defences.release.generalisation import Generalisation
 from reticent.defences.release.writing import formulas_among
 from reticent.errors import listing
-from reticent.workflows.protecting.finishing import Finished
-from reticent.workflows.protecting.results import Summary
+from reticent.workflows.protecting.anonymising import Anonymised
+from reticent.workflows.protecting.results import ReleaseSummary
 from reticent.workflows.protecting.settings import ProtectSettings
 
 
-def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> Iterator[str]:
-    source, data = finished.release.source, finished.data
+def notes(summary: ReleaseSummary, final: Anonymised, settings: ProtectSettings) -> Iterator[str]:
+    source, data = final.release.source, final.data
     before, removed = summary.ratings.before, summary.ratings.before - summary.ratings.after
     yield (
         f"Of {before:,} ratings, {removed:,} ({removed / before:.1%}) were left out and "
         f"{summary.altered:,} ({summary.altered / before:.1%}) have a new value. None was added."
     )
-    if absent := int((finished.release.longest_records < 0).sum()):
+    if absent := int((final.release.longest_records < 0).sum()):
         yield f"Users with no rating left, who are not in the release: {absent:,}."
     for attribute in settings.hidden if summary.strength else ():
         if missing := int((~attribute.labelled).sum()):
@@ -27,8 +27,8 @@ def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> It
             )
     if summary.straddlers.before:
         yield "Each exposed straddler lost their ratings in the domain where they rated less."
-    if finished.crowding:
-        yield from _crowding(finished.crowding, finished, settings)
+    if final.generalisation:
+        yield from _generalised(final.generalisation, final, settings)
     if source.ratings.times is not None:
         fate = "dropped" if settings.times == "drop" else f"cut to the {settings.times}"
         yield f"Times were {fate}."
@@ -42,7 +42,7 @@ def notes(summary: Summary, finished: Finished, settings: ProtectSettings) -> It
         yield f"The figures come from samples, such as {summary.usefulness.users:,} users for NDCG."
 
 
-def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:
+def remaining(summary: ReleaseSummary, settings: ProtectSettings) -> Iterator[str]:
     if settings.keep_ids:
         yield "User ids were kept. Whoever knows an id can read that person's history."
     if (unique := summary.unique.after) and unique.value:
@@ -51,20 +51,20 @@ def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:
             "out more. New ids and hidden attributes don't stop that. "
             + ("--max-unique lowers it." if settings.limits.max_unique is None else "")
         ).strip()
-    for name, exposure in summary.attributes.items():
-        if (auc := exposure.after) is None:
+    for name, change in summary.attributes.items():
+        if (auc := change.after) is None:
             yield f"Too few labelled users are in the release to measure what it tells of {name}."
-        elif name not in summary.hidden and auc.low > exposure.baseline:
+        elif name not in summary.hidden and auc.low > change.baseline:
             yield f"{name} is not hidden, and can be inferred at AUC {auc.value:.2f}. See --hide."
-        elif auc.low > exposure.baseline and not summary.strength and not settings.limits.max_auc:
+        elif auc.low > change.baseline and not summary.strength and not settings.limits.max_auc:
             yield (
                 f"{name} is NOT hidden, and can be inferred at AUC {auc.value:.2f}. On this data "
                 "the edits gave more away than they hid, so none was made. To make that an error, "
                 "set --max-auc."
             )
-        elif exposure.before and auc.low > exposure.before.high:
+        elif change.before and auc.low > change.before.high:
             yield f"{name} is NOT hidden. The edits raised its AUC to {auc.value:.2f}."
-        elif auc.low > exposure.baseline:
+        elif auc.low > change.baseline:
             yield f"{name} can still be inferred at AUC {auc.value:.2f}, where 0.5 is chance."
     if summary.hidden and settings.times != "drop":
         yield "The times were not evened out between groups, and no attacker here reads them."
@@ -75,12 +75,14 @@ def remaining(summary: Summary, settings: ProtectSettings) -> Iterator[str]:
         )
 
 
-def _crowding(crowding: Crowding, finished: Finished, settings: ProtectSettings) -> Iterator[str]:
-    released, rated = finished.data.ratings.per_item(), finished.release.original.per_item()
+def _generalised(
+    step: Generalisation, final: Anonymised, settings: ProtectSettings
+) -> Iterator[str]:
+    released, rated = final.data.ratings.per_item(), final.release.original.per_item()
     dropped = int(((rated > 0) & (released == 0)).sum())
     yield f"To meet --max-unique, the {dropped:,} least rated items were dropped."
-    if crowding.levels:
-        yield f"Ratings were coarsened to {crowding.levels} values, each the mean of its band."
-    if crowding.longest:
+    if step.levels:
+        yield f"Ratings were coarsened to {step.levels} values, each the mean of its band."
+    if step.longest:
         fate = "cut to" if settings.keep_ids else "split into records of"
-        yield f"Histories were {fate} at most {crowding.longest} ratings."
+        yield f"Histories were {fate} at most {step.longest} ratings."

@@ -1,12 +1,12 @@
 """The arguments of `protect`, checked before any slow work."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
+from reticent.defences.release.generalisation import TIME_UNITS
 from reticent.defences.release.groups import comparable
-from reticent.defences.release.times import UNITS
+from reticent.defences.release.secret import Secret
 from reticent.errors import ReticentError, listing
 from reticent.graph.crossings import Crossings
 from reticent.measures.leak import MIN_CLASS
@@ -24,9 +24,10 @@ class ProtectSettings:
     remove_only: bool
     times: str
     keep_ids: bool
+    secret: Secret
 
     def __post_init__(self) -> None:
-        if self.times not in (choices := ("drop", *UNITS)):
+        if self.times not in (choices := ("drop", *TIME_UNITS)):
             raise ReticentError(
                 f"times (--times) can't be {self.times!r:.60}. Choose from: {listing(choices)}."
             )
@@ -44,12 +45,3 @@ class ProtectSettings:
         return Crossings(
             data, width=limits.width, min_crowd=limits.crowd, domain_column=limits.domain_column
         )
-
-
-def check_inputs(data: object, times: str, seed: object) -> None:
-    if not isinstance(data, Dataset):
-        raise ReticentError("Give the Dataset that reticent.read(...) returns.")
-    if times in UNITS and data.ratings.times is None:
-        raise ReticentError(f"The ratings have no times to cut to the {times}. Drop --times.")
-    if not isinstance(seed, Integral | None):
-        raise ReticentError("seed (--seed) must be a whole number.")

@@ -1,0 +1,71 @@
+"""Which ratings a recommender would miss most.
+
+A teacher reads each whole history, with its likes, and shortlists what the user should be offered.
+A rating is important if it moves a student, which sees only which items were kept, towards that
+shortlist. Both are EASE models of the most rated items.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reticent.arrays import Floats, Ints, Mask, Sparse
+from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
+from reticent.execution.threads import blocks, in_order
+from reticent.kernels.thinning import importance
+from reticent.measures.linear_models import ease
+
+ITEMS, SHORTLIST, TRAINING_USERS = 1800, 64, 15_000
+MIN_RATINGS = 5
+STUDENT_PENALTY, TEACHER_PENALTY = 20, 32
+INVERSE_TEMPERATURE = 9.0
+SEEN_WEIGHT = 0.5
+BLOCK = 2048
+
+
+class Importance:
+    def __init__(self, ratings: Ratings, scale: Scale, rng: np.random.Generator) -> None:
+        popular = np.argsort(-ratings.per_item(), kind="stable")[:ITEMS]
+        columns = np.full(ratings.n_items, -1, np.int16)
+        columns[popular] = np.arange(len(popular))
+        self._indptr, self._columns = ratings.indptr, columns[ratings.items]
+
+        evidence = SEEN_WEIGHT + scale.liked(ratings.values).astype(np.float32)
+        rows = replace(ratings, items=self._columns, values=evidence, n_items=len(popular))
+        rows = rows.keep(self._columns >= 0)
+        histories = rows.matrix(rows.values)
+        users = np.flatnonzero(rows.per_user() >= MIN_RATINGS)
+        train = histories[rng.permutation(users)[:TRAINING_USERS]]
+        self._student = ease(train.sign(), STUDENT_PENALTY)
+        teacher = ease(train, TEACHER_PENALTY, (train > SEEN_WEIGHT).astype(np.float32))
+
+        shape = ratings.n_users, min(SHORTLIST, len(popular))
+        self._shortlists, self._targets = np.zeros(shape, np.int16), np.zeros(shape, np.float32)
+        parts = [users[block] for block in blocks(len(users), BLOCK)]
+        lists = in_order(lambda part: self._shortlist(histories[part], teacher), parts)
+        for part, (shortlists, targets) in zip(parts, lists, strict=True):
+            self._shortlists[part], self._targets[part] = shortlists, targets
+
+    def given(self, kept: Mask) -> Floats:
+        """Per rating, kept or not, its importance in standard deviations of its user's."""
+
+        def of_block(users: slice) -> Floats:
+            indptr = self._indptr[users.start : users.stop + 1]
+            cells = slice(indptr[0], indptr[-1])
+            lists = self._shortlists[users], self._targets[users]
+            history = indptr - indptr[0], self._columns[cells], kept[cells]
+            return importance(*history, self._student, *lists, INVERSE_TEMPERATURE)
+
+        return np.concatenate(list(in_order(of_block, blocks(len(self._targets), BLOCK))))
+
+    def _shortlist(self, histories: Sparse, teacher: Floats) -> tuple[Ints, Floats]:
+        """The unseen items that the two models favour, and the teacher's softmax over them."""
+        taught = histories @ teacher
+        taught[histories.nonzero()] = -np.inf
+        both, size = taught + histories.sign() @ self._student, self._targets.shape[1]
+        shortlists = np.argpartition(-both, size - 1, axis=1)[:, :size]
+        scores = np.take_along_axis(taught, shortlists, axis=1)
+        best = np.maximum(scores.max(axis=1, keepdims=True), 1e-3)
+        shares = np.exp(INVERSE_TEMPERATURE * (scores / best - 1))
+        return shortlists, shares / (shares.sum(axis=1, keepdims=True) + 1e-30)

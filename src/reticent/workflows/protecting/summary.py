@@ -1,0 +1,57 @@
+"""What a finished release gives away and keeps, beside its source."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from reticent.attacks.attributes import attribute_leak
+from reticent.data.draws import user_keys
+from reticent.data.ratings import Ratings
+from reticent.measures.estimate import Estimate
+from reticent.measures.release import Release
+from reticent.measures.usefulness import Usefulness, held_out, scored_users, usefulness_kept
+from reticent.progress import stage
+from reticent.workflows.protecting.anonymising import Anonymised, generalised
+from reticent.workflows.protecting.hiding import Editor, highest_leak
+from reticent.workflows.protecting.results import AttackChange
+from reticent.workflows.protecting.settings import ProtectSettings
+
+
+def attribute_changes(
+    release: Release, hidden: Mapping[str, Estimate | None], seed: int
+) -> dict[str, AttackChange]:
+    """`hidden` has the AUCs that are already measured. The others get no figure for before."""
+    source, changes = Release.in_place(release.source), {}
+    with stage("Comparing it with the source", len(release.source.attributes)) as advance:
+        for name, attribute in release.source.attributes.items():
+            if name in hidden:
+                aucs = highest_leak(source, attribute, seed), hidden[name]
+            else:
+                aucs = None, attribute_leak(release, attribute, seed).auc
+            changes[name] = AttackChange(*aucs, baseline=0.5)
+            advance()
+    return changes
+
+
+def held_out_usefulness(
+    unedited: Ratings, strength: float, final: Anonymised, settings: ProtectSettings
+) -> Usefulness:
+    """Edits choose by whole histories, so ratings held out afterwards flatter them by several
+    points of NDCG. They are made once more here, without the ratings that they are scored on."""
+    seed = settings.limits.seed
+    if not strength:
+        return usefulness_kept(final.release, seed)
+    users, sampled = scored_users(final.release.source, seed)
+    source, ratings = final.release.source.take_users(users), unedited.take_users(users)
+    train = ratings.keep(~held_out(user_keys(source.users), ratings, seed))
+    edited = Editor(replace(source, ratings=train), settings).ratings(strength)
+    release = generalised(Release.in_place(source, edited), final.generalisation, settings)
+    return replace(usefulness_kept(release, seed), sampled=sampled)
+
+
+def count_altered(release: Release) -> int:
+    original, ratings = release.original, release.ratings
+    cells = original.users().astype(np.int64) * original.n_items + original.items
+    released = np.repeat(release.owners * original.n_items, ratings.per_user()) + ratings.items
+    return int((original.values[np.searchsorted(cells, released)] != ratings.values).sum())
