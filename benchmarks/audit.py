@@ -12,11 +12,11 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from power_law import power_law_data
 from yardstick import best_seconds, fit_peer_als, peak_gib, real_data
 
 import reticent
 from reticent.attacks.attributes import attribute_leak
-from reticent.data.power_law import power_law_data
 from reticent.data.ratings import Ratings
 from reticent.measures.release import Release
 

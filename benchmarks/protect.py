@@ -12,10 +12,10 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from power_law import power_law_data
 from yardstick import best_seconds, fit_peer_als, peak_gib, real_data
 
 import reticent
-from reticent.data.power_law import power_law_data
 from reticent.errors import LimitError
 from reticent.measures.release import Release
 from reticent.workflows.protecting.hiding import highest_leak

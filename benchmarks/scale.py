@@ -17,9 +17,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+from power_law import TASTES, power_law_data
 from yardstick import in_new_process
-
-from reticent.data.power_law import TASTES, power_law_data
 
 SHAPES = {
     "tiny": (50_000, 1_000, 1_000, False),

@@ -7,8 +7,8 @@ import pytest
 
 import reticent
 from reticent.data import cohort
+from reticent.data.reading.distributed import read_distributed
 from reticent.data.reading.options import ReadOptions
-from reticent.data.reading.spread import read_spread
 from reticent.execution import cluster
 from reticent.execution.cluster import ClusterShards
 from reticent.execution.shards import LocalShards
@@ -16,7 +16,7 @@ from reticent.execution.shards import LocalShards
 
 def assert_read_alike(client, path, **options):
     local = reticent.read(path, **options)
-    spread = read_spread(client, path, ReadOptions(**options))
+    spread = read_distributed(client, path, ReadOptions(**options))
     assert len(spread.known.ratings) == 0
     assert (spread.known.items.ids, spread.known.scale) == (local.items.ids, local.scale)
     assert sorted(spread.known.notes) == sorted(local.notes)

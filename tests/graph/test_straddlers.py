@@ -4,7 +4,7 @@ from graph.planted import from_grid, grids, shops, two_shops, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reticent.data.power_law import power_law_data
+from benchmarks.power_law import power_law_data
 from reticent.graph import straddlers
 from reticent.graph.crossings import Crossings
 from reticent.graph.incidence import majority_labels

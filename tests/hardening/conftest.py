@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import reticent
-from reticent.data.power_law import power_law_data
+from benchmarks.power_law import power_law_data
 
 
 @pytest.fixture(scope="package")

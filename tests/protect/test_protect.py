@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import reticent
+from benchmarks.power_law import power_law_data
 from reticent.attacks.probing import probe
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
 from reticent.data.generated import demo_data
-from reticent.data.power_law import power_law_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary

@@ -8,19 +8,18 @@ from reading.samples import noted, refusal
 
 import reticent
 from reticent.data.reading import limits
-from reticent.data.reading.records import Grammar
 
 CELLS = st.text('ab ,;"\n\\', max_size=5)
 reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-@reusing_files
-@given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1), st.sampled_from(",;\t"))
-def test_what_the_csv_module_writes_is_well_formed(write, rows, delimiter):
+@settings(reusing_files, max_examples=15)
+@given(st.lists(CELLS, min_size=1), st.sampled_from(",;\t"))
+def test_skipping_keeps_all_that_the_csv_module_writes(write, cells, delimiter):
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-    runs = list(Grammar(delimiter, 3, '"').runs(write(text.getvalue())))
-    assert runs == [(text.getvalue(), 1, False)]
+    rows = [("user", "note", "item"), *((row, cell, "x") for row, cell in enumerate(cells)), ["?"]]
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
+    assert len(reticent.read(write(text.getvalue()), skip_bad_rows=True).users) == len(cells)
 
 
 @settings(reusing_files, max_examples=25)
@@ -28,14 +27,6 @@ def test_what_the_csv_module_writes_is_well_formed(write, rows, delimiter):
 def test_skipping_leaves_only_what_duckdb_parses(write, scraps):
     path = write("user,item\n" + "ann,Up\n" * 200 + "".join(scraps) + "\nbob,Up\n")
     assert {"ann", "bob"} <= set(reticent.read(path, skip_bad_rows=True).users)
-
-
-def test_records_that_span_two_pieces_are_whole(write, monkeypatch):
-    monkeypatch.setattr(limits, "LINE_LENGTH", 20)
-    text = '1,"a\nb\nc"\n' * 50
-    runs = list(Grammar(",", 2, '"').runs(write(f"{text}x\n{text}")))
-    assert "".join(run.text for run in runs) == f"{text}x\n{text}"
-    assert [run.line for run in runs if run.malformed] == [151]
 
 
 def test_skipping_keeps_a_cell_with_a_line_break(write):

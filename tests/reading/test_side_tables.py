@@ -98,3 +98,25 @@ def test_thousands_that_can_be_read_in_one_way(written):
 def test_classes_that_differ_in_their_spaces_are_one():
     data = reticent.read(EVERYONE, users=people(home=["New York", "new\u00a0york", "Oslo"]))
     assert data.attributes["home"].classes == ("New York", "Oslo")
+
+
+def test_listed_items_without_ratings_are_kept_beside_the_rated(write):
+    items = write("item,title,genre\nZed,Zed!,war\nUp,Going Up,fun\n007,,spy\n9,,\n", "i.csv")
+    data = reticent.read(write(CLEAN), items=items, min_item_ratings=2)
+    assert (data.items.ids, data.listed.tolist()) == (("Up", "Amélie"), [True, False])
+    assert data.unrated.ids.ids == ("9", "007", "Zed")
+    assert data.unrated.titles == ["9", "007", "Zed!"]
+    assert data.unrated.columns == {"genre": ["", "spy", "war"]}
+    assert reticent.read(write(CLEAN)).listed is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("u.item", "Up|Up (2009)||||0|0|0|0|1|1" + "|0" * 13),
+        ("a.item", "item_id:token\tclass:token_seq\nUp\tChildren's Comedy"),
+    ],
+)
+def test_genres_of_known_layouts_become_one_column(write, name, text):
+    data = reticent.read(write(CLEAN), items=write(text, name))
+    assert data.item_columns["genres"] == ["Children's|Comedy", "", ""]

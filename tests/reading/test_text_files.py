@@ -49,7 +49,7 @@ AS_SAVED = {
     "RecBole": "user_id:token,item_id:token,rating:float,timestamp:float\n" + BODY,
     "two exports joined": CLEAN + CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
-    "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), compresslevel=1),
     "xz": lzma.compress(CLEAN.encode()),
 }
 
@@ -183,3 +183,7 @@ def test_no_rows_says_how_many_are_needed(write, text):
 def test_ids_that_a_spreadsheet_rounded_are_noted(write):
     data = reticent.read(write("user,isbn\nann,9.78044E+12\nbob,9.78044E+12\nbob,1e5\n"))
     assert "different ones may be merged: 1." in noted(data)
+
+
+def test_a_file_that_is_no_longer_gzip_but_still_named_so(write):
+    assert_is_clean(reticent.read(write(CLEAN, "ratings.csv.gz")))

@@ -1,6 +1,5 @@
 """Download MovieLens. Nothing else in Reticent calls a remote service."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def fetch(name: str, *, output: PathLike = ".", mirror: str | None = None) -> Fe
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         check_writable(path)
-        present = _sha256(path) if path.exists() else None
+        present = pooch.file_hash(path) if path.exists() else None
     except OSError as error:
         raise ReticentError(f"Can't write {path}: {error.strerror}.") from error
     if present not in (None, SHA256[name]):
@@ -62,13 +61,8 @@ def _download(name: str, url: str, path: Path) -> None:
             status = getattr(getattr(error, "response", None), "status_code", None)
             cause = f"HTTP status {status}" if status else error.strerror or type(error).__name__
             raise ReticentError(f"Can't download {masked(url)} ({cause}). {by_hand}") from None
-        if (found := _sha256(draft)) != SHA256[name]:
+        if (found := pooch.file_hash(draft)) != SHA256[name]:
             raise ReticentError(
                 f"{masked(url)} has the SHA-256 {found}, not {SHA256[name]}, so it was not kept. "
                 f"{by_hand}"
             )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as data:
-        return hashlib.file_digest(data, "sha256").hexdigest()

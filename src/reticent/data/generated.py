@@ -31,8 +31,8 @@ GENRES = {
                 "Soups Breads Curries Pies Noodles Salads"),
 }  # fmt: skip
 IS_BOOK = np.array([False, False, False, False, False, False, True, True])
-FEMALE_TILT = np.array([-0.5, 0.8, -0.1, 0.2, -0.5, -0.2, 0.3, -0.3])
-AGE_TILT = np.array([-0.3, 0.0, 0.3, -0.2, 0.7, -0.7, 0.4, -0.4])
+FEMALE_EFFECT = np.array([-0.5, 0.8, -0.1, 0.2, -0.5, -0.2, 0.3, -0.3])
+AGE_EFFECT = np.array([-0.3, 0.0, 0.3, -0.2, 0.7, -0.7, 0.4, -0.4])
 READERS_SHARE = 0.12
 BOOKS_PER_STRADDLER = 8
 FIRST_DAY = 1_704_067_200
@@ -45,14 +45,14 @@ def demo_data(users: int = 2000, seed: int = 0, straddlers: int = 3) -> Dataset:
     titles, genres = _catalogue()
     female = rng.random(users) < 0.45
     age = np.clip(np.round(rng.gamma(9.0, 4.2, users)), 18, 80)
-    tilt = np.outer(female - 0.45, 2 * FEMALE_TILT) + np.outer((age - 38) / 13, AGE_TILT)
-    taste = (tilt + rng.normal(size=tilt.shape))[:, genres]
+    effect = np.outer(female - 0.45, 2 * FEMALE_EFFECT) + np.outer((age - 38) / 13, AGE_EFFECT)
+    taste = (effect + rng.normal(size=effect.shape))[:, genres]
 
-    fame = -0.9 * np.log(rng.permutation(len(titles)) + 12.0)
-    seen = _pick_items(taste + fame, IS_BOOK[genres], straddlers, rng)
-    quality = rng.normal(0, 0.35, len(titles)) + 0.2 * (fame - fame.mean())
-    generosity = rng.normal(0, 0.4, (users, 1))
-    stars = 2.9 + 0.55 * taste + quality + generosity + rng.normal(0, 0.6, seen.shape)
+    popularity = -0.9 * np.log(rng.permutation(len(titles)) + 12.0)
+    seen = _pick_items(taste + popularity, IS_BOOK[genres], straddlers, rng)
+    item_bias = rng.normal(0, 0.35, len(titles)) + 0.2 * (popularity - popularity.mean())
+    user_bias = rng.normal(0, 0.4, (users, 1))
+    stars = 2.9 + 0.55 * taste + item_bias + user_bias + rng.normal(0, 0.6, seen.shape)
 
     user, item = np.nonzero(seen)
     joined = FIRST_DAY + rng.integers(2 * YEAR, size=users)
@@ -85,17 +85,17 @@ def _catalogue() -> tuple[list[str], list[int]]:
     return titles, genres
 
 
-def _pick_items(pull: Floats, is_book: Mask, straddlers: int, rng: np.random.Generator) -> Mask:
-    users = len(pull)
+def _pick_items(logits: Floats, is_book: Mask, straddlers: int, rng: np.random.Generator) -> Mask:
+    users = len(logits)
     reader = (rng.random(users) < READERS_SHARE) & (np.arange(users) >= straddlers)
     activity = np.clip(rng.lognormal(3.6, 0.5, users), 12, 150)
     films = np.where(reader, 0, activity)
     books = np.where(reader, np.clip(activity / 2, 12, 48), 0)
     books[:straddlers] = BOOKS_PER_STRADDLER
 
-    # The top k after Gumbel noise is a sample without replacement, in proportion to exp(pull).
-    noisy = pull + rng.gumbel(size=pull.shape)
-    seen = np.zeros(pull.shape, bool)
+    # The top k after Gumbel noise is a sample without replacement, in proportion to exp(logits).
+    noisy = logits + rng.gumbel(size=logits.shape)
+    seen = np.zeros(logits.shape, bool)
     for shelf, count in ((~is_book, films), (is_book, books)):
         seen[:, shelf] = np.argsort(np.argsort(-noisy[:, shelf])) < count[:, None]
     return seen

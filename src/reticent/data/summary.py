@@ -14,13 +14,13 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Spread:
+class Range:
     min: float
     median: float
     max: float
 
     @classmethod
-    def of(cls, values: Array) -> "Spread":
+    def of(cls, values: Array) -> "Range":
         return cls(*np.quantile(values, [0, 0.5, 1]).tolist())
 
     def __str__(self) -> str:
@@ -31,11 +31,11 @@ class Spread:
 class AttributeSummary:
     labelled: int
     classes: Mapping[str, int] | None
-    numbers: Spread | None
+    numbers: Range | None
 
 
 @dataclass(frozen=True)
-class Summary:
+class DataSummary:
     """Implicit data has no scale, threshold or mean."""
 
     ratings: int
@@ -46,8 +46,8 @@ class Summary:
     like_above: float | None
     mean: float | None
     liked_share: float
-    per_user: Spread
-    per_item: Spread
+    per_user: Range
+    per_item: Range
     times: tuple[str, str] | None
     titled_items: int
     item_columns: tuple[str, ...]
@@ -57,9 +57,9 @@ class Summary:
     notes: tuple[str, ...]
 
 
-def summarise(data: Dataset) -> Summary:
+def summarise(data: Dataset) -> DataSummary:
     scale, ratings = data.scale, data.ratings
-    return Summary(
+    return DataSummary(
         ratings=len(ratings),
         users=len(data.users),
         items=len(data.items),
@@ -68,8 +68,8 @@ def summarise(data: Dataset) -> Summary:
         like_above=None if scale.implicit else _as_typed(scale.like_above),
         mean=None if scale.implicit else round(float(ratings.values.mean(dtype=np.float64)), 4),
         liked_share=round(float(scale.liked(ratings.values).mean()), 4),
-        per_user=Spread.of(ratings.per_user()),
-        per_item=Spread.of(ratings.per_item()),
+        per_user=Range.of(ratings.per_user()),
+        per_item=Range.of(ratings.per_item()),
         times=None
         if ratings.times is None
         else (_day(np.fmin.reduce(ratings.times)), _day(np.fmax.reduce(ratings.times))),
@@ -87,7 +87,7 @@ def summarise(data: Dataset) -> Summary:
 def _attribute(attribute: Attribute) -> AttributeSummary:
     values = attribute.values[attribute.labelled]
     if attribute.numeric:
-        return AttributeSummary(len(values), None, Spread.of(values))
+        return AttributeSummary(len(values), None, Range.of(values))
     counts = np.bincount(values.astype(int), minlength=len(attribute.classes)).tolist()
     return AttributeSummary(len(values), dict(zip(attribute.classes, counts, strict=True)), None)
 

@@ -8,9 +8,9 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.data.cohort import Cohort, Recency, Shard
 from reticent.data.dataset import Dataset
+from reticent.data.reading.distributed import DistributedData, read_distributed
 from reticent.data.reading.options import ReadOptions
-from reticent.data.reading.parts import Residents
-from reticent.data.reading.spread import Spread, read_spread
+from reticent.data.reading.parts import UserShard
 from reticent.data.sensitive import has_any, sensitive_items, with_secret
 from reticent.errors import ReticentError
 from reticent.execution.scheduler import working
@@ -34,7 +34,7 @@ def fit_on_cluster(
 ) -> Model:
     """`tell` receives the notes on the data, before the slow work."""
     with working(client):
-        spread = read_spread(client, path, options)
+        spread = read_distributed(client, path, options)
         for sentence in spread.known.notes:
             tell(sentence)
         fitting.check_enough(spread.known, settings)
@@ -50,7 +50,7 @@ def refuse_min_lift(min_lift: float | None) -> None:
         )
 
 
-def _cohort(spread: Spread, settings: TrainSettings) -> Cohort:
+def _cohort(spread: DistributedData, settings: TrainSettings) -> Cohort:
     known = _with_sensitive(spread, settings) if settings.sensitive else spread.known
     attributes = fitting.exposed_attributes(known, settings)
     vectors = fitting.user_vectors(known, settings)
@@ -65,18 +65,18 @@ def _cohort(spread: Spread, settings: TrainSettings) -> Cohort:
     return Cohort(shards, len(known.items), known.scale, classes, vectors.shape[1])
 
 
-def _with_sensitive(spread: Spread, settings: TrainSettings) -> Dataset:
+def _with_sensitive(spread: DistributedData, settings: TrainSettings) -> Dataset:
     marked = sensitive_items(spread.known, settings.sensitive)
     has_one = np.concatenate(spread.shards.gather(_has_any, marked))
     return with_secret(spread.known, has_one, settings.sensitive)
 
 
-def _has_any(residents: Residents, marked: Mask) -> Mask:
+def _has_any(residents: UserShard, marked: Mask) -> Mask:
     return has_any(residents.ratings, marked)
 
 
 def _shard(
-    pair: tuple[Residents, tuple[Mapping[str, Floats], Floats]], recency: Recency | None
+    pair: tuple[UserShard, tuple[Mapping[str, Floats], Floats]], recency: Recency | None
 ) -> Shard:
     residents, (labels, vectors) = pair
     return Shard(residents.keys, residents.ratings, labels, vectors, recency)

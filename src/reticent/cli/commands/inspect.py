@@ -6,7 +6,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from reticent.data.summary import AttributeSummary, Summary
+    from reticent.data.summary import AttributeSummary, DataSummary
 
 _CLASSES_SHOWN = 4
 
@@ -36,7 +36,7 @@ def command(source: DataOptions, json: JsonFlag = False) -> None:
         say(sentence)
 
 
-def _figures(summary: "Summary") -> list[tuple[str, object]]:
+def _figures(summary: "DataSummary") -> list[tuple[str, object]]:
     rows: list[tuple[str, object]] = [("Scale", "implicit: seen means liked")]
     if summary.scale:
         rows = [

@@ -42,9 +42,47 @@ def read(
 ) -> Dataset:
     """Read ratings, with optional tables of user attributes and of item titles.
 
-    `data` is a file, a folder, a zip, a database URL or a data frame, or a list with one for each
-    domain. Each option is the flag of the same name, which docs/inputs.md describes. Whatever was
-    merged, dropped or left out is in the result's `notes`, and is logged on the "reticent" logger.
+    Each option is also a flag of the command line. docs/inputs.md has the formats and the rules.
+
+    Args:
+        data: A file, folder, zip, database URL or data frame, or a list with one for each domain.
+        users: A table of user ids and attributes, in any of those forms.
+        items: A table of item ids, titles and other columns, in any of those forms.
+        user_column: The column of user ids, by name or by position from 1 (as in "2"). Columns
+            with usual names are found without this.
+        item_column: The column of item ids.
+        rating_column: The column of ratings, or "none" to ignore it.
+        time_column: The column of times, or "none" to ignore it.
+        time_format: How times are written, as in "%d/%m/%Y".
+        encoding: The encoding of text files, if it is neither Unicode nor Western European.
+        skip_bad_rows: Count rows with a bad value and go on, instead of stopping at the first.
+        implicit: Count every row as a like.
+        scale: The lowest and the highest rating. By default, the usual scale that the values fit.
+        like_above: A higher rating is a like. By default 3 on five stars, or else the middle.
+        categorical: Columns of `users` whose numbers stand for classes.
+        min_user_ratings: Drop users with fewer ratings.
+        min_item_ratings: Drop items with fewer ratings.
+        shared_items: The ratings files have one catalogue, so equal ids are one item.
+        separate_users: The ratings files hold different people, even where ids are equal.
+        link: Two columns that pair a user of the first ratings file with their id in another.
+        table: The database table, or the sheet of a workbook, that holds the ratings.
+        query: An SQL query for the ratings, in place of `table`.
+        users_table: The table or sheet of the users.
+        users_query: An SQL query for the users.
+        items_table: The table or sheet of the items.
+        items_query: An SQL query for the items.
+
+    Returns:
+        The Dataset. Whatever was merged, dropped or left out is in its `notes`, which are also
+        logged as warnings on the "reticent" logger.
+
+    Raises:
+        ReticentError: An input is missing, damaged or ambiguous. The message names the cure.
+
+    Example:
+        >>> data = reticent.read("ratings.csv", users="users.csv", items="items.csv")
+        >>> print(data.scale)
+        ratings from 1 to 5
     """
     given = dict(locals())
     del given["data"]

@@ -13,7 +13,6 @@ from reticent.data.dataset import Dataset
 from reticent.data.reading.columns import key
 from reticent.data.reading.ids import IdColumn, clean
 from reticent.data.reading.side_tables import SideTable
-from reticent.data.reading.thousands import ungrouped
 from reticent.data.reading.workspace import Workspace
 from reticent.errors import ReticentError, listing
 
@@ -21,6 +20,7 @@ MOST_CLASSES = 30
 MOSTLY = 0.9
 _NUMBER_START = re.compile(r"[-−+.]*\d")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_SPACES = " \u00a0\u202f'’"
 _MISSING = {"", "null", "\\n", "na", "n/a", "#n/a", "nan", "<na>"}
 _CODES = {"gender", "sex", "occupation"}
 _IDENTIFYING = re.compile(
@@ -39,27 +39,27 @@ class _Column:
     sides: list[tuple[SideTable, int]]
 
 
-def with_users(space: Workspace, data: Dataset, sides: Sequence[SideTable]) -> Dataset:
-    homes: dict[str, list[tuple[SideTable, int]]] = {}
+def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable]) -> Dataset:
+    tables: dict[str, list[tuple[SideTable, int]]] = {}
     for side in sides:
         for at, name in side.columns():
-            homes.setdefault(name, []).append((side, at))
+            tables.setdefault(name, []).append((side, at))
     categorical = {key(name): name for name in space.options.categorical}
-    if unknown := categorical.keys() - set(map(key, homes)):
+    if unknown := categorical.keys() - set(map(key, tables)):
         raise ReticentError(
             f"--categorical names {categorical[min(unknown)]!r}, which is not a column of the "
-            f"users. The columns are: {listing(homes)}."
+            f"users. The columns are: {listing(tables)}."
         )
     attributes, left_out = {}, {}
-    for name, found in homes.items():
+    for name, found in tables.items():
         column = _gather(name, found, len(data.users))
         if space.options.verbatim:
             attributes[name] = _classes(column, fold=False)
-        elif isinstance(outcome := _judge(space, column, key(name) in categorical), Attribute):
+        elif isinstance(outcome := _attribute(space, column, key(name) in categorical), Attribute):
             attributes[name] = outcome
         else:
             left_out[name] = outcome
-            space.notes.append(f"The users column {name!r} was left out: {outcome}.")
+            space.note(f"The users column {name!r} was left out: {outcome}.")
     return replace(data, attributes=attributes, left_out=left_out)
 
 
@@ -77,22 +77,20 @@ def _gather(name: str, sides: list[tuple[SideTable, int]], n_users: int) -> _Col
     return _Column(name, IdColumn(list(spellings), codes), sides)
 
 
-def _judge(space: Workspace, column: _Column, categorical: bool) -> Attribute | str:
+def _attribute(space: Workspace, column: _Column, categorical: bool) -> Attribute | str:
     """The attribute, or the reason that there is none."""
     labelled = int(np.count_nonzero(column.cells.codes))
     if not labelled:
         return "it is empty"
     if not categorical and _IDENTIFYING.search(column.name):
         return "it is a near-identifier, unless --categorical says otherwise"
-    commas = [name for name in column.cells.names if "," in name]
-    if categorical or key(column.name) in _CODES:
-        numbers = None
-    elif large := ungrouped(column.cells.names[1:]):
-        numbers = np.array([np.nan, *large])[column.cells.codes]
-    elif commas and all(map(_THOUSANDS.fullmatch, commas)):
-        return "its commas could mark thousands or decimals, so write the numbers without them"
-    else:
-        numbers = _numbers(space, column)
+    numbers = None
+    if not categorical and key(column.name) not in _CODES:
+        readings = _grouped_numbers(column.cells.names[1:])
+        commas = [name for name in column.cells.names if "," in name]
+        if len(readings) != 1 and commas and all(map(_THOUSANDS.fullmatch, commas)):
+            return "its commas could mark thousands or decimals, so write the numbers without them"
+        numbers = _numbers(space, column, readings.pop() if len(readings) == 1 else ())
     attribute = _classes(column, fold=True) if numbers is None else Attribute(column.name, numbers)
     distinct = np.unique(attribute.values[attribute.labelled])
     if len(distinct) < 2:
@@ -105,6 +103,17 @@ def _judge(space: Workspace, column: _Column, categorical: bool) -> Attribute | 
     lacking = len(attribute.values) - int(attribute.labelled.sum())
     space.count(f"The users column {column.name!r}", lacking, "users without a value")
     return attribute
+
+
+def _grouped_numbers(cells: Sequence[str]) -> set[tuple[float, ...]]:
+    """The ways to read all the cells as numbers: one for 52,000.50 or 1.200.000, two for 52,000."""
+    readings = set()
+    for marks, point in ((",", "."), (".", ","), (_SPACES, "."), (_SPACES, ",")):
+        number = re.compile(rf"-?(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)([{point}]\d+)?")
+        if all(map(number.fullmatch, cells)):
+            plain = str.maketrans(point, ".", marks)
+            readings.add(tuple(float(cell.translate(plain)) for cell in cells))
+    return readings
 
 
 def _classes(column: _Column, fold: bool) -> Attribute:
@@ -130,14 +139,16 @@ def _folded(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _numbers(space: Workspace, column: _Column) -> Floats | None:
+def _numbers(space: Workspace, column: _Column, parsed: Sequence[float]) -> Floats | None:
     """Nothing unless nearly every label is a number. The few that are not are bad values."""
     labelled = column.cells.codes > 0
     figures = column.cells.where(bool(_NUMBER_START.match(name)) for name in column.cells.names)
     if figures.sum() < labelled.sum() / 2:
         return None
     values = np.full(len(labelled), np.nan)
-    for side, at in column.sides:
+    if parsed:
+        values = np.append(np.nan, parsed)[column.cells.codes]
+    for side, at in () if parsed else column.sides:
         own = np.append(side.table.numbers(at), np.nan)[side.rows]
         values = np.where(labelled & ~np.isnan(own), own, values)
     if np.isfinite(values).sum() < MOSTLY * labelled.sum():

@@ -1,33 +1,54 @@
-"""Titles and the other columns of the items."""
+"""Titles and the other columns of the items, whether or not they have ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
-from reticent.data.dataset import Dataset
+import numpy as np
+
+from reticent.data.dataset import Dataset, Unrated
 from reticent.data.reading.columns import find_column
-from reticent.data.reading.ids import clean
-from reticent.data.reading.side_tables import SideTable
+from reticent.data.reading.ids import clean, in_id_order
+from reticent.data.reading.side_tables import ML_100K_GENRES, SideTable
 from reticent.data.reading.workspace import Workspace
+from reticent.data.vocabulary import Vocabulary
 
 
 def with_items(space: Workspace, data: Dataset, sides: Sequence[SideTable]) -> Dataset:
-    columns: dict[str, list[str]] = {}
+    if not sides:
+        return data
+    unrated = in_id_order({name for side in sides for name in side.ids} - {"", *data.items})
+    ids, rated = Vocabulary([*data.items, *unrated]), len(data.items)
+    columns = {"title": list(ids)}
     for side in sides:
-        title = find_column(side.table.name, side.table.columns, "title")
-        for at, name in side.columns():
-            cells, name = [*side.table.cells(at), ""], "title" if at == title else name
-            before = columns.get(name) or [""] * len(data.items)
-            rows = zip(side.rows.tolist(), before, strict=True)
-            columns[name] = [_filled(cells[row]) or earlier for row, earlier in rows]
-    titles = zip(columns.pop("title", data.titles), data.items, strict=True)
+        rows = side.rows_of(ids).tolist()
+        for name, cells in _columns(side):
+            before = zip(rows, columns.get(name) or [""] * len(ids), strict=True)
+            columns[name] = [(row >= 0 and cells[row]) or earlier for row, earlier in before]
+    titles = columns.pop("title")
+    kept = {name: cells for name, cells in columns.items() if any(cells) or space.options.verbatim}
     return replace(
         data,
-        titles=[title or item for title, item in titles],
-        item_columns={
-            name: cells for name, cells in columns.items() if any(cells) or space.options.verbatim
-        },
+        titles=titles[:rated],
+        item_columns={name: cells[:rated] for name, cells in kept.items()},
+        unrated=Unrated(unrated, titles[rated:], {name: kept[name][rated:] for name in kept}),
+        listed=np.any([side.rows >= 0 for side in sides], axis=0),
     )
 
 
-def _filled(cell: str) -> str:
-    return "" if cell in ("NULL", "\\N") else clean(cell)
+def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
+    """With "genres" added where MovieLens 100K or RecBole write them in their own way."""
+    table, flags = side.table, {}
+    title = find_column(table.name, table.columns, "title")
+    for at, name in side.columns():
+        cells = ["" if cell in ("NULL", "\\N") else clean(cell) for cell in table.cells(at)]
+        yield "title" if at == title else name, cells
+        if name in ("class", "genre", "genres") and table.columns[at].endswith(":token_seq"):
+            yield "genres", ["|".join(cell.split()) for cell in cells]
+        if name in ML_100K_GENRES:
+            flags[ML_100K_GENRES[name]] = [cell == "1" for cell in cells]
+    if len(flags) == len(ML_100K_GENRES):
+        yield (
+            "genres",
+            ["|".join(compress(flags, row)) for row in zip(*flags.values(), strict=True)],
+        )

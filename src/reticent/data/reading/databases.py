@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reticent.data.reading.addresses import Server
-from reticent.data.reading.layouts import Place
+from reticent.data.reading.layouts import Location
 from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import Workspace
 from reticent.errors import ReticentError, listing
@@ -20,27 +20,32 @@ _POSTGRESQL_TABLES = (
 )
 
 
-def sqlite_table(space: Workspace, place: Place, path: Path) -> Table:
+def sqlite_table(space: Workspace, location: Location, path: Path) -> Table:
     require_extra("databases", "adbc_driver_sqlite")
     from adbc_driver_sqlite.dbapi import connect
 
     address = f"{path.resolve().as_uri()}?mode=ro"
-    return _copy(space, place, lambda: connect(address), [], _SQLITE_TABLES, str)
+    return _copy(space, location, lambda: connect(address), [], _SQLITE_TABLES, str)
 
 
-def postgresql_table(space: Workspace, place: Place, server: Server) -> Table:
+def postgresql_table(space: Workspace, location: Location, server: Server) -> Table:
     require_extra("databases", "adbc_driver_postgresql")
     from adbc_driver_postgresql.dbapi import connect  # type: ignore[import-untyped]
 
     setup = ["SET TRANSACTION READ ONLY", "SET DateStyle = ISO"]
     return _copy(
-        space, place, lambda: connect(server.url), setup, _POSTGRESQL_TABLES, server.without_secrets
+        space,
+        location,
+        lambda: connect(server.url),
+        setup,
+        _POSTGRESQL_TABLES,
+        server.without_secrets,
     )
 
 
 def _copy(
     space: Workspace,
-    place: Place,
+    location: Location,
     connect: Callable[[], Any],
     setup: list[str],
     tables: str,
@@ -54,7 +59,7 @@ def _copy(
         with connect() as connection, connection.cursor() as cursor:
             for statement in setup:
                 cursor.execute(statement)
-            query = (place.query or _whole_table(place, cursor, tables)).strip().rstrip(";")
+            query = (location.query or _whole_table(location, cursor, tables)).strip().rstrip(";")
             cursor.execute(f"SELECT * FROM ({query}\n) AS given LIMIT 0")
             columns = cursor.fetch_arrow_table().column_names
             # As text, since SQLite mixes types in a column and ADBC gives UUIDs as bytes.
@@ -68,24 +73,24 @@ def _copy(
             space.sql.register(stream, cursor.fetch_record_batch())
             space.sql.execute(f"CREATE TABLE {copy} AS FROM {stream}")
             space.sql.unregister(stream)
-            return Table.of(space, place.name, copy, columns)
+            return Table.of(space, location.name, copy, columns)
     except (adbc_driver_manager.Error, duckdb.Error, OSError) as error:
         cause = without_secrets(str(error)).partition("\n")[0].rpartition("[libpq] ")[2]
     # Raised out here, so that the driver's own error is not chained to it.
-    raise ReticentError(f"Can't read {place.name}: {cause.rstrip('.')}.")
+    raise ReticentError(f"Can't read {location.name}: {cause.rstrip('.')}.")
 
 
-def _whole_table(place: Place, cursor: Any, tables: str) -> str:
+def _whole_table(location: Location, cursor: Any, tables: str) -> str:
     cursor.execute(tables)
     names: list[str] = [name for (name,) in cursor.fetchall()]
-    wanted = place.table or ""
+    wanted = location.table or ""
     matches = [name for name in names if name == wanted] or [
         name for name in names if wanted.lower().removeprefix("public.") == name.lower()
     ]
     if not matches:
         fault = f"has no table {wanted!r}" if wanted else "is a database"
         raise ReticentError(
-            f"{place.name} {fault}. Choose with {place.flag}table or {place.flag}query. "
+            f"{location.name} {fault}. Choose with {location.flag}table or {location.flag}query. "
             f"Its tables are: {listing(names)}."
         )
     parts = (part.replace('"', '""') for part in matches[0].split(".", 1))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -12,51 +12,73 @@ import duckdb
 
 from reticent.data.reading import limits
 from reticent.data.reading.columns import known_names
-from reticent.data.reading.dialect import DOUBLE_COLON, UNIT_SEPARATOR, Dialect, find_dialect
-from reticent.data.reading.records import Grammar
-from reticent.data.reading.table import Table, positions
+from reticent.data.reading.dialect import UNIT_SEPARATOR, Dialect, find_dialect
+from reticent.data.reading.table import EmptyTableError, Table, positions
 from reticent.data.reading.workspace import Workspace, literal
 from reticent.errors import ReticentError
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _CsvFile:
     path: Path
     dialect: Dialect
-    escape: str = '"'
+    escape: str
     """What precedes a quote inside quotes. Nothing if quotes are plain text."""
-
-    @property
-    def delimiter(self) -> str:
-        return self.dialect.delimiter.replace(DOUBLE_COLON, UNIT_SEPARATOR)
-
-    @property
-    def grammar(self) -> Grammar:
-        return Grammar(self.delimiter, self.dialect.width, self.escape)
 
     def scan(self) -> str:
         columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(self.dialect.width))
         quote = '"' if self.escape else ""
         return (
             f"read_csv({literal(self.path)}, auto_detect = false, header = false, "
-            f"columns = {{{columns}}}, delim = {literal(self.delimiter)}, new_line = '\\n', "
-            f"quote = '{quote}', escape = '{self.escape}', "
+            f"columns = {{{columns}}}, delim = {literal(self.dialect.delimiter)}, "
+            f"new_line = '\\n', quote = '{quote}', escape = '{self.escape}', "
             f"max_line_size = {4 * limits.LINE_LENGTH}, buffer_size = {2**24})"
         )
 
-    def place(self, row: int) -> str:
-        """Blank lines and line breaks in quotes set lines apart from rows, so count again."""
-        with self.path.open(encoding="utf-8") as text:
-            records = csv.reader(
-                (line[: csv.field_size_limit()] for line in text),
-                delimiter=self.delimiter,
-                quoting=csv.QUOTE_MINIMAL if self.escape else csv.QUOTE_NONE,
-                escapechar="\\" if self.escape == "\\" else None,
-                skipinitialspace=True,
-            )
-            cells = next(islice((one for one in records if "".join(one).strip()), row, None), [])
-            breaks = "".join(cells).count("\n")
-            return f"line {self.dialect.start + records.line_num - breaks:,}"
+    def records(self, strict: bool = True) -> Iterator[tuple[int, str, list[str], str]]:
+        """The line number, first line, cells and fault (if any) of each record that is not blank.
+
+        DuckDB can list the lines that it rejects, but it holds kilobytes for each, and after an
+        open quote it skips good rows too. Here the lines after an open quote are read again.
+        """
+        number, width = self.dialect.start + 1, self.dialect.width
+        taken: list[str] = []
+        put_back: list[str] = []
+
+        def next_line() -> str:
+            taken.append(put_back.pop() if put_back else file.readline())
+            return taken[-1]
+
+        with self.path.open(encoding="utf-8") as file:
+            while True:
+                reader = csv.reader(
+                    iter(next_line, ""),
+                    delimiter=self.dialect.delimiter,
+                    quoting=csv.QUOTE_MINIMAL if self.escape else csv.QUOTE_NONE,
+                    escapechar="\\" if self.escape == "\\" else None,
+                    skipinitialspace=True,
+                    strict=strict,
+                )
+                with suppress(csv.Error):
+                    for cells in reader:
+                        if "".join(cells).strip():
+                            fault = "more" if any(cells[width:]) else "fewer" * (len(cells) < width)
+                            fault = fault and f"has {fault} than the table's {width} cells"
+                            yield number, taken[0], cells[:width], fault
+                        number += len(taken)
+                        taken.clear()
+                    return
+                yield number, taken[0], [], "has a quote that is not closed at the end of a cell"
+                put_back += filter(None, reversed(taken[1:]))
+                number += 1
+                taken.clear()
+
+    def position(self, row: int) -> str:
+        return f"line {next(islice(self.records(strict=False), row, None), [row + 1])[0]:,}"
+
+    def count_malformed(self) -> int:
+        faults = (1 for *_, fault in self.records() if fault)
+        return sum(islice(faults, limits.MALFORMED_LINES + 1))
 
 
 def delimited_table(
@@ -64,69 +86,63 @@ def delimited_table(
 ) -> Table:
     dialect = find_dialect(head, known_names(space.options), spaces)
     if dialect is None:
-        raise empty(name)
+        raise EmptyTableError(name, "is empty")
     limits.check_count(name, dialect.width, limits.COLUMNS, "columns")
     space.count(name, dialect.titles, "lines skipped above the table")
-    rows = _Rows(space.new_path(), dialect)
-    quoted = backslashed = False
-    with rows.path.open("w", encoding="utf-8", newline="") as copy:
+    path, quoted, backslashed = space.new_path(), False, False
+    with path.open("w", encoding="utf-8", newline="") as copy:
         for piece in chain(head.split("\n", dialect.start)[-1:], rest):
             quoted = quoted or '"' in piece
             backslashed = backslashed or (quoted and '\\"' in piece)
-            copy.write(_tidy(piece, dialect.delimiter))
+            copy.write(_tidy(piece, dialect))
 
     escapes = ['"', "\\"] if backslashed else ['"'] if quoted else [""]
     if quoted and dialect.delimiter not in ",;" and not head.startswith('"'):
         escapes.append("")  # those who write tabs or bars seldom quote
-    rows = _best_quoting(space, name, [replace(rows, escape=escape) for escape in escapes])
+    file = _best_quoting(space, name, [_CsvFile(path, dialect, escape) for escape in escapes])
     filled = " OR ".join(f"regexp_matches(c{at}, '\\S')" for at in range(min(dialect.width, 64)))
-    source = f"(FROM {rows.scan()} WHERE {filled})"
+    source = f"(FROM {file.scan()} WHERE {filled})"
     table = Table.of(space, name, source, dialect.header or positions(dialect.width))
-    return replace(table, place=rows.place)
+    return replace(table, position=file.position)
 
 
-def empty(name: str) -> ReticentError:
-    return ReticentError(f"{name} is empty. At least 1 row is needed.")
+def _tidy(piece: str, dialect: Dialect) -> str:
+    if dialect.delimiter == UNIT_SEPARATOR and dialect.width > 1:
+        return piece.replace("::", UNIT_SEPARATOR)
+    if dialect.delimiter == " ":
+        return re.sub("  +", " ", piece).replace("\n ", "\n").lstrip(" ")
+    padded = f'({re.escape(dialect.delimiter)}) +"'
+    return re.sub(padded, r'\1"', piece) if '  "' in piece else piece
 
 
-def _tidy(piece: str, delimiter: str) -> str:
-    if delimiter == DOUBLE_COLON:
-        return piece.replace(DOUBLE_COLON, UNIT_SEPARATOR)
-    if delimiter == " ":
-        while "  " in piece:
-            piece = piece.replace("  ", " ")
-        return piece.replace("\n ", "\n").lstrip(" ")
-    return re.sub(f'({re.escape(delimiter)}) +"', r'\1"', piece) if '  "' in piece else piece
-
-
-def _best_quoting(space: Workspace, name: str, choices: list[_Rows]) -> _Rows:
+def _best_quoting(space: Workspace, name: str, files: list[_CsvFile]) -> _CsvFile:
     """The first under which every line parses, or else the one with the fewest that don't."""
-    for rows in choices:
+    for file in files:
         with suppress(duckdb.InvalidInputException):
-            space.sql.execute(f"SELECT count(*) FROM {rows.scan()}").fetchall()
-            return rows
-    return _mended(space, name, min(choices, key=_count_malformed) if choices[1:] else choices[0])
+            space.sql.execute(f"SELECT count(*) FROM {file.scan()}").fetchall()
+            return file
+    best = min(files, key=_CsvFile.count_malformed) if files[1:] else files[0]
+    return _without_malformed(space, name, best)
 
 
-def _count_malformed(rows: _Rows) -> int:
-    malformed = (run for run in rows.grammar.runs(rows.path) if run.malformed)
-    return sum(1 for _ in islice(malformed, limits.MALFORMED_LINES + 1))
-
-
-def _mended(space: Workspace, name: str, rows: _Rows) -> _Rows:
+def _without_malformed(space: Workspace, name: str, file: _CsvFile) -> _CsvFile:
     """A copy in which the lines that are skipped are empty, so that the rest keep their numbers."""
-    mended, skipped = replace(rows, path=space.new_path()), 0
-    with mended.path.open("w", encoding="utf-8", newline="") as copy:
-        for text, line, malformed in rows.grammar.runs(rows.path):
-            if malformed and not space.options.skip_bad_rows:
-                shown = text[:-1].replace(UNIT_SEPARATOR, DOUBLE_COLON)
+    path, skipped, next_number = space.new_path(), 0, file.dialect.start + 1
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        writer = csv.writer(copy, delimiter=file.dialect.delimiter, lineterminator="\n")
+        for number, line, cells, fault in file.records():
+            if not fault:
+                copy.write("\n" * (number - next_number))
+                writer.writerow(cells)
+                next_number = number + 1 + "".join(cells).count("\n")
+            elif space.options.skip_bad_rows:
+                skipped += 1
+                limits.check_count(name, skipped, limits.MALFORMED_LINES, "malformed lines")
+            else:
+                shown = line[:-1].replace(UNIT_SEPARATOR, "::")[:80]
                 raise ReticentError(
-                    f"{name}, line {rows.dialect.start + line:,}: {shown[:80]!r} "
-                    f"{rows.grammar.fault(text)}. Mend it{space.or_skip}."
+                    f"{name}, line {number:,}: {shown!r} {fault}. Mend it{space.or_skip}."
                 )
-            skipped += malformed
-            limits.check_count(name, skipped, limits.MALFORMED_LINES, "malformed lines")
-            copy.write("\n" if malformed else text)
-    rows.path.unlink()
+    file.path.unlink()
     space.count(name, skipped, "malformed lines skipped")
-    return mended
+    return _CsvFile(path, file.dialect, '"')

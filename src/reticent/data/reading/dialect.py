@@ -1,6 +1,7 @@
 """Where the table in a text file starts, and what parts its cells.
 
-DuckDB's sniffer misses `::` and takes titles for data. Knowing what headers say settles both.
+DuckDB's sniffer misses `::` and spaces, takes a title for the header, and takes the first row of
+words for one too. Knowing the usual names of columns settles these.
 """
 
 import csv
@@ -8,15 +9,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from statistics import mode
 
-from reticent.data.reading import limits
 from reticent.data.reading.columns import key
 
 SAMPLE_LINES = 200
 MOST_TITLE_LINES = 50
-DOUBLE_COLON = "::"
 UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
-_MOST_DELIMITERS = 16 * limits.COLUMNS
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|# .*")
 
@@ -41,17 +40,16 @@ def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | N
     if not lines:
         return None
     delimiter = _delimiter(list(lines.values()), known, spaces)
-    rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
-    width = Counter(map(len, rows.values())).most_common(1)[0][0]
-
-    if delimiter == UNIT_SEPARATOR:
+    top = sorted(lines)[:MOST_TITLE_LINES]
+    if delimiter is None:
         # Below a title, only a name that no item would have is taken for the header.
-        above = list(rows)[:MOST_TITLE_LINES]
-        first = next((at for at in above if key(rows[at][0]) in ("item", "itemid")), above[0])
-        header = tuple(rows[first]) if _names_in(rows[first], known) else None
-        return Dialect(delimiter, 1, header, first + bool(header), above.index(first))
+        first = next((at for at in top if key(lines[at]) in ("item", "itemid")), top[0])
+        name = (lines[first].strip('" '),) if key(lines[first]) in known else None
+        return Dialect(UNIT_SEPARATOR, 1, name, first + bool(name), top.index(first))
 
-    first = max(list(rows)[:MOST_TITLE_LINES], key=lambda at: _names_in(rows[at], known))
+    rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
+    width = mode(map(len, rows.values()))
+    first = max(top, key=lambda at: _names_in(rows[at], known))
     if not _names_in(rows[first], known):
         first = next((at for at, row in rows.items() if not _is_title(row, width)), min(rows))
     titles = sum(bool(line.strip()) for line in every[:first])
@@ -69,28 +67,26 @@ def _is_comment_header(line: str, known: Set[str]) -> bool:
     )
 
 
-def _delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str:
+def _delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str | None:
     """The one that reveals a header, or else cuts most lines into equally many cells."""
 
-    def merit(delimiter: str) -> tuple[int, float]:
+    def score(delimiter: str) -> tuple[int, float]:
         rows = [row for line in lines if len(row := _split(line, delimiter)) > 1]
         names = max((_names_in(row, known) for row in rows[:MOST_TITLE_LINES]), default=0)
         return names, max(Counter(map(len, rows)).values(), default=0) / len(lines)
 
-    merits = {mark: merit(mark) for mark in (DOUBLE_COLON, "\t", ";", ",", "|")}
-    best = max(merits, key=merits.__getitem__)
-    if merits[best][0] or merits[best][1] > 0.5:
+    scores = {mark: score(mark) for mark in (UNIT_SEPARATOR, "\t", ";", ",", "|")}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][0] or scores[best][1] > 0.5:
         return best
-    return " " if spaces and merit(" ")[1] > 0.5 else UNIT_SEPARATOR
+    return " " if spaces and score(" ")[1] > 0.5 else None
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter == DOUBLE_COLON:
-        return [cell.strip() for cell in line.split(delimiter)]
-    line = line.strip() if delimiter == " " else line
-    if line.count(delimiter) > _MOST_DELIMITERS:  # far past the limit on columns, so look no closer
-        return ["0"] * (limits.COLUMNS + 1)
-    cells = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
+    if delimiter == UNIT_SEPARATOR:
+        return [cell.strip() for cell in line.split("::")]
+    line = (line.strip() if delimiter == " " else line)[: csv.field_size_limit()]
+    cells = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     return [cell.strip() for cell in next(cells)]
 
 
@@ -124,6 +120,5 @@ def _differs_from(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def _without_trailing_blanks(header: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    while len(header) > 1 and not header[-1] and not any(any(r[len(header) - 1 :]) for r in rows):
-        header = header[:-1]
-    return header
+    filled = (at for row in (header, *rows) for at, cell in enumerate(row) if cell)
+    return header[: max(filled, default=len(header)) + 1]

@@ -1,7 +1,7 @@
 """The usable rows of one ratings table, in the order of the file."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.data.reading import limits
 from reticent.data.reading.columns import RatingColumns, key, rating_columns
 from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
-from reticent.data.reading.table import Table
+from reticent.data.reading.table import EmptyTableError, Table
 from reticent.data.reading.times import in_seconds, time_expression
 from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
@@ -26,34 +26,15 @@ class Events:
     users: IdColumn
     items: IdColumn
     values: Floats
-    times: Floats | None
-    scale: Scale
+    times: Floats | None = None
+    column: str | None = None
+    """The name of the column of ratings, if there is one."""
 
-
-class Rows(NamedTuple):
-    """Before the scale is known, which takes all the parts of a table."""
-
-    users: IdColumn
-    items: IdColumn
-    values: Floats
-    times: Floats | None
-    rating_column: str | None
-
-
-class NoRatingsError(ReticentError):
-    def __str__(self) -> str:
-        return f"{self.args[0]} has no ratings. At least 1 row is needed."
+    def times_or_nan(self) -> Floats:
+        return np.full(len(self.values), np.nan) if self.times is None else self.times
 
 
 def read_events(table: Table) -> Events:
-    users, items, values, times, column = read_rows(table)
-    scale = IMPLICIT
-    if column is not None:
-        scale = scale_of(table.space, table.name, column, *np.unique(values, return_counts=True))
-    return Events(table.name, users, items, values, times, scale)
-
-
-def read_rows(table: Table) -> Rows:
     options = table.space.options
     columns = rating_columns(table.name, table.columns, table.has_header, options)
     _note_columns(table, columns)
@@ -91,12 +72,13 @@ def read_rows(table: Table) -> Rows:
         refuse(np.isinf(times), columns.time, "is not a time", cure)
 
     if not kept.any():
-        raise NoRatingsError(table.name)
+        raise EmptyTableError(table.name, "has no ratings")
     if not kept.all():
         users, items, values = users.keep(kept), items.keep(kept), values[kept]
         times = None if times is None else times[kept]
     times = None if times is None else in_seconds(table, times)
-    return Rows(users, items, values, times, None if rating is None else table.columns[rating])
+    column = None if rating is None else table.columns[rating]
+    return Events(table.name, users, items, values, times, column)
 
 
 def _scan(
@@ -113,14 +95,14 @@ def _scan(
             column.append(part)
         limits.check_count(table.name, sum(map(len, parts[0])), limits.ROWS, "rows")
     if not parts[0]:
-        raise NoRatingsError(table.name)
+        raise EmptyTableError(table.name, "has no ratings")
     users, items = (gather_ids(table, at, parts.pop(0)) for at in (columns.user, columns.item))
     pa.default_memory_pool().release_unused()
     values = np.concatenate(parts.pop(0))
     return users, items, values, np.concatenate(parts.pop()) if parts else None
 
 
-def _compact(batch: Any) -> list[Any]:
+def _compact(batch: pa.RecordBatch) -> list[Any]:
     users, items, ratings, *times = batch.columns
     values = ratings.to_numpy()
     return [
@@ -131,9 +113,11 @@ def _compact(batch: Any) -> list[Any]:
     ]
 
 
-def scale_of(space: Workspace, name: str, column: str, levels: Floats, counts: Ints) -> Scale:
+def scale_of(
+    space: Workspace, name: str, column: str | None, levels: Floats, counts: Ints
+) -> Scale:
     try:
-        return infer_scale(levels, counts, space.options.scale)
+        return IMPLICIT if column is None else infer_scale(levels, counts, space.options.scale)
     except ReticentError as error:
         raise ReticentError(f"{name}, column {column!r}: {error}") from None
 
@@ -142,9 +126,9 @@ def _note_columns(table: Table, columns: RatingColumns) -> None:
     roles = {at: role for role, at in vars(columns).items() if at is not None}
     if not table.has_header:
         order = ", ".join(roles.get(at, "unused") for at in range(max(roles) + 1))
-        table.space.notes.append(f"{table.name}: no header, so the columns were read as {order}.")
+        table.space.note(f"{table.name}: no header, so the columns were read as {order}.")
     unused = [name for at, name in enumerate(table.columns) if name and at not in roles]
     if unused:
         offer = columns.rating is None and not table.space.options.implicit
         cure = " If one holds ratings, name it with --rating-column." if offer else ""
-        table.space.notes.append(f"{table.name}: columns not used: {listing(unused)}.{cure}")
+        table.space.note(f"{table.name}: columns not used: {listing(unused)}.{cure}")

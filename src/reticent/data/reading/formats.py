@@ -15,63 +15,69 @@ from reticent.data.reading.addresses import Server
 from reticent.data.reading.databases import postgresql_table, sqlite_table
 from reticent.data.reading.delimited import delimited_table
 from reticent.data.reading.json_lines import json_table
-from reticent.data.reading.layouts import ZIP_FAULTS, Place
+from reticent.data.reading.layouts import (
+    PARQUET_MAGIC,
+    ZIP_FAULTS,
+    ZIP_MAGIC,
+    Location,
+    starts_with,
+)
 from reticent.data.reading.spreadsheet import sheet_pieces
 from reticent.data.reading.table import Table
 from reticent.data.reading.text import text_pieces
 from reticent.data.reading.workspace import Workspace, failures_of, literal
 from reticent.errors import ReticentError
 
-PARQUET_MAGIC = b"PAR1"
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
 _JSON = re.compile(r'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
 
-def open_table(space: Workspace, place: Place, spaces: bool = True) -> Table:
+def open_table(space: Workspace, location: Location, spaces: bool = True) -> Table:
     """`spaces` says whether they may part the cells of a text file."""
     sha256 = None
-    with failures_of(place.name, *ZIP_FAULTS):
-        if isinstance(place.content, Server):
-            table = postgresql_table(space, place, place.content)
-        elif isinstance(place.content, list):
-            table, sha256 = _files(space, place, place.content, spaces)
+    with failures_of(location.name, *ZIP_FAULTS):
+        if isinstance(location.content, Server):
+            table = postgresql_table(space, location, location.content)
+        elif isinstance(location.content, list):
+            table, sha256 = _files(space, location, location.content, spaces)
         else:
-            table = _frame(space, _whole(place), place.content)
-    if place.table or place.query:
-        table = replace(table, name=f"{place.name} ({place.table or 'a query'})")
-    space.sources.append(Source(place.role, table.name, sha256))
+            table = _frame(space, _whole(location), location.content)
+    if location.table or location.query:
+        table = replace(table, name=f"{location.name} ({location.table or 'a query'})")
+    space.sources.append(Source(location.role, table.name, sha256))
     return table
 
 
 def _files(
-    space: Workspace, place: Place, paths: list[Path], spaces: bool
+    space: Workspace, location: Location, paths: list[Path], spaces: bool
 ) -> tuple[Table, str | None]:
-    with paths[0].open("rb") as data:
-        magic = data.read(16)
-    if magic.startswith(b"SQLite format 3"):
-        return sqlite_table(space, place, paths[0]), None
-    if magic.startswith(PARQUET_MAGIC):
-        return parquet_table(space, _whole(place), paths), _sha256(paths)
+    if starts_with(paths[0], b"SQLite format 3"):
+        return sqlite_table(space, location, paths[0]), None
+    if starts_with(paths[0], PARQUET_MAGIC):
+        return parquet_table(space, _whole(location).name, paths), _sha256(paths)
     if len(paths) > 1:
         raise ReticentError(
-            f"{place.name} is several files, and only Parquet parts make one table. "
+            f"{location.name} is several files, and only Parquet parts make one table. "
             "Name each file, with --shared-items if they have one catalogue."
         )
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ReticentError(f"{place.name} is an old or locked workbook. Save it as xlsx or CSV.")
-    if magic.startswith(b"PK\x03\x04") and not place.query:
-        pieces = sheet_pieces(space, place.name, paths[0], place.table)
-    else:
-        pieces = text_pieces(space, _whole(place).name, paths[0], magic)
-    return _text(space, place.name, pieces, spaces), _sha256(paths)
-
-
-def _whole(place: Place) -> Place:
-    if place.table or place.query:
+    if starts_with(paths[0], b"\xd0\xcf\x11\xe0"):
         raise ReticentError(
-            f"{place.name} is not a database, so drop {place.flag}table and {place.flag}query."
+            f"{location.name} is an old or locked workbook. Save it as xlsx or CSV."
         )
-    return place
+    if starts_with(paths[0], ZIP_MAGIC) and not location.query:
+        pieces = sheet_pieces(space, location.name, paths[0], location.table)
+    else:
+        pieces = text_pieces(space, _whole(location).name, paths[0])
+    return _text(space, location.name, pieces, spaces), _sha256(paths)
+
+
+def _whole(location: Location) -> Location:
+    if location.table or location.query:
+        raise ReticentError(
+            f"{location.name} is not a database, so drop {location.flag}table "
+            f"and {location.flag}query."
+        )
+    return location
 
 
 def _text(space: Workspace, name: str, pieces: Iterator[str], spaces: bool) -> Table:
@@ -82,16 +88,15 @@ def _text(space: Workspace, name: str, pieces: Iterator[str], spaces: bool) -> T
     return delimited_table(space, name, head, pieces, spaces)
 
 
-def parquet_table(space: Workspace, place: Place, paths: list[Path]) -> Table:
+def parquet_table(space: Workspace, name: str, paths: list[Path]) -> Table:
     files = ", ".join(literal(glob.escape(str(path.resolve()))) for path in paths)
-    source = f"read_parquet([{files}], union_by_name = true, hive_types_autocast = false)"
-    table = Table.of(space, place.name, source)
     counted = space.sql.sql(f"SELECT sum(num_rows) FROM parquet_file_metadata([{files}])")
-    limits.check_count(place.name, counted.fetchall()[0][0], limits.ROWS, "rows")
-    return table
+    limits.check_count(name, counted.fetchall()[0][0], limits.ROWS, "rows")
+    source = f"read_parquet([{files}], union_by_name = true, hive_types_autocast = false)"
+    return Table.of(space, name, source)
 
 
-def _frame(space: Workspace, place: Place, frame: Any) -> Table:
+def _frame(space: Workspace, location: Location, frame: Any) -> Table:
     if any(getattr(getattr(frame, "index", None), "names", ())):  # pandas, indexed by its ids
         frame = frame.reset_index(allow_duplicates=True)
     name = space.new_name()
@@ -99,7 +104,7 @@ def _frame(space: Workspace, place: Place, frame: Any) -> Table:
     if not hasattr(frame, "shape"):  # a stream, which can be read only once
         stream, name = name, space.new_name()
         space.sql.execute(f"CREATE TABLE {name} AS FROM {stream}")
-    return Table.of(space, place.name, name)
+    return Table.of(space, location.name, name)
 
 
 def _sha256(paths: list[Path]) -> str:

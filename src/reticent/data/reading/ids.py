@@ -5,14 +5,13 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reticent.arrays import Ints, Mask
-from reticent.data.reading.table import Table
+from reticent.data.reading.table import EmptyTableError, Table
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 
@@ -72,6 +71,11 @@ def id_text(value: object) -> str:
     return clean(f"{value:.0f}" if whole else str(value))
 
 
+def in_id_order(ids: Iterable[str]) -> Vocabulary:
+    names = list(ids)
+    return numbered([IdColumn(names, np.arange(len(names)))])[0]
+
+
 def numbered(columns: Sequence[IdColumn]) -> tuple[Vocabulary, list[Ints]]:
     """The ids in use, and each column as rows of them.
 
@@ -97,14 +101,14 @@ def id_expression(table: Table, column: int) -> str:
 
 def read_ids(table: Table, column: int) -> IdColumn:
     batches = table.batches(id_expression(table, column))
-    return gather_ids(table, column, [batch.column(0).dictionary_encode() for batch in batches])
+    if parts := [batch.column(0).dictionary_encode() for batch in batches]:
+        return gather_ids(table, column, parts)
+    raise EmptyTableError(table.name, "is empty")
 
 
-def gather_ids(table: Table, column: int, parts: list[Any]) -> IdColumn:
+def gather_ids(table: Table, column: int, parts: list[pa.Array]) -> IdColumn:
     """Join the dictionary-encoded batches of a column, and free them. A null is the empty id."""
     _check_exact(table, column)
-    if not parts:
-        return IdColumn([], np.empty(0, np.int32))
     whole = pa.chunked_array(parts).combine_chunks()
     parts.clear()
     names = [*whole.dictionary.cast(pa.string()).to_pylist(), ""]
@@ -127,7 +131,7 @@ def _without_number_formats(table: Table, column: int, names: list[str]) -> list
     """Only if every id has the format, since then no two become one."""
     for pattern, marks, what in _NUMBER_FORMATS:
         if all(map(pattern.fullmatch, names)) and any(map(marks.search, names)):
-            table.space.notes.append(
+            table.space.note(
                 f"{table.name}: every id in column {table.columns[column]!r} {what} removed."
             )
             return [marks.sub("", name) for name in names]

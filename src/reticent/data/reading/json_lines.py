@@ -1,4 +1,4 @@
-"""JSON Lines: one object on each line, whose keys are the columns."""
+"""JSON Lines: one object on each line, whose keys are the columns. Nested values are text."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,22 +12,17 @@ from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import Workspace, literal
 from reticent.errors import ReticentError
 
-_STEPS = np.zeros(256, np.int8)
-_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
-
 
 def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
     path = space.new_path()
     with path.open("wb") as copy:
-        for piece in map(str.encode, pieces):
-            limits.check_count(name, _depth(piece), limits.JSON_DEPTH, "levels of nesting")
-            copy.write(piece)
+        copy.writelines(map(str.encode, pieces))
     objects = f"read_ndjson_objects({literal(path)}, ignore_errors = true)"
     lines = Table.of(space, name, f"(SELECT json_type(json) = 'OBJECT' FROM {objects})", ["json"])
     broken = np.concatenate([batch.column(0) for batch in lines.batches("c0 IS NOT TRUE")])
     if broken.any() and not space.options.skip_bad_rows:
         raise ReticentError(
-            f"{name}, {_place(path, int(broken.argmax()))} is not a whole JSON object. "
+            f"{name}, {_position(path, int(broken.argmax()))} is not a whole JSON object. "
             f"Write one object on each line, as JSON Lines does{space.or_skip}."
         )
     limits.check_count(name, int(broken.sum()), limits.MALFORMED_LINES, "malformed lines")
@@ -47,22 +42,10 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
         f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
         f"FROM {objects} WHERE json_type(json) = 'OBJECT'))"
     )
-    return replace(Table.of(space, name, source, keys), place=lambda row: _place(path, row))
+    return replace(Table.of(space, name, source, keys), position=lambda row: _position(path, row))
 
 
-def _depth(piece: bytes) -> int:
-    """The deepest nesting of brackets outside strings, on any line."""
-    marks = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = marks.translate(None, bytes(set(range(256)) - set(b'[]{}"\n')))
-    # Taking out two quotes in a row leaves every bracket on its side of them.
-    deepest = 0
-    for line in set(marks.replace(b'""', b"").split(b"\n")):
-        outside = np.frombuffer(b"".join(line.split(b'"')[::2]), np.uint8)
-        deepest = max(deepest, int(_STEPS[outside].cumsum().max(initial=0)))
-    return deepest
-
-
-def _place(path: Path, row: int) -> str:
+def _position(path: Path, row: int) -> str:
     with path.open("rb") as lines:
         filled = (number for number, line in enumerate(lines, 1) if line.strip())
         return f"line {next(islice(filled, row, None)):,}"

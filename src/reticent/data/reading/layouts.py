@@ -2,7 +2,6 @@
 
 import glob
 import os
-import shutil
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -12,7 +11,6 @@ from pathlib import Path, PurePosixPath
 from reticent.data.reading import limits
 from reticent.data.reading.addresses import Server, masked, parse_address
 from reticent.data.reading.options import Frame, Input
-from reticent.data.reading.spreadsheet import is_workbook
 from reticent.data.reading.workspace import Workspace, failures_of
 from reticent.errors import ReticentError, listing
 
@@ -22,11 +20,12 @@ _FILE_NAMES = {
     "users": ["u.user", "users.*", "bx-users.*", "*.user"],
     "items": ["u.item", "items.*", "movies.*", "books.*", "bx-books.*", "*.item", "domains.*"],
 }
+ZIP_MAGIC, PARQUET_MAGIC = b"PK\x03\x04", b"PAR1"
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     role: str
     name: str
     content: list[Path] | Server | Frame = field(repr=False)
@@ -40,7 +39,7 @@ class Place:
         return "--" if self.role == "ratings" else f"--{self.role}-"
 
 
-def locate(space: Workspace, given: Input, role: str) -> dict[str, Place]:
+def locate(space: Workspace, given: Input, role: str) -> dict[str, Location]:
     """The table for a role. A folder or zip of ratings may hold users and items too."""
     if not isinstance(given, str | os.PathLike):
         if not hasattr(given, "__arrow_c_stream__"):
@@ -48,10 +47,10 @@ def locate(space: Workspace, given: Input, role: str) -> dict[str, Place]:
                 f"Can't read {role} from a {type(given).__name__}. "
                 "Give a path, a database URL, or a pandas, Polars or Arrow table."
             )
-        return {role: Place(role, f"the {role} frame", given)}
+        return {role: Location(role, f"the {role} frame", given)}
     address = parse_address(os.fspath(given))
     if isinstance(address, Server):
-        return {role: Place(role, address.name, address)}
+        return {role: Location(role, address.name, address)}
     with failures_of(masked(address), ValueError, *ZIP_FAULTS):
         return _on_disk(space, address, role)
 
@@ -70,24 +69,27 @@ def local_files(given: str) -> list[Path]:
     return chosen or files
 
 
-def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Place]:
+def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Location]:
     path = Path(name).expanduser()
     if not name or not path.exists():
         parts = _matches(path)
         if not parts:
             raise ReticentError(f"{masked(name)!r} does not exist.")
-        return {role: Place(role, name, parts)}
+        return {role: Location(role, name, parts)}
     if path.is_dir():
         return _in_folder(name, path, role)
     if not path.is_file():
         raise ReticentError(f"{name} is not an ordinary file. Save the table to a file first.")
-    with path.open("rb") as data:
-        zipped = data.read(4) == b"PK\x03\x04"
-    if zipped:
+    if starts_with(path, ZIP_MAGIC):
         with zipfile.ZipFile(path) as archive:
-            if not is_workbook(archive):
+            if "xl/workbook.xml" not in archive.namelist():
                 return _in_zip(space, name, path, archive, role)
-    return {role: Place(role, name, [path])}
+    return {role: Location(role, name, [path])}
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    with path.open("rb") as data:
+        return data.read(len(magic)) == magic
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -106,37 +108,37 @@ def _inside(folder: Path) -> list[Path]:
     return found
 
 
-def _in_folder(name: str, folder: Path, role: str) -> dict[str, Place]:
+def _in_folder(name: str, folder: Path, role: str) -> dict[str, Location]:
     members: dict[str, list[Path]] = {}
     for file in _inside(folder):
         members.setdefault(file.relative_to(folder).parts[0], []).append(file)
     files = [file for parts in members.values() for file in parts]
     parquet = files and all(file.suffix in (".parquet", ".parq", ".pq") for file in files)
     if parquet and not any(_named_for(kind, list(members)) for kind in _FILE_NAMES):
-        return {role: Place(role, name, files)}
+        return {role: Location(role, name, files)}
     chosen = _choose(name, list(members), role)
-    return {kind: Place(kind, str(Path(name, one)), members[one]) for kind, one in chosen.items()}
+    return {
+        kind: Location(kind, str(Path(name, one)), members[one]) for kind, one in chosen.items()
+    }
 
 
 def _in_zip(
     space: Workspace, name: str, path: Path, archive: zipfile.ZipFile, role: str
-) -> dict[str, Place]:
+) -> dict[str, Location]:
     members = [
         member
         for member in archive.namelist()
         if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
     ]
-    places = {}
+    locations = {}
     for kind, member in _choose(name, members, role).items():
         entry = archive.getinfo(member)
         limits.check_unzipped(name, entry.file_size, path.stat().st_size)
         if entry.flag_bits & 1:
             raise ReticentError(f"{name} needs a password. Unzip it yourself.")
-        copy = space.new_path()
-        with archive.open(entry) as packed, copy.open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-        places[kind] = Place(kind, f"{name}/{member}", [copy])
-    return places
+        copy = Path(archive.extract(entry, space.new_path()))
+        locations[kind] = Location(kind, f"{name}/{member}", [copy])
+    return locations
 
 
 def _choose(name: str, members: Sequence[str], role: str) -> dict[str, str]:
@@ -162,7 +164,7 @@ def _named_for(role: str, members: Sequence[str]) -> list[str]:
     return []
 
 
-def narrowed(place: Place, table: str | None, query: str | None) -> Place:
+def narrowed(location: Location, table: str | None, query: str | None) -> Location:
     if table and query:
-        raise ReticentError(f"Give {place.flag}table or {place.flag}query, not both.")
-    return replace(place, table=table, query=query)
+        raise ReticentError(f"Give {location.flag}table or {location.flag}query, not both.")
+    return replace(location, table=table, query=query)

@@ -10,12 +10,11 @@ import pyarrow as pa
 
 from reticent.arrays import Floats
 from reticent.data.reading.columns import KEY_COLUMNS, column_called
-from reticent.data.reading.delimited import empty
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.ids import id_text, read_ids
 from reticent.data.reading.layouts import locate
 from reticent.data.reading.options import Input
-from reticent.data.reading.side_tables import id_column, line_up
+from reticent.data.reading.side_tables import align, id_column
 from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import workspace
 from reticent.data.vocabulary import Vocabulary
@@ -49,7 +48,7 @@ def id_pairs(table: Table) -> dict[str, str]:
     for row, (first, second) in enumerate(zip(*columns, strict=True)):
         if pairs.setdefault(first, second) != second:
             raise ReticentError(
-                f"{table.name}, {table.place(row)}: {first!r} is paired with both "
+                f"{table.name}, {table.position(row)}: {first!r} is paired with both "
                 f"{pairs[first]!r} and {second!r}. Keep one."
             )
     return pairs
@@ -61,7 +60,7 @@ def read_user_vectors(source: Input | Mapping[Any, Any], users: Vocabulary) -> F
     The source maps ids to vectors, or has a user column and numeric columns or one of lists.
     """
     with _opened(_as_frame(source) if isinstance(source, Mapping) else source, "vectors") as table:
-        side = line_up(table, "user", users)
+        side = align(table, "user", users)
         columns = [at for at, _ in side.columns() if table.columns[at]]
         if not columns:
             raise ReticentError(f"{table.name} has ids, but no columns of numbers beside them.")
@@ -73,12 +72,12 @@ def read_user_vectors(source: Input | Mapping[Any, Any], users: Vocabulary) -> F
         broken = ~np.isfinite(vectors).all(axis=1) & ~np.isnan(vectors).all(axis=1)
         if broken.any():
             raise ReticentError(
-                f"{table.name}, {table.place(int(broken.argmax()))}: a vector needs "
+                f"{table.name}, {table.position(int(broken.argmax()))}: a vector needs "
                 f"{vectors.shape[1]} finite numbers, like the others. Mend or remove the row."
             )
-        lined_up: Floats = vectors[side.rows]
-        lined_up[side.rows < 0] = np.nan
-        return lined_up
+        aligned: Floats = vectors[side.rows]
+        aligned[side.rows < 0] = np.nan
+        return aligned
 
 
 @contextmanager
@@ -89,10 +88,8 @@ def _opened(source: Input, role: str, spaces: bool = True) -> Iterator[Table]:
 
 def _ids(table: Table, column: int) -> list[str]:
     ids = read_ids(table, column)
-    if not len(ids.codes):
-        raise empty(table.name)
     if (unusable := ids.unusable()).any():
-        place = table.place(int(unusable.argmax()))
+        place = table.position(int(unusable.argmax()))
         raise ReticentError(f"{table.name}, {place} lacks an id. Mend or remove it.")
     return ids.tolist()
 

@@ -42,7 +42,7 @@ def assemble(files: list[Events], scale: Scale) -> Dataset:
 def note_repeats(space: Workspace, repeats: int, timed: bool) -> None:
     if repeats:
         rule = "the latest" if timed else "the last in the file"
-        space.notes.append(f"Repeats of a user and item, merged so that {rule} wins: {repeats:,}.")
+        space.note(f"Repeats of a user and item, merged so that {rule} wins: {repeats:,}.")
 
 
 def filtered(space: Workspace, data: Dataset) -> Dataset:
@@ -63,7 +63,7 @@ def filtered(space: Workspace, data: Dataset) -> Dataset:
     if not len(ratings):
         raise ReticentError(f"{rule} leave none of the {len(data.ratings):,} ratings. Lower them.")
     users, items = np.flatnonzero(ratings.per_user()), np.flatnonzero(ratings.per_item())
-    space.notes.append(
+    space.note(
         f"{rule} dropped {len(data.ratings) - len(ratings):,} ratings, "
         f"{len(data.users) - len(users):,} users and {len(data.items) - len(items):,} items."
     )
@@ -97,18 +97,16 @@ def _joined(parts: Sequence[Array]) -> Array:
 def _times(files: Sequence[Events]) -> Floats | None:
     if all(events.times is None for events in files):
         return None
-    return _joined(
-        [np.full(len(one.values), np.nan) if one.times is None else one.times for one in files]
-    )
+    return _joined([events.times_or_nan() for events in files])
 
 
 def _latest(pairs: Ints, rows: Ints, times: Floats | None) -> Mask:
     """Mark one row of each run of equal pairs: the latest by time, and then by file order."""
     same = pairs[1:] == pairs[:-1]
     latest: Mask = ~(np.append(same, False) | np.append(False, same))
-    rivals = np.flatnonzero(~latest)
-    if len(rivals):
-        when = [] if times is None else [np.nan_to_num(times[rows[rivals]], nan=-np.inf)]
-        ranked = rivals[np.lexsort([rows[rivals], *when, pairs[rivals]])]
-        latest[ranked[~np.append(same, False)[rivals]]] = True
+    repeats = np.flatnonzero(~latest)
+    if len(repeats):
+        when = [] if times is None else [np.nan_to_num(times[rows[repeats]], nan=-np.inf)]
+        ranked = repeats[np.lexsort([rows[repeats], *when, pairs[repeats]])]
+        latest[ranked[~np.append(same, False)[repeats]]] = True
     return latest

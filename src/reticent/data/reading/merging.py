@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import PurePath
 
-from reticent.data.reading.events import Events
+import numpy as np
+
+from reticent.data.reading.events import Events, scale_of
 from reticent.data.reading.ids import IdColumn
 from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import Scale, shared_scale
@@ -28,7 +30,7 @@ def prefixed(domain: str, name: str) -> str:
     return f"{domain}:{name}"
 
 
-def user_namers(
+def user_renames(
     space: Workspace, files: Mapping[str, Events], links: Mapping[str, str]
 ) -> dict[str, dict[str, str]]:
     """For each domain, the ids of its users that change. Linked users take the first file's."""
@@ -47,19 +49,19 @@ def user_namers(
             f"No row of --link, such as {pair}, pairs a user of {files[first].name} "
             "with a user of another file."
         )
-    namers: dict[str, dict[str, str]] = {domain: {} for domain in files}
+    renames: dict[str, dict[str, str]] = {domain: {} for domain in files}
     if space.options.separate_users:
-        namers = {one: {name: prefixed(one, name) for name in people[one]} for one in files}
+        renames = {one: {name: prefixed(one, name) for name in people[one]} for one in files}
     for domain in others:
         linked = people[domain] & to_first.keys()
-        namers[domain] |= {old: namers[first].get(to_first[old], to_first[old]) for old in linked}
+        renames[domain] |= {old: renames[first].get(to_first[old], to_first[old]) for old in linked}
         if links and not space.options.separate_users:
             space.count(
                 files[domain].name,
                 len((people[domain] - linked) & people[first]),
                 "users outside --link who were joined by id (--separate-users keeps them apart)",
             )
-    return namers
+    return renames
 
 
 def renamed(space: Workspace, domain: str, events: Events, users: Mapping[str, str]) -> Events:
@@ -77,7 +79,7 @@ def report_overlap(space: Workspace, files: Mapping[str, Events]) -> None:
     for one, other in combinations(files, 2):
         shared = len(people[one] & people[other])
         alone -= {one, other} if shared else set()
-        space.notes.append(
+        space.note(
             f"Users in both {one} ({len(people[one]):,}) and {other} ({len(people[other]):,}): "
             f"{shared:,}."
         )
@@ -91,12 +93,15 @@ def report_overlap(space: Workspace, files: Mapping[str, Events]) -> None:
         )
 
 
-def common_scale(files: Sequence[Events]) -> Scale:
-    first = files[0]
-    for other in files[1:]:
-        if (other.scale.high, other.scale.implicit) != (first.scale.high, first.scale.implicit):
+def common_scale(space: Workspace, files: Sequence[Events]) -> Scale:
+    scales = [
+        scale_of(space, one.name, one.column, *np.unique(one.values, return_counts=True))
+        for one in files
+    ]
+    for other, scale in zip(files, scales, strict=True):
+        if (scale.high, scale.implicit) != (scales[0].high, scales[0].implicit):
             raise ReticentError(
-                f"{first.name} has {first.scale}, but {other.name} has {other.scale}. Use "
+                f"{files[0].name} has {scales[0]}, but {other.name} has {scale}. Use "
                 "--implicit to count every row as a like, or put them on one --scale."
             )
-    return shared_scale([events.scale for events in files])
+    return shared_scale(scales).liking_above(space.options.like_above)

@@ -6,22 +6,22 @@ from functools import partial
 
 from reticent.data.dataset import Dataset
 from reticent.data.reading import merging
-from reticent.data.reading.attributes import with_users
+from reticent.data.reading.attributes import with_attributes
 from reticent.data.reading.catalogue import with_items
 from reticent.data.reading.events import Events, read_events
 from reticent.data.reading.formats import open_table
-from reticent.data.reading.layouts import Place, locate, narrowed
+from reticent.data.reading.layouts import Location, locate, narrowed
 from reticent.data.reading.lists import id_pairs
 from reticent.data.reading.matrix import assemble, filtered, note_repeats
 from reticent.data.reading.options import Input, ReadOptions
-from reticent.data.reading.side_tables import SideTable, line_up
+from reticent.data.reading.side_tables import SideTable, align
 from reticent.data.reading.workspace import Workspace, workspace
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.progress import stage
 
 Rename = Callable[[str], str]
-Sides = Mapping[str, Mapping[str | None, Place]]
+Sides = Mapping[str, Mapping[str | None, Location]]
 
 
 def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
@@ -32,11 +32,11 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         raise ReticentError("--link and --separate-users need two or more ratings files.")
     with stage("Reading"), workspace(options) as space:
         found = [locate(space, given, "ratings") for given in inputs]
-        domains = merging.domain_names([places["ratings"].name for places in found])
+        domains = merging.domain_names([locations["ratings"].name for locations in found])
         layouts = dict(zip(domains, found, strict=True))
-        sides = side_places(space, layouts)
+        sides = side_locations(space, layouts)
         files, user_ids = _read_ratings(space, layouts)
-        scale = merging.common_scale(files).liking_above(options.like_above)
+        scale = merging.common_scale(space, files)
         n_rows = sum(len(events.values) for events in files)
         data = assemble(files, scale)
         note_repeats(space, n_rows - len(data.ratings), data.ratings.times is not None)
@@ -44,8 +44,8 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         return described(space, data, sides, {one: user_ids.get(one, {}) for one in domains})
 
 
-def side_places(space: Workspace, layouts: Mapping[str, Mapping[str, Place]]) -> Sides:
-    return {role: _side_places(space, layouts, role) for role in ("users", "items")}
+def side_locations(space: Workspace, layouts: Mapping[str, Mapping[str, Location]]) -> Sides:
+    return {role: _side_locations(space, layouts, role) for role in ("users", "items")}
 
 
 def described(
@@ -55,57 +55,59 @@ def described(
     apart, scale = len(user_ids) > 1 and not space.options.shared_items, data.scale
     as_user = {one: partial(_changed, changed) for one, changed in user_ids.items()}
     as_item = {one: partial(merging.prefixed, one) if apart else str for one in user_ids}
-    data = with_users(space, data, _sides(space, sides["users"], "user", data.users, as_user))
+    data = with_attributes(space, data, _sides(space, sides["users"], "user", data.users, as_user))
     data = with_items(space, data, _sides(space, sides["items"], "item", data.items, as_item))
     if apart:
-        homes = [item.partition(":")[0] for item in data.items]
-        data = replace(data, item_columns={**data.item_columns, "domain": homes})
-    space.notes.append(
+        data = _with_domains(data)
+    space.note(
         "The data is implicit: every row counts as a like."
         if scale.implicit
         else f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above."
     )
-    return replace(data, sources=tuple(space.sources), notes=tuple(space.notes))
+    return replace(data, sources=tuple(space.sources), notes=space.sentences())
 
 
 def _read_ratings(
-    space: Workspace, layouts: Mapping[str, Mapping[str, Place]]
+    space: Workspace, layouts: Mapping[str, Mapping[str, Location]]
 ) -> tuple[list[Events], dict[str, dict[str, str]]]:
     """Each file's rows under their final ids, and each domain's user ids that changed."""
     options = space.options
     files = {
         domain: read_events(
-            open_table(space, narrowed(places["ratings"], options.table, options.query))
+            open_table(space, narrowed(locations["ratings"], options.table, options.query))
         )
-        for domain, places in layouts.items()
+        for domain, locations in layouts.items()
     }
     if len(files) == 1:
         return list(files.values()), {}
     links = {}
     if options.link is not None:
         links = id_pairs(open_table(space, locate(space, options.link, "link")["link"]))
-    user_ids = merging.user_namers(space, files, links)
+    user_ids = merging.user_renames(space, files, links)
     files = {one: merging.renamed(space, one, files[one], user_ids[one]) for one in files}
     merging.report_overlap(space, files)
     return list(files.values()), user_ids
 
 
-def _side_places(
-    space: Workspace, layouts: Mapping[str, Mapping[str, Place]], role: str
-) -> dict[str | None, Place]:
+def _side_locations(
+    space: Workspace, layouts: Mapping[str, Mapping[str, Location]], role: str
+) -> dict[str | None, Location]:
     """The table that was named, under None, or else those beside each domain's ratings."""
     given, table, query = (getattr(space.options, role + end) for end in ("", "_table", "_query"))
     if given is not None:
         return {None: narrowed(locate(space, given, role)[role], table, query)}
     if table or query:
-        home = {domain: replace(places["ratings"], role=role) for domain, places in layouts.items()}
-        return {domain: narrowed(place, table, query) for domain, place in home.items()}
-    return {domain: places[role] for domain, places in layouts.items() if role in places}
+        home = {
+            domain: replace(locations["ratings"], role=role)
+            for domain, locations in layouts.items()
+        }
+        return {domain: narrowed(location, table, query) for domain, location in home.items()}
+    return {domain: locations[role] for domain, locations in layouts.items() if role in locations}
 
 
 def _sides(
     space: Workspace,
-    places: Mapping[str | None, Place],
+    locations: Mapping[str | None, Location],
     role: str,
     ids: Vocabulary,
     renames: Mapping[str, Rename],
@@ -124,10 +126,22 @@ def _sides(
         return found.pop() if found else name
 
     return [
-        line_up(open_table(space, place), role, ids, renames[domain] if domain else in_any_domain)
-        for domain, place in places.items()
+        align(open_table(space, location), role, ids, renames[domain] if domain else in_any_domain)
+        for domain, location in locations.items()
     ]
 
 
 def _changed(ids: Mapping[str, str], name: str) -> str:
     return ids.get(name, name)
+
+
+def _with_domains(data: Dataset) -> Dataset:
+    rated, unrated = (
+        {"domain": [item.partition(":")[0] if ":" in item else "" for item in items]}
+        for items in (data.items, data.unrated.ids)
+    )
+    return replace(
+        data,
+        item_columns={**data.item_columns, **rated},
+        unrated=replace(data.unrated, columns={**data.unrated.columns, **unrated}),
+    )

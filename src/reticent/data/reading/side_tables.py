@@ -1,27 +1,29 @@
 """Tables of users or of items, lined up with the ids in the ratings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 
 from reticent.arrays import Ints, Mask
 from reticent.data.reading.columns import column_called, find_column, plain_name, stated_names
-from reticent.data.reading.delimited import empty
-from reticent.data.reading.ids import read_ids
+from reticent.data.reading.ids import IdColumn, read_ids
 from reticent.data.reading.table import Table
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 
-_ML_100K_GENRES = (
-    "unknown action adventure animation children comedy crime documentary drama fantasy "
-    "film-noir horror musical mystery romance sci-fi thriller war western"
+_GENRES = (
+    "Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+ML_100K_GENRES = {genre.lower().removesuffix("'s"): genre for genre in _GENRES.split()}
 _MOVIELENS_HEADERS = {
     "u.user": "user age gender occupation zip",
     "users.dat": "user gender age occupation zip",
-    "u.item": f"item title release_date video_release_date imdb_url {_ML_100K_GENRES}",
+    "u.item": "item title release_date video_release_date imdb_url unknown "
+    + " ".join(ML_100K_GENRES),
     "movies.dat": "item title genres",
 }
 
@@ -30,9 +32,19 @@ _MOVIELENS_HEADERS = {
 class SideTable:
     table: Table
     id_column: int
-    rows: Ints
-    """The row of the table for each id of the ratings, or -1."""
-    n_rows: int
+    ids: list[str]
+    """The id on each row of the table, or "" if it has none that can be used."""
+    rated: Vocabulary
+    """The ids of the ratings."""
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.rows_of(self.rated)
+
+    def rows_of(self, ids: Iterable[str]) -> Ints:
+        """The last row of the table that has each id, or -1."""
+        last = {name: row for row, name in enumerate(self.ids)}
+        return np.fromiter((last.get(name, -1) for name in ids), np.int64)
 
     def columns(self) -> Iterator[tuple[int, str]]:
         """Positions and distinct lower-case names. Columns without a name are called by number."""
@@ -46,12 +58,12 @@ class SideTable:
 
     def used(self, marked: Mask) -> Mask:
         """Marks on the ids of the ratings, as marks on the rows of the table."""
-        rows = np.zeros(self.n_rows, bool)
+        rows = np.zeros(len(self.ids), bool)
         rows[self.rows[marked & (self.rows >= 0)]] = True
         return rows
 
 
-def line_up(
+def align(
     table: Table, role: str, ids: Vocabulary, rename: Callable[[str], str] = str
 ) -> SideTable:
     """`role` is "user" or "item". `rename` gives a table's id as the ratings now have it."""
@@ -61,23 +73,22 @@ def line_up(
         table = table.with_header(header.split() or [role, "title"][: 1 + (role == "item")])
     column = id_column(table, role)
     given = read_ids(table, column)
-    if not len(given.codes):
-        raise empty(table.name)
     table.refuse(given.unusable(), column, "is not an id")
-    positions = ids.rows(map(rename, given.names))[given.codes]
-    matched = np.flatnonzero(positions >= 0)
-    if not len(matched):
+    names = [rename(name) if name and "\n" not in name else "" for name in given.names]
+    side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
+    matched, found = sum(name in ids for name in side.ids), int((side.rows >= 0).sum())
+    if not matched:
         raise ReticentError(
             f"No {role} of {table.name} is in the ratings. Its column {table.columns[column]!r} "
             f"has ids such as {given.names[0][:60]!r}, and the ratings have {ids[0][:60]!r}."
         )
-    rows = np.full(len(ids), -1)
-    np.maximum.at(rows, positions[matched], matched)
-    found, space = int((rows >= 0).sum()), table.space
-    space.count(table.name, len(matched) - found, f"repeats of a {role}, where the last row wins")
-    space.count(table.name, len(positions) - len(matched), f"{role}s left out for no ratings")
-    space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
-    return SideTable(table, column, rows, len(positions))
+    unrated = "users left out for no ratings" if role == "user" else "items with no ratings"
+    table.space.count(
+        table.name, matched - found, f"repeats of one {role}, where the last row wins"
+    )
+    table.space.count(table.name, len(side.ids) - matched, unrated)
+    table.space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
+    return side
 
 
 def id_column(table: Table, role: str) -> int:

@@ -19,10 +19,6 @@ _ROWS_PER_PIECE = 10_000
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
-
-
 def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> Iterator[str]:
     _check_size(name, path)
     with failures_of(name, fastexcel.FastExcelError):
@@ -34,7 +30,7 @@ def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> 
         chosen = _load(book, sheet or _likeliest_sheet(space, book))
         cells = chosen.to_arrow()
     if sheet is None and len(book.sheet_names) > 1:
-        space.notes.append(f"{name}: read the sheet {chosen.name!r}; --table picks another.")
+        space.note(f"{name}: read the sheet {chosen.name!r}; --table picks another.")
     for start in range(0, len(cells), _ROWS_PER_PIECE):
         columns = [column.to_pylist() for column in cells.slice(start, _ROWS_PER_PIECE).columns]
         piece = io.StringIO(newline=None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from reticent.arrays import Floats, Mask
 from reticent.data.reading import limits
@@ -17,6 +18,11 @@ _MADE_UP_NAME = re.compile(r"(column_?|f|_c)?\d+")  # by pandas, Polars, DuckDB,
 _FRACTIONAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
 _ABSENT = r"('', 'null', '\n', 'na', 'n/a', '#n/a')"
 _EMPTY = "-1.234e300::DOUBLE"  # a stand-in, until a written NaN has been told from an empty cell
+
+
+class EmptyTableError(ReticentError):
+    def __str__(self) -> str:
+        return "{} {}. At least 1 row is needed.".format(*self.args)
 
 
 def _row(row: int) -> str:
@@ -31,7 +37,7 @@ class Table:
     columns: tuple[str, ...]
     """Without a header, these are "1", "2" and so on."""
     types: tuple[str, ...]
-    place: Callable[[int], str] = _row
+    position: Callable[[int], str] = _row
     """Where a person would look for a row."""
 
     @classmethod
@@ -92,8 +98,8 @@ class Table:
             self.space.sql.execute(f"CREATE TABLE {copy} AS FROM {self.view}")
         return replace(self, view=copy)
 
-    def batches(self, *expressions: str) -> Iterator[Any]:
-        """Arrow record batches, in the order of the input."""
+    def batches(self, *expressions: str) -> Iterator[pa.RecordBatch]:
+        """In the order of the input."""
         with failures_of(self.name):
             rows = self.space.sql.sql(f"SELECT {', '.join(expressions)} FROM {self.view}")
             yield from rows.to_arrow_reader(BATCH_ROWS)
@@ -122,7 +128,7 @@ class Table:
         row = int(bad.argmax())
         (value,) = self.first(f"c{column}::VARCHAR", f"OFFSET {row}") or (None,)
         raise ReticentError(
-            f"{self.name}, {self.place(row)}, column {heading}: {(value or '')[:60]!r} {fault}. "
+            f"{self.name}, {self.position(row)}, column {heading}: {(value or '')[:60]!r} {fault}. "
             f"{cure}{self.space.or_skip}."
         )
 

@@ -1,44 +1,38 @@
 """Bytes to text, in pieces that end with a line, within the limits."""
 
-import bz2
 import codecs
-import gzip
-import lzma
 import math
-import zlib
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, Any
+from typing import BinaryIO
 
 import charset_normalizer
+from xopen import xopen
 
 from reticent.data.reading import limits
 from reticent.data.reading.workspace import Workspace, failures_of
 from reticent.errors import ReticentError
 
 SAMPLE_BYTES = 32 * 2**20
-_OPENERS: dict[bytes, Callable[..., IO[Any]]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 
 
-def text_pieces(space: Workspace, name: str, path: Path, magic: bytes) -> Iterator[str]:
+def text_pieces(space: Workspace, name: str, path: Path) -> Iterator[str]:
     """Every line ends in a line feed, whatever it ended in before."""
-    opener = next((opener for mark, opener in _OPENERS.items() if magic.startswith(mark)), open)
-    size, zipped, line = 0, path.stat().st_size, 1
-    with failures_of(name, EOFError, zlib.error, lzma.LZMAError):
-        encoding = space.options.encoding or _encoding(space, name, opener(path, "rb"))
+    encoding = space.options.encoding or _encoding(space, name, path)
+    size, line = 0, 1
+    with _decompressed(name, path) as data:
         try:
-            with opener(path, "rt", encoding=encoding) as text:
-                while piece := text.read(limits.LINE_LENGTH) + text.readline(limits.LINE_LENGTH):
-                    piece = piece if size else piece.removeprefix("\ufeff")
-                    size += len(piece)
-                    limits.check_unzipped(name, size, zipped)
-                    _check_lines(name, piece, line)
-                    line += piece.count("\n")
-                    yield piece if piece.endswith("\n") else piece + "\n"
+            text = TextIOWrapper(data, encoding)
+            while piece := text.read(limits.LINE_LENGTH) + text.readline(limits.LINE_LENGTH):
+                piece = piece if size else piece.removeprefix("\ufeff")
+                size += len(piece)
+                limits.check_unzipped(name, size, path.stat().st_size)
+                _check_lines(name, piece, line)
+                line += piece.count("\n")
+                yield piece if piece.endswith("\n") else piece + "\n"
         except LookupError:
             raise ReticentError(f"There is no --encoding {encoding!r}. Try cp1252.") from None
         except UnicodeError as error:
@@ -47,12 +41,22 @@ def text_pieces(space: Workspace, name: str, path: Path, magic: bytes) -> Iterat
             ) from error
 
 
-def _encoding(space: Workspace, name: str, stream: IO[bytes]) -> str:
-    with stream:
-        sample = stream.read(SAMPLE_BYTES)
-    whole_lines = sample[: sample.rfind(b"\n")] if len(sample) == SAMPLE_BYTES else sample
+@contextmanager
+def _decompressed(name: str, path: Path) -> Iterator[BinaryIO]:
+    """Opened without its name, so that xopen goes by the contents. Each codec has its own error."""
+    with (
+        failures_of(name, Exception),
+        os.fdopen(os.open(path, os.O_RDONLY), "rb") as file,
+        xopen(file, "rb", threads=0) as data,
+    ):
+        yield data
+
+
+def _encoding(space: Workspace, name: str, path: Path) -> str:
+    with _decompressed(name, path) as data:
+        sample = data.read(SAMPLE_BYTES)
     guess = charset_normalizer.from_bytes(
-        whole_lines,
+        sample[: sample.rfind(b"\n")] if len(sample) == SAMPLE_BYTES else sample,
         cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
         preemptive_behaviour=False,
         # A table is not prose, so go by what decodes and not by how much it looks like language.
@@ -64,10 +68,9 @@ def _encoding(space: Workspace, name: str, stream: IO[bytes]) -> str:
         raise ReticentError(
             f"{name} is not a table in a known format. If it is text, name its --encoding."
         )
-    encoding = codecs.lookup(guess.encoding).name
-    if not encoding.startswith("utf"):
-        space.notes.append(f"{name}: read as Western European text; --encoding overrides that.")
-    return encoding
+    if not guess.encoding.startswith("utf"):
+        space.note(f"{name}: read as Western European text; --encoding overrides that.")
+    return codecs.lookup(guess.encoding).name
 
 
 def _check_lines(name: str, piece: str, first_line: int) -> None:

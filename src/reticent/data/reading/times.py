@@ -48,10 +48,10 @@ def in_seconds(table: Table, times: Floats) -> Floats | None:
     if np.isnan(latest):
         return None
     if earliest > _SPREADSHEET_1970 and latest < _SPREADSHEET_2100:
-        table.space.notes.append(f"{table.name}: times were read as a spreadsheet's day numbers.")
+        table.space.note(f"{table.name}: times were read as a spreadsheet's day numbers.")
         return np.round((times - _SPREADSHEET_1970) * 86_400)
     if latest > _LATEST_SECOND:
-        table.space.notes.append(f"{table.name}: times in fractions of a second became seconds.")
+        table.space.note(f"{table.name}: times in fractions of a second became seconds.")
         while (fine := times > _LATEST_SECOND).any():
             times = np.where(fine, times / 1000, times)
     return times

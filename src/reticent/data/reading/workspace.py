@@ -1,6 +1,7 @@
 """What the tables of one reading share: a DuckDB connection, a scratch folder and the notes."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,7 +26,7 @@ class Workspace:
         self.options = options or ReadOptions()
         self.or_skip = ", or use --skip-bad-rows" if options else ""
         self.sql = sql
-        self.notes: list[str] = []
+        self.notes: Counter[str] = Counter()
         self.sources: list[Source] = []
         self._folder = folder
         self._numbers = itertools.count()
@@ -36,10 +37,16 @@ class Workspace:
     def new_path(self) -> Path:
         return self._folder / self.new_name()
 
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = 0
+
     def count(self, name: str, number: int, what: str) -> None:
         """Note how often something happened in a table, if it did."""
         if number:
-            self.notes.append(f"{name}: {what}: {number:,}.")
+            self.notes[f"{name}: {what}"] += int(number)
+
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(f"{note}: {n:,}." if n else note for note, n in self.notes.items())
 
 
 @contextmanager
@@ -63,6 +70,8 @@ def failures_of(name: str, *kinds: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about an input into one line that names the input."""
     try:
         yield
+    except ReticentError:
+        raise
     except (MemoryError, duckdb.OutOfMemoryException) as error:
         raise ReticentError(f"There is not enough memory to read {name}.") from error
     except (OSError, UnicodeError, duckdb.Error, pa.ArrowException, *kinds) as error:

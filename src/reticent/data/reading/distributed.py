@@ -1,0 +1,122 @@
+"""Read Parquet parts on a cluster. The driver gets the ids and the side tables, and no rating."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reticent.data.cohort import shard_count
+from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
+from reticent.data.reading import parts
+from reticent.data.reading.events import scale_of
+from reticent.data.reading.ids import in_id_order
+from reticent.data.reading.layouts import PARQUET_MAGIC, Location, locate, starts_with
+from reticent.data.reading.matrix import note_repeats
+from reticent.data.reading.options import ReadOptions
+from reticent.data.reading.pipeline import described, side_locations
+from reticent.data.reading.table import EmptyTableError
+from reticent.data.reading.workspace import Workspace, workspace
+from reticent.data.scale import Scale
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+from reticent.execution.cluster import ClusterShards
+from reticent.progress import stage
+
+_ONE_MACHINE = (
+    *("min_user_ratings", "min_item_ratings", "shared_items", "separate_users", "link"),
+    *("table", "query"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class DistributedData:
+    known: Dataset
+    """Everything but the ratings, of which it has none. Its users are in shard order."""
+    shards: ClusterShards[parts.UserShard]
+    sizes: Sequence[int]
+    """How many users each shard has."""
+    latest: float
+    """The time of the newest rating, or NaN."""
+
+
+def read_distributed(client: Any, given: object, options: ReadOptions) -> DistributedData:
+    _check(given, options)
+    with stage("Reading on the cluster"), workspace(options) as space:
+        locations = locate(space, str(given), "ratings")
+        name, sides = locations["ratings"].name, side_locations(space, {"ratings": locations})
+        paths = ClusterShards.of(client, _parquet_parts(locations["ratings"]))
+        read = paths.map(parts.read_part, replace(options, users=None, items=None))
+        summaries = read.gather(attrgetter("summary"))
+        for part in summaries:  # one note of each kind, with the parts' counts added
+            space.notes.update({note.replace(part.name, name): n for note, n in part.notes.items()})
+        scale = _scale(space, name, summaries).liking_above(options.like_above)
+        items = in_id_order(read.sum(parts.item_ids))
+        latest = float(np.fmax.reduce([part.latest for part in summaries]))
+        timed = not np.isnan(latest)
+
+        def sharded(count: int) -> ClusterShards[parts.UserShard]:
+            rows = read.map(parts.with_shard_numbers, items, timed, count)
+            shuffled = rows.exchanged(count, parts.in_shards, parts.concatenated)
+            return shuffled.map(parts.user_shard, items, scale)
+
+        n_rows = sum(int(part.counts.sum()) for part in summaries)
+        shards = sharded(shard_count(n_rows))
+        n_ratings = shards.sum(parts.count_ratings)
+        if shard_count(n_ratings) != shard_count(n_rows):  # only now are the repeats known
+            shards = sharded(shard_count(n_ratings))
+        note_repeats(space, n_rows - n_ratings, timed)
+
+        ids = shards.gather(attrgetter("ids"))
+        users, none = Vocabulary(chain.from_iterable(ids)), np.empty(0, np.int32)
+        ratings = Ratings.from_triples(none, none, none, (len(users), len(items)))
+        known = described(
+            space, Dataset(users, items, ratings, scale, items.ids), sides, {"ratings": {}}
+        )
+        return DistributedData(known, shards, list(map(len, ids)), latest)
+
+
+def _check(given: object, options: ReadOptions) -> None:
+    if not isinstance(given, str | os.PathLike):
+        raise ReticentError(
+            "On a cluster the workers read the ratings, so give the path of one Parquet table, "
+            f"not a {type(given).__name__}."
+        )
+    for name in _ONE_MACHINE:
+        value = getattr(options, name)
+        if value is not None and not (
+            isinstance(value, int) and value <= getattr(ReadOptions, name)
+        ):
+            raise ReticentError(
+                f"--{name.replace('_', '-')} does not work on a cluster. Write the ratings that "
+                "you want as one Parquet table, or train on one machine."
+            )
+
+
+def _parquet_parts(location: Location) -> list[Path]:
+    if isinstance(location.content, list) and starts_with(location.content[0], PARQUET_MAGIC):
+        return [path.absolute() for path in location.content]
+    raise ReticentError(
+        f"{location.name} is not Parquet, which is all that a cluster reads. "
+        "Write the ratings as a folder of Parquet parts, or train on one machine."
+    )
+
+
+def _scale(space: Workspace, name: str, summaries: Sequence[parts.PartSummary]) -> Scale:
+    columns = {part.rating_column: part.name for part in summaries if len(part.levels)}
+    if not columns:
+        raise EmptyTableError(name, "has no ratings")
+    if len(columns) > 1:
+        one, other, *_ = columns.values()
+        raise ReticentError(
+            f"{one} and {other} differ in their column of ratings. Make them alike."
+        )
+    (column,) = columns
+    levels, at = np.unique(np.concatenate([one.levels for one in summaries]), return_inverse=True)
+    counts = np.bincount(at, np.concatenate([one.counts for one in summaries])).astype(np.int64)
+    return scale_of(space, name, column, levels, counts)
