@@ -21,7 +21,7 @@ from yardstick import in_new_process, peak_gib
 import reticent
 from reticent.execution.cluster import ClusterShards
 from reticent.interview.model import parts_of
-from reticent.workflows import fitting
+from reticent.workflows import train as training
 
 MB = 1e6
 
@@ -57,7 +57,7 @@ def on_cluster(log, method, address):
         totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
         return sum(totals.values())
 
-    def after_reading(*arguments, fit=fitting.fit_cohort):
+    def after_reading(*arguments, fit=training.fit):
         reading.extend([moved(), sum(received for _, received in rounds)])
         rounds.clear()
         return fit(*arguments)
@@ -67,7 +67,7 @@ def on_cluster(log, method, address):
         counted("map"),
         counted("sum"),
         counted("gather"),
-        patch.object(fitting, "fit_cohort", after_reading),
+        patch.object(training, "fit", after_reading),
     ):
         result = trained(method, lambda: log, client=client)
         return *result, np.array(rounds), *reading, moved() - reading[0]

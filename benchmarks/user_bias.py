@@ -8,26 +8,27 @@ import sys
 import numpy as np
 
 import reticent
+from reticent.data.cohort import ShardedDataset
+from reticent.interview.settings import Settings
 from reticent.measures.bootstrap import Bootstrap
 from reticent.measures.metrics import rmse
-from reticent.workflows.evaluation.baseline import SHRINKAGE, NoQuestions
-from reticent.workflows.evaluation.trial import set_up_trial
-from reticent.workflows.settings import TrainSettings
+from reticent.workflows.evaluation.baseline import SHRINKAGE, PopularityBaseline
+from reticent.workflows.evaluation.split import split_users
+from reticent.workflows.fitting import prepare
 
 
 def main(path):
     data = reticent.read(path)
-    trial = set_up_trial(data, TrainSettings())
-    everything = np.ones(len(data.items), bool)
-    means = NoQuestions(trial.training, [], everything).predict(data.items)
+    split = split_users(prepare(ShardedDataset.of(data), Settings()), Settings())
+    means = PopularityBaseline(split).predict(data.items)
 
     def per_user(ratings, values):
-        return np.bincount(ratings.users(), values, ratings.n_users)[: trial.n_new]
+        return np.bincount(ratings.users(), values, ratings.n_users)[: split.n_new]
 
-    answers, hidden = trial.respondents.ratings, trial.hidden
+    answers, hidden = split.respondents.ratings, split.hidden
     bias = per_user(answers, answers.values - means[answers.items])
     bias /= per_user(answers, None) + SHRINKAGE
-    users = Bootstrap(trial.n_new, seed=0)
+    users = Bootstrap(split.n_new, seed=0)
     for name, shift in ("item means", 0), ("with the bias of the answer set", bias[hidden.users()]):
         guesses = np.clip(means[hidden.items] + shift, data.scale.low, data.scale.high)
         errors = per_user(hidden, (guesses - hidden.values) ** 2)

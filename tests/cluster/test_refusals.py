@@ -64,7 +64,6 @@ def test_another_version_on_the_workers(client, shop, monkeypatch):
 
 
 def test_what_needs_one_machine(client, shop):
-    assert "--min-lift needs" in refusal(shop, client=client, min_lift=0.1)
     assert "not Parquet" in refusal(shop / "users.csv", client=client)
     assert "not a Dataset" in refusal(reticent.read(shop), client=client)
     assert "--min-item-ratings does not work" in refusal(

@@ -18,7 +18,7 @@ def assert_same(model, local):
     """Whole numbers, which include the questions, are equal, and the rest are close."""
     ours, theirs = parts_of(model), parts_of(local)
     assert (model.items, ours.catalogue.titles) == (local.items, theirs.catalogue.titles)
-    assert vars(ours.outline) == vars(theirs.outline)
+    assert (ours.schema, ours.interviewer.config) == (theirs.schema, theirs.interviewer.config)
     found, wanted = ours.interviewer.arrays(), theirs.interviewer.arrays()
     assert found.keys() == wanted.keys()
     for name, array in wanted.items():
@@ -60,12 +60,12 @@ def test_every_input_beside_the_ratings(client, shop):
     }
     parts = shop / "ratings.parquet"
     model = reticent.train(parts, client=client, read_options=reading, **options)
-    assert list(parts_of(model).outline.attributes) == ["gender", "age", "sensitive"]
+    assert list(parts_of(model).schema.attributes) == ["gender", "age", "sensitive"]
     assert_same(model, reticent.train(reticent.read(parts, **reading), **options))
 
 
 def test_a_protected_tree(client, shop, monkeypatch):
-    monkeypatch.setattr("reticent.interview.budget.PRICES", (1.0,))
+    monkeypatch.setattr("reticent.interview.budget.PENALTIES", (1.0,))
     options = {"method": "treemulti", "questions": 1, "protect": ["gender"], "max_auc": 0.7}
     model = reticent.train(shop, client=client, **options)
     assert_same(model, reticent.train(reticent.read(shop), **options))
@@ -93,11 +93,23 @@ def test_what_reaches_the_driver_does_not_grow_with_the_ratings(client, tmp_path
     assert size(140_000) - size(40_000) < 100_000 / 2  # under half a byte for each rating more
 
 
+def test_evaluation_is_the_local_one(client, shop):
+    options = {"methods": "popular", "questions": [2], "split": "time"}
+    ours = reticent.evaluate(shop, client=client, **options).score("popular")
+    theirs = reticent.evaluate(reticent.read(shop), **options).score("popular")
+    assert list(ours.per_user["user"]) == list(theirs.per_user["user"])
+    assert ours.ndcg.value == pytest.approx(theirs.ndcg.value)
+    assert ours.leaks["gender"].value == pytest.approx(theirs.leaks["gender"].value)
+    with pytest.raises(reticent.ReticentError, match="can't run on a cluster"):
+        reticent.evaluate(shop, client=client, methods=lambda data: None)
+
+
 def test_the_command(client, shop, cli, tmp_path):
     flags = ["--method", "popular", "--implicit", "--scheduler", client.scheduler.address]
     run = cli("train", shop, "-o", tmp_path / "model", "--json", *flags)
     assert run.status == 0
-    assert run.json["holdout"] is None
-    assert "not measured on held-out users" in run.err
-    local = reticent.train(reticent.read(shop, implicit=True), method="popular")
+    local = reticent.train(reticent.read(shop, implicit=True), method="popular", holdout=True)
+    assert run.json["holdout"]["score"]["ndcg"]["value"] == pytest.approx(
+        local.holdout.score.ndcg.value
+    )
     assert_same(reticent.load(tmp_path / "model"), local)

@@ -11,8 +11,11 @@ from reticent.cli.score_tables import print_holdout
 from reticent.data.generated import demo_data
 from reticent.errors import LimitError
 from reticent.measures.estimate import Estimate
-from reticent.workflows.holdout import hold_out
-from reticent.workflows.settings import TrainSettings
+from reticent.workflows.holdout import check_holdout
+
+
+def holdout_of(**settings):
+    return reticent.train(demo_data(users=300, seed=10), holdout=True, **settings).holdout
 
 
 def write(folder, data):
@@ -80,29 +83,29 @@ def test_a_weak_interview_leaves_the_old_model(cli, files, tmp_path):
 
 @pytest.mark.parametrize(("budget", "told"), [(0.5001, True), (0.99, False)])
 def test_train_says_when_the_models_own_guess_is_over_the_budget(capsys, budget, told):
-    holdout = hold_out(demo_data(users=300, seed=10), TrainSettings(method="weight", questions=4))
+    holdout = holdout_of(method="weight", questions=4)
     score = replace(holdout.score, max_auc=budget)
     print_holdout(replace(holdout, protect=("gender",), score=score))
     assert ("That guess is over the budget" in capsys.readouterr().out) == told
 
 
 def test_only_a_clear_breach_of_the_budget_fails():
-    holdout = hold_out(demo_data(users=300, seed=10), TrainSettings(method="popular", questions=2))
+    holdout = holdout_of(method="popular", questions=2)
 
     def leaking(auc):
         score = replace(holdout.score, max_auc=0.55, leaks={"gender": auc})
         return replace(holdout, protect=("gender",), score=score)
 
-    leaking(Estimate(0.57, 0.54, 0.6)).check(None)
+    check_holdout(leaking(Estimate(0.57, 0.54, 0.6)), None)
     with pytest.raises(LimitError, match="clearly over --max-auc"):
-        leaking(Estimate(0.59, 0.56, 0.62)).check(None)
+        check_holdout(leaking(Estimate(0.59, 0.56, 0.62)), None)
 
 
-def test_too_few_users_to_hold_out_still_give_a_model(cli, tmp_path):
+def test_too_few_users_to_hold_out_still_give_a_model(cli, tmp_path, caplog):
     ratings = write(tmp_path, demo_data(users=22, seed=10))[0]
     run = cli("train", ratings, "--method", "popular", "-o", tmp_path / "m")
     assert run.status == 0
-    assert "not measured: that takes 25 users" in run.err
+    assert "not measured: that takes 25 users" in caplog.text
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate"])

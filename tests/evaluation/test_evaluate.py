@@ -7,14 +7,16 @@ import pytest
 
 import reticent
 from reticent.data.attribute import Attribute
+from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
 from reticent.data.vocabulary import Vocabulary
+from reticent.interview.settings import Settings
 from reticent.report.evaluation import render_evaluation
-from reticent.workflows.evaluation.trial import set_up_trial
-from reticent.workflows.settings import TrainSettings
+from reticent.workflows.evaluation.split import split_users
+from reticent.workflows.fitting import prepare
 
 CAMPS = {"left": range(2, 22), "right": range(22, 42)}
 
@@ -144,19 +146,34 @@ def test_predictions_that_are_not_numbers_are_not_scored_as_perfect():
         reticent.evaluate(two_camps(), methods=lambda data: Broken())
 
 
+def split_of(data, by="random"):
+    return split_users(prepare(ShardedDataset.of(data), Settings()), Settings(), by)
+
+
 def test_a_time_split_trains_on_nothing_from_the_future(demo):
-    trial = set_up_trial(demo, TrainSettings(), split="time")
-    new = trial.respondents.take_users(np.arange(trial.n_new))
-    assert trial.n_new == 120
-    assert trial.training.ratings.times.max() < new.ratings.times.min()
-    assert trial.training.ratings.times.max() < trial.hidden.times.min()
+    split = split_of(demo, "time")
+    new = split.respondents.take_users(np.arange(split.n_new))
+    times = np.concatenate(split.training.cohort.shards.gather(lambda shard: shard.ratings.times))
+    assert split.n_new == 120
+    assert times.max() < new.ratings.times.min()
+    assert times.max() < split.hidden.times.min()
+    assert sorted(times) == sorted(split.training_dataset().ratings.times)
 
 
 def test_the_split_does_not_depend_on_the_order_of_users(demo):
     shuffled = demo.take_users(np.random.default_rng(0).permutation(600))
-    first, second = (set_up_trial(data, TrainSettings()) for data in (demo, shuffled))
-    assert set(first.training.users) == set(second.training.users)
-    assert len(first.hidden) == len(second.hidden)
+    first, second = split_of(demo), split_of(shuffled)
+    assert set(first.training_dataset().users) == set(second.training_dataset().users)
+    assert first.respondents.users.ids == second.respondents.users.ids
+    assert first.hidden.items.tolist() == second.hidden.items.tolist()
+
+
+def test_each_respondent_keeps_their_own_ratings(demo):
+    split = split_of(demo)
+    for user, name in enumerate(split.respondents.users.ids[: split.n_new]):
+        parts = (side.items[side.span(user)] for side in (split.respondents.ratings, split.hidden))
+        whole = demo.ratings.items[demo.ratings.span(demo.users.row(name))]
+        assert sorted(np.concatenate(list(parts))) == whole.tolist()
 
 
 def test_sampling_is_reported(demo):

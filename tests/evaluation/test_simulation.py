@@ -6,7 +6,7 @@ import pytest
 from reticent import ReticentError
 from reticent.data.generated import demo_data
 from reticent.data.scale import Scale
-from reticent.interview.simulation import Transcripts, simulate, transcripts
+from reticent.interview.simulation import session_rounds
 
 DATA = demo_data(users=200, seed=10)
 USUAL = [DATA.items[row] for row in np.argsort(-DATA.ratings.per_item())]
@@ -44,32 +44,38 @@ def one_by_one(user, stars):
     return session.given
 
 
+def last_round(interview, data=DATA, stars=False):
+    *_, (last, sessions) = session_rounds(interview, data, stars, screens=100)
+    return last, sessions
+
+
+def features(interview, data=DATA, stars=False, screens=np.inf):
+    last, _ = last_round(interview, data, stars)
+    return last.transcripts.take(last.groups).features(data.scale, screens)
+
+
 @pytest.mark.parametrize("stars", [False, True])
 def test_shared_sessions_give_what_separate_interviews_give(stars):
-    ends = [step for step in simulate(Branching(), DATA, stars=stars) if step.last]
-    found = {user: step.session.given for step in ends for user in step.users}
+    last, sessions = last_round(Branching(), stars=stars)
     expected = [one_by_one(user, stars) for user in range(200)]
-    assert found == dict(enumerate(expected))
-    assert len(ends) == len({tuple(given.items()) for given in expected}) < 200
+    assert [sessions[group].given for group in last.groups] == expected
+    assert len(sessions) == len({tuple(given.items()) for given in expected}) < 200
 
-    matrix = transcripts(Branching(), DATA, stars=stars)
+    matrix = features(Branching(), stars=stars)
     shared = [[len(a.items() & b.items()) for b in expected] for a in expected]
     np.testing.assert_array_equal((matrix @ matrix.T).toarray(), shared)
 
 
 def test_a_transcript_cut_short_holds_no_later_answer():
-    recorded = Transcripts(DATA)
-    for step in simulate(Branching(), DATA, stars=False):
-        recorded.record(step)
-    assert recorded.matrix(0).shape == (200, 0)
-    assert recorded.matrix(1).shape == (200, 6)
-    assert set(recorded.matrix(1).sum(axis=1)) == {2}
+    assert features(Branching(), screens=0).shape == (200, 0)
+    assert features(Branching(), screens=1).shape == (200, 6)
+    assert set(features(Branching(), screens=1).sum(axis=1)) == {2}
 
 
 def test_continuous_ratings_share_columns():
     values = np.random.default_rng(0).uniform(-10, 10, len(DATA.ratings)).astype(np.float32)
     data = replace(DATA, ratings=replace(DATA.ratings, values=values), scale=Scale(-10, 10, 0))
-    assert transcripts(Branching(), data, stars=True).shape[1] < 120
+    assert features(Branching(), data, stars=True).shape[1] < 120
 
 
 def test_a_session_that_changes_in_place_is_refused():
@@ -79,7 +85,7 @@ def test_a_session_that_changes_in_place_is_refused():
             return self
 
     with pytest.raises(ReticentError, match="must return a new session"):
-        transcripts(Mutable(), DATA, stars=False)
+        last_round(Mutable())
 
 
 def test_a_question_outside_the_catalogue_is_refused():
@@ -87,4 +93,4 @@ def test_a_question_outside_the_catalogue_is_refused():
         questions = ("no such film",)
 
     with pytest.raises(ReticentError, match="'no such film', which is not an item"):
-        transcripts(Lost(), DATA, stars=False)
+        last_round(Lost())

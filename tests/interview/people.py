@@ -13,15 +13,17 @@ def finish(session, reply):
     return session
 
 
-def interview(model, data, user):
+def interview(model, data, user, stars=False):
     ratings = ratings_of(data, user)
 
-    def thumb(item):
+    def reply(item):
         if item not in ratings:
             return "unknown"
+        if stars:
+            return ratings[item]
         return "like" if ratings[item] > data.scale.like_above else "dislike"
 
-    return finish(model.start(), thumb)
+    return finish(model.start(), reply)
 
 
 def outcome(session):

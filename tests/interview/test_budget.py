@@ -91,7 +91,7 @@ def test_a_sensitive_item_is_never_asked_and_having_it_is_measured(planted):
     ("settings", "message"),
     [
         ({"protect": ["income"]}, "gender"),
-        ({"protect": ["gender"], "method": "popular"}, "fixed list"),
+        ({"protect": ["gender"], "method": "popular"}, "can't protect"),
         ({"protect": ["gender"], "max_auc": 0.4}, "max.auc"),
     ],
 )

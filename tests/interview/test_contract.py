@@ -1,23 +1,33 @@
 """What every method promises, through the public API."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from interview.people import finish, outcome
+from interview.people import finish, interview, outcome
 from trees.planted import ITEMS, only_likes
 
 import reticent
 from reticent import ReticentError
-from reticent.interview.recipe import MethodName
+from reticent.interview.evidence import as_reply
+from reticent.interview.methods import METHODS, Method
+from reticent.interview.model import parts_of
+from reticent.interview.simulation import simulate
 
 IDS = [str(row) for row in range(ITEMS)]
 REPLIES = st.sampled_from(["like", "dislike", "unknown", "skip", 1, 2.5, 5])
 
-pytestmark = pytest.mark.parametrize("method", get_args(MethodName))
+pytestmark = pytest.mark.parametrize("method", [*METHODS, "toy"])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _toy_is_registered():
+    """This one entry is all that a new method needs beside its module."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(METHODS, "toy", Method("interview.toy", "Asks about the most liked items"))
+        yield
 
 
 @pytest.fixture
@@ -57,6 +67,28 @@ def test_any_answers_give_sound_results_in_any_order(trained, method, answers):
     assert sum(session.exposure()["region"].probabilities.values()) == pytest.approx(1)
     assert session.exposure()["age"].std > 0
     assert not answers.keys() & set(session.questions)
+
+
+@pytest.mark.parametrize("per_screen", [1, 3])
+@pytest.mark.parametrize("answers", ["thumbs", "stars", "clicks"])
+def test_simulated_users_get_the_questions_of_real_sessions(
+    trained, planted, method, answers, per_screen
+):
+    if answers == "clicks":
+        data = only_likes(planted)
+        model = reticent.train(data, method=method, questions=3, per_screen=per_screen)
+    else:
+        data, model = planted, trained(method=method, per_screen=per_screen, answers=answers)
+    simulated = simulate(parts_of(model).interviewer, data.ratings.take_users(np.arange(60)))
+    for user in range(60):
+        given = [(IDS[item], as_reply(answer)) for item, answer in simulated.answers(user).items()]
+        assert given == list(interview(model, data, user, answers == "stars").answers.items())
+
+
+def test_a_method_can_be_evaluated_by_name(planted, method):
+    data = replace(planted, attributes={"gender": planted.attributes["gender"]})
+    result = reticent.evaluate(data, methods=method, questions=[1], max_users=40)
+    assert result.score(method).items_asked == 1
 
 
 def test_answering_leaves_the_old_session_as_it_was(model):

@@ -1,13 +1,13 @@
 """The mixture must find what was planted for it."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from interview.people import finish, interview
-from numpy.testing import assert_allclose
 from trees import planted as p
-from trees.planted import cohort_of, world
+from trees.planted import cohort_of
 
 import reticent
 from reticent.data.cohort import SECONDS_PER_DAY
@@ -16,7 +16,7 @@ from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
 from reticent.execution.shards import LocalShards
 from reticent.interview.model import parts_of
-from reticent.interview.rehearsal import one_by_one, rehearse
+from reticent.interview.simulation import simulate
 
 TASTE = str(p.TASTE_ITEM)
 FOR_FANS, FOR_OTHERS, RARE = (list(map(str, rows)) for rows in (p.FOR_FANS, p.FOR_OTHERS, p.RARE))
@@ -143,13 +143,23 @@ def test_in_a_shop_one_purchase_brings_its_companion():
         assert start.answer({str(row): "like"}).recommend(1)[0].item == str(row ^ 1)
 
 
-@pytest.mark.parametrize("settings", [{}, {"per_screen": 3}, {"answers": "stars"}])
-def test_many_users_at_once_equal_one_at_a_time(trained, settings):
-    mixture = parts_of(trained(**settings)).interviewer
-    shard, outline = cohort_of(world(200, seed=1)[0]).shards.pieces[0], mixture.outline
-    at_once = rehearse(shard, mixture.next_screens, outline)
-    in_turn = rehearse(shard, lambda sofar: one_by_one(mixture, outline.per_screen, sofar), outline)
-    assert_allclose(at_once.items, in_turn.items)
+@pytest.mark.parametrize("answers", ["thumbs", "stars"])
+@pytest.mark.parametrize("available", [None, 12])
+def test_simulated_users_get_real_questions_where_stars_steer_them(answers, available):
+    data = demo_data(users=400, seed=10)
+    model = reticent.train(data, answers=answers, attributes=[])
+    parts = parts_of(model)
+    offered = np.isin(
+        np.arange(len(data.items)), parts.interviewer.candidate_items[::8][:available]
+    )
+    offered |= np.arange(len(data.items)) % 40 == 0
+    offered = offered if available else None
+    ratings = data.ratings.take_users(np.arange(80))
+    simulated = simulate(parts.interviewer, ratings, offered)
+    start = model.start(available=np.array(model.items)[offered] if available else None)
+    for user in range(80):
+        real = interview(SimpleNamespace(start=lambda: start), data, user, answers == "stars")
+        assert list(data.items.take(simulated.items[user])) == list(real.answers)
 
 
 def test_an_empty_shard_changes_nothing(planted):

@@ -100,6 +100,7 @@ RESHAPINGS = [
     lambda array: array.astype(np.float32) * np.nan,
     lambda array: array.astype(np.int64),
 ]
+TABLES = ("settings", "config", "scale")
 HEADER_VALUES = st.sampled_from([None, -1, 0, 10**30, 1e308, "", "treemulti", [], {}, {"a": []}])
 
 
@@ -107,7 +108,7 @@ HEADER_VALUES = st.sampled_from([None, -1, 0, 10**30, 1e308, "", "treemulti", []
 @given(method=st.sampled_from(FAMILIES), data=st.data())
 def test_a_forged_file_with_a_good_checksum_is_refused_or_works(scratch, method, data):
     header, arrays = model_file.unpack(fixture_of(method))
-    table = data.draw(st.sampled_from([arrays, arrays, header, header["recipe"], header["scale"]]))
+    table = data.draw(st.sampled_from([arrays, arrays, header, *(header[key] for key in TABLES)]))
     name = data.draw(st.sampled_from(sorted(table)))
     if table is arrays:
         arrays[name] = data.draw(st.sampled_from(RESHAPINGS))(arrays[name])

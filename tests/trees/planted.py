@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.data.attribute import Attribute
-from reticent.data.cohort import Cohort
+from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
 from reticent.data.vocabulary import Vocabulary
-from reticent.interview.answers import Answer, Kind
-from reticent.interview.method import Plan
-from reticent.interview.methods import fit_method
+from reticent.interview.evidence import Answer, Evidence, Kind
+from reticent.interview.methods import METHODS
+from reticent.interview.settings import Settings
 
 LIKE, DISLIKE, UNKNOWN, SKIP = map(Answer, (Kind.LIKE, Kind.DISLIKE, Kind.UNKNOWN, Kind.SKIP))
 TREES = ("treemulti", "fmf", "treemean", "treesingle")
@@ -69,17 +69,22 @@ def only_likes(data):
     )
 
 
-def cohort_of(data, attributes=None, **more):
+def cohort_of(data, attributes=None, vectors=None, half_life=None):
     names = data.attributes if attributes is None else attributes
-    return Cohort.of(data, data.attributes_named(names), **more)
+    cohort = ShardedDataset.of(data).cohort(data.attributes_named(names), vectors)
+    return cohort if half_life is None else cohort.decayed(half_life)
 
 
-def plan_for(method, **changes):
-    return replace(Plan(method, 3, 1, False, 10, 0, np.ones(ITEMS, bool)), **changes)
+def settings_for(method, **changes):
+    return Settings(**{"method": method, "questions": 3, **changes})
 
 
-def fit(cohort, method, **changes):
-    return fit_method(cohort, plan_for(method, **changes))
+def fit(cohort, method, askable=None, penalty=None, **changes):
+    module, settings = METHODS[method].implementation, settings_for(method, **changes)
+    cohort = cohort if askable is None else replace(cohort, askable=askable)
+    if penalty is None:
+        return module.fit(cohort, settings, module.Config())
+    return module.PenalizedTrainer(cohort, settings, module.Config()).fit(penalty)
 
 
 def interview(model, data, user):
@@ -88,7 +93,7 @@ def interview(model, data, user):
     liked = data.scale.liked(data.ratings.values[span])
     known = dict(zip(data.ratings.items[span].tolist(), liked, strict=True))
     answers = {}
-    while screen := model.screen(answers, len(answers), None):
+    while screen := model.screen(Evidence(answers), None):
         for item in screen:
             answers[item] = UNKNOWN if item not in known else LIKE if known[item] else DISLIKE
-    return answers
+    return Evidence(answers)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from trees.planted import ITEMS, cohort_of, plan_for
+from trees.planted import ITEMS, cohort_of, settings_for
 
 from reticent.interview.item_means import fit_item_means
 from reticent.interview.targets import Targets
@@ -18,11 +18,11 @@ POOL, CONFIG = np.arange(ITEMS), TreeConfig()
 
 
 def start(data, **changes):
-    cohort, plan = cohort_of(data), plan_for("treemulti", **changes)
+    cohort, settings = cohort_of(data), settings_for("treemulti", **changes)
     objective = first_objective(
-        cohort, plan, fit_item_means(cohort, 10), Targets.of(cohort), CONFIG
+        cohort, settings, fit_item_means(cohort, 10), Targets.of(cohort), CONFIG
     )
-    return cohort, Grower(plan, CONFIG, POOL, np.zeros(ITEMS)), objective
+    return cohort, Grower(settings, CONFIG, POOL, np.zeros(ITEMS)), objective
 
 
 def test_the_search_finds_the_split_that_trying_every_item_finds(planted):

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from trees.planted import FOR_FANS, FOR_OTHERS, RARE, TASTE_ITEM, cohort_of, only_likes
 
-from reticent.data.cohort import SECONDS_PER_DAY, Recency
+from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.interview.factors import fit_factors
 from reticent.interview.item_means import fit_item_means
 
@@ -37,7 +37,7 @@ def test_an_item_is_not_credited_with_its_raters_generosity(planted):
 def test_old_ratings_count_for_less(planted):
     days = np.where(planted.ratings.values > 3, 0.0, -1.0)
     data = replace(planted, ratings=replace(planted.ratings, times=days * SECONDS_PER_DAY))
-    items = fit_item_means(cohort_of(data, recency=Recency(half_life=1, now=0)), 10)
+    items = fit_item_means(cohort_of(data, half_life=1), 10)
     assert items.means[TASTE_ITEM] == pytest.approx((5 + 1 / 2) / 1.5, abs=0.1)
 
 

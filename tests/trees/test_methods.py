@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose
 from trees import planted as p
 from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, cohort_of, fit, interview, world
 
-from reticent.data.cohort import SECONDS_PER_DAY, Recency
+from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.errors import ReticentError
 from reticent.execution.shards import LocalShards
+from reticent.interview.evidence import Evidence
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.training import fit_list
 from reticent.interview.trees.config import TreeConfig
@@ -33,7 +34,7 @@ from reticent.interview.trees.training import fit_tree
 def test_the_first_question_is_the_planted_one_unless_it_may_not_be_asked(
     planted, fitted, method, item
 ):
-    assert fitted(method).screen({}, 0, None) == [item]
+    assert fitted(method).screen(Evidence(), None) == [item]
     barred = fit(cohort_of(planted), method, askable=np.arange(p.ITEMS) != item)
     assert item not in barred.arrays()["items"]
 
@@ -45,18 +46,18 @@ def test_one_telling_answer_turns_ratings_and_recommendations(fitted, method):
         (LIKE, p.FOR_FANS, p.FOR_OTHERS),
         (DISLIKE, p.FOR_OTHERS, p.FOR_FANS),
     ):
-        belief = model.believe({p.TASTE_ITEM: answer})
+        belief = model.believe(Evidence({p.TASTE_ITEM: answer}))
         assert belief.ratings(theirs).min() > belief.ratings(rest).max() + 1
         # Three in ten rate such an item, and nearly nine in ten of them like it.
-        assert belief.appeal()[theirs].mean() == pytest.approx(0.26, abs=0.03)
-        assert belief.appeal()[rest].max() < 0.06
+        assert belief.scores()[theirs].mean() == pytest.approx(0.26, abs=0.03)
+        assert belief.scores()[rest].max() < 0.06
 
 
 @pytest.mark.parametrize("method", TREES + LISTS)
 def test_rare_items_are_alike_and_never_recommended(fitted, method):
-    belief = fitted(method).believe({p.TASTE_ITEM: LIKE})
+    belief = fitted(method).believe(Evidence({p.TASTE_ITEM: LIKE}))
     assert np.ptp(belief.ratings(p.RARE)) == 0
-    assert np.flatnonzero(np.isneginf(belief.appeal())).tolist() == p.RARE.tolist()
+    assert np.flatnonzero(np.isneginf(belief.scores())).tolist() == p.RARE.tolist()
 
 
 @pytest.mark.parametrize(
@@ -100,10 +101,10 @@ def test_attributes_steer_treemulti_and_not_fmf(planted):
 def test_a_price_keeps_a_tree_from_the_item_that_tells_the_secret(planted, method):
     gender = replace(planted.attributes["gender"], values=world()[1].astype(float))
     cohort = cohort_of(replace(planted, attributes={"gender": gender}))
-    free, priced = (fit(cohort, method, protect=("gender",), price=price) for price in (0, 3))
-    assert free.screen({}, 0, None) == [p.TASTE_ITEM]
+    free, priced = (fit(cohort, method, protect=("gender",), penalty=price) for price in (0, 3))
+    assert free.screen(Evidence(), None) == [p.TASTE_ITEM]
     assert p.TASTE_ITEM not in priced.arrays()["items"]
-    assert free.believe({p.TASTE_ITEM: LIKE}).exposure("gender")[1] > 0.9
+    assert free.believe(Evidence({p.TASTE_ITEM: LIKE})).exposure("gender")[1] > 0.9
 
 
 @pytest.mark.parametrize("method", ["treesingle", "weight"])
@@ -116,10 +117,12 @@ def test_methods_that_aim_at_an_attribute_need_one(planted, method):
 def test_implicit_data_is_learned_from_likes_alone(planted, method):
     model = fit(cohort_of(p.only_likes(planted)), method)
     assert p.TASTE_ITEM in model.arrays()["items"][:3]
-    fan, other = (model.believe({p.TASTE_ITEM: answer}) for answer in (LIKE, UNKNOWN))
-    assert fan.appeal()[p.FOR_FANS].min() > fan.appeal()[p.FOR_OTHERS].max()
-    assert other.appeal()[p.FOR_OTHERS].min() > other.appeal()[p.FOR_FANS].max()
-    assert DISLIKE not in model.believe({}).chances(model.screen({}, 0, None)[0])
+    fan, other = (model.believe(Evidence({p.TASTE_ITEM: answer})) for answer in (LIKE, UNKNOWN))
+    assert fan.scores()[p.FOR_FANS].min() > fan.scores()[p.FOR_OTHERS].max()
+    assert other.scores()[p.FOR_OTHERS].min() > other.scores()[p.FOR_FANS].max()
+    assert DISLIKE not in model.believe(Evidence()).answer_probabilities(
+        model.screen(Evidence(), None)[0]
+    )
 
 
 @pytest.mark.parametrize("method", ["fmf", "variance"])
@@ -127,8 +130,8 @@ def test_the_vector_is_the_mean_of_users_who_answer_alike(planted, method):
     vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
     vectors[::4] = np.nan
     model = fit(cohort_of(planted, vectors=vectors), method)
-    assert_allclose(model.believe({}).vector(), np.nanmean(vectors, axis=0), atol=0.1)
-    assert_allclose(model.believe({p.TASTE_ITEM: LIKE}).vector(), [3, 1], atol=0.15)
+    assert_allclose(model.believe(Evidence()).vector(), np.nanmean(vectors, axis=0), atol=0.1)
+    assert_allclose(model.believe(Evidence({p.TASTE_ITEM: LIKE})).vector(), [3, 1], atol=0.15)
 
 
 @pytest.mark.parametrize("method", ["fmf", "treemean", "variance"])
@@ -140,11 +143,13 @@ def test_recent_ratings_outweigh_old_ones(planted, method):
         planted, ratings=replace(ratings, values=values, times=-9.0 * old * SECONDS_PER_DAY)
     )
 
-    def preference(recency):
-        belief = fit(cohort_of(data, recency=recency), method).believe({p.TASTE_ITEM: LIKE})
+    def preference(half_life):
+        belief = fit(cohort_of(data, half_life=half_life), method).believe(
+            Evidence({p.TASTE_ITEM: LIKE})
+        )
         return belief.ratings(p.FOR_FANS).mean() - belief.ratings(p.FOR_OTHERS).mean()
 
-    assert preference(None) < 0 < 0.3 < preference(Recency(half_life=1, now=0))
+    assert preference(None) < 0 < 0.3 < preference(1)
 
 
 @pytest.mark.parametrize("method", TREES + LISTS)
@@ -163,13 +168,17 @@ def test_neither_threads_nor_empty_shards_change_a_model(planted, fitted, method
 def test_with_nothing_to_ask_a_model_still_predicts(planted, method, implicit):
     data = (p.only_likes(planted) if implicit else planted).take_users(np.arange(20))
     model = fit(cohort_of(data), method, min_group=21)
-    assert model.screen({}, 0, None) == []
-    assert_allclose(model.believe({}).ratings(np.array([0, -1])), data.ratings.values.mean(), 1e-5)
+    assert model.screen(Evidence(), None) == []
+    assert_allclose(
+        model.believe(Evidence()).ratings(np.array([0, -1])), data.ratings.values.mean(), 1e-5
+    )
 
 
 def test_a_config_bounds_what_is_fitted(planted):
     cohort = cohort_of(planted)
-    tree = fit_tree(cohort, p.plan_for("fmf"), TreeConfig(max_splits=2, table_rank=3))
+    tree = fit_tree(cohort, p.settings_for("fmf"), TreeConfig(max_splits=2, table_rank=3))
     assert np.count_nonzero(~tree.structure.is_leaf) == 2
     assert tree.like_profiles.shape[1] == 3
-    assert fit_list(cohort, p.plan_for("popular"), ListConfig(n_factors=4)).profiles.shape[1] == 4
+    assert (
+        fit_list(cohort, p.settings_for("popular"), ListConfig(n_factors=4)).profiles.shape[1] == 4
+    )

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from trees.planted import DISLIKE, FOR_FANS, ITEMS, LIKE, SKIP, TASTE_ITEM, UNKNOWN, interview
 
-from reticent.interview.answers import Answer, Kind
+from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.trees.structure import Structure
 from reticent.interview.trees.walk import Walk
 
@@ -47,13 +47,13 @@ def test_a_skip_is_no_evidence_and_a_rating_counts_by_its_kind(fitted, method):
     model = fitted(method)
 
     def ratings(answers):
-        return model.believe(answers).ratings(FOR_FANS).tolist()
+        return model.believe(Evidence(answers)).ratings(FOR_FANS).tolist()
 
     assert ratings({TASTE_ITEM: SKIP}) == ratings({}) != ratings({TASTE_ITEM: UNKNOWN})
     assert ratings({TASTE_ITEM: Answer(Kind.LIKE, 4.0)}) == ratings({TASTE_ITEM: LIKE})
-    assert model.screen({TASTE_ITEM: SKIP}, 1, None) not in ([], [TASTE_ITEM])
-    assert model.screen({}, 3, None) == []
-    chances = model.believe({}).chances(TASTE_ITEM)
+    assert model.screen(Evidence({TASTE_ITEM: SKIP}), None) not in ([], [TASTE_ITEM])
+    assert model.screen(Evidence(dict.fromkeys(FOR_FANS[:3].tolist(), SKIP)), None) == []
+    chances = model.believe(Evidence()).answer_probabilities(TASTE_ITEM)
     assert_allclose(
         [chances[LIKE], chances[DISLIKE], chances[UNKNOWN]], [0.45, 0.45, 0.1], atol=0.03
     )
@@ -64,7 +64,7 @@ def test_a_deep_tree_ends_where_users_run_out(planted, fitted, per_screen):
     tree = fitted("treemulti", questions=20, per_screen=per_screen, min_group=25)
     arrivals = np.zeros(len(tree.structure))
     for user in range(len(planted.users)):
-        (leaf,) = Walk(tree.structure, tree.shares, interview(tree, planted, user)).nodes()
+        (leaf,) = Walk(tree.structure, tree.shares, interview(tree, planted, user).answers).nodes()
         arrivals[leaf] += 1
     assert 3 < len(tree.structure.levels) < 20
     assert tree.structure.add_up(arrivals).tolist() == tree.users.tolist()
@@ -78,9 +78,16 @@ def test_a_missing_or_misshapen_array_is_refused(fitted, method):
     for name, array in arrays.items():
         for damaged in (array[None], array[:0]):
             with pytest.raises(ValueError, match=r"shape|match|outside"):
-                model.from_arrays({**arrays, name: damaged}, model.outline)
+                model.from_arrays(
+                    {**arrays, name: damaged}, model.schema, model.settings, model.config
+                )
         with pytest.raises(KeyError):
-            model.from_arrays({key: arrays[key] for key in arrays if key != name}, model.outline)
+            model.from_arrays(
+                {key: arrays[key] for key in arrays if key != name},
+                model.schema,
+                model.settings,
+                model.config,
+            )
 
 
 @pytest.mark.parametrize(
@@ -101,10 +108,12 @@ def test_an_impossible_value_is_refused(fitted, method, name, value, reason):
     damaged = model.arrays()[name].copy()
     damaged.flat[0] = value
     with pytest.raises(ValueError, match=reason):
-        model.from_arrays({**model.arrays(), name: damaged}, model.outline)
+        model.from_arrays(
+            {**model.arrays(), name: damaged}, model.schema, model.settings, model.config
+        )
 
 
 @pytest.mark.parametrize("method", ["treemulti", "variance"])
 def test_an_item_that_the_user_has_not_seen_keeps_its_appeal(fitted, method):
-    appeal = fitted(method).believe({TASTE_ITEM: UNKNOWN}).appeal()
+    appeal = fitted(method).believe(Evidence({TASTE_ITEM: UNKNOWN})).scores()
     assert appeal[TASTE_ITEM] == pytest.approx(0.45, abs=0.03)

@@ -18,8 +18,8 @@ from reticent.attacks.outcome import Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.execution.threads import repeatable
-from reticent.interview.answers import Answer, Kind, parse_reply
-from reticent.interview.method import Belief, Interviewer
+from reticent.interview.evidence import Answer, Evidence, Kind, parse_reply
+from reticent.interview.interviewer import Belief, Interviewer
 from reticent.progress import stage
 
 MOST_TARGETS = 800
@@ -66,7 +66,7 @@ def _signals(
     """Per target, how the models differ on their history: before any answer, and given all."""
     ratings = data.ratings
     unseen = dict.fromkeys(popular.tolist(), Answer(Kind.UNKNOWN))
-    priors = shadow.believe({}), reference.believe({})
+    priors = shadow.believe(Evidence()), reference.believe(Evidence())
     rows = []
     with stage("Looking for members in the shadow", len(targets)) as advance, repeatable():
         for user in targets.tolist():
@@ -74,7 +74,7 @@ def _signals(
             values = ratings.values[ratings.span(user)][:LONGEST_HISTORY]
             replies = (parse_reply(value, data.scale) for value in values.tolist())
             answers = unseen | dict(zip(items.tolist(), replies, strict=True))
-            posteriors = shadow.believe(answers), reference.believe(answers)
+            posteriors = shadow.believe(Evidence(answers)), reference.believe(Evidence(answers))
             liked = items[data.scale.liked(values)]
             rows.append([_compare(*pair, items, values, liked) for pair in (priors, posteriors)])
             advance()
@@ -86,7 +86,7 @@ def _compare(shadow: Belief, reference: Belief, items: Ints, values: Floats, lik
     predicted, expected = shadow.ratings(items), reference.ratings(items)
     residuals = values - expected
     alignments = (residuals - residuals.mean()) * (predicted - expected)
-    chances = [np.maximum(belief.appeal()[liked], 0) for belief in (shadow, reference)]
+    chances = [np.maximum(belief.scores()[liked], 0) for belief in (shadow, reference)]
     ranked = (chances[0] > 0).astype(float) - (chances[1] > 0)
     both = (chances[0] > 0) & (chances[1] > 0)
     log_ratios = np.log(chances[0][both] / chances[1][both])

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reticent.cli.output import printable
+from reticent.data.scale import Scale
 from reticent.errors import ReticentError
-from reticent.interview.answers import Reply, parse_reply
-from reticent.interview.method import Outline
-from reticent.interview.outcomes import Preview
+from reticent.interview.evidence import Reply, parse_reply
+from reticent.interview.results import Preview
 from reticent.interview.session import Session
+from reticent.interview.settings import Settings
 
 _REPLIES = {
     **dict.fromkeys(("l", "like", "y", "yes"), "like"),
@@ -25,7 +26,8 @@ class _BackError(Exception):
 
 @dataclass(frozen=True)
 class Dialogue:
-    outline: Outline
+    settings: Settings
+    scale: Scale
     tell: Callable[[str], None]
 
     def run(self, session: Session) -> Session:
@@ -33,7 +35,7 @@ class Dialogue:
         self.tell(f"{self._keys()} Type b to go back, or q to stop.")
         history = [session]
         while history[-1].questions:
-            self.tell(f"\nQuestion {len(history)} of {self.outline.questions}")
+            self.tell(f"\nQuestion {len(history)} of {self.settings.questions}")
             replies: dict[str, Reply] = {}
             try:
                 ask = self._pick if self._is_grid else self._rate
@@ -48,14 +50,14 @@ class Dialogue:
 
     @property
     def _is_grid(self) -> bool:
-        return self.outline.scale.implicit and self.outline.per_screen > 1
+        return self.scale.implicit and self.settings.per_screen > 1
 
     def _keys(self) -> str:
         if self._is_grid:
             return "Type the numbers of the items that you like, n for none, or s to skip."
-        scale = self.outline.scale
+        scale = self.scale
         stars = f"a rating from {scale.low:g} to {scale.high:g}"
-        opinion = stars if self.outline.stars else "l (like), d (dislike)"
+        opinion = stars if self.settings.stars else "l (like), d (dislike)"
         return f"Answer {opinion}, n (not seen) or s (skip)."
 
     def _rate(self, previews: list[Preview], replies: dict[str, Reply]) -> None:
@@ -91,7 +93,7 @@ class Dialogue:
     def _reply(self, line: str) -> Reply | None:
         try:
             reply = _REPLIES.get(line) or float(line.replace(",", "."))
-            parse_reply(reply, self.outline.scale)
+            parse_reply(reply, self.scale)
         except (ValueError, ReticentError):
             return None
         return reply

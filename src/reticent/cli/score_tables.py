@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from reticent.cli.output import note, print_table, say
 from reticent.measures.estimate import Estimate
-from reticent.workflows.evaluation.results import ClassGuess, Evaluation, NumberGuess, Score
-from reticent.workflows.holdout import Holdout
+from reticent.measures.scores import ClassMetrics, Holdout, NumberMetrics, Score
+from reticent.workflows.evaluation.results import Evaluation
 
 AUC_SCALE = "An AUC of 0.5 is a coin toss, and 1 is certainty."
 
@@ -117,9 +117,9 @@ def _print_leak(holdout: Holdout, name: str) -> None:
     guess, blind = score.guesses.get(name), holdout.baseline.guesses.get(name)
     if not (leak and guess and blind):
         return
-    if isinstance(guess, ClassGuess) and isinstance(blind, ClassGuess):
+    if isinstance(guess, ClassMetrics) and isinstance(blind, ClassMetrics):
         own = f"is right for {_point(guess.accuracy, '.0%')}", _point(blind.accuracy, ".0%")
-    elif isinstance(guess, NumberGuess) and isinstance(blind, NumberGuess):
+    elif isinstance(guess, NumberMetrics) and isinstance(blind, NumberMetrics):
         own = f"is off by {_point(guess.mae, '.3g')}", _point(blind.mae, ".3g")
     say(f"    The model's own guess (AUC {_point(guess.auc)}) {own[0]}; with no answers, {own[1]}.")
     if name in holdout.protect and score.max_auc and guess.auc and guess.auc.value > score.max_auc:

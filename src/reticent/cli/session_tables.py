@@ -1,7 +1,7 @@
 """What an interview brought, and what it gave away."""
 
 from reticent.cli.output import print_table, say
-from reticent.interview.outcomes import Exposure
+from reticent.interview.results import Exposure
 from reticent.interview.session import Session
 
 

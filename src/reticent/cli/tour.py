@@ -13,9 +13,7 @@ from reticent.report.audit import write_report
 from reticent.workflows.audit import audit
 from reticent.workflows.auditing.results import Audit
 from reticent.workflows.demo import interview_fan
-from reticent.workflows.holdout import hold_out
 from reticent.workflows.protect import protect
-from reticent.workflows.settings import TrainSettings
 
 GENERATED = "This data is generated. No person or title in it is real."
 SECRETS = ["gender"]
@@ -24,7 +22,8 @@ SECRETS = ["gender"]
 def show_tour(data: Dataset, model: Model, folder: Path) -> None:
     data = replace(data, notes=(GENERATED, *data.notes))
     say("\n1. An interview for new users\n")
-    print_holdout(hold_out(data, TrainSettings()))
+    if model.holdout:
+        print_holdout(model.holdout)
     fan = interview_fan(model, data, loved="romance", hated="horror")
     say("\nA romance fan takes it:\n")
     answers = ([model.title(item), reply] for item, reply in fan.answers.items())

@@ -1,16 +1,18 @@
 """Training users, cut into shards. Interview methods see data in no other form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
+from reticent.data.schema import Schema
+from reticent.errors import ReticentError
 from reticent.execution.shards import LocalShards, Shards
 
 RATINGS_PER_SHARD = 1_000_000
@@ -57,34 +59,41 @@ class Shard:
 @dataclass(frozen=True, eq=False)
 class Cohort:
     shards: Shards[Shard]
-    n_items: int
-    scale: Scale
-    attributes: Mapping[str, tuple[str, ...]]
-    """Each attribute's classes, or none if it is a number."""
+    schema: Schema
+    askable: Mask
+    """Per item: whether it may be a question."""
     vector_size: int = 0
 
-    @classmethod
-    def of(
-        cls,
-        data: Dataset,
-        attributes: Sequence[Attribute],
-        vectors: Floats | None = None,
-        recency: Recency | None = None,
-    ) -> "Cohort":
-        keys = user_keys(data.users)
-        vectors = np.empty((len(keys), 0), np.float32) if vectors is None else vectors
-        labels = {attribute.name: attribute.values for attribute in attributes}
-        everyone = Shard(keys, data.ratings, labels, vectors, recency)
-        order = np.argsort(keys, kind="stable")
-        count = shard_count(len(data.ratings))
-        homes = keys[order] % np.uint64(count)
-        return cls(
-            LocalShards([order[homes == home] for home in range(count)]).map(everyone.take),
-            len(data.items),
-            data.scale,
-            {attribute.name: attribute.classes for attribute in attributes},
-            vectors.shape[1],
-        )
+    @staticmethod
+    def of(data: Dataset, attributes: Sequence[Attribute] = ()) -> "Cohort":
+        return ShardedDataset.of(data).cohort(attributes)
+
+    @property
+    def n_items(self) -> int:
+        return self.schema.n_items
+
+    @property
+    def scale(self) -> Scale:
+        return self.schema.scale
+
+    @property
+    def attributes(self) -> Mapping[str, tuple[str, ...]]:
+        return self.schema.attributes
+
+    def select(self, keys: Ints) -> "Cohort":
+        """The users with these keys."""
+        return replace(self, shards=self.shards.map(_selected, keys))
+
+    def before(self, time: float) -> "Cohort":
+        """Without the ratings made at this time or later."""
+        return replace(self, shards=self.shards.map(_before, time))
+
+    def decayed(self, half_life: float) -> "Cohort":
+        """With each rating weighted by its age, which counts from the newest one."""
+        now = float(np.fmax.reduce(self.shards.gather(_latest)))
+        if np.isnan(now):
+            raise ReticentError("--half-life needs a time for each rating, and this data has none.")
+        return replace(self, shards=self.shards.map(_decayed, Recency(half_life, now)))
 
     def part(self, start: float, stop: float, purpose: str, seed: int) -> "Cohort":
         """The users whose random draw lies in [start, stop)."""
@@ -95,6 +104,50 @@ class Cohort:
 
     def count_users(self) -> int:
         return self.shards.sum(_count_users)
+
+
+@dataclass(frozen=True, eq=False)
+class ShardedDataset:
+    """A data set whose ratings lie in shards, on this machine or on a cluster."""
+
+    data: Dataset
+    """Ids, attributes and item details. On a cluster, it has no ratings."""
+    shards: Shards[tuple[Ints, Ratings]]
+    """Each shard's user keys and ratings."""
+    rows: Sequence[Ints]
+    """Each shard's users, as rows of `data`."""
+
+    @classmethod
+    def of(cls, data: Dataset) -> "ShardedDataset":
+        if not isinstance(data, Dataset):
+            raise ReticentError("Give the Dataset that reticent.read(...) returns.")
+        keys, count = user_keys(data.users), shard_count(len(data.ratings))
+        order = np.argsort(keys, kind="stable")
+        homes = keys[order] % np.uint64(count)
+        rows = [order[homes == home] for home in range(count)]
+        shards = LocalShards(rows).map(lambda users: (keys[users], data.ratings.take_users(users)))
+        return cls(data, shards, rows)
+
+    def per_user(self, function: Callable[..., Array], *arguments: object) -> Array:
+        """`function(ratings, *arguments)` gives a value per user. Returns them in row order."""
+        values = np.concatenate(self.shards.gather(_on_ratings, function, arguments))
+        return values[np.argsort(np.concatenate(self.rows))]
+
+    def cohort(self, attributes: Sequence[Attribute], vectors: Floats | None = None) -> Cohort:
+        """Send each shard its users' labels and vectors."""
+        data = self.data
+        vectors = np.empty((len(data.users), 0), np.float32) if vectors is None else vectors
+        details = [
+            ({attribute.name: attribute.values[users] for attribute in attributes}, vectors[users])
+            for users in self.rows
+        ]
+        classes = {attribute.name: attribute.classes for attribute in attributes}
+        return Cohort(
+            self.shards.paired(details).map(_assembled),
+            Schema(len(data.items), data.scale, classes),
+            np.ones(len(data.items), bool),
+            vectors.shape[1],
+        )
 
 
 def shard_count(n_ratings: int) -> int:
@@ -109,3 +162,30 @@ def _drawn(shard: Shard, start: float, stop: float, inside: bool, purpose: str, 
 
 def _count_users(shard: Shard) -> int:
     return len(shard.keys)
+
+
+def _selected(shard: Shard, keys: Ints) -> Shard:
+    return shard.take(np.flatnonzero(np.isin(shard.keys, keys)))
+
+
+def _before(shard: Shard, time: float) -> Shard:
+    return replace(shard, ratings=shard.ratings.before(time))
+
+
+def _latest(shard: Shard) -> float:
+    times = shard.ratings.times
+    return np.nan if times is None else float(np.fmax.reduce(times, initial=np.nan))
+
+
+def _decayed(shard: Shard, recency: Recency) -> Shard:
+    return replace(shard, recency=recency)
+
+
+def _on_ratings(
+    piece: tuple[Ints, Ratings], function: Callable[..., Array], arguments: Sequence[object]
+) -> Array:
+    return function(piece[1], *arguments)
+
+
+def _assembled(pair: tuple[tuple[Ints, Ratings], tuple[Mapping[str, Floats], Floats]]) -> Shard:
+    return Shard(*pair[0], *pair[1])

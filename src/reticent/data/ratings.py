@@ -1,5 +1,6 @@
 """Who rated what, by row number."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,6 +40,18 @@ class Ratings:
             values[order].astype(np.float32, copy=False),
             shape[1],
             None if times is None else times[order].astype(np.float64, copy=False),
+        )
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Ratings"]) -> "Ratings":
+        """The users of all the parts, in turn."""
+        times = [part.times for part in parts if part.times is not None]
+        return cls(
+            _pointers(np.concatenate([part.per_user() for part in parts])),
+            np.concatenate([part.items for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].n_items,
+            np.concatenate(times) if times else None,
         )
 
     def __len__(self) -> int:
@@ -83,6 +96,10 @@ class Ratings:
     def keep(self, kept: Mask) -> "Ratings":
         """Only the marked ratings. Every user and item keeps its number."""
         return self._select(_pointers(kept)[self.indptr], kept)
+
+    def before(self, time: float) -> "Ratings":
+        """Without the ratings made at this time or later. Those with no time stay."""
+        return self if self.times is None else self.keep(~(self.times >= time))
 
     def _select(self, indptr: Ints, positions: Ints | Mask) -> "Ratings":
         return replace(

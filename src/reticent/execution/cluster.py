@@ -57,7 +57,6 @@ class ClusterShards(Shards[T_co]):
         ]
 
     def paired(self, others: Sequence[R]) -> "ClusterShards[tuple[T_co, R]]":
-        """Send each shard something of its own."""
         sent = [_sent(self.client, bytes, other) for other in others]
         return self._each(_pair, _pair, self.futures, sent)
 

@@ -34,7 +34,10 @@ class Shards(Protocol[T_co]):
     def gather(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> list[R]:
-        """Each shard's result. Only for summaries: ratings never leave their shard."""
+        """Bring each shard's result to the caller. Only for summaries and bounded samples."""
+
+    def paired(self, others: Sequence[R]) -> "Shards[tuple[T_co, R]]":
+        """Send each shard something of its own."""
 
 
 def add(left: Any, right: Any) -> Any:
@@ -80,6 +83,9 @@ class LocalShards(Shards[T_co]):
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> list[R]:
         return list(self._results(function, *args, **kwargs))
+
+    def paired(self, others: Sequence[R]) -> "LocalShards[tuple[T_co, R]]":
+        return LocalShards(list(zip(self.pieces, others, strict=True)))
 
     def _results(
         self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs

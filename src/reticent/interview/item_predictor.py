@@ -13,10 +13,10 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
-from reticent.interview.answers import Answers, Kind
+from reticent.data.schema import Schema
+from reticent.interview.evidence import Answers, Kind
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.method import Outline
 from reticent.interview.stored import stored_floats, stored_ints
 
 # The stored like-rate of an item with too few raters.
@@ -53,13 +53,13 @@ class ItemPredictor:
         return rows_of(self.ranked, len(self.like_rates))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> "ItemPredictor":
+    def from_arrays(cls, arrays: Mapping[str, Array], schema: Schema) -> "ItemPredictor":
         predictor = cls(
-            outline.scale,
-            stored_ints(arrays, "ranked", range(outline.n_items), None),
-            stored_floats(arrays, "means", outline.n_items + 1),
+            schema.scale,
+            stored_ints(arrays, "ranked", range(schema.n_items), None),
+            stored_floats(arrays, "means", schema.n_items + 1),
             stored_floats(arrays, "rating_factors", None, None),
-            stored_floats(arrays, "like_rates", outline.n_items),
+            stored_floats(arrays, "like_rates", schema.n_items),
             stored_floats(arrays, "like_factors", None, None),
         )
         own_rows = len(predictor.rating_factors) - 2, len(predictor.like_factors) - 1

@@ -1,33 +1,41 @@
-"""Which code trains and loads each method. Imports wait, so that loading one skips the others."""
+"""The registry of interview methods. To add one, write a module and give it an entry here.
 
-from reticent.data.cohort import Cohort
-from reticent.interview.method import Interviewer, Plan
-from reticent.interview.recipe import TREES
+Modules are imported on first use, so that `--help` can list the methods without waiting for them.
+"""
 
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, cast
 
-def fit_method(cohort: Cohort, plan: Plan) -> Interviewer:
-    if plan.method == "mixture":
-        from reticent.interview.mixture.training import fit_mixture
-
-        return fit_mixture(cohort, plan)
-    if plan.method in TREES:
-        from reticent.interview.trees.training import fit_tree
-
-        return fit_tree(cohort, plan)
-    from reticent.interview.lists.training import fit_list
-
-    return fit_list(cohort, plan)
+if TYPE_CHECKING:
+    from reticent.interview.interviewer import Implementation
 
 
-def interviewer_class(method: str) -> type[Interviewer]:
-    if method == "mixture":
-        from reticent.interview.mixture.interviewer import Mixture
+@dataclass(frozen=True)
+class Method:
+    module: str
+    """The name of a module that is an `Implementation`. Related methods may share one."""
+    summary: str
+    needs: Literal["attributes", "ratings"] | None = None
+    """What the data must have for `evaluate` to try the method by default."""
+    depth: int | None = None
+    """A tree's default number of screens. It can't afford as many as other methods."""
 
-        return Mixture
-    if method in TREES:
-        from reticent.interview.trees.tree import Tree
+    @property
+    def implementation(self) -> "Implementation":
+        return cast("Implementation", import_module(self.module))
 
-        return Tree
-    from reticent.interview.lists.fixed_list import FixedList
 
-    return FixedList
+_MIXTURE, _TREES, _LISTS = (f"reticent.interview.{name}" for name in ("mixture", "trees", "lists"))
+
+METHODS = {
+    "mixture": Method(_MIXTURE, "Asks whatever best tells apart the tastes that are still likely"),
+    "treemulti": Method(_TREES, "A tree grown to predict ratings and attributes", "attributes", 6),
+    "fmf": Method(_TREES, "A tree grown to predict ratings through latent factors", depth=6),
+    "treemean": Method(_TREES, "A tree grown to predict the mean ratings of its nodes", depth=6),
+    "treesingle": Method(_TREES, "A tree grown to predict one attribute", "attributes", 6),
+    "mean": Method(_LISTS, "A fixed list of the best rated items", "ratings"),
+    "variance": Method(_LISTS, "A fixed list of the items that divide opinion most", "ratings"),
+    "weight": Method(_LISTS, "A fixed list of the items that tell an attribute best", "attributes"),
+    "popular": Method(_LISTS, "A fixed list of the most rated items"),
+}

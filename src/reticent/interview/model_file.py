@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -12,17 +12,19 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from safetensors import SafetensorError, safe_open
 
 from reticent.arrays import Array
+from reticent.data.catalogue import Catalogue
 from reticent.data.scale import Scale
+from reticent.data.schema import Schema
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike, whole_file
-from reticent.interview.catalogue import Catalogue
-from reticent.interview.methods import interviewer_class
-from reticent.interview.recipe import Recipe
+from reticent.interview.methods import METHODS
+from reticent.interview.migrations import migrated
+from reticent.interview.parts import ModelParts
+from reticent.interview.settings import Settings
 from reticent.interview.stored import stored_ints
-from reticent.interview.trained import Trained
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**30
 _SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the header's length
 _METHOD = "method."
@@ -32,7 +34,8 @@ class _Header(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     id: str
-    recipe: Recipe
+    settings: Settings
+    config: dict[str, Any]
     scale: Scale
     attributes: dict[str, tuple[str, ...]]
 
@@ -50,26 +53,27 @@ class _Items(BaseModel):
         return self
 
 
-def write_model(trained: Trained, path: PathLike) -> None:
-    catalogue, outline = trained.catalogue, trained.outline
+def write_model(parts: ModelParts, path: PathLike) -> None:
+    catalogue, schema = parts.catalogue, parts.schema
     items = _Items(
         ids=list(catalogue.items), titles=list(catalogue.titles), pictures=list(catalogue.pictures)
     )
-    arrays = {_METHOD + name: array for name, array in trained.interviewer.arrays().items()}
+    arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
     arrays["items"] = np.frombuffer(items.model_dump_json().encode(), np.uint8)
-    if trained.available is not None:
-        arrays["available"] = trained.available
+    if catalogue.available is not None:
+        arrays["available"] = catalogue.available
     header = _Header(
-        id=trained.id,
-        recipe=trained.recipe,
-        scale=outline.scale,
-        attributes=dict(outline.attributes),
+        id=parts.id,
+        settings=parts.settings,
+        config=parts.interviewer.config.model_dump(),
+        scale=schema.scale,
+        attributes=dict(schema.attributes),
     )
     with whole_file(path) as draft:
         draft.write_bytes(pack(header.model_dump(mode="json"), arrays))
 
 
-def read_model(path: PathLike) -> Trained:
+def read_model(path: PathLike) -> ModelParts:
     _check_kind(Path(path))
     try:
         return _assemble(*unpack(path))
@@ -85,7 +89,8 @@ def pack(header: Mapping[str, object], arrays: Mapping[str, Array]) -> bytes:
     return safetensors.numpy.save(arrays, {"reticent": json.dumps(envelope)})
 
 
-def unpack(path: PathLike) -> tuple[dict[str, object], dict[str, Array]]:
+def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header, as the newest format has it, and the arrays."""
     with safe_open(path, "numpy") as file:
         envelope = json.loads(file.metadata()["reticent"])
         if envelope["format"] > FORMAT:
@@ -97,7 +102,7 @@ def unpack(path: PathLike) -> tuple[dict[str, object], dict[str, Array]]:
         arrays = {name: file.get_tensor(name) for name in names}
     if envelope["checksum"] != _checksum(envelope["header"], arrays):
         raise ValueError("the checksum differs")
-    return envelope["header"], arrays
+    return migrated(envelope["header"], envelope["format"]), arrays
 
 
 def _check_kind(path: Path) -> None:
@@ -124,19 +129,20 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Trained:
+def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
     items = _Items.model_validate_json(arrays["items"].tobytes())
-    outline = header.recipe.outline(len(items.ids), header.scale, header.attributes)
+    schema = Schema(len(items.ids), header.scale, header.attributes)
+    method = METHODS[header.settings.method].implementation
+    # A default would make the file's behaviour depend on the version that reads it.
+    if header.config.keys() != method.Config.model_fields.keys():
+        raise ValueError("the config is not whole")
     own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
     available = None
     if "available" in arrays:
         available = stored_ints(arrays, "available", range(2), len(items.ids)).astype(bool)
-    return Trained(
-        interviewer_class(header.recipe.method).from_arrays(own, outline),
-        outline,
-        Catalogue(Vocabulary(items.ids), items.titles, items.pictures),
-        header.recipe,
-        available,
+    return ModelParts(
+        method.load(own, schema, header.settings, method.Config.model_validate(header.config)),
+        Catalogue(Vocabulary(items.ids), items.titles, items.pictures, available),
         header.id,
     )

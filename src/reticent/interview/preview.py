@@ -1,36 +1,30 @@
 """The expected gain and leak of a question, as averages over its possible answers."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.interview.answers import Answers
-from reticent.interview.method import Interviewer
+from reticent.interview.evidence import Evidence
+from reticent.interview.interviewer import Interviewer
 from reticent.kernels.ranking import top
 
 LIST_LENGTH = 10
 
 
 def expected_effects(
-    interviewer: Interviewer,
-    answers: Answers,
-    item: int,
-    eligible: Mask,
-    attributes: Mapping[str, tuple[str, ...]],
+    interviewer: Interviewer, evidence: Evidence, item: int, eligible: Mask
 ) -> tuple[float, dict[str, float]]:
     """The gain, and the leak per attribute, as `Preview` defines them."""
-    now = interviewer.believe(answers)
+    now, attributes = interviewer.believe(evidence), interviewer.schema.attributes
     # The item itself is left out, or learning that it is liked would count as a gain.
     others = eligible & (np.arange(len(eligible)) != item)
-    old_list = top(np.maximum(now.appeal(), 0), others, LIST_LENGTH)
+    old_list = top(np.maximum(now.scores(), 0), others, LIST_LENGTH)
     with_old_list = with_new_list = 0.0
     leak = dict.fromkeys(attributes, 0.0)
-    for answer, chance in now.chances(item).items():
-        then = interviewer.believe({**answers, item: answer})
-        appeal = np.maximum(then.appeal(), 0)
-        with_old_list += chance * appeal[old_list].sum()
-        with_new_list += chance * appeal[top(appeal, others, LIST_LENGTH)].sum()
+    for answer, chance in now.answer_probabilities(item).items():
+        then = interviewer.believe(evidence.with_answers({item: answer}))
+        scores = np.maximum(then.scores(), 0)
+        with_old_list += chance * scores[old_list].sum()
+        with_new_list += chance * scores[top(scores, others, LIST_LENGTH)].sum()
         for name, classes in attributes.items():
             leak[name] += chance * _shift(now.exposure(name), then.exposure(name), bool(classes))
     gain = with_new_list / with_old_list - 1 if with_old_list else 0.0

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Literal
@@ -12,11 +12,11 @@ from pydantic import BaseModel, StrictFloat, StrictStr, ValidationError
 
 from reticent.arrays import Floats, Mask
 from reticent.errors import ReticentError
-from reticent.interview.answers import Answer, Answers, Kind, Reply, as_reply, parse_reply
-from reticent.interview.method import Belief
-from reticent.interview.outcomes import Exposure, Preview, Recommendation
+from reticent.interview.evidence import Answers, Evidence, Kind, Reply, as_reply, parse_reply
+from reticent.interview.interviewer import Belief
+from reticent.interview.parts import ModelParts
 from reticent.interview.preview import expected_effects
-from reticent.interview.trained import Trained
+from reticent.interview.results import Exposure, Preview, Recommendation
 from reticent.kernels.ranking import top
 
 
@@ -26,69 +26,138 @@ class Session:
 
     A session never changes: `answer` returns a new one, so to undo, keep the old one. Its results
     depend on which answers were given, and not on their order.
+
+    Example:
+        >>> session = reticent.load("demo.reticent").start()
+        >>> while session.questions:
+        ...     session = session.answer({item: "like" for item in session.questions})
+        >>> len(session.answers)
+        10
     """
 
-    _trained: Trained
-    _available: Mask | None = None
-    _known: Answers = field(default_factory=dict)
-    _given: Answers = field(default_factory=dict)
+    _parts: ModelParts
+    _evidence: Evidence
+    _available: Mask | None
 
     @property
     def questions(self) -> list[str]:
         """The item ids on this screen, or none when the interview is over."""
-        return [self._trained.catalogue.items[row] for row in self._screen]
+        return [self._parts.catalogue.items[row] for row in self._screen]
 
     @property
     def answers(self) -> dict[str, Reply]:
         """The answers given so far, without the ratings that were known at the start."""
-        return _replies(self._trained, self._given)
+        return self._replies(self._evidence.answers)
 
     def answer(self, answers: Mapping[str, Reply]) -> "Session":
-        """Add "like", "dislike", "unknown" (not seen), "skip" or a rating, for any items."""
-        return replace(self, _given={**self._given, **parse_answers(self._trained, answers)})
+        """Add answers, to the open questions or to any other items.
+
+        Args:
+            answers: For each item id, "like", "dislike", "unknown" (not seen), "skip" or a rating.
+
+        Returns:
+            A new session. This one stays as it was.
+
+        Raises:
+            ReticentError: An item is not in the catalogue, or a value is not an answer.
+
+        Example:
+            >>> start = reticent.load("demo.reticent").start()
+            >>> later = start.answer({start.questions[0]: "like"})
+            >>> len(start.answers), len(later.answers)
+            (0, 1)
+        """
+        evidence = self._evidence.with_answers(parse_answers(self._parts, answers))
+        return Session(self._parts, evidence, self._available)
 
     def recommend(self, n: int = 10, exclude: Iterable[str] = ()) -> list[Recommendation]:
         """The best items that the user has not said they have seen.
 
-        Items with too few raters to rank come last, with a score of 0.
+        Args:
+            n: How many. If fewer exist, all of them are returned.
+            exclude: Item ids to leave out. Unknown ids are ignored.
+
+        Returns:
+            The items, best first. Those with too few raters to rank come last, with a score of 0.
+
+        Raises:
+            ReticentError: `n` is not a whole number from 0 up.
+
+        Example:
+            >>> first, second = reticent.load("demo.reticent").start().recommend(2)
+            >>> first.score >= second.score
+            True
         """
         if not isinstance(n, Integral) or n < 0:
             raise ReticentError(f"Can't make {n!r} recommendations. Give a whole number from 0 up.")
-        catalogue = self._trained.catalogue
+        catalogue = self._parts.catalogue
         eligible = self._eligible()
         if len(excluded := catalogue.rows(exclude)):
             eligible[excluded[excluded >= 0]] = False
-        appeal = self._belief.appeal()
-        best = top(appeal, eligible, n)
+        scores = self._belief.scores()
+        best = top(scores, eligible, n)
         return [
             Recommendation(catalogue.items[row], catalogue.titles[row], max(score, 0.0))
-            for row, score in zip(best.tolist(), appeal[best].tolist(), strict=True)
+            for row, score in zip(best.tolist(), scores[best].tolist(), strict=True)
         ]
 
     def predict(self, items: Iterable[str]) -> Floats:
-        """Ratings on the data's own scale. An unknown item gets the user's expected mean."""
-        scale = self._trained.outline.scale
-        ratings = self._belief.ratings(self._trained.catalogue.rows(items))
+        """Predict the user's ratings.
+
+        Args:
+            items: Item ids. An unknown one gets the user's expected mean rating.
+
+        Returns:
+            One rating per item, on the data's own scale.
+
+        Raises:
+            ReticentError: `items` is not a list of ids.
+
+        Example:
+            >>> model = reticent.load("demo.reticent")
+            >>> model.start().predict(model.items[:3]).shape
+            (3,)
+        """
+        scale = self._parts.schema.scale
+        ratings = self._belief.ratings(self._parts.catalogue.rows(items))
         return np.clip(ratings, scale.low, scale.high)
 
     def exposure(self) -> dict[str, Exposure]:
-        """What a service could guess from the answers, for each attribute in the model."""
+        """What a service could guess about the user from what they gave.
+
+        Returns:
+            A guess for each attribute in the model.
+
+        Example:
+            >>> exposure = reticent.load("demo.reticent").start().exposure()
+            >>> sorted(exposure["gender"].probabilities)
+            ['F', 'M']
+        """
         return {
             name: Exposure.of(self._belief.exposure(name), classes)
-            for name, classes in self._trained.outline.attributes.items()
+            for name, classes in self._parts.schema.attributes.items()
         }
 
     def preview(self) -> list[Preview]:
-        """For each open question, the expected gain and leak of answering it."""
-        trained, eligible = self._trained, self._eligible()
-        previews = []
-        for row in self._screen:
-            effects = expected_effects(
-                trained.interviewer, self._evidence, row, eligible, trained.outline.attributes
+        """What answering each open question is expected to bring, and to give away.
+
+        Returns:
+            One preview per open question, in the order of `questions`.
+
+        Example:
+            >>> (preview,) = reticent.load("demo.reticent").start().preview()
+            >>> preview.gain > 0
+            True
+        """
+        interviewer, catalogue = self._parts.interviewer, self._parts.catalogue
+        return [
+            Preview(
+                catalogue.items[row],
+                catalogue.titles[row],
+                *expected_effects(interviewer, self._evidence, row, self._eligible()),
             )
-            item, title = trained.catalogue.items[row], trained.catalogue.titles[row]
-            previews.append(Preview(item, title, *effects))
-        return previews
+            for row in self._screen
+        ]
 
     @property
     def vector(self) -> Floats | None:
@@ -97,39 +166,48 @@ class Session:
         return vector.copy() if len(vector) else None
 
     def to_json(self) -> str:
-        """The session as text, for `Model.resume`. It holds the answers: store it with care."""
-        trained, available = self._trained, None
-        if self._available is not None and self._available is not trained.available:
-            available = list(trained.catalogue.items.take(np.flatnonzero(self._available)))
+        """Save the session. The text holds the user's answers, so store it with care.
+
+        Returns:
+            JSON text for `Model.resume`.
+
+        Example:
+            >>> model = reticent.load("demo.reticent")
+            >>> session = model.start().answer({model.items[0]: "like"})
+            >>> model.resume(session.to_json()).answers == session.answers
+            True
+        """
+        catalogue, available = self._parts.catalogue, None
+        if self._available is not None and self._available is not catalogue.available:
+            available = list(catalogue.items.take(np.flatnonzero(self._available)))
         saved = SavedSession(
-            model=trained.id,
+            model=self._parts.id,
             answers=self.answers,
-            known=_replies(trained, self._known),
+            known=self._replies(self._evidence.known),
             available=available,
         )
         return json.dumps(saved.model_dump())
 
     def __repr__(self) -> str:
-        return f"<Session with {len(self._given)} answers and {len(self._screen)} open questions>"
-
-    @cached_property
-    def _evidence(self) -> Answers:
-        return dict(sorted({**self._known, **self._given}.items()))
+        return f"<Session with {len(self.answers)} answers and {len(self._screen)} open questions>"
 
     @cached_property
     def _belief(self) -> Belief:
-        return self._trained.interviewer.believe(self._evidence)
+        return self._parts.interviewer.believe(self._evidence)
 
     @cached_property
     def _screen(self) -> list[int]:
-        return self._trained.interviewer.screen(self._evidence, len(self._given), self._available)
+        return self._parts.interviewer.screen(self._evidence, self._available)
 
     def _eligible(self) -> Mask:
-        everything = np.ones(self._trained.outline.n_items, bool)
+        everything = np.ones(self._parts.schema.n_items, bool)
         eligible = everything if self._available is None else self._available.copy()
-        seen = (Kind.LIKE, Kind.DISLIKE)
-        eligible[[row for row, answer in self._evidence.items() if answer.kind in seen]] = False
+        answers, seen = self._evidence.by_item, (Kind.LIKE, Kind.DISLIKE)
+        eligible[[row for row, answer in answers.items() if answer.kind in seen]] = False
         return eligible
+
+    def _replies(self, answers: Answers) -> dict[str, Reply]:
+        return {self._parts.catalogue.items[row]: as_reply(a) for row, a in answers.items()}
 
 
 class SavedSession(BaseModel):
@@ -150,12 +228,8 @@ class SavedSession(BaseModel):
             ) from error
 
 
-def parse_answers(trained: Trained, replies: Mapping[str, Reply]) -> dict[int, Answer]:
+def parse_answers(parts: ModelParts, replies: Mapping[str, Reply]) -> Answers:
     if not hasattr(replies, "items"):
         raise ReticentError('Give the answers by item id, such as {"260": "like"}.')
-    catalogue, scale = trained.catalogue, trained.outline.scale
+    catalogue, scale = parts.catalogue, parts.schema.scale
     return {catalogue.row(item): parse_reply(reply, scale) for item, reply in replies.items()}
-
-
-def _replies(trained: Trained, answers: Answers) -> dict[str, Reply]:
-    return {trained.catalogue.items[row]: as_reply(answer) for row, answer in answers.items()}

@@ -1,24 +1,84 @@
-"""Interview many users at once, each answering from their ratings.
+"""The one simulator of users: each answers an interview from their own ratings."""
 
-Only `start`, `questions` and `answer` are used, so anyone's interview can be simulated. Users who
-have given the same answers share one session.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-import scipy.sparse as sp
 
-from reticent.arrays import Ints, Sparse
+from reticent.arrays import Floats, Ints, Mask
 from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
+from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.interview.answers import Reply
+from reticent.interview.evidence import Kind, as_reply
+from reticent.interview.interviewer import Interviewer
+from reticent.interview.transcripts import NO_ITEM, Transcripts
 
-MOST_SCREENS = 100
-STAR_GRADES = 11
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Where the users stand after some screens. Those who answered alike form one group."""
+
+    screens: int
+    transcripts: Transcripts
+    """A row per group."""
+    groups: Ints
+    """Per user, their group."""
+    parents: Ints
+    """Per group, its group in the round before."""
+
+    def members(self) -> Sequence[Ints]:
+        """Per group, its users."""
+        return np.split(np.argsort(self.groups, kind="stable"), np.bincount(self.groups).cumsum())[
+            :-1
+        ]
+
+
+Policy: TypeAlias = Callable[[Round], Ints]
+"""Chooses the next screen of each group, as groups × items, padded with NO_ITEM."""
+
+
+def simulate(
+    interviewer: Interviewer,
+    ratings: Ratings,
+    available: Mask | None = None,
+    scale: Scale | None = None,
+) -> Transcripts:
+    """Put each user through a whole interview. Give the `scale` if it is not the model's."""
+
+    def policy(so_far: Round) -> Ints:
+        return interviewer.next_screens(so_far.transcripts, available)
+
+    settings, own = interviewer.settings, interviewer.schema.scale
+    # A rating is read by the model's threshold, and a thumb is given by the user's own.
+    scale = own if scale is None or settings.stars else scale
+    *_, last = rounds(policy, ratings, scale, settings.stars, settings.length)
+    return last.transcripts.take(last.groups)
+
+
+def rounds(
+    policy: Policy, ratings: Ratings, scale: Scale, stars: bool, screens: int
+) -> Iterator[Round]:
+    """The round before any answer, and one after each screen until nobody is asked any more."""
+    look_up, everyone = _look_up(ratings), np.zeros(ratings.n_users, np.int64)
+    now = Round(0, Transcripts.empty(min(ratings.n_users, 1)), everyone, everyone[:1])
+    yield now
+    for screen in range(1, screens + 1):
+        items = policy(now)[now.groups]
+        if (items == NO_ITEM).all():
+            return
+        given = look_up(items)
+        kinds = np.where(np.isnan(given), Kind.UNKNOWN, Kind.DISLIKE + scale.liked(given))
+        given = given.astype(float).clip(scale.low, scale.high) if stars else given * np.nan
+        latest = Transcripts(items, kinds, given, np.full_like(items, screen))
+        paths = np.c_[now.groups, kinds, np.nan_to_num(given)]
+        _, firsts, groups = np.unique(paths, axis=0, return_index=True, return_inverse=True)
+        parents = now.groups[firsts]
+        transcripts = now.transcripts.take(parents).extended(latest.take(firsts))
+        now = Round(screen, transcripts, groups.reshape(-1), parents)
+        yield now
 
 
 class Interview(Protocol):
@@ -27,114 +87,56 @@ class Interview(Protocol):
     def start(self) -> Any: ...
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """Where some users stand after the same answers to `screens` screens."""
-
-    session: Any
-    users: Ints
-    screens: int
-    replies: Mapping[str, Reply]
-    """Their answers to the latest screen."""
-    last: bool
-
-
-def simulate(
-    interview: Interview, data: Dataset, *, stars: bool, screens: int = MOST_SCREENS
-) -> Iterator[Step]:
-    """Every step of every user, depth first, so that few sessions are alive at a time."""
-    respondents = _Respondents(data, stars)
-    waiting: list[tuple[Any, Ints, int, dict[str, Reply]]]
-    waiting = [(interview.start(), np.arange(len(data.users)), 0, {})]
-    while waiting:
-        before, users, done, replies = waiting.pop()
-        session = _answered(before, replies) if replies else before
-        questions = list(session.questions) if done < screens else []
-        yield Step(session, users, done, replies, last=not questions)
-        if questions:
-            for alike, answers in respondents.grouped(users, questions):
-                waiting.append((session, alike, done + 1, answers))
+def session_rounds(
+    interview: Interview, data: Dataset, stars: bool, screens: int
+) -> Iterator[tuple[Round, list[Any]]]:
+    """`rounds` with each group's session. It needs only `start`, `questions` and `answer`."""
+    sessions = [interview.start()]
+    for now in rounds(
+        lambda _: _questions(sessions, data.items), data.ratings, data.scale, stars, screens
+    ):
+        answers = (now.transcripts.answers(group, now.screens) for group in range(len(now.parents)))
+        replies = (
+            {data.items[item]: as_reply(a) for item, a in given.items()} for given in answers
+        )
+        sessions[:] = map(_answered, [sessions[parent] for parent in now.parents], replies)
+        yield now, sessions
 
 
-class Transcripts:
-    """What an eavesdropper sees: a row per user, and a column per answer to an item."""
-
-    def __init__(self, data: Dataset) -> None:
-        self._n_users, self._scale = len(data.users), data.scale
-        self._columns: dict[tuple[str, Reply], int] = {}
-        self._entries: list[tuple[int, int, Ints]] = []
-
-    def record(self, step: Step) -> None:
-        for item, reply in step.replies.items():
-            column = self._columns.setdefault((item, self._graded(reply)), len(self._columns))
-            self._entries.append((step.screens, column, step.users))
-
-    def matrix(self, screens: int = MOST_SCREENS) -> Sparse:
-        """The transcripts of users who stop after this many screens."""
-        kept = [(column, users) for screen, column, users in self._entries if screen <= screens]
-        rows = np.concatenate([np.empty(0, np.int64), *(users for _, users in kept)])
-        used, columns = np.unique([column for column, _ in kept], return_inverse=True)
-        columns = np.repeat(columns, np.array([len(users) for _, users in kept], np.int64))
-        cells = rows.astype(np.int32), columns.astype(np.int32)
-        return sp.csr_array((np.ones(len(rows), np.float32), cells), (self._n_users, len(used)))
-
-    def _graded(self, reply: Reply) -> Reply:
-        """On a continuous scale no two users would share a column."""
-        if isinstance(reply, str) or self._scale.levels:
-            return reply
-        low, high = self._scale.low, self._scale.high
-        return round((STAR_GRADES - 1) * (reply - low) / (high - low))
-
-
-def transcripts(interview: Interview, data: Dataset, *, stars: bool) -> Sparse:
-    """Users × answers to the whole interview, ready for `measure_leak`."""
-    recorded = Transcripts(data)
-    for step in simulate(interview, data, stars=stars):
-        recorded.record(step)
-    return recorded.matrix()
-
-
-class _Respondents:
-    def __init__(self, data: Dataset, stars: bool) -> None:
-        ratings, scale = data.ratings, data.scale
-        self._items = data.items
-        # Ratings are sorted by this key. The last entry stands for every missing one.
-        cells = ratings.users().astype(np.int64) * ratings.n_items + ratings.items
-        self._cells = np.append(cells, np.iinfo(np.int64).max)
-        self._replies: list[Reply] = ["unknown", "dislike", "like"]
-        codes = scale.liked(ratings.values).astype(np.int64)
-        if stars:
-            values, codes = np.unique(ratings.values, return_inverse=True)
-            self._replies[1:] = values.astype(float).clip(scale.low, scale.high).tolist()
-        self._codes = np.append(codes + 1, 0)
-
-    def grouped(
-        self, users: Ints, questions: Sequence[str]
-    ) -> Iterator[tuple[Ints, dict[str, Reply]]]:
-        """Each distinct set of answers to a screen, with the users who give it."""
-        items = self._items.rows(questions)
-        if items.min() < 0:
-            stranger = questions[int(items.argmin())]
+def _questions(sessions: list[Any], items: Vocabulary) -> Ints:
+    asked = [list(session.questions) for session in sessions]
+    screens = np.full((len(asked), max(map(len, asked), default=0)), NO_ITEM)
+    for screen, questions in zip(screens, asked, strict=True):
+        if strangers := [question for question in questions if question not in items]:
             raise ReticentError(
-                f"The interview asked about {stranger!r}, which is not an item. "
+                f"The interview asked about {strangers[0]!r}, which is not an item. "
                 "Questions must be ids from data.items, as strings."
             )
-        cells = users[:, None] * len(self._items) + items
-        found = self._cells.searchsorted(cells)
-        codes = self._codes[found] * (self._cells[found] == cells)
-        groups = defaultdict(list)
-        for user, answers in zip(users.tolist(), codes.tolist(), strict=True):
-            groups[tuple(answers)].append(user)
-        for given, alike in groups.items():
-            replies = (self._replies[code] for code in given)
-            yield np.array(alike), dict(zip(questions, replies, strict=True))
+        screen[: len(questions)] = items.rows(questions)
+    return screens
 
 
-def _answered(session: Any, replies: Mapping[str, Reply]) -> Any:
-    after = session.answer(dict(replies))
+def _answered(session: Any, replies: dict[str, str | float]) -> Any:
+    if not replies:
+        return session
+    after = session.answer(replies)
     if after is None or after is session:
         raise ReticentError(
             "session.answer() must return a new session and leave the old one as it was, "
             "since users with the same answers share a session."
         )
     return after
+
+
+def _look_up(ratings: Ratings) -> Callable[[Ints], Floats]:
+    """From users × items to their ratings, or NaN."""
+    stride = ratings.n_items + 1  # leaves a gap, which NO_ITEM falls into
+    cells = np.append(ratings.users().astype(np.int64) * stride + ratings.items, 2**62)
+    values = np.append(ratings.values, np.float32("nan"))
+
+    def look_up(items: Ints) -> Floats:
+        wanted = np.arange(len(items))[:, None] * stride + items
+        found = cells.searchsorted(wanted)
+        return np.where(cells[found] == wanted, values[found], np.nan)
+
+    return look_up

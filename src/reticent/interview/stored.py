@@ -1,10 +1,18 @@
-"""Arrays from a model file, which may be damaged, checked as they are taken."""
+"""Arrays on their way into a model file, and out of one that may be damaged."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints
+
+
+def as_stored(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Round to the precision of a model file at once, so that saving a model never changes it."""
+    return {
+        name: np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else np.int32)
+        for name, array in arrays.items()
+    }
 
 
 def stored_floats(arrays: Mapping[str, Array], name: str, *shape: int | None) -> Floats:

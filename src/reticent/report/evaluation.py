@@ -10,9 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from reticent.data.dataset import Source
 from reticent.measures.estimate import Estimate
+from reticent.measures.scores import ClassMetrics, Score
 from reticent.report.page import render_page
 from reticent.report.plots import COLOURS, INK, MARKERS, MUTED, add_legend, canvas, to_svg
-from reticent.workflows.evaluation.results import ClassGuess, Evaluation, Score
+from reticent.workflows.evaluation.results import Evaluation
 
 CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f": "F", "accuracy": "Accuracy"}
 NUMBER_METRICS = {"mae": "MAE", "rmse": "RMSE", "mape": "MAPE"}
@@ -32,7 +33,9 @@ def render_evaluation(evaluation: Evaluation, sources: Sequence[Source] = ()) ->
         best=best,
         measured=[name for name, leak in evaluation.baseline.leaks.items() if leak],
         plots=Plots(evaluation),
-        metrics_of=lambda guess: CLASS_METRICS if isinstance(guess, ClassGuess) else NUMBER_METRICS,
+        metrics_of=lambda guess: (
+            CLASS_METRICS if isinstance(guess, ClassMetrics) else NUMBER_METRICS
+        ),
     )
 
 

@@ -9,14 +9,15 @@ from reticent.arrays import Array
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview import preview
+from reticent.interview.methods import METHODS
 from reticent.interview.mixture.interviewer import Mixture
-from reticent.interview.recipe import TREES
+from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
-from reticent.interview.trained import Trained
 
 FORMAT = 1
 MOST_RATING_BUTTONS = 11
-ENGINES = {"mixture": "mixture"} | dict.fromkeys(TREES, "tree")
+_TWINS = {"reticent.interview.mixture": "mixture", "reticent.interview.trees": "tree"}
+ENGINES = {name: _TWINS[each.module] for name, each in METHODS.items() if each.module in _TWINS}
 
 # Arrays leave the model only by name, so that a new predictor can't slip into a page.
 _ARRAYS = {
@@ -33,42 +34,43 @@ _PREDICTORS = {
 }
 
 
-def bundle(trained: Trained, *, exposure: bool, pictures: bool) -> bytes:
-    method, outline, catalogue = trained.recipe.method, trained.outline, trained.catalogue
+def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
+    settings, schema, catalogue = parts.settings, parts.schema, parts.catalogue
+    method = settings.method
     if method not in ENGINES:
         raise ReticentError(
             f"The method {method!r} does not run in a browser. Use the API of `reticent serve`, "
             f"or train with one of: {', '.join(ENGINES)}."
         )
-    engine, spans = ENGINES[method], target_spans(outline.attributes if exposure else {})
+    engine, spans = ENGINES[method], target_spans(schema.attributes if exposure else {})
     header = {
         "format": FORMAT,
-        "id": trained.id,
+        "id": parts.id,
         "engine": engine,
         "constants": {"LIST_LENGTH": preview.LIST_LENGTH},
-        "config": trained.interviewer.config.model_dump()
-        if isinstance(trained.interviewer, Mixture)
+        "config": parts.interviewer.config.model_dump()
+        if isinstance(parts.interviewer, Mixture)
         else {},
-        "questions": outline.questions,
-        "per_screen": outline.per_screen,
-        "stars": outline.stars,
-        "ratings": _rating_buttons(outline.scale) if outline.stars else [],
-        "scale": {"like_above": outline.scale.like_above, "implicit": outline.scale.implicit},
+        "questions": settings.questions,
+        "per_screen": settings.per_screen,
+        "stars": settings.stars,
+        "ratings": _rating_buttons(schema.scale) if settings.stars else [],
+        "scale": {"like_above": schema.scale.like_above, "implicit": schema.scale.implicit},
         "attributes": [
-            {"name": name, "classes": outline.attributes[name], "start": at.start, "stop": at.stop}
+            {"name": name, "classes": schema.attributes[name], "start": at.start, "stop": at.stop}
             for name, at in spans.items()
         ],
         "items": catalogue.items.ids,
         "titles": list(catalogue.titles),
         "pictures": list(catalogue.pictures) if pictures else [],
     }
-    arrays = _arrays(trained, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split())
+    arrays = _arrays(parts, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split())
     return safetensors.numpy.save(arrays, {"reticent": json.dumps(header, separators=(",", ":"))})
 
 
-def _arrays(trained: Trained, names: list[str]) -> dict[str, Array]:
-    stored, available = trained.interviewer.arrays(), trained.available
-    everything = np.ones(trained.outline.n_items, bool)
+def _arrays(parts: ModelParts, names: list[str]) -> dict[str, Array]:
+    stored, available = parts.interviewer.arrays(), parts.catalogue.available
+    everything = np.ones(parts.schema.n_items, bool)
     arrays = {name: np.asarray(stored[name], order="C") for name in names}
     return {**arrays, "available": everything if available is None else available}
 

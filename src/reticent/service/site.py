@@ -24,15 +24,17 @@ def limited(model: Model, available: PathLike | Iterable[str] | None) -> Model:
         return model
     from reticent.data.reading import read_item_list
 
-    trained = parts_of(model)
-    marked = trained.catalogue.marked(read_item_list(available))
-    if trained.available is not None:
-        marked &= trained.available
+    parts = parts_of(model)
+    marked = parts.catalogue.marked(read_item_list(available))
+    if parts.catalogue.available is not None:
+        marked &= parts.catalogue.available
     if not marked.any():
         raise ReticentError(
             "None of these items was available in training. Train again with --available."
         )
-    return Model(replace(trained, available=marked, stored_id=trained.id))
+    return Model(
+        replace(parts, catalogue=replace(parts.catalogue, available=marked), stored_id=parts.id)
+    )
 
 
 def site_files(
@@ -44,8 +46,8 @@ def site_files(
     theme: PathLike | None = None,
 ) -> dict[str, bytes]:
     """Each file's content, by its path within the site."""
-    trained, static = parts_of(model), _HERE / "static"
-    if pictures and not trained.catalogue.pictures:
+    parts, static = parts_of(model), _HERE / "static"
+    if pictures and not parts.catalogue.pictures:
         raise ReticentError(
             "This model has no pictures. Leave out --pictures, or train with an items file that "
             "has a column of web addresses, named such as image_url."
@@ -59,12 +61,12 @@ def site_files(
         words=read_wording(wording),
         policy=content_policy(pictures),
         pictures=pictures,
-        meter=exposure and bool(trained.outline.attributes),
+        meter=exposure and bool(parts.schema.attributes),
         modules=[name for name in files if name.endswith(".js")],
     )
     return files | {
         "theme.css": files["theme.css"] + read_theme(theme),
-        MODEL: bundle(trained, exposure=exposure, pictures=pictures),
+        MODEL: bundle(parts, exposure=exposure, pictures=pictures),
         INDEX: index.encode(),
     }
 

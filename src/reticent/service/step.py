@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from reticent.errors import ReticentError
-from reticent.interview.answers import Reply
+from reticent.interview.evidence import Reply
 from reticent.interview.model import Model, parts_of
-from reticent.interview.outcomes import Exposure, Recommendation
+from reticent.interview.results import Exposure, Recommendation
 from reticent.interview.session import parse_answers
 
 MOST_RECOMMENDATIONS = 1000

@@ -1,114 +1,152 @@
 """Compare interview methods by number of questions, on benefit and on leak."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from reticent.data.cohort import Cohort, ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.errors import LimitError, ReticentError
-from reticent.interview.recipe import MethodName
+from reticent.files import PathLike
+from reticent.interview.methods import METHODS
+from reticent.interview.model import Model
+from reticent.interview.settings import Settings
 from reticent.interview.simulation import Interview
+from reticent.measures.scores import Score
 from reticent.progress import stage
-from reticent.workflows.evaluation.results import Evaluation, Score
-from reticent.workflows.evaluation.scoring import Judge
-from reticent.workflows.evaluation.trial import Trial, set_up_trial
-from reticent.workflows.fitting import fit
-from reticent.workflows.settings import TrainSettings
+from reticent.workflows.evaluation.evaluator import Evaluator
+from reticent.workflows.evaluation.results import Evaluation
+from reticent.workflows.evaluation.split import Split, split_users
+from reticent.workflows.fitting import fit, prepare
+from reticent.workflows.sharding import sharded
 
-Method: TypeAlias = str | Callable[[Dataset], Interview]
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from reticent.data.reading.options import Input
+
+Contender: TypeAlias = str | Callable[[Dataset], Interview]
+Contenders: TypeAlias = Contender | Sequence[Contender] | Mapping[str, Contender]
 
 LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50)
-NEED_ATTRIBUTES = ("treemulti", "treesingle", "weight")
-NEED_RATINGS = ("mean", "variance")
 
 
 def evaluate(
-    data: Dataset,
+    data: Dataset | PathLike,
     *,
-    methods: Method | Sequence[Method] | Mapping[str, Method] | None = None,
+    methods: Contenders | None = None,
     questions: int | Sequence[int] | None = None,
     per_screen: int | None = None,
-    answers: str = "thumbs",
+    answers: Literal["thumbs", "stars"] = "thumbs",
     attributes: Sequence[str] | None = None,
     protect: Sequence[str] = (),
     max_auc: float | Sequence[float] = 0.55,
     sensitive: Sequence[str] = (),
-    available: object = None,
+    available: "Input | Iterable[str] | None" = None,
     half_life: float | None = None,
-    loss: str = "logistic",
+    loss: Literal["logistic", "squared"] = "logistic",
     min_group: int = 10,
-    split: str = "random",
+    split: Literal["random", "time"] = "random",
     max_users: int | None = None,
     seed: int = 0,
+    client: "Client | None" = None,
+    read_options: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Train each method on 80% of the users, and interview the rest.
 
-    Arguments that are not described here are those of `train`.
-
     Args:
+        data: As in `train`.
         methods: Names, or functions from a Dataset to an object with `start()`. A mapping labels
             them. The default is every built-in method that suits the data.
         questions: The longest interview, which is also scored at shorter lengths; or a list of
             just the lengths to score.
+        per_screen: As in `train`.
+        answers: As in `train`.
+        attributes: As in `train`.
+        protect: As in `train`.
         max_auc: One or more leak budgets. With `protect`, each built-in method is scored without
             a budget and under each one.
+        sensitive: As in `train`.
+        available: As in `train`.
+        half_life: As in `train`.
+        loss: As in `train`.
+        min_group: As in `train`.
         split: `random`, or `time` to test on the newest users.
         max_users: The most new users to interview. The default is 3,000 to 30,000.
-    """
-    shared = {
-        "per_screen": per_screen,
-        "answers": answers,
-        "attributes": attributes,
-        "protect": protect,
-        "sensitive": sensitive,
-        "available": available,
-        "half_life": half_life,
-        "loss": loss,
-        "min_group": min_group,
-        "seed": seed,
-    }
-    settings = TrainSettings.checked(**shared)
-    budgets = sorted({TrainSettings.checked(max_auc=b).max_auc for b in _several(max_auc)})
-    trial = set_up_trial(data, settings, split=split, max_users=max_users)
-    longest, per_screen = settings.length(data.scale)
-    lengths = _lengths(longest if questions is None else questions)
-    settings = settings.model_copy(update={"questions": lengths[-1], "per_screen": per_screen})
-    contenders = _labelled(_suited(trial) if methods is None else methods)
+        seed: The same seed and data give the same result.
+        client: As in `train`. Only built-in methods run on a cluster.
+        read_options: As in `train`.
 
-    judge = Judge(trial, settings)
+    Returns:
+        A score for each method, budget and length, beside the score of asking nothing.
+
+    Raises:
+        ReticentError: An argument won't do, or the users are too few.
+
+    Example:
+        >>> data = reticent.read("ratings.csv")
+        >>> result = reticent.evaluate(data, methods=["mixture", "popular"], questions=[3])
+        >>> result.score("mixture").lift.value > 0
+        True
+    """
+    settings = Settings.of({**locals(), "questions": None, "max_auc": None})
+    with sharded(data, client, read_options) as source:
+        return compare(source, settings, methods, questions, max_auc, split, max_users)
+
+
+def compare(
+    source: ShardedDataset,
+    settings: Settings,
+    methods: Contenders | None,
+    questions: object,
+    max_auc: object,
+    split_by: str,
+    max_users: int | None,
+) -> Evaluation:
+    """`questions` and `max_auc` are as the user gave them, and are checked here."""
+    budgets = sorted({Settings.of({"max_auc": budget}).max_auc for budget in _several(max_auc)})
+    whole = prepare(source, settings)
+    settings = settings.resolved(whole.cohort.schema)
+    lengths = _lengths(settings.questions if questions is None else questions)
+    settings = settings.but(questions=lengths[-1])
+    contenders = _labelled(_suited(whole.cohort) if methods is None else methods)
+    split = split_users(whole, settings, split_by, max_users)
+
+    evaluator = Evaluator(split, settings)
     scores: list[Score] = []
-    notes = judge.notes()
+    notes = evaluator.notes()
     for label, method in contenders.items():
         protected = budgets[::-1] if settings.protect and isinstance(method, str) else []
         for budget in [None, *protected]:
             with stage(f"Evaluating {label}" + (f" under AUC {budget:g}" if budget else "")):
                 try:
-                    interview = _trained(method, trial, settings, budget)
+                    interview = _trained(method, split, settings, budget)
                 except LimitError as error:
                     notes.append(f"{label} has no score under AUC {budget}. {error}")
                 else:
-                    scores += judge.score(interview, lengths, label, budget)
+                    scores += evaluator.score(interview, lengths, label, budget)
     return Evaluation(
-        split=split,
-        training_users=len(trial.training.users),
-        new_users=trial.n_new,
-        attributes=tuple(attribute.name for attribute in trial.attributes),
-        protect=trial.protected(settings),
-        baseline=judge.baseline,
+        split=split_by,
+        training_users=len(split.training_users),
+        new_users=split.n_new,
+        attributes=tuple(attribute.name for attribute in split.attributes),
+        protect=settings.protect,
+        baseline=evaluator.baseline,
         scores=tuple(scores),
         notes=tuple(notes),
     )
 
 
 def _trained(
-    method: Method, trial: Trial, settings: TrainSettings, budget: float | None
+    method: Contender, split: Split, settings: Settings, budget: float | None
 ) -> Interview:
     if isinstance(method, str):
-        changes = {"method": method, "max_auc": budget or settings.max_auc}
-        settings = settings if budget else trial.unprotected(settings)
-        return fit(trial.training, settings.model_copy(update=changes))
-    interview = method(trial.training)
+        settings = settings.but(max_auc=budget) if budget else settings.but(protect=())
+        return Model(fit(split.training, settings.but(method=method)))
+    if not len(split.training.data.ratings):
+        raise ReticentError("A method of your own takes a Dataset, so it can't run on a cluster.")
+    interview = method(split.training_dataset())
     session = interview.start() if hasattr(interview, "start") else None
     if not all(hasattr(session, part) for part in ("questions", "answer", "recommend")):
         raise ReticentError(
@@ -118,26 +156,23 @@ def _trained(
     return interview
 
 
-def _lengths(questions: int | Sequence[int]) -> list[int]:
+def _lengths(questions: Any) -> list[int]:
     """Length 0 shows how much of a method's benefit needs no questions."""
-    stated = {TrainSettings.checked(questions=n).questions or 0 for n in _several(questions)}
+    stated = {Settings.of({"questions": n}).questions for n in _several(questions)}
     if not stated:
         raise ReticentError("Give at least one length in questions (--questions).")
     shorter = [n for n in LADDER if n < max(stated)] if np.ndim(questions) == 0 else []
     return sorted({0, *shorter, *stated})
 
 
-def _suited(trial: Trial) -> list[str]:
-    unsuited = [
-        *(() if trial.attributes else NEED_ATTRIBUTES),
-        *(NEED_RATINGS if trial.training.scale.implicit else ()),
-    ]
-    return [name for name in get_args(MethodName) if name not in unsuited]
+def _suited(cohort: Cohort) -> list[str]:
+    has = {None: True, "attributes": bool(cohort.attributes), "ratings": not cohort.scale.implicit}
+    return [name for name, method in METHODS.items() if has[method.needs]]
 
 
-def _labelled(methods: Method | Sequence[Method] | Mapping[str, Method]) -> Mapping[str, Method]:
+def _labelled(methods: Contenders) -> Mapping[str, Contender]:
     if not isinstance(methods, Mapping):
-        listed: list[Method] = list(dict.fromkeys(_several(methods)))
+        listed: list[Contender] = list(dict.fromkeys(_several(methods)))
         methods = {m if isinstance(m, str) else getattr(m, "__name__", "own"): m for m in listed}
         if len(methods) < len(listed):
             raise ReticentError('Two methods share a name. Label them: methods={"label": method}.')
@@ -145,7 +180,7 @@ def _labelled(methods: Method | Sequence[Method] | Mapping[str, Method]) -> Mapp
         raise ReticentError("Give at least one method in methods (--methods).")
     for method in methods.values():
         if not callable(method):
-            TrainSettings.checked(method=method)
+            Settings.of({"method": method})
     return methods
 
 

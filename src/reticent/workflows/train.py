@@ -1,15 +1,23 @@
-"""Train an interview."""
+"""Train an interview: one workflow for Python, the command line and a cluster."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
+from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
-from reticent.errors import ReticentError
 from reticent.files import PathLike
 from reticent.interview.model import Model
-from reticent.workflows.fitting import fit
-from reticent.workflows.settings import TrainSettings
+from reticent.interview.settings import Settings
+from reticent.measures.scores import Holdout
+from reticent.progress import stage
+from reticent.workflows.fitting import fit, prepare
+from reticent.workflows.sharding import sharded
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from numpy.typing import ArrayLike
+
+    from reticent.data.reading.options import Input
 
 
 def train(
@@ -18,29 +26,31 @@ def train(
     method: str = "mixture",
     questions: int | None = None,
     per_screen: int | None = None,
-    answers: str = "thumbs",
+    answers: Literal["thumbs", "stars"] = "thumbs",
     attributes: Sequence[str] | None = None,
     protect: Sequence[str] = (),
     max_auc: float = 0.55,
     sensitive: Sequence[str] = (),
-    available: object = None,
-    user_vectors: object = None,
+    available: "Input | Iterable[str] | None" = None,
+    user_vectors: "Input | Mapping[str, ArrayLike] | None" = None,
     half_life: float | None = None,
     min_lift: float | None = None,
-    loss: str = "logistic",
+    loss: Literal["logistic", "squared"] = "logistic",
     min_group: int = 10,
     seed: int = 0,
-    client: object = None,
+    client: "Client | None" = None,
     read_options: Mapping[str, Any] | None = None,
+    holdout: bool = False,
 ) -> Model:
     """Train an interview on all the users in `data`.
 
     Args:
+        data: What `reticent.read` returned. With `client`, the path of a Parquet table.
         method: `mixture`; the trees `treemulti`, `fmf`, `treemean` and `treesingle`; or the fixed
             lists `mean`, `variance`, `weight` and `popular`.
         questions: How many screens. The default is 10, or 3 of several items, or 6 for a tree.
         per_screen: Items on a screen. The default is 1, or a grid of 6 for implicit data.
-        answers: `thumbs` or `stars`.
+        answers: Whether people answer with `thumbs` or `stars`.
         attributes: What to measure the exposure of. The default is every usable column.
         protect: Attributes that the answers should not give away.
         max_auc: The leak budget: the most that a retrained attacker may reach on `protect`.
@@ -55,39 +65,38 @@ def train(
         min_group: The fewest users behind any node, prototype or item's own parameters.
         seed: The same seed and data give the same model.
         client: A `dask.distributed.Client` whose workers read the ratings and do the training.
-            `data` is then the path of a Parquet table. See docs/scale.md.
         read_options: With `client`, the arguments of `reticent.read`, such as `users` and `items`.
+        holdout: First train on 80% of the users and interview the rest, as the command does. The
+            result is `model.holdout`, or None if the users are too few.
+
+    Returns:
+        The model.
+
+    Raises:
+        ReticentError: An argument or the data won't do, or the interview misses `min_lift` or
+            can't keep within `max_auc`.
+
+    Example:
+        >>> data = reticent.read("ratings.csv", users="users.csv", items="items.csv")
+        >>> model = reticent.train(data, questions=3, holdout=True)
+        >>> model.holdout.score.lift.value > 0
+        True
     """
-    settings = TrainSettings.checked(
-        method=method,
-        questions=questions,
-        per_screen=per_screen,
-        answers=answers,
-        attributes=attributes,
-        protect=protect,
-        max_auc=max_auc,
-        sensitive=sensitive,
-        available=available,
-        user_vectors=user_vectors,
-        half_life=half_life,
-        loss=loss,
-        min_group=min_group,
-        seed=seed,
-    )
-    if client is not None:
-        from reticent.data.reading.options import ReadOptions
-        from reticent.workflows.cluster import fit_on_cluster, refuse_min_lift
+    settings = Settings.of(locals())
+    with sharded(data, client, read_options) as source:
+        return train_model(source, settings)
 
-        refuse_min_lift(min_lift)
-        options, tell = ReadOptions.named(read_options or {}), logging.getLogger("reticent").warning
-        return fit_on_cluster(client, data, options, settings, tell)
-    if read_options is not None or not isinstance(data, Dataset):
-        raise ReticentError(
-            "Give the Dataset that reticent.read(...) returns. A path and read_options need client."
-        )
-    if min_lift is not None:
-        from reticent.workflows.holdout import check_min_lift, hold_out
 
-        check_min_lift(min_lift)
-        hold_out(data, settings).check(min_lift)
-    return fit(data, settings)
+def train_model(
+    source: ShardedDataset, settings: Settings, report: Callable[[Holdout], None] = lambda _: None
+) -> Model:
+    """Test on held-out users if asked to, then fit on all. `report` sees even a failed test."""
+    training, holdout = prepare(source, settings), None
+    if settings.holdout or settings.min_lift is not None:
+        from reticent.workflows.holdout import check_holdout, hold_out
+
+        if holdout := hold_out(training, settings):
+            report(holdout)
+            check_holdout(holdout, settings.min_lift)
+    with stage(f"Training on all {len(source.data.users):,} users"):
+        return Model(fit(training, settings), holdout)

@@ -25,8 +25,8 @@ def command(
         from reticent.data.reading import read_item_list
 
         items = read_item_list(available)
-    start = interview.start(available=items)
-    session = Dialogue(parts_of(interview).outline, note if json else say).run(start)
+    parts, start = parts_of(interview), interview.start(available=items)
+    session = Dialogue(parts.settings, parts.schema.scale, note if json else say).run(start)
     if json:
         print_json(
             {

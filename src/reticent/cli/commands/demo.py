@@ -26,7 +26,7 @@ def command(
 
     data = DemoFolder(output).fill()
     say(f"{GENERATED} It has {len(data.ratings):,} ratings by {len(data.users):,} users.")
-    model, path = train(data), output / "demo.reticent"
+    model, path = train(data, holdout=not serve), output / "demo.reticent"
     model.save(path)
     if serve:
         from reticent.service.server import serve as serve_page

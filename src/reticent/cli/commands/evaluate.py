@@ -1,7 +1,7 @@
 """reticent evaluate"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -23,7 +23,7 @@ def command(
             "--methods",
             "--method",
             metavar="NAME,...",
-            help=f"Any of {flags.METHODS}. The default is all that suit the data.",
+            help=f"Any of {flags.METHOD_NAMES}. The default is all that suit the data.",
         ),
     ] = None,
     questions: Annotated[
@@ -48,41 +48,26 @@ def command(
         int | None, Option(help="The most new users to interview. The default is 3,000 to 30,000.")
     ] = None,
     seed: flags.Seed = 0,
+    scheduler: flags.Scheduler = None,
     json: JsonFlag = False,
 ) -> None:
     """Compare methods by number of questions, on benefit and on leak."""
-    flags.check_budget_has_target(max_auc, protect)
+    settings = flags.settings_of(locals(), "questions", "max_auc")
     if output:
         check_writable(output, [*source.paths, *filter(None, [available])])
 
     from reticent.cli.score_tables import print_evaluation
-    from reticent.workflows.evaluate import evaluate
-    from reticent.workflows.evaluation.results import without_users
+    from reticent.measures.scores import without_users
+    from reticent.workflows.evaluate import compare
 
     # Numbers go on as text, to be checked where the Python arguments are.
-    lengths = flags.split_commas(questions)
-    stated: dict[str, Any] = {
-        "methods": flags.split_commas(methods),
-        "questions": lengths[0] if len(lengths) == 1 else lengths,
-        "attributes": flags.split_commas(attributes),
-        "protect": flags.split_commas(protect),
-        "max_auc": flags.split_commas(max_auc),
-        "sensitive": sensitive,
-    }
-    data = source.read()
-    evaluation = evaluate(
-        data,
-        per_screen=per_screen,
-        answers=answers,
-        available=available,
-        half_life=half_life,
-        loss=loss,
-        min_group=min_group,
-        split=split,
-        max_users=max_users,
-        seed=seed,
-        **{name: value for name, value in stated.items() if value},
-    )
+    lengths, budgets = flags.split_commas(questions), flags.split_commas(max_auc) or None
+    longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
+    contenders = flags.split_commas(methods) or None
+    with flags.sharded(source, scheduler) as ratings:
+        evaluation = compare(
+            ratings, settings, contenders, longest_or_all, budgets, split, max_users
+        )
     if json:
         frontier = [(s.method, s.max_auc, s.questions) for s in evaluation.frontier()]
         points = [dict(zip(("method", "max_auc", "questions"), p, strict=True)) for p in frontier]
@@ -93,5 +78,5 @@ def command(
         from reticent.report.evaluation import render_evaluation
         from reticent.report.page import write_page
 
-        write_page(output, render_evaluation(evaluation, data.sources))
+        write_page(output, render_evaluation(evaluation, ratings.data.sources))
         note(f"Wrote {output}")

@@ -9,20 +9,18 @@ from typer import Option
 from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, say
-from reticent.errors import LimitError, ReticentError
+from reticent.errors import LimitError
 from reticent.files import check_writable
-from reticent.progress import stage
 
 if TYPE_CHECKING:
-    from reticent.interview.model import Model
-    from reticent.workflows.settings import TrainSettings
+    from reticent.measures.scores import Holdout
 
 
 @reads_data
 def command(
     source: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
-    method: Annotated[str, Option(help=f"One of {flags.METHODS}.")] = "mixture",
+    method: Annotated[str, Option(help=f"One of {flags.METHOD_NAMES}.")] = "mixture",
     questions: Annotated[
         int | None, Option(help="Screens. The default is 10, or 3 of several items, or a tree's 6.")
     ] = None,
@@ -41,62 +39,33 @@ def command(
     half_life: flags.HalfLife = None,
     loss: flags.Loss = "logistic",
     min_group: flags.MinGroup = 10,
+    holdout: Annotated[bool, Option(help="First test the interview on held-out users.")] = True,
     min_lift: Annotated[
         float | None,
         Option(help="Save nothing, and end with status 1, under this held-out lift: 0.1 is 10%."),
     ] = None,
     seed: flags.Seed = 0,
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Train on this Dask cluster, whose workers read Parquet."),
-    ] = None,
+    scheduler: flags.Scheduler = None,
     json: JsonFlag = False,
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
-    flags.check_budget_has_target(max_auc, protect)
+    settings = flags.settings_of(locals())
     check_writable(output, [*source.paths, *filter(None, (available, user_vectors))])
 
     from reticent.cli.score_tables import print_holdout
-    from reticent.workflows.evaluation.results import without_users
-    from reticent.workflows.evaluation.trial import users_needed
-    from reticent.workflows.fitting import fit
-    from reticent.workflows.holdout import check_min_lift, hold_out
-    from reticent.workflows.settings import TrainSettings
+    from reticent.measures.scores import without_users
+    from reticent.workflows.train import train_model
 
-    check_min_lift(min_lift)
-    settings = TrainSettings.checked(
-        method=method,
-        questions=questions,
-        per_screen=per_screen,
-        answers=answers,
-        attributes=flags.split_commas(attributes) or None,
-        protect=flags.split_commas(protect),
-        sensitive=sensitive or (),
-        available=available,
-        user_vectors=user_vectors,
-        half_life=half_life,
-        loss=loss,
-        min_group=min_group,
-        seed=seed,
-        **({} if max_auc is None else {"max_auc": max_auc}),
-    )
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "holdout"])
+
+    def report(tested: "Holdout") -> None:
+        result["holdout"] = without_users(tested)
+        if not json:
+            print_holdout(tested)
+
     try:
-        if scheduler is not None:
-            model = _on_cluster(scheduler, source, settings, min_lift)
-        else:
-            data = source.read()
-            if min_lift is not None or len(data.users) >= users_needed(settings):
-                holdout = hold_out(data, settings)
-                result["holdout"] = without_users(holdout)
-                if not json:
-                    print_holdout(holdout)
-                holdout.check(min_lift)
-            with stage(f"Training on all {len(data.users):,} users"):
-                model = fit(data, settings)
-            if result["holdout"] is None:
-                needed = users_needed(settings)
-                note(f"Benefit and leak were not measured: that takes {needed} users.")
+        with flags.sharded(source, scheduler) as ratings:
+            model = train_model(ratings, settings, report)
     except LimitError:
         note(f"Nothing was written to {output}.")
         if json:
@@ -106,23 +75,6 @@ def command(
     if json:
         print_json(result | {"model": str(output), "id": model.id, "coverage": model.coverage})
     else:
-        users = "" if scheduler else f" {len(data.users):,}"
-        say(f"Saved {output}, trained on all{users} users.")
+        say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")
-
-
-def _on_cluster(
-    address: str, source: DataOptions, settings: "TrainSettings", min_lift: float | None
-) -> "Model":
-    from reticent.execution.scheduler import connected
-    from reticent.workflows.cluster import UNTESTED, fit_on_cluster, refuse_min_lift
-
-    refuse_min_lift(min_lift)
-    if len(source.data) > 1:
-        raise ReticentError("--scheduler takes one table. Name its folder, or quote a pattern.")
-    options = source.options()
-    with connected(address) as client:
-        model = fit_on_cluster(client, source.data[0], options, settings, note)
-    note(UNTESTED)
-    return model

@@ -10,19 +10,19 @@ from reticent.data.scale import Scale
 from reticent.interview.item_means import ItemMeans
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.regression import Examples, regress
-from reticent.interview.method import Plan
+from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets, first_attribute
 
 
 def choose_items(
-    cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets, config: ListConfig
+    cohort: Cohort, settings: Settings, items: ItemMeans, targets: Targets, config: ListConfig
 ) -> Ints:
     """The best items by the method's measure. Among equals, the most rated come first."""
-    candidates = items.most_rated(cohort.n_items, plan.askable)
+    candidates = items.most_rated(cohort.n_items, cohort.askable)
     scores: Array
-    if plan.method == "weight":
+    if settings.method == "weight":
         candidates = candidates[: config.max_selection_items]
-        span = targets.spans[first_attribute(cohort, plan.method)]
+        span = targets.spans[first_attribute(cohort, settings.method)]
         features = partial(_scaled_ratings, items=candidates, scale=cohort.scale)
         examples = cohort.shards.map(Examples.of, features, targets, span)
         centre = items.raters[candidates] / items.users
@@ -35,8 +35,8 @@ def choose_items(
             "variance": items.variances,
             "popular": items.raters,
         }
-        scores = measures[plan.method][candidates]
-    return candidates[np.argsort(-scores, kind="stable")[: plan.questions * plan.per_screen]]
+        scores = measures[settings.method][candidates]
+    return candidates[np.argsort(-scores, kind="stable")[: settings.length]]
 
 
 def _scaled_ratings(shard: Shard, items: Ints, scale: Scale) -> Sparse:

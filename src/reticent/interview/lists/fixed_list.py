@@ -7,17 +7,20 @@ from typing import Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
-from reticent.interview.answers import Answer, Answers, Kind
+from reticent.data.schema import Schema
+from reticent.interview.evidence import Answer, Answers, Evidence, Kind
+from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
-from reticent.interview.lists.config import FORMAT_1, ListConfig
-from reticent.interview.method import Outline
+from reticent.interview.lists.config import ListConfig
+from reticent.interview.settings import Settings
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
 
 
-@dataclass(frozen=True, eq=False)
-class FixedList:
-    outline: Outline
+@dataclass(eq=False)
+class FixedList(Interviewer):
+    schema: Schema
+    settings: Settings
     config: ListConfig
     stored: Mapping[str, Array]
     items: list[int]
@@ -34,7 +37,8 @@ class FixedList:
     deviations: Floats
     vectors: Floats
 
-    def believe(self, answers: Answers) -> "ListBelief":
+    def believe(self, evidence: Evidence) -> "ListBelief":
+        answers = evidence.by_item
         kinds = np.array([answers.get(item, Answer(Kind.SKIP)).kind for item in self.items], int)
         seen = np.repeat(kinds != Kind.SKIP, 2)
         features = (kinds[:, None] == [Kind.DISLIKE, Kind.LIKE]).ravel() - self.shares
@@ -42,12 +46,12 @@ class FixedList:
         imputer = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
         return ListBelief(self, answers, features[seen] @ imputer, seen, imputer)
 
-    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
-        size = self.outline.per_screen
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        answers, size = evidence.by_item, self.settings.per_screen
         for start in range(0, len(self.items), size):
             unanswered = [item for item in self.items[start : start + size] if item not in answers]
             if open_items := [item for item in unanswered if available is None or available[item]]:
-                return open_items[: max(self.outline.questions * size - asked, 0)]
+                return open_items[: max(self.settings.length - len(evidence.answers), 0)]
         return []
 
     def arrays(self) -> dict[str, Array]:
@@ -55,17 +59,18 @@ class FixedList:
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, Array], outline: Outline, config: ListConfig = FORMAT_1
+        cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: ListConfig
     ) -> Self:
-        items = stored_ints(arrays, "items", range(outline.n_items), None).tolist()
-        predictor = ItemPredictor.from_arrays(arrays, outline)
+        items = stored_ints(arrays, "items", range(schema.n_items), None).tolist()
+        predictor = ItemPredictor.from_arrays(arrays, schema)
         features = 2 * len(items)
-        targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
+        targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
         covariance = stored_floats(arrays, "covariance", features, features)
         covariance = (covariance + covariance.T) / 2
         np.linalg.cholesky(covariance)  # a ValueError unless every part of it can be inverted
         return cls(
-            outline,
+            schema,
+            settings,
             config,
             arrays,
             items,
@@ -93,16 +98,16 @@ class ListBelief:
     def ratings(self, items: Ints) -> Floats:
         return self.model.predictor.ratings(self.features @ self.model.profiles, items)
 
-    def appeal(self) -> Floats:
+    def scores(self) -> Floats:
         return self.model.predictor.scores(self.features @ self.model.like_profiles, self.answers)
 
     def exposure(self, attribute: str) -> Floats:
         model = self.model
-        span = target_spans(model.outline.attributes)[attribute]
+        span = target_spans(model.schema.attributes)[attribute]
         weights = model.exposures[:-1, span]
         linear = self.features @ weights + model.exposures[-1, span]
         explained = (self.imputer @ weights).T @ model.covariance[self.seen] @ weights
-        if model.outline.attributes[attribute]:
+        if model.schema.attributes[attribute]:
             # The odds at the mean answers are not the mean odds, so missing answers undo that gap.
             total = np.trace(weights.T @ model.covariance @ weights)
             missing = 1 - np.trace(explained) / total if total else 1
@@ -116,7 +121,7 @@ class ListBelief:
     def vector(self) -> Floats:
         return np.asarray(self.features @ self.model.vectors[:-1] + self.model.vectors[-1])
 
-    def chances(self, item: int) -> Mapping[Answer, float]:
+    def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         rated = (self.features + self.model.shares).reshape(-1, 2)[self.model.items.index(item)]
         shares = np.maximum([1 - rated.sum(), *rated], 0)
         kinds = Kind.UNKNOWN, Kind.DISLIKE, Kind.LIKE

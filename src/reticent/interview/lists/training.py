@@ -18,8 +18,8 @@ from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, regress
 from reticent.interview.lists.ridge import Moments, tuned_ridge
-from reticent.interview.method import Plan
-from reticent.interview.packing import packed
+from reticent.interview.settings import Settings
+from reticent.interview.stored import as_stored
 from reticent.interview.targets import Targets
 from reticent.progress import stage
 
@@ -27,13 +27,13 @@ from reticent.progress import stage
 MIN_SHARE = 1e-4
 
 
-def fit_list(cohort: Cohort, plan: Plan, config: ListConfig = ListConfig()) -> FixedList:  # noqa: B008
+def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedList:
     with repeatable(), stage("Fitting a fixed list"):
-        items, targets = fit_item_means(cohort, plan.min_group), Targets.of(cohort)
-        asked = choose_items(cohort, plan, items, targets, config)
-        design = _Design.of(cohort, asked, items, plan, config)
+        items, targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
+        asked = choose_items(cohort, settings, items, targets, config)
+        design = _Design.of(cohort, asked, items, settings, config)
         everyone = cohort.shards.sum(_moments, design)
-        validation = cohort.part(0, config.validation_fraction, "list penalty", plan.seed)
+        validation = cohort.part(0, config.validation_fraction, "list penalty", settings.seed)
         held_out = validation.shards.sum(_moments, design)
         answers = everyone.pop("answers")
         centre = answers.features / answers.weight
@@ -53,11 +53,11 @@ def fit_list(cohort: Cohort, plan: Plan, config: ListConfig = ListConfig()) -> F
             / answers.weight,
             "profiles": weights["profiles"],
             "tastes": like_profiles,
-            "vectors": vectors * (everyone["vectors"].users >= plan.min_group),
+            "vectors": vectors * (everyone["vectors"].users >= settings.min_group),
             **_exposure_arrays(cohort, design, centre, targets, config),
             **predictor_arrays(items, design.factors * items.spread, item_like_factors),
         }
-    return FixedList.from_arrays(packed(arrays), plan.outline(cohort), config)
+    return FixedList.from_arrays(as_stored(arrays), cohort.schema, settings, config)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +73,10 @@ class _Design:
 
     @classmethod
     def of(
-        cls, cohort: Cohort, asked: Ints, items: ItemMeans, plan: Plan, config: ListConfig
+        cls, cohort: Cohort, asked: Ints, items: ItemMeans, settings: Settings, config: ListConfig
     ) -> "_Design":
         scale, top_items = cohort.scale, items.most_rated(config.max_table_items)
-        usable = cohort.shards.sum(_answer_counts, asked, scale) >= plan.min_group
+        usable = cohort.shards.sum(_answer_counts, asked, scale) >= settings.min_group
         if scale.implicit:
             return cls(asked, usable, scale, items, top_items, asked[:0], np.zeros((1, 1)))
         return cls(
@@ -85,7 +85,7 @@ class _Design:
             scale,
             items,
             top_items,
-            *fit_factors(cohort, items, config.n_factors, plan.seed),
+            *fit_factors(cohort, items, config.n_factors, settings.seed),
         )
 
     def features(self, shard: Shard) -> Sparse:

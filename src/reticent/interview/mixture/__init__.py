@@ -1,1 +1,8 @@
 """The default interview: a posterior over prototypes, and a Gaussian within each."""
+
+from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.interviewer import Mixture
+from reticent.interview.mixture.training import MixtureTrainer, fit_mixture
+
+Config, fit, load = MixtureConfig, fit_mixture, Mixture.from_arrays
+PenalizedTrainer = MixtureTrainer

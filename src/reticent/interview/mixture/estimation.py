@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Mask
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.method import Plan
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.embedding import Embedding
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.rating_factors import RatingFactors
 from reticent.interview.mixture.statistics import SufficientStatistics
+from reticent.interview.settings import Settings
 
 
 def estimate(
@@ -19,7 +19,8 @@ def estimate(
     items: ItemMeans,
     profiled: Ints,
     candidates: Ints,
-    plan: Plan,
+    askable: Mask,
+    settings: Settings,
     config: MixtureConfig,
 ) -> Parameters:
     """Everything but links, boosts and the heads, which start out with no effect."""
@@ -48,12 +49,12 @@ def estimate(
     within = np.maximum(variance - between, variance / 4)
 
     leading = slice(config.n_goal_items)
-    rating_goal = config.stars_goal if plan.stars else config.rating_goal
+    rating_goal = config.stars_goal if settings.stars else config.rating_goal
     goal_centres, goal_loadings = _goals(
         expected(like_rates, like_loadings, leading).clip(0, 1),
         like_rates[leading, None] * like_loadings[leading],
         rating_goal
-        * (config.protected_goal_share if plan.protect else 1)
+        * (config.protected_goal_share if settings.protect else 1)
         * embedding.rating_metric,
         shares,
         centres,
@@ -64,7 +65,7 @@ def estimate(
     average = means + items.spread * (factors.offsets + factors.loadings @ embedding.mean_factors)
     return Parameters(
         profiled=profiled,
-        askable=plan.askable[profiled].astype(np.int64),
+        askable=askable[profiled].astype(np.int64),
         seen_rates=seen_rates,
         like_rates=like_rates,
         seen_loadings=seen_loadings,
@@ -82,7 +83,7 @@ def estimate(
         seen_noise=np.maximum(within - explained, config.min_seen_noise * within) + 1e-9,
         candidates=candidates,
         chances=chances,
-        correlations=_correlations(sums.pair_counts, items.users, plan.min_group),
+        correlations=_correlations(sums.pair_counts, items.users, settings.min_group),
         goal_centres=goal_centres,
         goal_loadings=goal_loadings,
         boosts=np.ones(asked),

@@ -11,11 +11,11 @@ from reticent.data.draws import draw, draw_per_rating
 from reticent.execution.shards import Shards
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY
-from reticent.interview.method import Plan
 from reticent.interview.mixture.embedding import UserStates
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.rehearsal import rehearse
+from reticent.interview.settings import Settings
+from reticent.interview.simulation import simulate
 from reticent.interview.targets import Targets
 
 # Calibration chooses among these multiples of an attribute's loadings.
@@ -44,9 +44,9 @@ class _Calibration(NamedTuple):
 
 
 def fit_heads(
-    mixture: Mixture, users: Shards[UserStates], n_users: int, targets: Targets, plan: Plan
+    mixture: Mixture, users: Shards[UserStates], n_users: int, targets: Targets, settings: Settings
 ) -> Parameters:
-    min_group, seed, config = plan.min_group, plan.seed, mixture.config
+    min_group, seed, config = settings.min_group, settings.seed, mixture.config
     halves = [users.sum(_attribute_sums, targets, half, seed) for half in (0, 1)]
     sums = {name: _Regression(*map(np.add, *(half[name] for half in halves))) for name in halves[0]}
 
@@ -132,8 +132,7 @@ def _calibrate(
         mixture.parameters,
     )
     recalled = draw_per_rating(shard.keys, shard.ratings, "recall", seed) < mixture.config.recall
-    forgetful = replace(shard, ratings=shard.ratings.keep(recalled))
-    states = mixture.states(rehearse(forgetful, mixture.next_screens, mixture.outline))
+    states = mixture.states(simulate(mixture, shard.ratings.keep(recalled)))
 
     labelled, values = targets.counted(targets.rows(shard))
     losses = {}

@@ -7,28 +7,33 @@ from typing import Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.data.schema import Schema
 from reticent.execution.threads import blocks
-from reticent.interview.answers import Answer, Answers, Kind
-from reticent.interview.method import Outline
-from reticent.interview.mixture.config import FORMAT_1, MixtureConfig
+from reticent.interview.evidence import Answer, Answers, Evidence, Kind
+from reticent.interview.interviewer import Interviewer
+from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
 from reticent.interview.mixture.selection import QuestionSelector
-from reticent.interview.rehearsal import Transcripts
+from reticent.interview.settings import Settings
 from reticent.interview.targets import target_spans
+from reticent.interview.transcripts import NO_ITEM, Transcripts
 from reticent.kernels.products import times
 from reticent.kernels.scores import if_unseen, linked_chances, odds_if_unseen
 
 
-class Mixture:
-    def __init__(self, parameters: Parameters, outline: Outline, config: MixtureConfig) -> None:
+class Mixture(Interviewer):
+    config: MixtureConfig
+
+    def __init__(
+        self, parameters: Parameters, schema: Schema, settings: Settings, config: MixtureConfig
+    ) -> None:
         p = self.parameters = parameters
-        self.outline = outline
-        self.config = config
+        self.schema, self.settings, self.config = schema, settings, config
         self.likelihood = Likelihood(p, config)
-        self.selector = QuestionSelector(self.likelihood, outline.stars)
+        self.selector = QuestionSelector(self.likelihood, settings.stars)
         # Row -1, an unknown item, lands on the extra entry.
-        self.positions = np.full(outline.n_items + 1, len(p.profiled))
+        self.positions = np.full(schema.n_items + 1, len(p.profiled))
         self.positions[p.profiled] = np.arange(len(p.profiled))
         self.candidate_items = p.profiled[p.candidates]
         loadings = np.vstack([p.like_loadings, p.seen_loadings[: config.n_widely_seen]])
@@ -36,40 +41,42 @@ class Mixture:
         self.odds_if_unseen = if_unseen(
             p.chances[1], p.chances.sum(axis=0), config.recall, config.max_seen
         ).T.copy()
-        self._silent = (Kind.SKIP, Kind.DISLIKE) if outline.scale.implicit else (Kind.SKIP,)
+        self._silent = (Kind.SKIP, Kind.DISLIKE) if schema.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, Array], outline: Outline, config: MixtureConfig = FORMAT_1
+        cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: MixtureConfig
     ) -> Self:
-        return cls(Parameters.from_arrays(arrays, outline), outline, config)
+        return cls(Parameters.from_arrays(arrays, schema), schema, settings, config)
 
     def arrays(self) -> dict[str, Array]:
         return self.parameters.arrays()
 
-    def penalised(self, penalties: Floats) -> Self:
-        return type(self)(replace(self.parameters, penalties=penalties), self.outline, self.config)
+    def penalized(self, penalties: Floats) -> Self:
+        return type(self)(
+            replace(self.parameters, penalties=penalties), self.schema, self.settings, self.config
+        )
 
-    def believe(self, answers: Answers) -> "MixtureBelief":
+    def believe(self, evidence: Evidence) -> "MixtureBelief":
         # A step asks for the questions and then for the recommendations, on the same answers.
-        if (latest := self._latest) is not None and latest.answers == answers:
+        if (latest := self._latest) is not None and latest.evidence is evidence:
             return latest
-        observations = self._observations(answers)
+        observations = self._observations(evidence.by_item)
         self._latest = belief = MixtureBelief(
-            self, dict(answers), observations, self.likelihood.update(observations)
+            self, evidence, observations, self.likelihood.update(observations)
         )
         return belief
 
-    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
-        per_screen = self.outline.per_screen
-        if asked >= self.outline.questions * per_screen:
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        per_screen, asked = self.settings.per_screen, len(evidence.answers)
+        if asked >= self.settings.length:
             return []
-        is_open = np.ones(self.outline.n_items, bool) if available is None else available.copy()
-        is_open[list(answers)] = False
+        is_open = np.ones(self.schema.n_items, bool) if available is None else available.copy()
+        is_open[list(evidence.by_item)] = False
         count = per_screen - asked % per_screen
         closed = ~is_open[self.candidate_items][None]
-        chosen = self.selector.choose(self.believe(answers).posterior, closed, count)[0]
+        chosen = self.selector.choose(self.believe(evidence).posterior, closed, count)[0]
         items = self.candidate_items[chosen[chosen >= 0]]
         if len(items) < count:
             p = self.parameters
@@ -77,18 +84,20 @@ class Mixture:
             items = np.r_[items, p.profiled[(p.askable > 0) & is_open[p.profiled]]][:count]
         return list(items.tolist())
 
-    def next_screens(self, transcripts: Transcripts) -> Ints:
-        """`screen` for many users at once, while candidates last."""
-        screens = np.full((len(transcripts.items), self.outline.per_screen), -1)
+    def next_screens(self, transcripts: Transcripts, available: Mask | None) -> Ints:
+        per_screen, asked = self.settings.per_screen, transcripts.items.shape[1]
+        if asked >= self.settings.length:
+            return np.full((len(transcripts), per_screen), NO_ITEM)
+        offered = np.ones(self.schema.n_items, bool) if available is None else available
+        unavailable = ~offered[self.candidate_items]
+        if (~unavailable).sum() < asked + per_screen:  # `screen` goes on past the candidates
+            return super().next_screens(transcripts, available)
+        screens = np.empty((len(transcripts), per_screen), np.int64)
         for block, observations in self._in_blocks(transcripts):
-            closed = np.zeros((len(observations.items), len(self.candidate_items)), bool)
-            np.put_along_axis(
-                closed, self.likelihood.candidate_of[observations.items], True, axis=1
-            )
-            chosen = self.selector.choose(
-                self.likelihood.update(observations), closed, screens.shape[1]
-            )
-            screens[block] = np.append(self.candidate_items, -1)[chosen]
+            closed = np.tile(unavailable, (len(observations.items), 1))
+            np.put_along_axis(closed, self.likelihood.candidate_of[observations.items], True, 1)
+            chosen = self.selector.choose(self.likelihood.update(observations), closed, per_screen)
+            screens[block] = self.candidate_items[chosen]
         return screens
 
     def states(self, transcripts: Transcripts) -> Floats:
@@ -120,7 +129,7 @@ class Mixture:
 @dataclass(frozen=True, eq=False)
 class MixtureBelief:
     mixture: Mixture
-    answers: Answers
+    evidence: Evidence
     observations: Observations
     posterior: Posterior
 
@@ -134,7 +143,7 @@ class MixtureBelief:
         means = p.means[positions] + self._progress() * p.mean_shifts[positions]
         return np.asarray(means + p.spread * taste)
 
-    def appeal(self) -> Floats:
+    def scores(self) -> Floats:
         mixture, p, posterior = self.mixture, self.mixture.parameters, self.posterior
         lifts = times(posterior.states[None], mixture.loadings)[0, 0]
         odds = odds_if_unseen(
@@ -147,10 +156,10 @@ class MixtureBelief:
         odds[items[unseen]] = mixture.odds_if_unseen[candidates[unseen]] @ posterior.weights[0]
         yeses = posterior.innovations[0] * seen
         links = p.link_items, p.link_strengths
-        return linked_chances(odds, candidates, yeses, links, p.profiled, mixture.outline.n_items)
+        return linked_chances(odds, candidates, yeses, links, p.profiled, mixture.schema.n_items)
 
     def exposure(self, attribute: str) -> Floats:
-        p, attributes = self.mixture.parameters, self.mixture.outline.attributes
+        p, attributes = self.mixture.parameters, self.mixture.schema.attributes
         span = target_spans(attributes)[attribute]
         shifts = p.target_loadings[span] @ self.state
         if attributes[attribute]:
@@ -164,14 +173,14 @@ class MixtureBelief:
         p = self.mixture.parameters
         return p.vector_mean + p.vector_loadings @ self.state
 
-    def chances(self, item: int) -> dict[Answer, float]:
+    def answer_probabilities(self, item: int) -> dict[Answer, float]:
         mixture, position = self.mixture, self.mixture.positions[item]
         unknown, dislike, like = (
             mixture.likelihood.chances_of(np.array([position]))[:, 0] @ self.posterior.weights[0]
         )
         # With stars, the mean dislike and the mean like stand for all the ratings.
         low, high = (
-            mixture.parameters.thumbs[position, :2] if mixture.outline.stars else (None, None)
+            mixture.parameters.thumbs[position, :2] if mixture.settings.stars else (None, None)
         )
         return {
             Answer(Kind.UNKNOWN): float(unknown),
@@ -181,6 +190,5 @@ class MixtureBelief:
 
     def _progress(self) -> float:
         """From 0 to 1 at the end of the interview. Early answers tell most."""
-        outline = self.mixture.outline
-        share = self.observations.items.size / (outline.questions * outline.per_screen)
+        share = self.observations.items.size / self.mixture.settings.length
         return float(min(share, 1) ** self.mixture.config.progress_exponent)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.arrays import Floats
-from reticent.interview.answers import Kind
+from reticent.interview.evidence import Kind
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters

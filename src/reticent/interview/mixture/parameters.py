@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints
-from reticent.interview.method import Outline
+from reticent.data.schema import Schema
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
 
@@ -71,7 +71,7 @@ class Parameters:
         return {part.name: _narrowed(part.name, getattr(self, part.name)) for part in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], outline: Outline) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Array], schema: Schema) -> Self:
         def floats(name: str, *shape: int | None) -> Floats:
             return stored_floats(arrays, name, *shape)
 
@@ -80,7 +80,7 @@ class Parameters:
                 raise ValueError(f"{name} must be positive")
             return array
 
-        profiled = stored_ints(arrays, "profiled", range(outline.n_items), None)
+        profiled = stored_ints(arrays, "profiled", range(schema.n_items), None)
         items = len(profiled)
         candidates = stored_ints(arrays, "candidates", range(items), None)
         asked = len(candidates)
@@ -92,7 +92,7 @@ class Parameters:
         goal_centres = floats("goal_centres", prototypes, None)
         link_strengths = floats("link_strengths", asked, None)
         vector_mean = floats("vector_mean", None)
-        targets = sum(span.stop - span.start for span in target_spans(outline.attributes).values())
+        targets = sum(span.stop - span.start for span in target_spans(schema.attributes).values())
         if not prototypes or rating_loadings.shape[1] > state or (chances < 0).any():
             raise ValueError("the prototypes don't fit together")
         np.linalg.cholesky(precision)  # its LinAlgError is a ValueError

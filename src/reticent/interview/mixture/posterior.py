@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.interview.answers import Kind
+from reticent.interview.evidence import Kind
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
 from reticent.kernels.updates import bayes_update, kalman_update

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.interview.answers import Kind
+from reticent.interview.evidence import Kind
 from reticent.interview.mixture.posterior import Likelihood, Posterior
 from reticent.kernels.gains import answer_effects
 from reticent.kernels.products import moments, times

@@ -1,13 +1,14 @@
 """Train a mixture, in passes over shards of users."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from reticent.data.cohort import Cohort
+from reticent.interview.information import information
 from reticent.interview.item_means import fit_item_means
-from reticent.interview.method import Plan
-from reticent.interview.mixture.config import DEFAULTS, MixtureConfig
+from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.embedding import embed
 from reticent.interview.mixture.estimation import estimate
 from reticent.interview.mixture.heads import fit_heads
@@ -17,6 +18,7 @@ from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.mixture.prototypes import find_centres
 from reticent.interview.mixture.rating_factors import fit_rating_factors
 from reticent.interview.mixture.statistics import sum_statistics
+from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets
 from reticent.progress import stage
 
@@ -24,45 +26,63 @@ from reticent.progress import stage
 class MixtureTrainer:
     """Does the work that no attribute bears on, so that protection can try many penalties."""
 
-    def __init__(self, cohort: Cohort, plan: Plan, config: MixtureConfig = DEFAULTS) -> None:
-        self._cohort, self._plan = cohort, plan
+    def __init__(self, cohort: Cohort, settings: Settings, config: MixtureConfig) -> None:
+        self._cohort, self._settings = cohort, settings
         with stage("Learning tastes", 5) as advance:
-            items = fit_item_means(cohort, plan.min_group)
+            items = fit_item_means(cohort, settings.min_group)
             profiled = items.most_rated(config.max_profiled)
             matrices = cohort.shards.map(RatingMatrices.of, items, profiled, cohort.scale)
             advance()
             factors = fit_rating_factors(
-                matrices, len(profiled), cohort.scale.implicit, config, plan.seed
+                matrices, len(profiled), cohort.scale.implicit, config, settings.seed
             )
             advance()
-            embedding = embed(matrices, items.raters[profiled], factors, config, plan.seed)
+            embedding = embed(matrices, items.raters[profiled], factors, config, settings.seed)
             advance()
-            centres = find_centres(embedding.users, items.users, plan.min_group, config, plan.seed)
+            centres = find_centres(
+                embedding.users, items.users, settings.min_group, config, settings.seed
+            )
             advance()
             # Protection rules most items out, and so needs more to choose from.
-            count = max(
-                config.n_candidates * (2 if plan.protect else 1), plan.questions * plan.per_screen
-            )
-            candidates = np.flatnonzero(plan.askable[profiled])[:count]
+            count = max(config.n_candidates * (2 if settings.protect else 1), settings.length)
+            candidates = np.flatnonzero(cohort.askable[profiled])[:count]
             candidates = candidates[np.argsort(profiled[candidates])]
             sums = embedding.users.sum(sum_statistics, centres, candidates, config.max_linked)
             parameters = estimate(
-                sums, embedding, factors, items, profiled, candidates, plan, config
+                sums,
+                embedding,
+                factors,
+                items,
+                profiled,
+                candidates,
+                cohort.askable,
+                settings,
+                config,
             )
-            parameters = with_links(parameters, sums, plan.min_group, plan.stars, config)
-        if plan.protect:  # only candidates have a measured leak
+            parameters = with_links(parameters, sums, settings.min_group, settings.stars, config)
+        if settings.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
         self._users, self._n_users = embedding.users, items.users
-        self.draft = Mixture(parameters, replace(plan.outline(cohort), attributes={}), config)
+        self._unpenalized = Mixture(
+            parameters, replace(cohort.schema, attributes={}), settings, config
+        )
+        asked = self._unpenalized.candidate_items
+        self._information = cache(partial(information, items=asked, protect=settings.protect))
+
+    def draft(self, labelled: Cohort, penalty: float) -> Mixture:
         """Asks the right questions, but guesses no attributes yet."""
+        if not penalty:
+            return self._unpenalized
+        told = self._information(labelled)
+        return self._unpenalized.penalized(penalty * told / told.max(initial=1e-12))
 
-    def finish(self, draft: Mixture) -> Mixture:
-        cohort, plan = self._cohort, self._plan
+    def fit(self, penalty: float) -> Mixture:
+        cohort, settings = self._cohort, self._settings
+        draft = self.draft(cohort, penalty)
         with stage("Simulating the interview"):
-            heads = fit_heads(draft, self._users, self._n_users, Targets.of(cohort), plan)
-        return Mixture.from_arrays(heads.arrays(), plan.outline(cohort), draft.config)
+            heads = fit_heads(draft, self._users, self._n_users, Targets.of(cohort), settings)
+        return Mixture.from_arrays(heads.arrays(), cohort.schema, settings, draft.config)
 
 
-def fit_mixture(cohort: Cohort, plan: Plan, config: MixtureConfig = DEFAULTS) -> Mixture:
-    trainer = MixtureTrainer(cohort, plan, config)
-    return trainer.finish(trainer.draft)
+def fit_mixture(cohort: Cohort, settings: Settings, config: MixtureConfig) -> Mixture:
+    return MixtureTrainer(cohort, settings, config).fit(penalty=0)

@@ -1,1 +1,8 @@
 """Interview trees (Sun, Li and Zha 2017) and the trees that they are compared with."""
+
+from reticent.interview.trees.config import TreeConfig
+from reticent.interview.trees.training import PenalizedTreeTrainer, fit_tree
+from reticent.interview.trees.tree import Tree
+
+Config, fit, load = TreeConfig, fit_tree, Tree.from_arrays
+PenalizedTrainer = PenalizedTreeTrainer

@@ -9,7 +9,7 @@ from reticent.data.cohort import Cohort
 from reticent.execution.shards import Shards
 from reticent.interview.factors import fit_factors
 from reticent.interview.item_means import ItemMeans
-from reticent.interview.method import Plan
+from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets
 from reticent.interview.trees.attribute_term import AttributeTerm
 from reticent.interview.trees.config import TreeConfig
@@ -29,29 +29,29 @@ class Round:
 
 
 def first_objective(
-    cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets, config: TreeConfig
+    cohort: Cohort, settings: Settings, items: ItemMeans, targets: Targets, config: TreeConfig
 ) -> JointObjective:
     """V from ALS, and θ at random."""
-    profiled, factors = fit_factors(cohort, items, config.n_factors, plan.seed)
+    profiled, factors = fit_factors(cohort, items, config.n_factors, settings.seed)
     implicit = cohort.scale.implicit
     ratings_per_user = items.ratings_per_user
     if implicit:
         # Here Σvvᵀ runs over all items for every user. Give it the size that it has with ratings.
         factors *= np.sqrt(ratings_per_user) / (np.linalg.norm(factors, 2) or 1)
     term = None
-    fitted = [name for name in targets.spans if name not in plan.protect]
-    if plan.method == "treemulti" and fitted:
+    fitted = [name for name in targets.spans if name not in settings.protect]
+    if settings.method == "treemulti" and fitted:
         # Ratings have no hold on the spare factors yet, so the attributes can start there.
         factors = np.pad(factors, [(0, 0), (0, config.n_attribute_factors)])
         directions = np.zeros((len(targets.owners), factors.shape[1]))
-        spare = np.random.default_rng(plan.seed).normal(
+        spare = np.random.default_rng(settings.seed).normal(
             size=(len(directions), config.n_attribute_factors)
         )
         directions[:, config.n_factors :] = spare / np.linalg.norm(spare, axis=1, keepdims=True)
         weights = (
             targets.importance(fitted) * config.attribute_weight * ratings_per_user / len(fitted)
         )
-        term = AttributeTerm.start(targets, weights, plan.loss == "logistic", directions)
+        term = AttributeTerm.start(targets, weights, settings.loss == "logistic", directions)
     shrinkage = config.profile_shrinkage * ratings_per_user
     return JointObjective(items, profiled, implicit, factors, term, shrinkage, config)
 

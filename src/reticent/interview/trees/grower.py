@@ -6,7 +6,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.execution.shards import Shards
-from reticent.interview.method import Plan
+from reticent.interview.settings import Settings
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.objective import Objective
 from reticent.interview.trees.partition import (
@@ -43,22 +43,23 @@ class _Node:
 
 @dataclass(frozen=True, eq=False)
 class Grower:
-    plan: Plan
+    settings: Settings
     config: TreeConfig
     pool: Ints
     information: Floats
+    penalty: float = 0.0
 
     def grow(self, partition: Shards[Partition], objective: Objective) -> GrownTree:
-        plan = self.plan
-        splitter = Splitter(objective, plan.min_group, self.information, plan.price)
+        settings = self.settings
+        splitter = Splitter(objective, settings.min_group, self.information, self.penalty)
         partition = partition.map(with_rows, objective.rows)
-        structure = Structure.leaves(1, plan.per_screen)
+        structure = Structure.leaves(1, settings.per_screen)
         everyone = sum_by_node(partition, structure)[0]
         nodes = [_Node(everyone, objective.root(everyone[1:]), ())]
-        answers = np.zeros((self.config.max_splits * 3 + 1, plan.per_screen, 2), np.int64)
+        answers = np.zeros((self.config.max_splits * 3 + 1, settings.per_screen, 2), np.int64)
         level = np.array([0])
-        with stage("Growing a tree", plan.questions) as advance:
-            for depth in range(plan.questions):
+        with stage("Growing a tree", settings.questions) as advance:
+            for depth in range(settings.questions):
                 level = self._nodes_to_split(level, nodes, structure, depth)
                 if not len(level) or not len(self.pool):
                     break
@@ -84,10 +85,10 @@ class Grower:
     ) -> Ints:
         """The level's largest nodes, within its share of the splits that are left."""
         left = self.config.max_splits - np.count_nonzero(~structure.is_leaf)
-        share = min(-(-left // (self.plan.questions - depth)), self.config.max_splits_per_level)
+        share = min(-(-left // (self.settings.questions - depth)), self.config.max_splits_per_level)
         users = np.array([nodes[node].sums[0] for node in level])
         largest = np.argsort(-users, kind="stable")[:share]
-        return np.sort(level[largest[users[largest] >= 2 * self.plan.min_group]])
+        return np.sort(level[largest[users[largest] >= 2 * self.settings.min_group]])
 
     def _search(
         self,
@@ -101,7 +102,7 @@ class Grower:
         splits = {node: SplitInfo.empty(nodes[node].sums) for node in counts}
         unfinished = list(splits)
         limit = min(self.config.max_candidates, self.config.max_candidates_per_level // len(splits))
-        for slot in range(self.plan.per_screen):
+        for slot in range(self.settings.per_screen):
             candidates = [
                 self._candidates(counts[node], nodes[node].path + splits[node].items)[:limit]
                 for node in unfinished
@@ -126,7 +127,9 @@ class Grower:
     def _candidates(self, counts: Ints, asked: tuple[int, ...]) -> Ints:
         """The positions in the pool of the items that a node may still ask, most rated first."""
         raters = counts.sum(axis=1)
-        open_items = np.flatnonzero((raters >= self.plan.min_group) & ~np.isin(self.pool, asked))
+        open_items = np.flatnonzero(
+            (raters >= self.settings.min_group) & ~np.isin(self.pool, asked)
+        )
         return open_items[np.argsort(-raters[open_items], kind="stable")]
 
 

@@ -33,7 +33,7 @@ class Splitter:
     min_group: int
     information: Floats
     """What each item's answer says about the protected attributes."""
-    price: float
+    penalty: float
 
     def extend(
         self, split: SplitInfo, profile: Floats, items: Ints, answers: Floats
@@ -52,7 +52,7 @@ class Splitter:
         if not len(useful):
             return None
         benefit, leak = gains[useful] - split.gain, self.information[items[useful]]
-        scores = benefit / benefit.max() - self.price * leak / (leak.max() or 1)
+        scores = benefit / benefit.max() - self.penalty * leak / (leak.max() or 1)
         tied = useful[scores >= scores.max() - TIE]
         best = tied[np.argmin(items[tied])]
         return SplitInfo(

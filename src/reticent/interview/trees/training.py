@@ -8,12 +8,12 @@ import numpy as np
 from reticent.arrays import Array, Floats
 from reticent.data.cohort import Cohort
 from reticent.execution.threads import repeatable
+from reticent.interview.information import information
 from reticent.interview.item_means import ItemMeans, fit_item_means
 from reticent.interview.item_predictor import like_factors, low_rank, predictor_arrays
-from reticent.interview.method import Plan
-from reticent.interview.packing import packed
+from reticent.interview.settings import Settings
+from reticent.interview.stored import as_stored
 from reticent.interview.targets import Targets, first_attribute
-from reticent.interview.telling import information
 from reticent.interview.trees.alternation import alternate, first_objective, node_profiles
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.exposure import NodeLabels, exposure_arrays
@@ -27,11 +27,28 @@ from reticent.interview.trees.shrinkage import NodeSums, best_shrinkage, shrunk_
 from reticent.interview.trees.tree import Tree
 
 
-def fit_tree(cohort: Cohort, plan: Plan, config: TreeConfig = TreeConfig()) -> Tree:  # noqa: B008
+def fit_tree(cohort: Cohort, settings: Settings, config: TreeConfig, penalty: float = 0.0) -> Tree:
     with repeatable():
-        items, targets = fit_item_means(cohort, plan.min_group), Targets.of(cohort)
-        arrays = _node_arrays(cohort, _grow(cohort, plan, items, targets, config), items, targets)
-    return Tree.from_arrays(packed(arrays), plan.outline(cohort), config)
+        items, targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
+        arrays = _node_arrays(
+            cohort, _grow(cohort, settings, items, targets, config, penalty), items, targets
+        )
+    return Tree.from_arrays(as_stored(arrays), cohort.schema, settings, config)
+
+
+@dataclass(frozen=True, eq=False)
+class PenalizedTreeTrainer:
+    """Every split depends on the penalty, so each one takes a whole fit."""
+
+    cohort: Cohort
+    settings: Settings
+    config: TreeConfig
+
+    def draft(self, labelled: Cohort, penalty: float) -> Tree:
+        return fit_tree(labelled, self.settings, self.config, penalty)
+
+    def fit(self, penalty: float) -> Tree:
+        return self.draft(self.cohort, penalty)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,40 +81,45 @@ class _Trees:
 
 
 def _grow(
-    cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets, config: TreeConfig
+    cohort: Cohort,
+    settings: Settings,
+    items: ItemMeans,
+    targets: Targets,
+    config: TreeConfig,
+    penalty: float,
 ) -> _Trees:
-    pool = items.most_rated(config.pool_size, plan.askable)
-    part = (0.0, config.validation_fraction, "tree shrinkage", plan.seed)
+    pool = items.most_rated(config.pool_size, cohort.askable)
+    part = (0.0, config.validation_fraction, "tree shrinkage", settings.seed)
     fitting_users = cohort.without_part(*part)
     everyone, fitting = at_root(cohort, pool), at_root(fitting_users, pool)
     held_out = at_root(cohort.part(*part), pool)
     leaks = np.zeros(cohort.n_items)
-    if plan.protect and len(pool):
-        leaks[pool] = information(cohort, pool, plan.protect)
-    grower = Grower(plan, config, pool, leaks)
+    if settings.protect and len(pool):
+        leaks[pool] = information(cohort, pool, settings.protect)
+    grower = Grower(settings, config, pool, leaks, penalty)
 
     objective: Objective
-    if plan.method in ("treemulti", "fmf"):
-        start = first_objective(fitting_users, plan, items, targets, config)
+    if settings.method in ("treemulti", "fmf"):
+        start = first_objective(fitting_users, settings, items, targets, config)
         best = max(alternate(grower, start, fitting, held_out), key=lambda done: done.gain)
         objective, trial = best.objective, best.grown
     else:
-        objective = _mean_objective(cohort, plan, items, targets, config)
+        objective = _mean_objective(cohort, settings, items, targets, config)
         trial = grower.grow(fitting, objective)
     unseen = NodeCounter(trial.structure, held_out.map(at_leaves, trial.structure), min_group=0)
     return _Trees(
-        objective, grower.grow(everyone, objective), trial, unseen, plan.min_group, config
+        objective, grower.grow(everyone, objective), trial, unseen, settings.min_group, config
     )
 
 
 def _mean_objective(
-    cohort: Cohort, plan: Plan, items: ItemMeans, targets: Targets, config: TreeConfig
+    cohort: Cohort, settings: Settings, items: ItemMeans, targets: Targets, config: TreeConfig
 ) -> Objective:
-    if plan.method == "treesingle":
+    if settings.method == "treesingle":
         return LabelMeans(
             config.label_shrinkage,
             targets,
-            targets.importance([first_attribute(cohort, plan.method)]),
+            targets.importance([first_attribute(cohort, settings.method)]),
         )
     return RatingMeans(
         config.rating_shrinkage,

@@ -8,19 +8,22 @@ from typing import Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
-from reticent.interview.answers import Answer, Answers, Kind
+from reticent.data.schema import Schema
+from reticent.interview.evidence import Answer, Evidence, Kind
+from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
-from reticent.interview.method import Outline
+from reticent.interview.settings import Settings
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
-from reticent.interview.trees.config import FORMAT_1, TreeConfig
+from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.structure import NONE, SIDES, Structure
 from reticent.interview.trees.walk import Walk
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
-    outline: Outline
+@dataclass(eq=False)
+class Tree(Interviewer):
+    schema: Schema
+    settings: Settings
     config: TreeConfig
     stored: Mapping[str, Array]
     structure: Structure
@@ -36,31 +39,32 @@ class Tree:
     deviations: Floats
     vectors: Floats
 
-    def believe(self, answers: Answers) -> "TreeBelief":
-        return TreeBelief(self, Walk(self.structure, self.shares, answers))
+    def believe(self, evidence: Evidence) -> "TreeBelief":
+        return TreeBelief(self, Walk(self.structure, self.shares, evidence.by_item))
 
-    def screen(self, answers: Answers, asked: int, available: Mask | None) -> list[int]:
-        left = max(self.outline.questions * self.outline.per_screen - asked, 0)
-        return Walk(self.structure, self.shares, answers).screen(available)[:left]
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        left = max(self.settings.length - len(evidence.answers), 0)
+        return Walk(self.structure, self.shares, evidence.by_item).screen(available)[:left]
 
     def arrays(self) -> dict[str, Array]:
         return dict(self.stored)
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, Array], outline: Outline, config: TreeConfig = FORMAT_1
+        cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: TreeConfig
     ) -> Self:
-        structure = _stored_structure(arrays, outline)
-        predictor = ItemPredictor.from_arrays(arrays, outline)
+        structure = _stored_structure(arrays, schema, settings)
+        predictor = ItemPredictor.from_arrays(arrays, schema)
         nodes = len(structure)
-        targets = sum(max(len(classes), 1) for classes in outline.attributes.values())
+        targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
         tree = cls(
-            outline,
+            schema,
+            settings,
             config,
             arrays,
             structure,
             stored_ints(arrays, "users", range(2**31), nodes),
-            stored_floats(arrays, "shares", nodes, outline.per_screen, 2),
+            stored_floats(arrays, "shares", nodes, settings.per_screen, 2),
             predictor,
             float(stored_floats(arrays, "like_gap", 1)[0]),
             stored_floats(arrays, "profiles", nodes, predictor.rating_factors.shape[1]),
@@ -71,8 +75,8 @@ class Tree:
         )
         chances = [tree.shares] + [
             tree.exposures[:, span]
-            for name, span in target_spans(outline.attributes).items()
-            if outline.attributes[name]
+            for name, span in target_spans(schema.attributes).items()
+            if schema.attributes[name]
         ]
         if any((table < 0).any() or (table.sum(axis=-1) > 1.001).any() for table in chances):
             raise ValueError("the tree holds chances that are not chances")
@@ -90,11 +94,11 @@ class TreeBelief:
         bias = self.tree.like_gap * self.walk.user_bias(self.tree.config.bias_shrinkage)
         return self.tree.predictor.ratings(self._mean(self.tree.profiles), items, bias)
 
-    def appeal(self) -> Floats:
+    def scores(self) -> Floats:
         return self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
 
     def exposure(self, attribute: str) -> Floats:
-        attributes = self.tree.outline.attributes
+        attributes = self.tree.schema.attributes
         span = target_spans(attributes)[attribute]
         means = self.tree.exposures[:, span]
         mean = self._mean(means)
@@ -106,7 +110,7 @@ class TreeBelief:
     def vector(self) -> Floats:
         return self._mean(self.tree.vectors)
 
-    def chances(self, item: int) -> Mapping[Answer, float]:
+    def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         dislike, like = self.walk.shares_of(item)
         shares = {Kind.UNKNOWN: 1 - dislike - like, Kind.DISLIKE: dislike, Kind.LIKE: like}
         return {Answer(kind): share for kind, share in shares.items() if share > 0}
@@ -120,8 +124,8 @@ class TreeBelief:
         return np.asarray(sum(terms))
 
 
-def _stored_structure(arrays: Mapping[str, Array], outline: Outline) -> Structure:
-    items = stored_ints(arrays, "items", range(NONE, outline.n_items), None, outline.per_screen)
+def _stored_structure(arrays: Mapping[str, Array], schema: Schema, settings: Settings) -> Structure:
+    items = stored_ints(arrays, "items", range(NONE, schema.n_items), None, settings.per_screen)
     nodes = len(items)
     signs = stored_ints(arrays, "signs", range(-1, 2), *items.shape)
     children = stored_ints(arrays, "children", range(NONE, nodes), nodes, len(SIDES))

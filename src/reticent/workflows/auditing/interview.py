@@ -9,16 +9,16 @@ import numpy as np
 from reticent.attacks.membership import infer_membership
 from reticent.attacks.outcome import attack_features
 from reticent.attacks.transcripts import transcript_features
+from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.sensitive import SENSITIVE, with_sensitive_attribute
 from reticent.errors import ReticentError
-from reticent.interview.method import Interviewer
+from reticent.interview.interviewer import Interviewer
 from reticent.interview.model import Model, parts_of
 from reticent.progress import stage
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding, auc_in_words
-from reticent.workflows.fitting import MIN_USERS, fit
-from reticent.workflows.settings import TrainSettings
+from reticent.workflows.fitting import fit, prepare
 
 INTERVIEWED_USERS = 6500
 SHADOW_USERS, SHADOW_RATINGS = 60_000, 3_000_000
@@ -41,8 +41,8 @@ def check_model(model: Model, data: Dataset) -> None:
             f"The model's items (such as {model.items[0]!r}) are not those of the data (such as "
             f"{data.items[0]!r}). Audit a model with the data that it was trained on."
         )
-    theirs, ours = parts_of(model).outline.scale, data.scale
-    if parts_of(model).outline.stars and not theirs.low <= ours.low <= ours.high <= theirs.high:
+    theirs, ours = parts_of(model).schema.scale, data.scale
+    if parts_of(model).settings.stars and not theirs.low <= ours.low <= ours.high <= theirs.high:
         raise ReticentError(
             f"The model takes ratings from {theirs.low:g} to {theirs.high:g}, and the data has "
             f"{ours.low:g} to {ours.high:g}. Audit a model with the data that it was trained on."
@@ -51,7 +51,7 @@ def check_model(model: Model, data: Dataset) -> None:
 
 def transcripts(context: AuditContext) -> Iterator[Finding]:
     model: Model = context.targets["model"]
-    if rules := parts_of(model).recipe.sensitive:
+    if rules := parts_of(model).settings.sensitive:
         context = _with_sensitive(context, rules)
     chosen = context.attributes()
     labelled = np.any([attribute.labelled for attribute in chosen], axis=0)
@@ -80,17 +80,16 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
 
 
 def membership(context: AuditContext) -> Iterator[Finding]:
-    recipe = parts_of(context.targets["model"]).recipe
-    needed = 3 * max(MIN_USERS, 2 * recipe.min_group)
+    # A leak budget changes which questions are asked, not what the file stores about their users.
+    settings = parts_of(context.targets["model"]).settings.but(protect=())
+    needed = 3 * settings.min_users
     active = context.source.ratings.per_user() > 0
     if active.sum() < needed:
         raise SkippedError(f"Training a shadow of the model needs at least {needed} users.")
-    # A leak budget changes which questions are asked, not what the file stores about their users.
-    settings = TrainSettings(**{**recipe.model_dump(), "protect": ()})
 
     def train(users: Dataset) -> Interviewer:
         try:
-            return parts_of(fit(users, settings)).interviewer
+            return fit(prepare(ShardedDataset.of(users), settings), settings).interviewer
         except ReticentError as error:
             raise SkippedError(f"The model can't be trained again on this data. {error}") from None
 

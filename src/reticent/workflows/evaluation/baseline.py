@@ -1,48 +1,58 @@
 """What can be done without asking anything, in the shape of a session."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
-from reticent.arrays import Floats, Mask
+from reticent.arrays import Floats, Ints
 from reticent.data.attribute import Attribute
-from reticent.data.dataset import Dataset
-from reticent.interview.outcomes import Exposure, Recommendation
+from reticent.data.cohort import Shard
+from reticent.data.scale import Scale
+from reticent.interview.results import Exposure, Recommendation
+from reticent.workflows.evaluation.split import Split
 
 SHRINKAGE = 5
 
 
-class NoQuestions:
+class PopularityBaseline:
     """The most liked items, each item's shrunk mean rating, and the typical user's attributes."""
 
     questions = ()
 
-    def __init__(self, data: Dataset, attributes: Sequence[Attribute], available: Mask) -> None:
-        ratings = data.ratings
-        self._data, self._attributes = data, attributes
-        self._likes = ratings.keep(data.scale.liked(ratings.values)).per_item()
-        ranking = np.argsort(-self._likes, kind="stable")
-        self._ranking = ranking[available[ranking]]
-        sums = np.bincount(ratings.items, ratings.values, ratings.n_items)
-        mean = sums.sum() / len(ratings)
-        self._means = (sums + SHRINKAGE * mean) / (ratings.per_item() + SHRINKAGE)
+    def __init__(self, split: Split) -> None:
+        cohort, self._catalogue = split.training.cohort, split.training.catalogue
+        likes, raters, sums = cohort.shards.sum(_item_sums, cohort.scale)
+        self._like_rates = likes / len(split.training_users)
+        ranking, available = np.argsort(-likes, kind="stable"), self._catalogue.available
+        self._ranking = ranking if available is None else ranking[available[ranking]]
+        self._means = (sums + SHRINKAGE * sums.sum() / raters.sum()) / (raters + SHRINKAGE)
+        attributes = (
+            attribute.take(split.training_users) for attribute in split.training.attributes
+        )
+        self._priors = {known.name: _prior(known) for known in attributes if known.labelled.any()}
 
     def start(self) -> Self:
         return self
 
     def recommend(self, n: int) -> list[Recommendation]:
-        data = self._data
+        items, titles = self._catalogue.items, self._catalogue.titles
         return [
-            Recommendation(data.items[row], data.titles[row], self._likes[row] / len(data.users))
+            Recommendation(items[row], titles[row], self._like_rates[row])
             for row in self._ranking[:n].tolist()
         ]
 
     def predict(self, items: Iterable[str]) -> Floats:
-        return np.asarray(self._means[self._data.items.rows(items)])
+        return np.asarray(self._means[self._catalogue.rows(items)])
 
     def exposure(self) -> dict[str, Exposure]:
-        return {known.name: _prior(known) for known in self._attributes if known.labelled.any()}
+        return self._priors
+
+
+def _item_sums(shard: Shard, scale: Scale) -> tuple[Ints, Ints, Floats]:
+    ratings = shard.ratings
+    sums = np.bincount(ratings.items, ratings.values, ratings.n_items).astype(float)
+    return ratings.keep(scale.liked(ratings.values)).per_item(), ratings.per_item(), sums
 
 
 def _prior(attribute: Attribute) -> Exposure:

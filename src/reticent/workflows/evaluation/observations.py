@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.errors import ReticentError
 from reticent.measures.metrics import TOP, ndcg
-from reticent.workflows.evaluation.trial import Trial
+from reticent.workflows.evaluation.split import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +31,23 @@ class Observations:
         return cls(np.full(users, np.nan), np.zeros(users), np.zeros(users), exposures)
 
 
-class Examiner:
+class SessionScorer:
     """Holds the hidden ratings, so that no session has to be shown them."""
 
-    def __init__(self, trial: Trial, available: Mask) -> None:
-        data, hidden = trial.respondents, trial.hidden
+    def __init__(self, split: Split) -> None:
+        data, hidden = split.respondents, split.hidden
         ids = np.array(data.items.ids, object)
-        liked = hidden.keep(data.scale.liked(hidden.values) & available[hidden.items])
-        users = range(trial.n_new)
-        self._trial = trial
+        wanted = data.scale.liked(hidden.values)
+        if (available := split.training.catalogue.available) is not None:
+            wanted &= available[hidden.items]
+        liked = hidden.keep(wanted)
+        users = range(split.n_new)
+        self._split = split
         self._known = [set(ids[data.ratings.items[data.ratings.span(user)]]) for user in users]
         self._liked = [set(ids[liked.items[liked.span(user)]]) for user in users]
         self._hidden = [ids[hidden.items[hidden.span(user)]].tolist() for user in users]
 
-    def examine(self, session: Any, users: Ints, records: Sequence[Observations]) -> None:
+    def record(self, session: Any, users: Ints, records: Sequence[Observations]) -> None:
         """Write down how one session serves these users, in each of the records."""
         ranking = self._ranking(session, users.tolist())
         errors, counts = self._rating_errors(session, users.tolist())
@@ -52,7 +55,7 @@ class Examiner:
         for record in records:
             record.ndcg[users] = ranking
             record.squared_error[users], record.predicted[users] = errors, counts
-            for attribute in self._trial.attributes:
+            for attribute in self._split.attributes:
                 if attribute.name in exposures:
                     stated = _stated(exposures[attribute.name], attribute)
                     record.exposures[attribute.name][users] = stated
@@ -73,12 +76,12 @@ class Examiner:
 
     def _rating_errors(self, session: Any, users: list[int]) -> tuple[Floats, Ints]:
         items = [item for user in users for item in self._hidden[user]]
-        if not items or self._trial.respondents.scale.implicit or not hasattr(session, "predict"):
+        if not items or self._split.respondents.scale.implicit or not hasattr(session, "predict"):
             return np.zeros(len(users)), np.zeros(len(users), np.int64)
         predicted = np.asarray(session.predict(items), float)
         if predicted.shape != (len(items),) or not np.isfinite(predicted).all():
             raise ReticentError("session.predict(items) must return one finite rating per item.")
-        hidden = self._trial.hidden
+        hidden = self._split.hidden
         truth = [hidden.values[hidden.span(user)] for user in users]
         counts = np.array([len(values) for values in truth])
         owners = np.repeat(np.arange(len(users)), counts)

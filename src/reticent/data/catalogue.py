@@ -1,4 +1,4 @@
-"""The items that a model knows."""
+"""The items that a model knows, and which of them it may offer."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ class Catalogue:
     titles: Sequence[str]
     pictures: Sequence[str] = ()
     """A web address or "" per item, or nothing if no item has one."""
+    available: Mask | None = None
+    """The only items that may be asked or recommended, if the operator has said."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":

@@ -1,8 +1,10 @@
-"""Answers as people give them, and as the methods see them: by item row, and checked."""
+"""What a person gave, as the methods see it: by item row, and checked."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
@@ -26,6 +28,28 @@ class Answer(NamedTuple):
 Answers: TypeAlias = Mapping[int, Answer]
 Reply: TypeAlias = str | float
 """An answer as it is given: "like", "dislike", "unknown", "skip" or a rating."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Everything that an interview knows of one person. No result depends on its order."""
+
+    answers: Answers = field(default_factory=dict)
+    known: Answers = field(default_factory=dict)
+    """Ratings from before the interview. They use up no questions."""
+    favourites: tuple[int, ...] = ()
+    """Item rows, in ascending order."""
+    categories: tuple[int, ...] = ()
+    """Positions among the model's categories, in ascending order."""
+
+    @cached_property
+    def by_item(self) -> Answers:
+        """The known ratings and the answers as one, in order of item. An answer wins."""
+        return dict(sorted({**self.known, **self.answers}.items()))
+
+    def with_answers(self, answers: Answers) -> "Evidence":
+        return Evidence({**self.answers, **answers}, self.known, self.favourites, self.categories)
+
 
 _WORDS = {kind.name.lower(): Answer(kind) for kind in Kind}
 

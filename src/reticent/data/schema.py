@@ -1,0 +1,16 @@
+"""The shape of a data set, without anybody's data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reticent.data.scale import Scale
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model's arrays are indexed by."""
+
+    n_items: int
+    scale: Scale
+    attributes: Mapping[str, tuple[str, ...]]
+    """Each attribute's classes, or none if it is a number."""

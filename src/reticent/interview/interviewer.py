@@ -1,0 +1,78 @@
+"""What every interview method provides. It works on item rows: `Session` adds ids and checks."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from pydantic import BaseModel
+
+from reticent.arrays import Array, Floats, Ints, Mask
+from reticent.data.cohort import Cohort
+from reticent.data.schema import Schema
+from reticent.interview.evidence import Answer, Evidence
+from reticent.interview.settings import Settings
+from reticent.interview.transcripts import NO_ITEM, Transcripts
+
+
+class Belief(Protocol):
+    """What a method makes of one person's evidence."""
+
+    def ratings(self, items: Ints) -> Floats:
+        """Predicted ratings. Row -1 is an unknown item, and gets the user's expected mean."""
+
+    def scores(self) -> Floats:
+        """Per item, the chance that the user likes it. Recommendations are ranked by this.
+
+        It is -inf for an item that too few users have rated to tell.
+        """
+
+    def exposure(self, attribute: str) -> Floats:
+        """The probability of each class, or a number's mean and standard deviation."""
+
+    def vector(self) -> Floats:
+        """The expected vector in the team's own recommender. Empty if training had none."""
+
+    def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
+        """How likely each answer to an open question is."""
+
+
+class Interviewer(Protocol):
+    """A trained method. Subclass it, to inherit `next_screens`."""
+
+    schema: Schema
+    settings: Settings
+    config: Any
+    """The method's own constants: an instance of its module's `Config`."""
+
+    def believe(self, evidence: Evidence) -> Belief: ...
+
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        """The open questions: unanswered, available, and none once the interview is over."""
+
+    def arrays(self) -> dict[str, Array]:
+        """Everything that the model file must keep, beside the three attributes above."""
+
+    def next_screens(self, transcripts: Transcripts, available: Mask | None) -> Ints:
+        """`screen` for many users, padded with NO_ITEM. Override it only to be faster."""
+        screens = np.full((len(transcripts), self.settings.per_screen), NO_ITEM)
+        for user, screen in enumerate(screens):
+            questions = self.screen(transcripts.evidence(user), available)
+            screen[: len(questions)] = questions
+        return screens
+
+
+class Implementation(Protocol):
+    """The names that a method's module defines.
+
+    To support `protect`, it also defines `PenalizedTrainer`, which `budget.py` describes.
+    """
+
+    Config: type[BaseModel]
+    """The method's constants, each with a default. A model file stores them all."""
+
+    def fit(self, cohort: Cohort, settings: Settings, config: Any) -> Interviewer: ...
+
+    def load(
+        self, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: Any
+    ) -> Interviewer:
+        """The inverse of `arrays`. Raises KeyError or ValueError if they don't fit together."""

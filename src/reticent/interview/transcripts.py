@@ -1,0 +1,87 @@
+"""What many users were asked and what they answered, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.scale import MOST_LEVELS, Scale
+from reticent.interview.evidence import Answer, Evidence, Kind
+
+NO_ITEM = -1
+# On a continuous scale no two users would give the same rating, so attackers see this many grades.
+STAR_GRADES = 11
+
+
+@dataclass(frozen=True, eq=False)
+class Transcripts:
+    """Each array is users × answers. Where a user was asked less, the item is NO_ITEM."""
+
+    items: Ints
+    kinds: Ints
+    ratings: Floats
+    """NaN unless the answer was a rating."""
+    screens: Ints
+    """The screen that each answer was given on, from 1."""
+
+    @classmethod
+    def empty(cls, users: int) -> Self:
+        nothing = np.empty((users, 0), np.int64)
+        return cls(nothing, nothing, np.empty((users, 0)), nothing)
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """The users of all the parts."""
+        width = max(part.items.shape[1] for part in parts)
+
+        def stack(name: str, fill: float) -> Ints:
+            tables = (getattr(part, name) for part in parts)
+            padded = (
+                np.pad(t, [(0, 0), (0, width - t.shape[1])], constant_values=fill) for t in tables
+            )
+            return np.concatenate(list(padded))
+
+        ratings = stack("ratings", np.nan).astype(float)
+        return cls(stack("items", NO_ITEM), stack("kinds", 0), ratings, stack("screens", 0))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def take(self, users: Ints | slice) -> "Transcripts":
+        return Transcripts(*(table[users] for table in vars(self).values()))
+
+    def extended(self, later: "Transcripts") -> "Transcripts":
+        """With the same users' later answers."""
+        return Transcripts(
+            *map(np.hstack, zip(vars(self).values(), vars(later).values(), strict=True))
+        )
+
+    def answers(self, user: int, screen: int | None = None) -> dict[int, Answer]:
+        """One user's answers, on all screens or on one."""
+        rows = (table[user].tolist() for table in vars(self).values())
+        return {
+            item: Answer(Kind(kind), None if np.isnan(rating) else rating)
+            for item, kind, rating, given_on in zip(*rows, strict=True)
+            if item != NO_ITEM and screen in (None, given_on)
+        }
+
+    def evidence(self, user: int) -> Evidence:
+        return Evidence(self.answers(user))
+
+    def features(self, scale: Scale, screens: float = np.inf) -> Sparse:
+        """What an eavesdropper sees of the first screens: users × (item, answer), as 0 or 1."""
+        if scale.levels:
+            grades = np.searchsorted(scale.levels, self.ratings)
+        else:
+            grades = np.round(
+                (STAR_GRADES - 1) * (self.ratings - scale.low) / (scale.high - scale.low)
+            )
+        replies = np.where(np.isnan(self.ratings), self.kinds, len(Kind) + grades).astype(np.int64)
+        asked = (self.items != NO_ITEM) & (self.screens <= screens)
+        pairs = self.items * (len(Kind) + MOST_LEVELS + 1) + replies
+        used, columns = np.unique(pairs[asked], return_inverse=True)
+        cells = np.nonzero(asked)[0].astype(np.int32), columns.astype(np.int32)
+        return sp.csr_array((np.ones(len(columns), np.float32), cells), (len(self), len(used)))
