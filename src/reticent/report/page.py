@@ -1,11 +1,27 @@
 """Self-contained HTML pages. Whatever a template prints is escaped, unless it is a plot."""
 
+import re
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from reticent.files import PathLike, whole_file
 from reticent.measures.estimate import Estimate
+
+
+def _label_cells(rows: Markup, header: Sequence[object]) -> Markup:
+    """Give each cell its column's name, which a narrow screen shows in place of the header."""
+
+    def label_row(row: re.Match[str]) -> str:
+        names = iter(header)
+        return re.sub(
+            r"<t[dh]\b", lambda cell: f'{cell[0]} data-label="{escape(next(names))}"', row[0]
+        )
+
+    return Markup(re.sub(r"(?s)<tr\b.*?</tr>", label_row, rows))
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("reticent.report"),
@@ -15,6 +31,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["number"] = lambda value, spec=",": format(value, spec)
+_TEMPLATES.filters["label_cells"] = _label_cells
 _TEMPLATES.tests["estimate"] = lambda value: isinstance(value, Estimate)
 
 

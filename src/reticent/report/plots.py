@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 
 from reticent.measures.estimate import Estimate
 
-INK, MUTED, RULE = "#1c2430", "#56606e", "#dfe3e8"
+PAPER, INK, MUTED, RULE = "#ffffff", "#1c2430", "#56606e", "#dfe3e8"
 # Okabe and Ito's palette without its yellow, then three of Tol's.
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
@@ -25,6 +25,10 @@ COLOURS = (
 )
 MARKERS = "os^Dv<>PXh"
 LEGEND_ROW = 0.2  # inches
+# The page's style sheet defines these, so that plots follow its dark theme.
+_CSS_VARIABLES = {PAPER: "paper", INK: "ink", MUTED: "muted", RULE: "rule"} | {
+    colour: f"series-{index}" for index, colour in enumerate(COLOURS)
+}
 
 _THEME: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
@@ -35,7 +39,9 @@ _THEME: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.formatter.useoffset": False,
-    "font.size": 9,
+    "axes.facecolor": "none",
+    "figure.facecolor": "none",
+    "font.size": 10,
     "grid.color": RULE,
     "grid.linewidth": 0.6,
     "legend.frameon": False,
@@ -76,6 +82,7 @@ def to_svg(axes: Axes, description: str) -> Markup:
         axes.figure.figure.savefig(text, format="svg", metadata=unstamped)
     # Group ids would collide between the plots of a page.
     drawing = re.sub('<g id="[^"]*"', "<g", text.getvalue().partition("<svg")[2])
+    drawing = re.sub(r"<[^>]*>", _follow_theme, drawing)
     return Markup('<svg role="img" aria-label="{}"').format(description) + Markup(drawing)
 
 
@@ -106,10 +113,17 @@ def add_legend(axes: Axes) -> None:
     lines, labels = axes.get_legend_handles_labels()
     if len(lines) > 1:
         labels = [_shortened(label) for label in labels]
-        columns = max(1, min(4, 62 // (max(map(len, labels)) + 6)))
+        columns = max(1, min(4, 56 // (max(map(len, labels)) + 6)))
         figure = axes.figure.figure
         figure.set_figheight(figure.get_figheight() + LEGEND_ROW * -(-len(lines) // columns))
         figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+
+
+def _follow_theme(tag: re.Match[str]) -> str:
+    markup = tag[0]
+    for colour, name in _CSS_VARIABLES.items():
+        markup = markup.replace(f": {colour}", f": var(--{name})")
+    return markup
 
 
 def _shortened(label: str) -> str:
