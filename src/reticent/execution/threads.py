@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -57,11 +57,46 @@ def blocks(count: int, size: int) -> list[slice]:
 
 @contextmanager
 def repeatable() -> Iterator[None]:
-    """Hold BLAS and OpenMP to one thread, since their rounding depends on how many they use."""
+    """Hold BLAS and OpenMP to one thread, since their rounding depends on how many they use.
+
+    Apple's Accelerate is beyond threadpoolctl's reach, and is left as it is.
+    """
     import scipy.linalg  # noqa: F401  (a library is only limited once it is loaded)
 
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    pools = _thread_pools(len(sys.modules))
+    # Some libraries have a limit per process, and others one per thread.
+    with _PROCESS_LIMIT.held(pools), pools.limit(limits=1):
         yield
+
+
+class _SharedLimit:
+    """One thread for the process's BLAS, from the first of any overlapping jobs to the last.
+
+    threadpoolctl lets only the thread that set this limit lift it, and the job that came first may
+    be long gone. So a thread of its own does both.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._undo = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self, pools: Any) -> Iterator[None]:
+        with self._lock:
+            if not self._jobs:
+                owner = self._undo.enter_context(ThreadPoolExecutor(1, "reticent-blas"))
+                limit = owner.submit(pools.select(user_api="blas").limit, limits=1).result()
+                self._undo.callback(owner.submit, limit.restore_original_limits)
+            self._jobs += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._jobs -= 1
+                if not self._jobs:
+                    self._undo.close()
+
+
+_PROCESS_LIMIT = _SharedLimit()
 
 
 @lru_cache(maxsize=1)
