@@ -80,7 +80,7 @@ def test_figure_8_risk_peaks_at_8_and_three_clubs_part_at_9():
     assert max(rows, key=lambda row: row.risk).width == 8
     assert (rows[7].giant, rows[8].giant) == (603, 200)
     assert rows[8].components == 3 + 1  # the straddlers are left with each other
-    assert graph.splits() == [8]
+    assert graph.splits() == [experiments.CLUBS_SPLIT] == [8]
 
 
 def test_a_rating_that_is_left_out_does_not_predict_itself():
@@ -106,10 +106,20 @@ def test_the_page_has_every_figure_and_keeps_titles_as_text(cli, tmp_path):
     vars(data)["titles"] = [f"<script>{item}$x$" for item in data.items]
     run = cli("hammocks", *write_csv(data, tmp_path), "-o", tmp_path / "page.html", "--json")
     page = (tmp_path / "page.html").read_text()
-    assert all(f"Figure {number}." in page for number in range(4, 9))
+    assert all(f"Figure {number}." in page for number in (4, 5, 6, "7a", "7d", 8))
+    assert "Dashed lines mark the last width before each split" in page
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert run.json["splits"][0] == 1
+
+
+def test_the_page_claims_no_split_where_there_is_none(cli, tmp_path):
+    stars, domains = two_shops(0)
+    files = write_csv(from_grid(stars[:60, :40], domains[:40]), tmp_path)
+    assert cli("hammocks", *files, "-o", tmp_path / "page.html", "--json").json["splits"] == []
+    page = (tmp_path / "page.html").read_text()
+    assert "This data has no split" in page
+    assert "Dashed lines mark" not in page
 
 
 @pytest.mark.parametrize("widths", ["0", "-3", "2,x", "", "1.5", "1-5000", "9" * 30])

@@ -20,6 +20,8 @@ WIDTH_GROUPS = 8
 MIN_TRIALS = 5
 NEWCOMER_RATINGS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100)
 POPULARITY_QUANTILES = (0.0, 0.3, 0.7, 1.0)
+CLUBS_SPLIT = 8
+"""The last width at which `three_clubs` hold together, here and in the paper."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ def three_clubs() -> Ratings:
 
     The b-th of a club's 200 people rates the first ⌈75 b^−e⌉ of its 75 items, where e leaves the
     last with 15. The straddlers rate the first 8, 7 and 6 items of every club.
+    The paper also says that nobody rates more than 15, which its own formula contradicts.
     """
     counts = np.ceil(75 * np.arange(1, 201) ** (-np.log(5) / np.log(200)) - 1e-9)
     members = np.kron(np.eye(3), np.arange(75) < counts[:, None])

@@ -86,10 +86,25 @@ def to_svg(axes: Axes, description: str) -> Markup:
     return Markup('<svg role="img" aria-label="{}"').format(description) + Markup(drawing)
 
 
-def line_plot(series: Sequence[Series], description: str, *, x_label: str, y_label: str) -> Markup:
-    with canvas() as axes:
+def line_plot(
+    series: Sequence[Series],
+    description: str,
+    *,
+    x_label: str,
+    y_label: str,
+    y_max: float | None = None,
+    marks: tuple[str, Sequence[float]] = ("", ()),
+) -> Markup:
+    """The y axis covers at least 0 to `y_max`. `marks` are named vertical lines."""
+    with canvas(height=2.8) as axes:
         for index, line in enumerate(series):
             draw_series(axes, line, index)
+        if y_max:
+            axes.update_datalim([(0, 0), (0, y_max)], updatex=False)
+            axes.autoscale_view()
+        if marks[1]:
+            transform = axes.get_xaxis_transform()
+            axes.vlines(marks[1], 0, 1, MUTED, "dashed", label=marks[0], transform=transform, lw=1)
         if all(float(x).is_integer() for line in series for x in line.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.set(xlabel=x_label, ylabel=y_label)
