@@ -14,10 +14,10 @@ import reticent
 from reticent.execution.threads import thread_count
 
 
-def real_data(name):
+def real_data(name, **options):
     if "RETICENT_DATA" not in os.environ:
         sys.exit("Set RETICENT_DATA to a folder of benchmark data.")
-    return reticent.read(Path(os.environ["RETICENT_DATA"]) / name)
+    return reticent.read(Path(os.environ["RETICENT_DATA"]) / name, **options)
 
 
 def best_seconds(job, repeats=3):

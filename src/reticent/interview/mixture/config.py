@@ -118,6 +118,8 @@ class MixtureConfig(BaseModel):
     """An item's mean like and dislike are blended with this many average ones. Ablation."""
     link_smoothing: Positive = 20.0
     """A candidate's raters are blended with this many average users. Ablation."""
+    boost_exponent: Weight = 1.5
+    """How far sparse data favours the questions whose yes changes the top ten. Ablation."""
     rating_goal: Weight = 2.64
     """What predicted ratings count for among the goals, where the ranking counts 1. Ablation."""
     stars_goal: Weight = 2.31
@@ -185,6 +187,7 @@ FORMAT_1 = MixtureConfig(
     min_seen_noise=0.3,
     thumb_smoothing=10.0,
     link_smoothing=20.0,
+    boost_exponent=1.5,
     rating_goal=2.64,
     stars_goal=2.31,
     protected_goal_share=0.65,

@@ -47,7 +47,7 @@ def with_links(
     by_variance = QuestionSelector(likelihood, stars).gains(prior)[0]
     by_ranking = raters * _ranking_gains(given_seen, rates)
     ratios = (by_ranking + by_ranking.max() / 50 + TINY) / (by_variance + TINY)
-    return replace(p, boosts=(ratios / np.median(ratios)) ** _sparseness(p))
+    return replace(p, boosts=(ratios / np.median(ratios)) ** _sparseness(p, config))
 
 
 def _states_if_seen(p: Parameters, likelihood: Likelihood) -> Floats:
@@ -68,7 +68,7 @@ def _ranking_gains(given_seen: Floats, rates: Floats) -> Floats:
     return np.asarray(np.maximum((best - popular) @ DISCOUNTS[: best.shape[1]], 0))
 
 
-def _sparseness(p: Parameters) -> float:
+def _sparseness(p: Parameters, config: MixtureConfig) -> float:
     """1 if the ten most rated candidates get about one yes in all, falling to 0 near four."""
     yeses = np.sort(p.seen_rates[p.candidates])[-10:].sum()
-    return float(np.clip(1.5 - yeses / 2.5, 0, 1))
+    return float(np.clip(config.boost_exponent - yeses / 2.5, 0, 1))
