@@ -35,16 +35,12 @@ PARTS = {
     "links": {"n_links": 0},
     "boosts for sparse data": {"boost_exponent": 0},
     "raising widely seen items": {"n_widely_seen": 0, "max_seen": 0},
-    "ratings × activity": {"n_interactions": 0},
     "EM on rating factors": {"em_iterations": 0},
-    "growing emphasis on ratings": {"rating_emphasis": 1, "rating_emphasis_step": 0},
     "goals within prototypes": {"within_goal": 0},
     "damping long histories": {"length_damping": 0},
-    "damping popular items": {"popularity_damping": 0},
     "activity in k-means": {"cluster_activity_weight": 0},
     "ratings in k-means": {"cluster_rating_weight": 0},
     "smoothing prototypes": {"prototype_smoothing": 0},
-    "a floor under prototypes": {"prototype_floor": 0},
     "smoothing centres": {"centre_smoothing": 0},
     "shifts of item means": {"shift_penalty": 1e12},
 }
@@ -79,7 +75,10 @@ class Trial:
         model, scale = mixture.fit(self.cohort, self.settings, config), self.cohort.scale
         transcripts, shares = simulate(model, self.given), []
         for user in range(len(transcripts)):
-            belief, span = model.believe(Evidence(transcripts.answers(user))), self.hidden.span(user)
+            belief, span = (
+                model.believe(Evidence(transcripts.answers(user))),
+                self.hidden.span(user),
+            )
             predicted = belief.ratings(self.hidden.items[span]).clip(scale.low, scale.high)
             error = np.square(predicted - self.hidden.values[span]).sum()
             shares.append([self.ndcg(user, belief.scores()), error])

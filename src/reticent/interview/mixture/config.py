@@ -36,12 +36,12 @@ class MixtureConfig(BaseModel):
     # Choosing a question
     min_weight: Annotated[float, Field(ge=0, lt=1)] = 0.1
     """Prototypes under this share of an even weight are left out, for speed. Ablation."""
-    rating_emphasis: Weight = 0.2
-    """What the gain from a rating counts for at first, beside that from seeing. Ablation."""
-    rating_emphasis_step: Weight = 0.35
-    """How much that grows with each answer. Ablation."""
+    rating_emphasis: Weight = 1.0
+    """What the gain from a rating counts for beside that from seeing. Neither is favoured."""
+    rating_emphasis_step: Weight = 0.0
+    """How much that grows with each answer. Only format 1 has it: the ablation found no use."""
     max_rating_emphasis: Weight = 2.0
-    """Where it stops growing. Ablation."""
+    """Where it stops growing, in format 1."""
     tie_resolution: Positive = 1e9
     """Gains are rounded to one part in this many, well above the rounding errors of float64."""
 
@@ -62,8 +62,6 @@ class MixtureConfig(BaseModel):
     """Singular vectors of who has seen what. Ablation."""
     n_rating_factors: Size = 8
     """The first is the user's bias. Ablation."""
-    n_interactions: Count = 3
-    """Rating factors that also enter the state times activity, as likes are both. Ablation."""
     max_prototypes: Size = 320
     """Fewer if the users don't fill that many groups. Ablation."""
     n_goals: Size = 12
@@ -90,8 +88,6 @@ class MixtureConfig(BaseModel):
     # Training: states and prototypes
     length_damping: Share = 0.35
     """Histories are divided by this power of their length, or long ones would rule. Ablation."""
-    popularity_damping: Share = 0.1
-    """The same for items and their number of raters. Ablation."""
     n_cluster_tastes: Count = 24
     """The tastes that k-means looks at. Ablation."""
     cluster_activity_weight: Weight = 0.4
@@ -108,8 +104,6 @@ class MixtureConfig(BaseModel):
     """The ridge on an item's loadings on the state, in users. Ablation."""
     prototype_smoothing: Weight = 20.0
     """A prototype's answers are blended with this many users of its state's kind. Ablation."""
-    prototype_floor: Share = 0.02
-    """No prototype's chance of an answer falls below this share of everyone's. Ablation."""
     centre_smoothing: Share = 0.3
     """How far a prototype's rating factors move towards what its taste predicts. Ablation."""
     min_seen_noise: OpenShare = 0.3
@@ -162,7 +156,6 @@ FORMAT_1 = MixtureConfig(
     n_candidates=200,
     n_tastes=36,
     n_rating_factors=8,
-    n_interactions=3,
     max_prototypes=320,
     n_goals=12,
     n_goal_items=600,
@@ -174,7 +167,6 @@ FORMAT_1 = MixtureConfig(
     bias_penalty=150.0,
     factor_penalty=25.0,
     length_damping=0.35,
-    popularity_damping=0.1,
     n_cluster_tastes=24,
     cluster_activity_weight=0.4,
     cluster_rating_weight=0.35,
@@ -182,7 +174,6 @@ FORMAT_1 = MixtureConfig(
     kmeans_users=40_000,
     loading_penalty=10.0,
     prototype_smoothing=20.0,
-    prototype_floor=0.02,
     centre_smoothing=0.3,
     min_seen_noise=0.3,
     thumb_smoothing=10.0,

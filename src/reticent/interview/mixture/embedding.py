@@ -38,13 +38,12 @@ def embed(
     config: MixtureConfig,
     seed: int,
 ) -> Embedding:
-    item_weights = (raters**-config.popularity_damping).astype(np.float32)
-    damped = partial(_damped, item_weights=item_weights, length_damping=config.length_damping)
+    damped = partial(_damped, length_damping=config.length_damping)
     directions = truncated_svd(matrices, damped, (len(raters), config.n_tastes), 3, seed)
     size = factors.loadings.shape[1]
     effects = factors.loadings.T @ (factors.loadings * raters[:, None]) / max(raters.sum(), 1)
     metric = np.linalg.cholesky(effects + 1e-9 * np.eye(size))
-    raw = matrices.map(_describe, item_weights[:, None] * directions, factors, metric, config)
+    raw = matrices.map(_describe, directions, factors, metric, config)
 
     weight, states, features = raw.sum(_moments)
     (state_mean, state_variance), (feature_mean, feature_variance) = (
@@ -64,11 +63,9 @@ def embed(
     )
 
 
-def _damped(matrices: RatingMatrices, item_weights: Floats, length_damping: float) -> Sparse:
+def _damped(matrices: RatingMatrices, length_damping: float) -> Sparse:
     seen = matrices.seen.copy()
-    seen.data = item_weights[seen.indices] * np.repeat(
-        matrices.lengths**-length_damping, np.diff(seen.indptr)
-    )
+    seen.data = np.repeat(matrices.lengths**-length_damping, np.diff(seen.indptr))
     return seen
 
 
@@ -86,7 +83,7 @@ def _describe(
     features = ratings @ metric, np.log(lengths), tastes[:, : config.n_cluster_tastes]
     return UserStates(
         matrices,
-        np.hstack([ratings, activity * ratings[:, : config.n_interactions], activity, tastes]),
+        np.hstack([ratings, activity, tastes]),
         np.hstack(features, dtype=np.float32),
         np.tensordot(matrices.weights, covariances, 1),
     )

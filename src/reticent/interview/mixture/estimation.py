@@ -109,7 +109,7 @@ def _centres(sums: SufficientStatistics, size: int, config: MixtureConfig) -> tu
     """The prototypes' states, and the covariance of users' states around them."""
     gram, weights = sums.gram, sums.group_weights
     centres = sums.group_states / weights[:, None]
-    taste = slice(size + min(size, config.n_interactions), None)
+    taste = slice(size, None)
     ridge = np.eye(len(gram))[taste, taste]
     predicted = centres[:, taste] @ np.linalg.solve(gram[taste, taste] + ridge, gram[taste, :size])
     centres[:, :size] += config.centre_smoothing * (predicted - centres[:, :size])
@@ -123,11 +123,7 @@ def _chances(sums: SufficientStatistics, predicted: Floats, config: MixtureConfi
     seen, liked = sums.group_answers
     totals, weights = np.array([seen - liked, liked]), sums.group_weights
     own = (sums.group_counts / (sums.group_counts + config.prototype_smoothing))[:, None]
-    blended = own * totals / weights[:, None] + (1 - own) * predicted.clip(0, 1)
-    everyone = totals.sum(axis=1, keepdims=True) / weights.sum()
-    return np.asarray(
-        ((1 - config.prototype_floor) * blended + config.prototype_floor * everyone).clip(0, 1)
-    )
+    return np.asarray(own * totals / weights[:, None] + (1 - own) * predicted.clip(0, 1))
 
 
 def _thumbs(sums: Floats, smoothing: float) -> Floats:
