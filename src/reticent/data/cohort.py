@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.attribute import Attribute
@@ -63,6 +64,8 @@ class Cohort:
     askable: Mask
     """Per item: whether it may be a question."""
     vector_size: int = 0
+    item_vectors: Floats | None = None
+    """The team's own description of each item, with a row of NaN where there is none."""
 
     @staticmethod
     def of(data: Dataset, attributes: Sequence[Attribute] = ()) -> "Cohort":
@@ -144,7 +147,7 @@ class ShardedDataset:
         classes = {attribute.name: attribute.classes for attribute in attributes}
         return Cohort(
             self.shards.paired(details).map(_assembled),
-            Schema(len(data.items), data.scale, classes),
+            Schema(len(data.items), data.scale, classes, sp.csr_array((len(data.items), 0))),
             np.ones(len(data.items), bool),
             vectors.shape[1],
         )

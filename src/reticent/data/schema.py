@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from reticent.arrays import Sparse
 from reticent.data.scale import Scale
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schema:
     """What a model's arrays are indexed by."""
 
@@ -14,3 +15,5 @@ class Schema:
     scale: Scale
     attributes: Mapping[str, tuple[str, ...]]
     """Each attribute's classes, or none if it is a number."""
+    categories: Sparse
+    """Items × categories, 1 where the item is in the category."""

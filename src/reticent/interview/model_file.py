@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
+import scipy.sparse as sp
 from pydantic import BaseModel, ConfigDict, model_validator
 from safetensors import SafetensorError, safe_open
 
@@ -132,7 +133,9 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
 def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
     items = _Items.model_validate_json(arrays["items"].tobytes())
-    schema = Schema(len(items.ids), header.scale, header.attributes)
+    schema = Schema(
+        len(items.ids), header.scale, header.attributes, sp.csr_array((len(items.ids), 0))
+    )
     method = METHODS[header.settings.method].implementation
     # A default would make the file's behaviour depend on the version that reads it.
     if header.config.keys() != method.Config.model_fields.keys():

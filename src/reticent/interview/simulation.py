@@ -14,6 +14,7 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.interview.evidence import Kind, as_reply
 from reticent.interview.interviewer import Interviewer
+from reticent.interview.opening import Openings
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 
 
@@ -45,6 +46,7 @@ def simulate(
     ratings: Ratings,
     available: Mask | None = None,
     scale: Scale | None = None,
+    openings: Openings | None = None,
 ) -> Transcripts:
     """Put each user through a whole interview. Give the `scale` if it is not the model's."""
 
@@ -54,16 +56,24 @@ def simulate(
     settings, own = interviewer.settings, interviewer.schema.scale
     # A rating is read by the model's threshold, and a thumb is given by the user's own.
     scale = own if scale is None or settings.stars else scale
-    *_, last = rounds(policy, ratings, scale, settings.stars, settings.length)
+    *_, last = rounds(policy, ratings, scale, settings.stars, settings.length, openings)
     return last.transcripts.take(last.groups)
 
 
 def rounds(
-    policy: Policy, ratings: Ratings, scale: Scale, stars: bool, screens: int
+    policy: Policy,
+    ratings: Ratings,
+    scale: Scale,
+    stars: bool,
+    screens: int,
+    openings: Openings | None = None,
 ) -> Iterator[Round]:
     """The round before any answer, and one after each screen until nobody is asked any more."""
-    look_up, everyone = _look_up(ratings), np.zeros(ratings.n_users, np.int64)
-    now = Round(0, Transcripts.empty(min(ratings.n_users, 1)), everyone, everyone[:1])
+    look_up, openings = _look_up(ratings), openings or Openings.empty(ratings.n_users)
+    paths = np.hstack([np.zeros((ratings.n_users, 1), np.int64), *openings])
+    _, firsts, groups = np.unique(paths, axis=0, return_index=True, return_inverse=True)
+    opened = Transcripts.opened(openings.take(firsts))
+    now = Round(0, opened, groups.reshape(-1), np.arange(len(firsts)))
     yield now
     for screen in range(1, screens + 1):
         items = policy(now)[now.groups]
@@ -72,7 +82,9 @@ def rounds(
         given = look_up(items)
         kinds = np.where(np.isnan(given), Kind.UNKNOWN, Kind.DISLIKE + scale.liked(given))
         given = given.astype(float).clip(scale.low, scale.high) if stars else given * np.nan
-        latest = Transcripts(items, kinds, given, np.full_like(items, screen))
+        latest = Transcripts(
+            items, kinds, given, np.full_like(items, screen), *Openings.empty(len(items))
+        )
         paths = np.c_[now.groups, kinds, np.nan_to_num(given)]
         _, firsts, groups = np.unique(paths, axis=0, return_index=True, return_inverse=True)
         parents = now.groups[firsts]

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.scale import MOST_LEVELS, Scale
 from reticent.interview.evidence import Answer, Evidence, Kind
+from reticent.interview.opening import Openings
 
 NO_ITEM = -1
 # On a continuous scale no two users would give the same rating, so attackers see this many grades.
@@ -26,11 +27,15 @@ class Transcripts:
     """NaN unless the answer was a rating."""
     screens: Ints
     """The screen that each answer was given on, from 1."""
+    favourites: Ints
+    categories: Ints
+    """These two are as in `Openings`."""
 
     @classmethod
-    def empty(cls, users: int) -> Self:
-        nothing = np.empty((users, 0), np.int64)
-        return cls(nothing, nothing, np.empty((users, 0)), nothing)
+    def opened(cls, openings: Openings) -> Self:
+        """Before any answer."""
+        nothing = np.empty((len(openings.favourites), 0), np.int64)
+        return cls(nothing, nothing, nothing.astype(float), nothing, *openings)
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
@@ -45,7 +50,14 @@ class Transcripts:
             return np.concatenate(list(padded))
 
         ratings = stack("ratings", np.nan).astype(float)
-        return cls(stack("items", NO_ITEM), stack("kinds", 0), ratings, stack("screens", 0))
+        opening = stack("favourites", -1), stack("categories", -1)
+        return cls(
+            stack("items", NO_ITEM), stack("kinds", 0), ratings, stack("screens", 0), *opening
+        )
+
+    @property
+    def openings(self) -> Openings:
+        return Openings(self.favourites, self.categories)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -61,7 +73,7 @@ class Transcripts:
 
     def answers(self, user: int, screen: int | None = None) -> dict[int, Answer]:
         """One user's answers, on all screens or on one."""
-        rows = (table[user].tolist() for table in vars(self).values())
+        rows = (t[user].tolist() for t in (self.items, self.kinds, self.ratings, self.screens))
         return {
             item: Answer(Kind(kind), None if np.isnan(rating) else rating)
             for item, kind, rating, given_on in zip(*rows, strict=True)
@@ -69,7 +81,10 @@ class Transcripts:
         }
 
     def evidence(self, user: int) -> Evidence:
-        return Evidence(self.answers(user))
+        favourites, categories = (
+            tuple(sorted(row[row >= 0].tolist())) for row in self.openings.take(user)
+        )
+        return Evidence(self.answers(user), {}, favourites, categories)
 
     def features(self, scale: Scale, screens: float = np.inf) -> Sparse:
         """What an eavesdropper sees of the first screens: users × (item, answer), as 0 or 1."""

@@ -1,7 +1,6 @@
 """Each training user's state, and the features that k-means groups them by."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.mixture.rating_factors import RatingFactors
-from reticent.interview.mixture.svd import truncated_svd
+from reticent.interview.svd import truncated_svd
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +37,8 @@ def embed(
     config: MixtureConfig,
     seed: int,
 ) -> Embedding:
-    damped = partial(_damped, length_damping=config.length_damping)
-    directions = truncated_svd(matrices, damped, (len(raters), config.n_tastes), 3, seed)
+    damped = matrices.map(_damped, config.length_damping)
+    directions = truncated_svd(damped, (len(raters), config.n_tastes), 3, seed)
     size = factors.loadings.shape[1]
     effects = factors.loadings.T @ (factors.loadings * raters[:, None]) / max(raters.sum(), 1)
     metric = np.linalg.cholesky(effects + 1e-9 * np.eye(size))
@@ -64,9 +63,7 @@ def embed(
 
 
 def _damped(matrices: RatingMatrices, length_damping: float) -> Sparse:
-    seen = matrices.seen.copy()
-    seen.data = np.repeat(matrices.lengths**-length_damping, np.diff(seen.indptr))
-    return seen
+    return matrices.scaled(matrices.seen, matrices.weights**0.5 * matrices.lengths**-length_damping)
 
 
 def _describe(

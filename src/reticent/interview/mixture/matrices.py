@@ -50,6 +50,11 @@ class RatingMatrices:
         """One more than each user's number of ratings."""
         return np.asarray(np.diff(self.seen.indptr) + 1, np.float32)
 
+    def scaled(self, matrix: Sparse, per_user: Floats) -> Sparse:
+        """One of the matrices, with each user's row multiplied by a number."""
+        entries = matrix.data * np.repeat(per_user.astype(np.float32), np.diff(matrix.indptr))
+        return sp.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+
     def recent(self, matrix: Sparse) -> Sparse:
         """One of the matrices, with each rating weighted by its age."""
         if self.recency is self.seen:

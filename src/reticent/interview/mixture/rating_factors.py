@@ -11,7 +11,7 @@ from reticent.arrays import Floats, Sparse
 from reticent.execution.shards import Shards
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.matrices import RatingMatrices
-from reticent.interview.mixture.svd import truncated_svd
+from reticent.interview.svd import truncated_svd
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,9 @@ def fit_rating_factors(
     offsets = np.zeros(n_items, np.float32)
     if implicit:
         return RatingFactors(offsets, np.zeros((n_items, 0), np.float32), config)
-    tastes = truncated_svd(matrices, _residuals, (n_items, config.n_rating_factors), 2, seed)[:, 1:]
+    tastes = truncated_svd(matrices.map(_residuals), (n_items, config.n_rating_factors), 2, seed)[
+        :, 1:
+    ]
     start = np.c_[np.full(n_items, config.bias_loading), 0.12 * np.sqrt(n_items) * tastes]
     factors = RatingFactors(offsets, start.astype(np.float32), config)
     penalties = np.full(2 + tastes.shape[1], config.factor_penalty)
@@ -56,7 +58,7 @@ def fit_rating_factors(
 
 
 def _residuals(matrices: RatingMatrices) -> Sparse:
-    return matrices.residuals
+    return matrices.scaled(matrices.residuals, matrices.weights**0.5)
 
 
 def _item_equations(matrices: RatingMatrices, factors: RatingFactors) -> tuple[Floats, Floats]:

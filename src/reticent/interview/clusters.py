@@ -1,0 +1,77 @@
+"""Groups of items that the same people like, to offer where the catalogue has no categories."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.cohort import Cohort, Shard
+from reticent.data.scale import Scale
+from reticent.interview.factors import by_column
+from reticent.interview.svd import truncated_svd
+
+MAX_CLUSTERS = 16
+MIN_CLUSTER_ITEMS = 12
+MAX_CLUSTERED_ITEMS = 5000
+TYPICAL_ITEMS = 3
+KMEANS_ROUNDS = 15
+
+
+class TasteClusters(NamedTuple):
+    members: Sparse
+    """Items × clusters. An item is in one cluster, or in none if it has few likes."""
+    typical: list[Ints]
+    """Per cluster, the rows of a few items that are both central to it and widely liked."""
+
+
+def taste_clusters(cohort: Cohort, min_group: int, seed: int) -> TasteClusters:
+    """Spherical k-means on the singular vectors of the likes. The most liked cluster is first."""
+    likes = cohort.shards.sum(_count_likes, cohort.scale)
+    items = np.flatnonzero(cohort.askable & (likes >= min_group))
+    items = items[np.argsort(-likes[items], kind="stable")[:MAX_CLUSTERED_ITEMS]]
+    count = min(MAX_CLUSTERS, len(items) // MIN_CLUSTER_ITEMS)
+    if count < 2:
+        return TasteClusters(sp.csr_array((cohort.n_items, 0), dtype=np.float32), [])
+    matrices = cohort.shards.map(_normalized_likes, cohort.scale, items, likes[items])
+    # The first singular vector of a normalised matrix is popularity alone.
+    points = _unit(truncated_svd(matrices, (len(items), count + 1), 3, seed)[:, 1:])
+    similarities = points @ _centres(points, likes[items], count).T
+    homes = similarities.argmax(axis=1)
+    kept = np.flatnonzero(np.bincount(homes) >= TYPICAL_ITEMS)
+    kept = kept[np.argsort(-np.bincount(homes, likes[items])[kept], kind="stable")]
+    inside = homes[:, None] == kept
+    fit = np.where(inside, similarities[:, kept] ** 4 * np.sqrt(likes[items, None]), -1)
+    rows, columns = np.nonzero(inside)
+    cells = np.ones(len(rows), np.float32), (items[rows], columns)
+    return TasteClusters(
+        sp.csr_array(cells, (cohort.n_items, len(kept))),
+        list(items[np.argsort(-fit.T, axis=1, kind="stable")[:, :TYPICAL_ITEMS]]),
+    )
+
+
+def _centres(points: Floats, weights: Ints, count: int) -> Floats:
+    """Starts from the weightiest point, then each time from a weighty one far from the others."""
+    centres = points[:1]
+    while len(centres) < count:
+        distances = 1 - (points @ centres.T).max(axis=1)
+        centres = np.vstack([centres, points[(distances**4 * weights).argmax()]])
+    for _ in range(KMEANS_ROUNDS):
+        homes = (points @ centres.T).argmax(axis=1)
+        centres = _unit((homes == np.arange(count)[:, None]) * np.sqrt(weights) @ points)
+    return centres
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
+
+
+def _count_likes(shard: Shard, scale: Scale) -> Ints:
+    return shard.ratings.keep(scale.liked(shard.ratings.values)).per_item()
+
+
+def _normalized_likes(shard: Shard, scale: Scale, items: Ints, likes: Ints) -> Sparse:
+    """Each like is divided by the root of its user's and its item's number of likes."""
+    liked = shard.ratings.keep(scale.liked(shard.ratings.values))
+    entries = (liked.per_user()[liked.users()] ** -0.5).astype(np.float32)
+    return sp.csr_array(by_column(liked, items, entries)[:, :-1] * likes.astype(np.float32) ** -0.5)
