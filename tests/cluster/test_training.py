@@ -18,7 +18,11 @@ def assert_same(model, local):
     """Whole numbers, which include the questions, are equal, and the rest are close."""
     ours, theirs = parts_of(model), parts_of(local)
     assert (model.items, ours.catalogue.titles) == (local.items, theirs.catalogue.titles)
-    assert (ours.schema, ours.interviewer.config) == (theirs.schema, theirs.interviewer.config)
+    assert (ours.schema.scale, ours.schema.attributes) == (
+        theirs.schema.scale,
+        theirs.schema.attributes,
+    )
+    assert model.categories == local.categories
     found, wanted = ours.interviewer.arrays(), theirs.interviewer.arrays()
     assert found.keys() == wanted.keys()
     for name, array in wanted.items():

@@ -165,7 +165,7 @@ def test_threads_do_not_change_a_model(model, planted, method, monkeypatch):
 
 def test_implicit_data_with_no_attributes(planted, method):
     data = replace(only_likes(planted), attributes={})
-    if method in ("treesingle", "weight"):
+    if METHODS[method].needs == "attributes" and method != "treemulti":  # that one does without
         with pytest.raises(ReticentError, match="--users"):
             reticent.train(data, method=method)
         return

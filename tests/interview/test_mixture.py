@@ -16,7 +16,7 @@ from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
 from reticent.execution.shards import LocalShards
 from reticent.interview.model import parts_of
-from reticent.interview.simulation import simulate
+from reticent.interview.simulation import final, model_rounds
 
 TASTE = str(p.TASTE_ITEM)
 FOR_FANS, FOR_OTHERS, RARE = (list(map(str, rows)) for rows in (p.FOR_FANS, p.FOR_OTHERS, p.RARE))
@@ -155,7 +155,8 @@ def test_simulated_users_get_real_questions_where_stars_steer_them(answers, avai
     offered |= np.arange(len(data.items)) % 40 == 0
     offered = offered if available else None
     ratings = data.ratings.take_users(np.arange(80))
-    simulated = simulate(parts.interviewer, ratings, offered)
+    catalogue = replace(parts.catalogue, available=offered)
+    simulated = final(model_rounds(replace(parts, catalogue=catalogue), ratings, 10))
     start = model.start(available=np.array(model.items)[offered] if available else None)
     for user in range(80):
         real = interview(SimpleNamespace(start=lambda: start), data, user, answers == "stars")

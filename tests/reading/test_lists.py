@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from reticent import ReticentError
-from reticent.data.reading import read_id_pairs, read_item_list, read_user_vectors
+from reticent.data.reading import read_id_pairs, read_item_list, read_vectors
 from reticent.data.vocabulary import Vocabulary
 
 USERS = Vocabulary(["1", "2", "3"])
@@ -56,7 +56,7 @@ def test_every_form_of_vectors(write):
         write("3 3 -4.5\n1 1 2\n", "bare.txt"),
         pd.DataFrame([[3, -4.5], [1, 2]], index=pd.Index([3, 1], name="user")),
     ):
-        vectors = read_user_vectors(source, USERS)
+        vectors = read_vectors(source, USERS)
         assert vectors.dtype == np.float32
         np.testing.assert_array_equal(vectors, [[1, 2], [np.nan, np.nan], [3, -4.5]])
 
@@ -75,4 +75,4 @@ def test_every_form_of_vectors(write):
 )
 def test_bad_vectors(source, cause):
     with pytest.raises(ReticentError, match=cause):
-        read_user_vectors(source, USERS)
+        read_vectors(source, USERS)

@@ -3,8 +3,9 @@
 from reticent.arrays import Sparse
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
+from reticent.data.variants import by_work
 from reticent.interview.model import Model, parts_of
-from reticent.interview.simulation import simulate
+from reticent.interview.simulation import final, model_rounds
 
 
 def transcript_features(model: Model, data: Dataset) -> Sparse:
@@ -14,5 +15,6 @@ def transcript_features(model: Model, data: Dataset) -> Sparse:
     known = data.ratings.keep(rows[data.ratings.items] >= 0)
     shape = known.n_users, parts.schema.n_items
     ratings = Ratings.from_triples(known.users(), rows[known.items], known.values, shape)
-    transcripts = simulate(parts.interviewer, ratings, parts.catalogue.available, data.scale)
+    ratings = by_work(ratings, parts.catalogue.works, parts.schema.n_items)
+    transcripts = final(model_rounds(parts, ratings, parts.settings.length, scale=data.scale))
     return transcripts.features(parts.schema.scale)

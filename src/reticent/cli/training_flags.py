@@ -38,6 +38,18 @@ Sensitive: TypeAlias = Annotated[
 Available: TypeAlias = Annotated[
     str | None, Option(metavar="FILE", help="The only items that may be asked or recommended.")
 ]
+CategoryColumn: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The items' categories. The default is genres, category or tags."),
+]
+VariantColumn: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="NAME", help="What the variants of one work share. The default is the title."),
+]
+StopEarly: TypeAlias = Annotated[
+    float | None,
+    Option(metavar="GAIN", help="End once a screen would improve the top ten by less: 0.01 is 1%."),
+]
 HalfLife: TypeAlias = Annotated[
     float | None, Option(metavar="DAYS", help="The age at which a rating counts half.")
 ]

@@ -1,12 +1,14 @@
 """The items that a model knows, and which of them it may offer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from reticent.arrays import Ints, Mask
-from reticent.data.dataset import Dataset
+from reticent.data.dataset import Dataset, Unrated
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 
@@ -14,14 +16,35 @@ _PICTURE_WORDS = ("image", "img", "picture", "poster", "cover", "thumbnail")
 _WEB_ADDRESS = ("https://", "http://")
 
 
+class Stock(NamedTuple):
+    """What a session may ask and recommend."""
+
+    items: Mask | None
+    """As the operator stated it. None is everything."""
+    works: Mask | None
+    """The rows that stand for a work with an available variant."""
+    substitutes: dict[int, int]
+    """The variant to show, where the row that stands for a work is not available itself."""
+
+
 @dataclass(frozen=True, eq=False)
 class Catalogue:
+    """The rated items, and then the others that the items file lists."""
+
     items: Vocabulary
     titles: Sequence[str]
     pictures: Sequence[str] = ()
     """A web address or "" per item, or nothing if no item has one."""
     available: Mask | None = None
     """The only items that may be asked or recommended, if the operator has said."""
+    works: Ints | None = None
+    """Per item, the row that stands for all variants of its work. Methods see those rows alone."""
+    categories: tuple[str, ...] = ()
+    """The names of the columns of `Schema.categories`."""
+    offered: tuple[int, ...] = ()
+    """The categories that the opening offers, best first."""
+    searchable: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The items that can be named as favourites, best known first."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
@@ -38,9 +61,44 @@ class Catalogue:
 
     def rows(self, items: Iterable[object]) -> Ints:
         """The row of each item, or -1 where it is unknown."""
-        if isinstance(items, str) or not isinstance(items, Iterable):
-            raise ReticentError(f"Give a list of item ids, such as [{items!r:.60}].")
-        return self.items.rows(map(str, items))
+        return self.items.rows(map(str, _a_list(items, "item ids")))
+
+    def known_rows(self, items: Iterable[object]) -> list[int]:
+        """The row of each item, all of which must be in the catalogue."""
+        return [self.row(item) for item in _a_list(items, "item ids")]
+
+    def work_rows(self, items: Iterable[object]) -> Ints:
+        """The row that stands for each item's work, or -1 where the item is unknown."""
+        rows = self.rows(items)
+        return rows if self.works is None else np.where(rows < 0, -1, self.works[rows])
+
+    def category_positions(self, names: Iterable[object]) -> list[int]:
+        """In any case."""
+        known, positions = self._category_positions, []
+        for name in _a_list(names, "categories"):
+            if (position := known.get(str(name).strip().casefold())) is None:
+                offered = listing((self.categories[at] for at in self.offered), len(self.offered))
+                raise ReticentError(f"There is no category {name!r:.60}. On offer are: {offered}.")
+            positions.append(position)
+        return positions
+
+    @cached_property
+    def _category_positions(self) -> dict[str, int]:
+        return {name.strip().casefold(): at for at, name in enumerate(self.categories)}
+
+    @cached_property
+    def stock(self) -> Stock:
+        return self.stock_of(self.available)
+
+    def stock_of(self, available: Mask | None) -> Stock:
+        if self.works is None:
+            return Stock(available, available, {})
+        rows = np.arange(len(self.items)) if available is None else np.flatnonzero(available)
+        works = np.zeros(len(self.items), bool)
+        works[self.works[rows]] = True
+        stand_ins = rows[~np.isin(self.works[rows], rows)][::-1]
+        substitutes = zip(self.works[stand_ins].tolist(), stand_ins.tolist(), strict=True)
+        return Stock(available, works, dict(substitutes))
 
     def marked(self, items: Iterable[object]) -> Mask:
         """Which items are in a list of available ones, which may also name newer items."""
@@ -53,6 +111,30 @@ class Catalogue:
         marked = np.zeros(len(self.items), bool)
         marked[rows[rows >= 0]] = True
         return marked
+
+
+def with_unrated(data: Dataset) -> Dataset:
+    """The same data, with the items that nobody rated as further, empty columns."""
+    unrated = data.unrated
+    items, blank = Vocabulary([*data.items, *unrated.ids]), [""] * len(unrated.ids)
+    return replace(
+        data,
+        items=items,
+        ratings=replace(data.ratings, n_items=len(items)),
+        titles=[*data.titles, *unrated.titles],
+        item_columns={
+            name: [*cells, *unrated.columns.get(name, blank)]
+            for name, cells in data.item_columns.items()
+        },
+        unrated=Unrated(),
+        listed=None if data.listed is None else np.r_[data.listed, np.ones(len(blank), bool)],
+    )
+
+
+def _a_list(given: object, what: str) -> Iterable[object]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise ReticentError(f"Give a list of {what}, such as [{given!r:.60}].")
+    return given
 
 
 def _pictures(data: Dataset) -> list[str]:

@@ -13,6 +13,7 @@ from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.variants import by_work
 from reticent.errors import ReticentError
 from reticent.execution.shards import LocalShards, Shards
 
@@ -87,6 +88,11 @@ class Cohort:
         """The users with these keys."""
         return replace(self, shards=self.shards.map(_selected, keys))
 
+    def over_works(self, works: Ints | None, n_items: int) -> "Cohort":
+        """With ratings over a whole catalogue, in which the variants of a work are merged."""
+        shards = self.shards.map(_by_work, works, n_items)
+        return replace(self, shards=shards, schema=replace(self.schema, n_items=n_items))
+
     def before(self, time: float) -> "Cohort":
         """Without the ratings made at this time or later."""
         return replace(self, shards=self.shards.map(_before, time))
@@ -136,6 +142,10 @@ class ShardedDataset:
         values = np.concatenate(self.shards.gather(_on_ratings, function, arguments))
         return values[np.argsort(np.concatenate(self.rows))]
 
+    def per_item(self) -> Ints:
+        counts: Ints = self.shards.sum(_on_ratings, Ratings.per_item, ())
+        return counts
+
     def cohort(self, attributes: Sequence[Attribute], vectors: Floats | None = None) -> Cohort:
         """Send each shard its users' labels and vectors."""
         data = self.data
@@ -169,6 +179,10 @@ def _count_users(shard: Shard) -> int:
 
 def _selected(shard: Shard, keys: Ints) -> Shard:
     return shard.take(np.flatnonzero(np.isin(shard.keys, keys)))
+
+
+def _by_work(shard: Shard, works: Ints | None, n_items: int) -> Shard:
+    return replace(shard, ratings=by_work(shard.ratings, works, n_items))
 
 
 def _before(shard: Shard, time: float) -> Shard:

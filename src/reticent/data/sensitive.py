@@ -1,6 +1,5 @@
 """Items that are nobody's business, and having rated one as an attribute."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,12 +7,12 @@ import numpy as np
 
 from reticent.arrays import Mask
 from reticent.data.attribute import Attribute
+from reticent.data.categories import column_named, listed_in
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.errors import ReticentError, listing
 
 SENSITIVE = "sensitive"
-_LIST_SEPARATOR = re.compile(r"\s*[|;,]\s*")
 
 
 def sensitive_items(data: Dataset, rules: Sequence[str]) -> Mask:
@@ -33,7 +32,7 @@ def with_sensitive_attribute(data: Dataset, rules: Sequence[str]) -> Dataset:
 
 def has_any(ratings: Ratings, marked: Mask) -> Mask:
     """Per user, whether they rated a marked item."""
-    return np.asarray(ratings.matrix() @ marked.astype(np.float32) > 0)
+    return np.asarray(ratings.matrix() @ marked[: ratings.n_items].astype(np.float32) > 0)
 
 
 def with_secret(data: Dataset, has_one: Mask, rules: Sequence[str]) -> Dataset:
@@ -50,16 +49,14 @@ def _matching(data: Dataset, rule: str) -> Mask:
     column, equals, value = (part.strip().casefold() for part in rule.partition("="))
     if not (equals and value):
         raise ReticentError(f"--sensitive takes COLUMN=VALUE, such as genre=Health, not {rule!r}.")
-    columns = {"item": data.items.ids, "title": data.titles}
-    columns |= {name.casefold(): cells for name, cells in data.item_columns.items()}
-    if column not in columns:
-        raise ReticentError(
-            f"The items have no column {column!r}. The columns are: {listing(columns, 30)}. "
-            "Give an items file with --items."
-        )
-    listed = {cell: _LIST_SEPARATOR.split(cell) for cell in set(columns[column])}
-    hits = {cell for cell, parts in listed.items() if value in map(str.casefold, [cell, *parts])}
+    cells = column_named(data, column, "--sensitive")
+    listed = {cell: listed_in(cell) for cell in set(cells)}
+    hits = {
+        cell
+        for cell, parts in listed.items()
+        if value in map(str.casefold, [cell, *parts, *listed_in(cell, "|;")])
+    }
     if not hits:
         values = sorted({part for parts in listed.values() for part in parts if part})
         raise ReticentError(f"No item has {rule}. That column holds: {listing(values, 30)}.")
-    return np.array([cell in hits for cell in columns[column]])
+    return np.array([cell in hits for cell in cells])

@@ -8,6 +8,7 @@ from functools import cached_property
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
+from reticent.arrays import Ints
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 
@@ -47,6 +48,18 @@ class Evidence:
         """The known ratings and the answers as one, in order of item. An answer wins."""
         return dict(sorted({**self.known, **self.answers}.items()))
 
+    def by_work(self, works: Ints | None) -> "Evidence":
+        """With each variant replaced by the row of its work. The kindest answer to a work wins."""
+        if works is None:
+            return self
+
+        def merged(answers: Answers) -> Answers:
+            ordered = sorted(answers.items(), key=lambda pair: _kindness(pair[1]))
+            return {works.item(row): answer for row, answer in ordered}
+
+        favourites = tuple(sorted({works.item(row) for row in self.favourites}))
+        return Evidence(merged(self.answers), merged(self.known), favourites, self.categories)
+
     def with_answers(self, answers: Answers) -> "Evidence":
         return Evidence({**self.answers, **answers}, self.known, self.favourites, self.categories)
 
@@ -70,6 +83,11 @@ def parse_reply(reply: object, scale: Scale) -> Answer:
 
 def as_reply(answer: Answer) -> Reply:
     return answer.kind.name.lower() if answer.rating is None else answer.rating
+
+
+def _kindness(answer: Answer) -> tuple[int, float]:
+    rank = -1 if answer.kind == Kind.SKIP else answer.kind
+    return rank, -math.inf if answer.rating is None else answer.rating
 
 
 def _as_number(reply: object) -> float:

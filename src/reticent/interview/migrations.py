@@ -1,35 +1,50 @@
-"""Bring the header of an older model file up to the newest format, a step at a time."""
+"""Bring an older model file up to the newest format, a step at a time."""
 
+import json
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from reticent.arrays import Array
 from reticent.interview.methods import METHODS
 
-Header = dict[str, Any]
+Contents: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 
 
-def migrated(header: Header, format: int) -> Header:
+def migrated(header: dict[str, Any], arrays: dict[str, Array], format: int) -> Contents:
     for start, step in _STEPS.items():
         if format <= start:
-            header = step(header)
-    return header
+            header, arrays = step(header, arrays)
+    return header, arrays
 
 
-def _from_format_1(header: Header) -> Header:
-    """It stored no config, and left the length of the interview to the defaults of its day."""
+def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents:
+    """It had no config and no opening, and left the length to the defaults of its day."""
     settings, scale = header["recipe"], header["scale"]
     config = import_module(f"{METHODS[settings['method']].module}.config").FORMAT_1
     tree = settings["method"] in ("treemulti", "fmf", "treemean", "treesingle")
     per_screen = settings["per_screen"] or (6 if scale["low"] == scale["high"] and not tree else 1)
     questions = settings["questions"] or (6 if tree else 10 if per_screen == 1 else 3)
+    # It doesn't say which items are sensitive, and its budget doesn't cover favourites.
+    listed = np.ones(len(json.loads(arrays["items"].tobytes())["ids"]), bool)
+    listed &= not (settings["protect"] or settings["sensitive"])
+    searchable = np.flatnonzero(listed & (arrays.get("available", listed) != 0))
+    opening: dict[str, Array] = {
+        "searchable": searchable,
+        "memberships": np.empty((0, 2), np.int32),
+    }
     return {
         "id": header["id"],
         "settings": settings | {"questions": questions, "per_screen": per_screen},
         "config": config.model_dump(),
         "scale": scale,
         "attributes": header["attributes"],
-    }
+        "categories": [],
+        "offered": [],
+        "max_unseen": None,
+    }, arrays | opening
 
 
-_STEPS: dict[int, Callable[[Header], Header]] = {1: _from_format_1}
+_STEPS: dict[int, Callable[..., Contents]] = {1: _from_format_1}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.evidence import Evidence, Reply
 from reticent.interview.model_file import read_model, write_model
@@ -41,10 +42,17 @@ class Model:
         return self._parts.catalogue.items.ids
 
     @property
+    def categories(self) -> tuple[str, ...]:
+        """The categories worth offering at the start, best first."""
+        catalogue = self._parts.catalogue
+        return tuple(catalogue.categories[at] for at in catalogue.offered)
+
+    @property
     def coverage(self) -> float:
-        """The share of the catalogue that is available, and has enough raters to be ranked."""
+        """The share of the catalogue that is available, and can be ranked."""
         ranked = np.isfinite(self._parts.interviewer.believe(Evidence()).scores())
-        available = self._parts.catalogue.available
+        available, works = self._parts.catalogue.available, self._parts.catalogue.works
+        ranked = ranked if works is None else ranked[works]
         return float(np.mean(ranked if available is None else ranked & available))
 
     @property
@@ -72,38 +80,56 @@ class Model:
         return catalogue.titles[catalogue.row(item)]
 
     def start(
-        self, *, known: Mapping[str, Reply] | None = None, available: Iterable[str] | None = None
+        self,
+        *,
+        known: Mapping[str, Reply] | None = None,
+        available: Iterable[str] | None = None,
+        favourites: Iterable[str] = (),
+        categories: Iterable[str] = (),
     ) -> Session:
         """Begin an interview.
 
         Args:
             known: Ratings that the user has already given, by item id. They use up no questions.
+                Ids that the model lacks are ignored, and listed in `session.ignored`.
             available: The only items that may be asked or recommended.
+            favourites: The ids of items that the user named, perhaps found by `search`.
+            categories: Those that the user picked, from `categories`.
 
         Returns:
             A session with no answers yet.
 
         Raises:
-            ReticentError: A rating is not valid, or no available item is in the catalogue.
+            ReticentError: A rating, favourite or category is not valid, or no available item is
+                in the catalogue. A model trained with `protect` takes only what it offers.
 
         Example:
             >>> model = reticent.load("demo.reticent")
-            >>> len(model.start(known={model.items[0]: 5}).questions)
+            >>> session = model.start(categories=["horror"], favourites=[model.items[0]])
+            >>> len(session.questions)
             1
         """
-        parts, allowed = self._parts, self._parts.catalogue.available
+        parts, catalogue = self._parts, self._parts.catalogue
+        stock = catalogue.stock
         if available is not None:
-            marked = parts.catalogue.marked(available)
-            allowed = marked if allowed is None else marked & allowed
-        evidence = Evidence(known={} if known is None else parse_answers(parts, known))
-        return Session(parts, evidence, allowed)
+            marked = catalogue.marked(available)
+            stock = catalogue.stock_of(marked if stock.items is None else marked & stock.items)
+        known, ignored = self._in_catalogue({} if known is None else known)
+        evidence = Evidence(
+            known=parse_answers(parts, known),
+            favourites=tuple(sorted(set(catalogue.known_rows(favourites)))),
+            categories=tuple(sorted(set(catalogue.category_positions(categories)))),
+        )
+        if parts.settings.protect:
+            self._check_within_budget(evidence)
+        return Session(parts, evidence, stock, ignored)
 
     def resume(self, saved: str) -> Session:
         """Go on with a saved session.
 
         Args:
-            saved: What `Session.to_json` returned. If an older model wrote it, answers to items
-                that have since left the catalogue are ignored, with a warning.
+            saved: What `Session.to_json` returned. If an older model wrote it, whatever this
+                one no longer has or offers is left out.
 
         Returns:
             The session, with its answers.
@@ -117,10 +143,22 @@ class Model:
             True
         """
         session = SavedSession.parse(saved)
-        known, answers = session.known, session.answers
+        answers, favourites, categories = session.answers, session.favourites, session.categories
         if session.model != self.id:
-            known, answers = self._still_in_catalogue(known), self._still_in_catalogue(answers)
-        return self.start(known=known, available=session.available).answer(answers)
+            answers = dict(self._in_catalogue(answers)[0])
+            catalogue, protected = self._parts.catalogue, self._parts.settings.protect
+            favourites = [
+                item for item in favourites if item in catalogue.items and self._takes_favourites
+            ]
+            takes = self.categories if protected else catalogue.categories
+            categories = [name for name in categories if name in takes]
+        start = self.start(
+            known=session.known,
+            available=session.available,
+            favourites=favourites,
+            categories=categories,
+        )
+        return start.answer(answers)
 
     def save(self, path: PathLike) -> None:
         """Write the model file.
@@ -139,14 +177,36 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.id}: {self.method} on {len(self.items):,} items>"
 
-    def _still_in_catalogue(self, replies: dict[str, Reply]) -> dict[str, Reply]:
+    @property
+    def _takes_favourites(self) -> bool:
+        return bool(len(self._parts.catalogue.searchable)) or not self._parts.settings.protect
+
+    def _in_catalogue(
+        self, replies: Mapping[str, Reply]
+    ) -> tuple[Mapping[str, Reply], tuple[str, ...]]:
+        """The replies to the model's items, and the ids of the rest."""
+        if not hasattr(replies, "items"):
+            return replies, ()
         items = self._parts.catalogue.items
-        kept = {item: reply for item, reply in replies.items() if item in items}
-        if dropped := len(replies) - len(kept):
+        ignored = tuple(str(item) for item, _ in replies.items() if str(item) not in items)
+        if ignored:
             logging.getLogger("reticent").warning(
-                "Ignored %d answers to items that this model no longer has.", dropped
+                "Ignored %d answers to items that this model does not have.", len(ignored)
             )
-        return kept
+        return {item: reply for item, reply in replies.items() if str(item) in items}, ignored
+
+    def _check_within_budget(self, evidence: Evidence) -> None:
+        catalogue, secrets = self._parts.catalogue, " and ".join(self._parts.settings.protect)
+        if evidence.favourites and not self._takes_favourites:
+            raise ReticentError(
+                f"This model takes no favourites, as they would tell too much about {secrets}. "
+                "Leave them out, or train with a higher --max-auc."
+            )
+        for category in set(evidence.categories) - set(catalogue.offered):
+            raise ReticentError(
+                f"The category {catalogue.categories[category]!r} would tell too much about "
+                f"{secrets}. Offer only these: {listing(self.categories, len(self.categories))}."
+            )
 
 
 def load(path: PathLike) -> Model:

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
-import scipy.sparse as sp
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
 from safetensors import SafetensorError, safe_open
 
 from reticent.arrays import Array
 from reticent.data.catalogue import Catalogue
+from reticent.data.categories import membership
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
 from reticent.data.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ from reticent.interview.methods import METHODS
 from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
-from reticent.interview.stored import stored_ints
+from reticent.interview.stored import as_stored, stored_ints
 
 FORMAT = 2
 MAX_BYTES = 2**30
@@ -39,6 +39,9 @@ class _Header(BaseModel):
     config: dict[str, Any]
     scale: Scale
     attributes: dict[str, tuple[str, ...]]
+    categories: tuple[str, ...]
+    offered: tuple[int, ...]
+    max_unseen: NonNegativeInt | None
 
 
 class _Items(BaseModel):
@@ -63,12 +66,18 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     arrays["items"] = np.frombuffer(items.model_dump_json().encode(), np.uint8)
     if catalogue.available is not None:
         arrays["available"] = catalogue.available
+    rows = {"works": catalogue.works, "searchable": catalogue.searchable}
+    rows["memberships"] = np.column_stack(schema.categories.nonzero())
+    arrays |= as_stored({name: array for name, array in rows.items() if array is not None})
     header = _Header(
         id=parts.id,
         settings=parts.settings,
         config=parts.interviewer.config.model_dump(),
         scale=schema.scale,
         attributes=dict(schema.attributes),
+        categories=catalogue.categories,
+        offered=catalogue.offered,
+        max_unseen=parts.max_unseen,
     )
     with whole_file(path) as draft:
         draft.write_bytes(pack(header.model_dump(mode="json"), arrays))
@@ -91,7 +100,7 @@ def pack(header: Mapping[str, object], arrays: Mapping[str, Array]) -> bytes:
 
 
 def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The header, as the newest format has it, and the arrays."""
+    """The header and the arrays, as the newest format has them."""
     with safe_open(path, "numpy") as file:
         envelope = json.loads(file.metadata()["reticent"])
         if envelope["format"] > FORMAT:
@@ -103,7 +112,7 @@ def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {name: file.get_tensor(name) for name in names}
     if envelope["checksum"] != _checksum(envelope["header"], arrays):
         raise ValueError("the checksum differs")
-    return migrated(envelope["header"], envelope["format"]), arrays
+    return migrated(envelope["header"], arrays, envelope["format"])
 
 
 def _check_kind(path: Path) -> None:
@@ -132,20 +141,35 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
 
 def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
-    items = _Items.model_validate_json(arrays["items"].tobytes())
-    schema = Schema(
-        len(items.ids), header.scale, header.attributes, sp.csr_array((len(items.ids), 0))
-    )
-    method = METHODS[header.settings.method].implementation
+    catalogue, method = _catalogue(header, arrays), METHODS[header.settings.method].implementation
+    shape = len(catalogue.items), len(header.categories)
+    members = membership(stored_ints(arrays, "memberships", range(max(shape)), None, 2), *shape)
+    schema = Schema(len(catalogue.items), header.scale, header.attributes, members)
     # A default would make the file's behaviour depend on the version that reads it.
     if header.config.keys() != method.Config.model_fields.keys():
         raise ValueError("the config is not whole")
     own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
-    available = None
+    config = method.Config.model_validate(header.config)
+    interviewer = method.load(own, schema, header.settings, config)
+    return ModelParts(interviewer, catalogue, header.max_unseen, header.id)
+
+
+def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
+    items = _Items.model_validate_json(arrays["items"].tobytes())
+    rows, available, works = range(len(items.ids)), None, None
     if "available" in arrays:
-        available = stored_ints(arrays, "available", range(2), len(items.ids)).astype(bool)
-    return ModelParts(
-        method.load(own, schema, header.settings, method.Config.model_validate(header.config)),
-        Catalogue(Vocabulary(items.ids), items.titles, items.pictures, available),
-        header.id,
+        available = stored_ints(arrays, "available", range(2), len(rows)).astype(bool)
+    if "works" in arrays:
+        works = stored_ints(arrays, "works", rows, len(rows))
+    if not set(header.offered) <= set(range(len(header.categories))):
+        raise ValueError("a category on offer does not exist")
+    return Catalogue(
+        Vocabulary(items.ids),
+        items.titles,
+        items.pictures,
+        available,
+        works,
+        header.categories,
+        header.offered,
+        stored_ints(arrays, "searchable", rows, None),
     )

@@ -7,9 +7,12 @@ from hashlib import sha256
 
 import numpy as np
 
+from reticent.arrays import Floats
 from reticent.data.catalogue import Catalogue
 from reticent.data.schema import Schema
+from reticent.interview.evidence import Evidence
 from reticent.interview.interviewer import Interviewer
+from reticent.interview.ranking import Ranker, novelty_discounts
 from reticent.interview.settings import Settings
 
 
@@ -17,6 +20,8 @@ from reticent.interview.settings import Settings
 class ModelParts:
     interviewer: Interviewer
     catalogue: Catalogue
+    max_unseen: int | None = 3
+    """How many items that were just marked "not seen" may be recommended. None is any number."""
     stored_id: str | None = None
     """A loaded model keeps the id that it was saved with."""
 
@@ -29,11 +34,24 @@ class ModelParts:
         return self.interviewer.settings
 
     @cached_property
+    def ranker(self) -> Ranker:
+        return Ranker(self.schema.categories, self.max_unseen)
+
+    @cached_property
+    def novelty_discounts(self) -> Floats:
+        return novelty_discounts(self.interviewer.believe(Evidence()).scores())
+
+    @cached_property
     def id(self) -> str:
         if self.stored_id:
             return self.stored_id
         described = self.settings.model_dump(), self.interviewer.config.model_dump()
-        digest = sha256(json.dumps([*described, self.catalogue.items.ids]).encode())
+        catalogue = self.catalogue
+        items = catalogue.items.ids, catalogue.categories, catalogue.offered
+        digest = sha256(json.dumps([*described, *items]).encode())
+        members = np.column_stack(self.schema.categories.nonzero()).astype(np.int64)
+        for array in (members, catalogue.searchable, catalogue.works):
+            digest.update(b"" if array is None else array.tobytes())
         for _, array in sorted(self.interviewer.arrays().items()):
             digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()[:16]

@@ -1,34 +1,97 @@
-"""The expected gain and leak of a question, as averages over its possible answers."""
+"""What a question or a choice would bring, and what it would give away."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.interview.evidence import Evidence
 from reticent.interview.interviewer import Interviewer
+from reticent.interview.ranking import eligible_items
 from reticent.kernels.ranking import top
 
 LIST_LENGTH = 10
 
 
-def expected_effects(
-    interviewer: Interviewer, evidence: Evidence, item: int, eligible: Mask
-) -> tuple[float, dict[str, float]]:
-    """The gain, and the leak per attribute, as `Preview` defines them."""
+class Effects(NamedTuple):
+    """As `Preview` defines them."""
+
+    gain: float
+    leak: dict[str, float]
+    leak_by_answer: dict[str, dict[str, float]]
+
+
+def of_question(
+    interviewer: Interviewer, evidence: Evidence, item: int, available: Mask | None
+) -> Effects:
+    outcomes = {
+        answer.kind.name.lower(): (chance, evidence.with_answers({item: answer}))
+        for answer, chance in interviewer.believe(evidence).answer_probabilities(item).items()
+    }
+    return _effects(interviewer, evidence, outcomes, available, item)
+
+
+def of_favourite(
+    interviewer: Interviewer, evidence: Evidence, item: int, available: Mask | None
+) -> Effects:
+    named = replace(evidence, favourites=tuple(sorted({*evidence.favourites, item})))
+    return _effects(interviewer, evidence, {"favourite": (1, named)}, available, item)
+
+
+def of_category(
+    interviewer: Interviewer, evidence: Evidence, category: int, available: Mask | None
+) -> Effects:
+    picked = replace(evidence, categories=tuple(sorted({*evidence.categories, category})))
+    return _effects(interviewer, evidence, {"category": (1, picked)}, available)
+
+
+def stops_early(
+    interviewer: Interviewer, evidence: Evidence, screen: list[int], available: Mask | None
+) -> bool:
+    """Whether the operator would rather end the interview than show this screen."""
+    least = interviewer.settings.stop_early
+    if (
+        least is None
+        or not evidence.answers
+        or len(evidence.answers) % interviewer.settings.per_screen
+    ):
+        return False
+    return sum(of_question(interviewer, evidence, item, available).gain for item in screen) < least
+
+
+def _effects(
+    interviewer: Interviewer,
+    evidence: Evidence,
+    outcomes: Mapping[str, tuple[float, Evidence]],
+    available: Mask | None,
+    item: int | None = None,
+) -> Effects:
     now, attributes = interviewer.believe(evidence), interviewer.schema.attributes
-    # The item itself is left out, or learning that it is liked would count as a gain.
-    others = eligible & (np.arange(len(eligible)) != item)
+    others = eligible_items(evidence, available, interviewer.schema.n_items)
+    if item is not None:  # or learning that it is liked would count as a gain
+        others[item] = False
     old_list = top(np.maximum(now.scores(), 0), others, LIST_LENGTH)
     with_old_list = with_new_list = 0.0
-    leak = dict.fromkeys(attributes, 0.0)
-    for answer, chance in now.answer_probabilities(item).items():
-        then = interviewer.believe(evidence.with_answers({item: answer}))
+    shifts = {}
+    for outcome, (chance, after) in outcomes.items():
+        then = interviewer.believe(after)
         scores = np.maximum(then.scores(), 0)
         with_old_list += chance * scores[old_list].sum()
         with_new_list += chance * scores[top(scores, others, LIST_LENGTH)].sum()
-        for name, classes in attributes.items():
-            leak[name] += chance * _shift(now.exposure(name), then.exposure(name), bool(classes))
+        shifts[outcome] = {
+            name: _shift(now.exposure(name), then.exposure(name), bool(classes))
+            for name, classes in attributes.items()
+        }
     gain = with_new_list / with_old_list - 1 if with_old_list else 0.0
-    return max(float(gain), 0.0), leak
+    leak = {
+        name: float(
+            sum(chance * shifts[outcome][name] for outcome, (chance, _) in outcomes.items())
+        )
+        for name in attributes
+    }
+    return Effects(max(float(gain), 0.0), leak, shifts)
 
 
 def _shift(before: Floats, after: Floats, has_classes: bool) -> float:

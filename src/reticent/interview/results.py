@@ -1,17 +1,68 @@
 """What a session returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from reticent.arrays import Floats
+
+_PHRASES = {
+    "category": "you picked {}",
+    "favourite": "{} is a favourite of yours",
+    "like": "you liked {}",
+    "dislike": "you disliked {}",
+    "unknown": "you have not seen {}",
+    "history": "of your earlier ratings",
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Something that the person gave, and that raised a pick. As text, it follows "because"."""
+
+    kind: str
+    """`category`, `favourite`, `like`, `dislike`, `unknown`, or `history` for many ratings."""
+    item: str | None
+    """The item's id. None for a category or a history."""
+    title: str
+    """The item's title, or the category's name."""
+    effect: float = 0.0
+    """The share of the pick's score that would be lost without it."""
+
+    def __str__(self) -> str:
+        return _PHRASES[self.kind].format(self.title)
 
 
 @dataclass(frozen=True)
 class Recommendation:
+    """One pick."""
+
+    # Reasons take a belief each, so they are worked out when first read, and are not a field.
+    __slots__ = ("__dict__", "__weakref__", "_explain")
+
     item: str
     title: str
     score: float
-    """The chance that this user rates the item and likes it."""
+    """The chance that this user rates the item and likes it, from 0 to 1."""
+
+    @property
+    def because(self) -> tuple[Reason, ...]:
+        """Up to three reasons, strongest first. None, if the pick owes nothing to the person."""
+        explain: Explain | None = getattr(self, "_explain", None)
+        return explain(self.item) if explain else ()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy takes the reasons along, and not the model."""
+        return explained, (self.item, self.title, self.score, {self.item: self.because}.get)
+
+
+Explain: TypeAlias = Callable[[str], tuple[Reason, ...]]
+
+
+def explained(item: str, title: str, score: float, explain: Explain) -> Recommendation:
+    entry = Recommendation(item, title, score)
+    object.__setattr__(entry, "_explain", explain)
+    return entry
 
 
 @dataclass(frozen=True)
@@ -31,7 +82,7 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Preview:
-    """What answering an open question is expected to bring, and to give away."""
+    """What answering a question, or making a choice of the opening, is expected to do."""
 
     item: str
     title: str
@@ -40,3 +91,6 @@ class Preview:
     leak: Mapping[str, float]
     """Per attribute, how far the guess will move: in probability for a class, and in standard
     deviations for a number. It is empty where the model has no attributes to measure."""
+    leak_by_answer: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """The same for each of `like`, `dislike` and `unknown`. `leak` is their weighted mean, and a
+    rare answer can move a guess much further. A choice of the opening has only one entry."""

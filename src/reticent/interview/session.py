@@ -4,19 +4,22 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, StrictFloat, StrictStr, ValidationError
 
-from reticent.arrays import Floats, Mask
+from reticent.arrays import Floats
+from reticent.data.catalogue import Stock
 from reticent.errors import ReticentError
-from reticent.interview.evidence import Answers, Evidence, Kind, Reply, as_reply, parse_reply
+from reticent.interview import preview
+from reticent.interview.evidence import Answers, Evidence, Reply, as_reply, parse_reply
 from reticent.interview.interviewer import Belief
 from reticent.interview.parts import ModelParts
-from reticent.interview.preview import expected_effects
-from reticent.interview.results import Exposure, Preview, Recommendation
+from reticent.interview.ranking import eligible_items
+from reticent.interview.reasons import Explainer
+from reticent.interview.results import Exposure, Preview, Recommendation, explained
 from reticent.kernels.ranking import top
 
 
@@ -36,18 +39,34 @@ class Session:
     """
 
     _parts: ModelParts
-    _evidence: Evidence
-    _available: Mask | None
+    _given: Evidence
+    _stock: Stock
+    _ignored: tuple[str, ...] = ()
 
     @property
     def questions(self) -> list[str]:
         """The item ids on this screen, or none when the interview is over."""
-        return [self._parts.catalogue.items[row] for row in self._screen]
+        return [self._shown(row)[0] for row in self._screen]
 
     @property
     def answers(self) -> dict[str, Reply]:
         """The answers given so far, without the ratings that were known at the start."""
-        return self._replies(self._evidence.answers)
+        return self._replies(self._given.answers)
+
+    @property
+    def favourites(self) -> list[str]:
+        """The item ids that the person named at the start."""
+        return [self._parts.catalogue.items[row] for row in self._given.favourites]
+
+    @property
+    def categories(self) -> list[str]:
+        """The categories that the person picked at the start."""
+        return [self._parts.catalogue.categories[at] for at in self._given.categories]
+
+    @property
+    def ignored(self) -> list[str]:
+        """The ids in `known` that are not in the model's catalogue, and so had no effect."""
+        return list(self._ignored)
 
     def answer(self, answers: Mapping[str, Reply]) -> "Session":
         """Add answers, to the open questions or to any other items.
@@ -67,21 +86,34 @@ class Session:
             >>> len(start.answers), len(later.answers)
             (0, 1)
         """
-        evidence = self._evidence.with_answers(parse_answers(self._parts, answers))
-        return Session(self._parts, evidence, self._available)
+        given = self._given.with_answers(parse_answers(self._parts, answers))
+        return Session(self._parts, given, self._stock, self._ignored)
 
-    def recommend(self, n: int = 10, exclude: Iterable[str] = ()) -> list[Recommendation]:
+    def recommend(
+        self,
+        n: int = 10,
+        exclude: Iterable[str] = (),
+        *,
+        novelty: float = 0.0,
+        variety: float = 0.0,
+        categories: Iterable[str] = (),
+    ) -> list[Recommendation]:
         """The best items that the user has not said they have seen.
 
         Args:
             n: How many. If fewer exist, all of them are returned.
             exclude: Item ids to leave out. Unknown ids are ignored.
+            novelty: From 0 to 1, how strongly to prefer less popular items.
+            variety: From 0 to 1, how strongly to spread the list over the person's categories.
+            categories: If any are given, only items in one of these.
 
         Returns:
-            The items, best first. Those with too few raters to rank come last, with a score of 0.
+            The items, best first, each with `item`, `title`, `score` and `because`. Last, with a
+            score of 0, come those that can't be ranked, and all but three of those that the
+            person marked "unknown".
 
         Raises:
-            ReticentError: `n` is not a whole number from 0 up.
+            ReticentError: A number is out of range, or a category is not known.
 
         Example:
             >>> first, second = reticent.load("demo.reticent").start().recommend(2)
@@ -90,15 +122,31 @@ class Session:
         """
         if not isinstance(n, Integral) or n < 0:
             raise ReticentError(f"Can't make {n!r} recommendations. Give a whole number from 0 up.")
-        catalogue = self._parts.catalogue
-        eligible = self._eligible()
-        if len(excluded := catalogue.rows(exclude)):
+        for name, value in ("novelty", novelty), ("variety", variety):
+            if not (isinstance(value, float | Real) and 0 <= value <= 1):
+                raise ReticentError(f"{name} can't be {value!r:.60}. Give a number from 0 to 1.")
+        parts, evidence = self._parts, self._evidence
+        eligible = eligible_items(evidence, self._stock.works, parts.schema.n_items)
+        if len(excluded := parts.catalogue.work_rows(exclude)):
             eligible[excluded[excluded >= 0]] = False
+        if wanted := parts.catalogue.category_positions(categories):
+            eligible &= parts.ranker.members(wanted)
         scores = self._belief.scores()
-        best = top(scores, eligible, n)
+        keys = scores / parts.novelty_discounts ** (2 * novelty) if novelty else scores
+        if demoted := parts.ranker.demoted(keys, evidence, eligible):
+            keys = keys.copy()
+            keys[demoted] = -np.inf
+        if variety:
+            rows = parts.ranker.varied(keys, evidence, eligible, int(n), variety).tolist()
+        else:
+            rows = top(keys, eligible, n).tolist()
+        shown = [self._shown(row) for row in rows]
+        explain = Explainer(
+            parts, self._given, {item: row for (item, _), row in zip(shown, rows, strict=True)}
+        )
         return [
-            Recommendation(catalogue.items[row], catalogue.titles[row], max(score, 0.0))
-            for row, score in zip(best.tolist(), scores[best].tolist(), strict=True)
+            explained(*names, 0.0 if row in demoted else min(max(score, 0.0), 1.0), explain)
+            for names, row, score in zip(shown, rows, scores[rows].tolist(), strict=True)
         ]
 
     def predict(self, items: Iterable[str]) -> Floats:
@@ -119,7 +167,7 @@ class Session:
             (3,)
         """
         scale = self._parts.schema.scale
-        ratings = self._belief.ratings(self._parts.catalogue.rows(items))
+        ratings = self._belief.ratings(self._parts.catalogue.work_rows(items))
         return np.clip(ratings, scale.low, scale.high)
 
     def exposure(self) -> dict[str, Exposure]:
@@ -138,26 +186,44 @@ class Session:
             for name, classes in self._parts.schema.attributes.items()
         }
 
-    def preview(self) -> list[Preview]:
-        """What answering each open question is expected to bring, and to give away.
+    def preview(
+        self, *, categories: Iterable[str] = (), favourites: Iterable[str] = ()
+    ) -> list[Preview]:
+        """What each open question, or each choice of the opening, would bring and give away.
+
+        Args:
+            categories: Preview picking each of these, in place of the questions.
+            favourites: Preview naming each of these item ids, in place of the questions.
 
         Returns:
-            One preview per open question, in the order of `questions`.
+            One preview per open question, in the order of `questions`. Or else one per category
+            and then one per favourite. A category's name is both its `item` and its `title`.
+
+        Raises:
+            ReticentError: A category or an item is not known.
 
         Example:
-            >>> (preview,) = reticent.load("demo.reticent").start().preview()
-            >>> preview.gain > 0
+            >>> start = reticent.load("demo.reticent").start()
+            >>> (question,) = start.preview()
+            >>> (horror,) = start.preview(categories=["horror"])
+            >>> horror.gain > question.gain > 0
             True
         """
         interviewer, catalogue = self._parts.interviewer, self._parts.catalogue
-        return [
-            Preview(
-                catalogue.items[row],
-                catalogue.titles[row],
-                *expected_effects(interviewer, self._evidence, row, self._eligible()),
-            )
-            for row in self._screen
-        ]
+        evidence, available, previews = self._evidence, self._stock.works, []
+        for at in catalogue.category_positions(categories):
+            name = catalogue.categories[at]
+            effects = preview.of_category(interviewer, evidence, at, available)
+            previews.append(Preview(name, name, *effects))
+        for row in catalogue.known_rows(favourites):
+            work = row if catalogue.works is None else catalogue.works.item(row)
+            effects = preview.of_favourite(interviewer, evidence, work, available)
+            previews.append(Preview(catalogue.items[row], catalogue.titles[row], *effects))
+        for row in () if previews else self._screen:
+            item, title = self._shown(row)
+            effects = preview.of_question(interviewer, evidence, row, available)
+            previews.append(Preview(item, title, *effects))
+        return previews
 
     @property
     def vector(self) -> Floats | None:
@@ -177,19 +243,29 @@ class Session:
             >>> model.resume(session.to_json()).answers == session.answers
             True
         """
-        catalogue, available = self._parts.catalogue, None
-        if self._available is not None and self._available is not catalogue.available:
-            available = list(catalogue.items.take(np.flatnonzero(self._available)))
+        catalogue, stated, available = self._parts.catalogue, self._stock.items, None
+        if stated is not None and stated is not catalogue.available:
+            available = list(catalogue.items.take(np.flatnonzero(stated)))
+        opening = bool(self._given.favourites or self._given.categories)
         saved = SavedSession(
+            format=2 if opening else 1,
             model=self._parts.id,
             answers=self.answers,
-            known=self._replies(self._evidence.known),
+            known=self._replies(self._given.known),
             available=available,
+            favourites=self.favourites,
+            categories=self.categories,
         )
-        return json.dumps(saved.model_dump())
+        return json.dumps(
+            saved.model_dump(exclude=None if opening else {"favourites", "categories"})
+        )
 
     def __repr__(self) -> str:
         return f"<Session with {len(self.answers)} answers and {len(self._screen)} open questions>"
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return self._given.by_work(self._parts.catalogue.works)
 
     @cached_property
     def _belief(self) -> Belief:
@@ -197,25 +273,28 @@ class Session:
 
     @cached_property
     def _screen(self) -> list[int]:
-        return self._parts.interviewer.screen(self._evidence, self._available)
+        interviewer, available = self._parts.interviewer, self._stock.works
+        screen = interviewer.screen(self._evidence, available)
+        return [] if preview.stops_early(interviewer, self._evidence, screen, available) else screen
 
-    def _eligible(self) -> Mask:
-        everything = np.ones(self._parts.schema.n_items, bool)
-        eligible = everything if self._available is None else self._available.copy()
-        answers, seen = self._evidence.by_item, (Kind.LIKE, Kind.DISLIKE)
-        eligible[[row for row, answer in answers.items() if answer.kind in seen]] = False
-        return eligible
+    def _shown(self, row: int) -> tuple[str, str]:
+        """The id and title of a work's available variant."""
+        catalogue, row = self._parts.catalogue, self._stock.substitutes.get(row, row)
+        return catalogue.items[row], catalogue.titles[row]
 
     def _replies(self, answers: Answers) -> dict[str, Reply]:
         return {self._parts.catalogue.items[row]: as_reply(a) for row, a in answers.items()}
 
 
 class SavedSession(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """Format 2 adds the opening. A session without one is still written in format 1."""
     model: str
     answers: dict[str, StrictStr | StrictFloat]
     known: dict[str, StrictStr | StrictFloat]
     available: list[str] | None
+    favourites: list[str] = []
+    categories: list[str] = []
 
     @classmethod
     def parse(cls, text: str) -> "SavedSession":

@@ -30,10 +30,14 @@ class Settings(BaseModel):
     loss: Literal["logistic", "squared"] = "logistic"
     min_group: int = Field(10, ge=1)
     seed: int = Field(0, ge=0)
+    category_column: str | None = None
+    variant_column: str | None = None
+    stop_early: float | None = Field(None, gt=0, le=1)
 
     # These hold data, or concern one run alone, so a model file does not keep them.
     available: Any = Field(None, exclude=True)
     user_vectors: Any = Field(None, exclude=True)
+    item_vectors: Any = Field(None, exclude=True)
     holdout: bool = Field(False, exclude=True)
     min_lift: float | None = Field(None, exclude=True)
 

@@ -1,12 +1,13 @@
 """The one simulator of users: each answers an interview from their own ratings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
@@ -15,6 +16,8 @@ from reticent.errors import ReticentError
 from reticent.interview.evidence import Kind, as_reply
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.opening import Openings
+from reticent.interview.parts import ModelParts
+from reticent.interview.preview import stops_early
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 
 
@@ -42,21 +45,50 @@ Policy: TypeAlias = Callable[[Round], Ints]
 
 
 def simulate(
-    interviewer: Interviewer,
-    ratings: Ratings,
-    available: Mask | None = None,
-    scale: Scale | None = None,
-    openings: Openings | None = None,
+    interviewer: Interviewer, ratings: Ratings, openings: Openings | None = None
 ) -> Transcripts:
-    """Put each user through a whole interview. Give the `scale` if it is not the model's."""
+    """Put each user through all of a method's questions, as training does."""
 
     def policy(so_far: Round) -> Ints:
-        return interviewer.next_screens(so_far.transcripts, available)
+        return interviewer.next_screens(so_far.transcripts, None)
 
-    settings, own = interviewer.settings, interviewer.schema.scale
+    settings, scale = interviewer.settings, interviewer.schema.scale
+    return final(rounds(policy, ratings, scale, settings.stars, settings.length, openings))
+
+
+def model_rounds(
+    parts: ModelParts,
+    ratings: Ratings,
+    screens: int,
+    openings: Openings | None = None,
+    scale: Scale | None = None,
+) -> Iterator[Round]:
+    """`rounds` of a whole model, which keeps to its stock and may stop early.
+
+    Give the `scale` of the ratings if it is not the model's.
+    """
+    interviewer, settings = parts.interviewer, parts.settings
+    available = parts.catalogue.stock.works
+
+    def policy(so_far: Round) -> Ints:
+        transcripts, size = so_far.transcripts, settings.per_screen
+        screens = np.full((len(transcripts), size), NO_ITEM)
+        going = np.flatnonzero((transcripts.items[:, -size:][:, :1] != NO_ITEM).all(axis=1))
+        screens[going] = interviewer.next_screens(transcripts.take(going), available)
+        for group in going.tolist() if settings.stop_early else ():
+            items = [item for item in screens[group].tolist() if item != NO_ITEM]
+            if stops_early(interviewer, transcripts.evidence(group), items, available):
+                screens[group] = NO_ITEM
+        return screens
+
     # A rating is read by the model's threshold, and a thumb is given by the user's own.
-    scale = own if scale is None or settings.stars else scale
-    *_, last = rounds(policy, ratings, scale, settings.stars, settings.length, openings)
+    scale = parts.schema.scale if scale is None or settings.stars else scale
+    return rounds(policy, ratings, scale, settings.stars, screens, openings)
+
+
+def final(all_rounds: Iterable[Round]) -> Transcripts:
+    """Each user's whole transcript."""
+    (last,) = deque(all_rounds, maxlen=1)
     return last.transcripts.take(last.groups)
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from reticent.arrays import Floats, Ints, Sparse
+from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.scale import MOST_LEVELS, Scale
 from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.opening import Openings
@@ -40,10 +40,10 @@ class Transcripts:
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
         """The users of all the parts."""
-        width = max(part.items.shape[1] for part in parts)
 
         def stack(name: str, fill: float) -> Ints:
-            tables = (getattr(part, name) for part in parts)
+            tables = [getattr(part, name) for part in parts]
+            width = max(table.shape[1] for table in tables)
             padded = (
                 np.pad(t, [(0, 0), (0, width - t.shape[1])], constant_values=fill) for t in tables
             )
@@ -86,8 +86,12 @@ class Transcripts:
         )
         return Evidence(self.answers(user), {}, favourites, categories)
 
+    def asked(self, screens: float = np.inf) -> Mask:
+        """Where the first screens hold a question."""
+        return np.asarray((self.items != NO_ITEM) & (self.screens <= screens))
+
     def features(self, scale: Scale, screens: float = np.inf) -> Sparse:
-        """What an eavesdropper sees of the first screens: users × (item, answer), as 0 or 1."""
+        """What an eavesdropper sees of the opening and the first screens, as a 0 or 1 per user."""
         if scale.levels:
             grades = np.searchsorted(scale.levels, self.ratings)
         else:
@@ -95,8 +99,10 @@ class Transcripts:
                 (STAR_GRADES - 1) * (self.ratings - scale.low) / (scale.high - scale.low)
             )
         replies = np.where(np.isnan(self.ratings), self.kinds, len(Kind) + grades).astype(np.int64)
-        asked = (self.items != NO_ITEM) & (self.screens <= screens)
         pairs = self.items * (len(Kind) + MOST_LEVELS + 1) + replies
+        # The choices of the opening get the negative codes.
+        chosen = np.c_[2 * self.favourites + 1, 2 * self.categories + 2]
+        pairs, asked = np.c_[pairs, -chosen], np.c_[self.asked(screens), chosen > 0]
         used, columns = np.unique(pairs[asked], return_inverse=True)
         cells = np.nonzero(asked)[0].astype(np.int32), columns.astype(np.int32)
         return sp.csr_array((np.ones(len(columns), np.float32), cells), (len(self), len(used)))

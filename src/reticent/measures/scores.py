@@ -64,10 +64,22 @@ class Score:
     guesses: Mapping[str, ClassMetrics | NumberMetrics]
     per_user: Mapping[str, Array] = field(repr=False)
     """Columns for a data frame, with a row for each new user."""
+    categories: int = 0
+    favourites: int = 0
+    """The most of each that the simulated users chose before the questions."""
 
     @property
     def label(self) -> str:
         return self.method if self.max_auc is None else f"{self.method} ≤ {self.max_auc:g}"
+
+    @property
+    def opening(self) -> str:
+        """In words, such as "3 categories, 1 favourite"."""
+        parts = [f"{self.categories} categories"] * bool(self.categories)
+        parts += [f"{self.favourites} favourite{'s' * (self.favourites > 1)}"] * bool(
+            self.favourites
+        )
+        return ", ".join(parts) or "no opening"
 
     def worst_leak(self, attributes: Iterable[str]) -> Estimate | None:
         measured = filter(None, (self.leaks[name] for name in attributes))
@@ -96,6 +108,8 @@ class Holdout:
     protection: Advantage | None
     """The protected interview against the unprotected one, so a cost is negative."""
     notes: tuple[str, ...]
+    openings: tuple[Score, ...] = ()
+    """The same interview, for users who first pick categories and name favourites."""
 
 
 def advantage(users: Bootstrap, mine: Mapping[str, Array], other: Mapping[str, Array]) -> Advantage:

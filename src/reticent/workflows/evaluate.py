@@ -52,6 +52,9 @@ def evaluate(
     seed: int = 0,
     client: "Client | None" = None,
     read_options: Mapping[str, Any] | None = None,
+    category_column: str | None = None,
+    variant_column: str | None = None,
+    stop_early: float | None = None,
 ) -> Evaluation:
     """Train each method on 80% of the users, and interview the rest.
 
@@ -77,6 +80,9 @@ def evaluate(
         seed: The same seed and data give the same result.
         client: As in `train`. Only built-in methods run on a cluster.
         read_options: As in `train`.
+        category_column: As in `train`.
+        variant_column: As in `train`.
+        stop_early: As in `train`.
 
     Returns:
         A score for each method, budget and length, beside the score of asking nothing.
@@ -115,6 +121,7 @@ def compare(
 
     evaluator = Evaluator(split, settings)
     scores: list[Score] = []
+    openings: list[Score] = []
     notes = evaluator.notes()
     for label, method in contenders.items():
         protected = budgets[::-1] if settings.protect and isinstance(method, str) else []
@@ -126,6 +133,7 @@ def compare(
                     notes.append(f"{label} has no score under AUC {budget}. {error}")
                 else:
                     scores += evaluator.score(interview, lengths, label, budget)
+                    openings += evaluator.score_openings(interview, label, budget)
     return Evaluation(
         split=split_by,
         training_users=len(split.training_users),
@@ -135,6 +143,7 @@ def compare(
         baseline=evaluator.baseline,
         scores=tuple(scores),
         notes=tuple(notes),
+        openings=tuple(openings),
     )
 
 

@@ -1,15 +1,24 @@
 """The two steps that every kind of training shares: prepare the data once, then fit a model."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+
+from reticent.arrays import Floats, Mask
 from reticent.data.attribute import Attribute
-from reticent.data.catalogue import Catalogue
+from reticent.data.catalogue import Catalogue, with_unrated
+from reticent.data.categories import read_categories
 from reticent.data.cohort import Cohort, ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.reading import read_item_list, read_vectors
 from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_secret
+from reticent.data.variants import find_works
+from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.execution.threads import repeatable
 from reticent.interview.methods import METHODS
+from reticent.interview.offer import with_offer
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 
@@ -17,36 +26,47 @@ from reticent.interview.settings import Settings
 @dataclass(frozen=True, eq=False)
 class TrainingData:
     source: ShardedDataset
+    data: Dataset
+    """That of `source`, over the whole catalogue."""
     attributes: list[Attribute]
-    """Those that the model will expose, for every user of `source`."""
+    """Those that the model will expose, for every user."""
     catalogue: Catalogue
+    sensitive: Mask
     cohort: Cohort
     """The users to learn from. A held-out test narrows it."""
-
-    @property
-    def data(self) -> Dataset:
-        return self.source.data
 
 
 def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
     """Read the inputs that the settings name, and give each shard its part of them."""
-    from reticent.data.reading import read_item_list, read_user_vectors
-
-    data, catalogue, vectors = source.data, Catalogue.of(source.data), None
-    names = [*(data.attributes if settings.attributes is None else settings.attributes)]
-    names += settings.protect
-    askable = ~sensitive_items(data, settings.sensitive)
-    if settings.sensitive:
-        data = with_secret(data, source.per_user(has_any, ~askable), settings.sensitive)
-        names.append(SENSITIVE)
+    data = with_unrated(source.data)
+    raters = np.pad(source.per_item(), (0, len(source.data.unrated.ids)))
+    works = find_works(data, settings.variant_column, raters)
+    categories, members = read_categories(data, settings.category_column)
+    catalogue = replace(Catalogue.of(data), works=works, categories=categories)
     if settings.available is not None:
         available = catalogue.marked(read_item_list(settings.available))
-        catalogue, askable = replace(catalogue, available=available), askable & available
-    if settings.user_vectors is not None:
-        vectors = read_user_vectors(settings.user_vectors, data.users)
+        catalogue = replace(catalogue, available=available)
+
+    names = [*(data.attributes if settings.attributes is None else settings.attributes)]
+    names += settings.protect
+    sensitive = sensitive_items(data, settings.sensitive)
+    if works is not None:  # one sensitive variant makes its work so
+        sensitive = np.isin(works, works[sensitive])
+    if settings.sensitive:
+        data = with_secret(data, source.per_user(has_any, sensitive), settings.sensitive)
+        names.append(SENSITIVE)
     attributes = data.attributes_named(names)
-    cohort = replace(source.cohort(attributes, vectors), askable=askable)
-    return TrainingData(source, attributes, catalogue, cohort)
+
+    user_vectors = _vectors(settings.user_vectors, "user", data.users)
+    cohort = source.cohort(attributes, user_vectors).over_works(works, len(data.items))
+    in_stock = catalogue.stock.works
+    cohort = replace(
+        cohort,
+        schema=replace(cohort.schema, categories=members),
+        askable=~sensitive if in_stock is None else in_stock & ~sensitive,
+        item_vectors=_vectors(settings.item_vectors, "item", data.items),
+    )
+    return TrainingData(source, data, attributes, catalogue, sensitive, cohort)
 
 
 def fit(training: TrainingData, settings: Settings) -> ModelParts:
@@ -61,10 +81,16 @@ def fit(training: TrainingData, settings: Settings) -> ModelParts:
         cohort = cohort.decayed(settings.half_life)
     method = METHODS[settings.method].implementation
     with repeatable():
+        catalogue, cohort = with_offer(training.catalogue, cohort, training.sensitive, settings)
         if settings.protect:
             from reticent.interview.budget import fit_within_budget
 
             interviewer = fit_within_budget(cohort, settings, method.Config())
-        else:
-            interviewer = method.fit(cohort, settings, method.Config())
-    return ModelParts(interviewer, training.catalogue)
+            return ModelParts(
+                interviewer, replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
+            )
+        return ModelParts(method.fit(cohort, settings, method.Config()), catalogue)
+
+
+def _vectors(given: Any, role: str, ids: Vocabulary) -> Floats | None:
+    return None if given is None else read_vectors(given, ids, role)

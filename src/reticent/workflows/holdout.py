@@ -5,7 +5,7 @@ import logging
 from reticent.errors import LimitError
 from reticent.interview.model import Model
 from reticent.interview.settings import Settings
-from reticent.measures.scores import Holdout, Score
+from reticent.measures.scores import Holdout
 from reticent.progress import stage
 from reticent.workflows.evaluation.evaluator import Evaluator
 from reticent.workflows.evaluation.split import split_users, users_needed
@@ -23,15 +23,15 @@ def hold_out(training: TrainingData, settings: Settings) -> Holdout | None:
     split = split_users(training, settings)
     evaluator = Evaluator(split, settings)
 
-    def score(description: str, settings: Settings) -> Score:
-        with stage(description):
-            model = Model(fit(split.training, settings))
-            budget = settings.max_auc if settings.protect else None
-            return evaluator.score(model, [settings.questions], settings.method, budget)[0]
-
-    scored, unprotected = score("Testing on held-out users", settings), None
+    budget, unprotected = settings.max_auc if settings.protect else None, None
+    with stage("Testing on held-out users"):
+        model = Model(fit(split.training, settings))
+        (scored,) = evaluator.score(model, [settings.questions], settings.method, budget)
+        openings = evaluator.score_openings(model, settings.method, budget)
     if settings.protect:
-        unprotected = score("Testing without protection", settings.but(protect=()))
+        with stage("Testing without protection"):
+            model = Model(fit(split.training, settings.but(protect=())))
+            (unprotected,) = evaluator.score(model, [settings.questions], settings.method, None)
     return Holdout(
         new_users=split.n_new,
         protect=settings.protect,
@@ -40,6 +40,7 @@ def hold_out(training: TrainingData, settings: Settings) -> Holdout | None:
         unprotected=unprotected,
         protection=scored.against(unprotected) if unprotected else None,
         notes=tuple(evaluator.notes()),
+        openings=tuple(openings),
     )
 
 

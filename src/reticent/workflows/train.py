@@ -41,6 +41,10 @@ def train(
     client: "Client | None" = None,
     read_options: Mapping[str, Any] | None = None,
     holdout: bool = False,
+    category_column: str | None = None,
+    variant_column: str | None = None,
+    item_vectors: "Input | Mapping[str, ArrayLike] | None" = None,
+    stop_early: float | None = None,
 ) -> Model:
     """Train an interview on all the users in `data`.
 
@@ -68,6 +72,14 @@ def train(
         read_options: With `client`, the arguments of `reticent.read`, such as `users` and `items`.
         holdout: First train on 80% of the users and interview the rest, as the command does. The
             result is `model.holdout`, or None if the users are too few.
+        category_column: The column of the items file that lists each item's categories. The
+            default is one called genres, category or tags, or else taste clusters.
+        variant_column: A column whose value the variants of one work share. The default groups
+            items with the same title, and `item` groups nothing.
+        item_vectors: A file, frame or mapping of your own vector for each item, such as an
+            embedding of its description. It places the items that have few or no ratings.
+        stop_early: End an interview once its next screen is expected to improve the top ten by
+            less than this share, such as 0.01.
 
     Returns:
         The model.

@@ -36,6 +36,12 @@ def command(
     user_vectors: Annotated[
         str | None, Option(metavar="FILE", help="Each user's vector in your own recommender.")
     ] = None,
+    item_vectors: Annotated[
+        str | None, Option(metavar="FILE", help="Your own vector for each item, to place new ones.")
+    ] = None,
+    category_column: flags.CategoryColumn = None,
+    variant_column: flags.VariantColumn = None,
+    stop_early: flags.StopEarly = None,
     half_life: flags.HalfLife = None,
     loss: flags.Loss = "logistic",
     min_group: flags.MinGroup = 10,
@@ -50,7 +56,7 @@ def command(
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
     settings = flags.settings_of(locals())
-    check_writable(output, [*source.paths, *filter(None, (available, user_vectors))])
+    check_writable(output, [*source.paths, *filter(None, (available, user_vectors, item_vectors))])
 
     from reticent.cli.score_tables import print_holdout
     from reticent.measures.scores import without_users

@@ -54,13 +54,15 @@ def id_pairs(table: Table) -> dict[str, str]:
     return pairs
 
 
-def read_user_vectors(source: Input | Mapping[Any, Any], users: Vocabulary) -> Floats:
-    """A float32 row for each user, NaN for those without a vector.
+def read_vectors(source: Input | Mapping[Any, Any], ids: Vocabulary, role: str = "user") -> Floats:
+    """A float32 row for each user or item, NaN for those without a vector.
 
-    The source maps ids to vectors, or has a user column and numeric columns or one of lists.
+    The source maps ids to vectors, or has an id column and numeric columns or one of lists.
     """
-    with _opened(_as_frame(source) if isinstance(source, Mapping) else source, "vectors") as table:
-        side = align(table, "user", users)
+    with _opened(
+        _as_frame(source, role) if isinstance(source, Mapping) else source, "vectors"
+    ) as table:
+        side = align(table, role, ids)
         columns = [at for at, _ in side.columns() if table.columns[at]]
         if not columns:
             raise ReticentError(f"{table.name} has ids, but no columns of numbers beside them.")
@@ -94,13 +96,13 @@ def _ids(table: Table, column: int) -> list[str]:
     return ids.tolist()
 
 
-def _as_frame(vectors: Mapping[Any, Any]) -> Input:
+def _as_frame(vectors: Mapping[Any, Any], role: str) -> Input:
     try:
         rows = [np.asarray(vector, np.float32).ravel() for vector in vectors.values()]
     except (TypeError, ValueError) as error:
-        raise ReticentError(f"Each user's vector must be numbers: {error}.") from error
+        raise ReticentError(f"Each {role}'s vector must be numbers: {error}.") from error
     ids = pa.array([id_text(user) for user in vectors], pa.string())
-    return cast(Input, pa.table({"user": ids, "vector": pa.array(rows, pa.list_(pa.float32()))}))
+    return cast(Input, pa.table({role: ids, "vector": pa.array(rows, pa.list_(pa.float32()))}))
 
 
 def _side_by_side(table: Table, columns: list[int]) -> Floats:

@@ -24,7 +24,7 @@ class PopularityBaseline:
         cohort, self._catalogue = split.training.cohort, split.training.catalogue
         likes, raters, sums = cohort.shards.sum(_item_sums, cohort.scale)
         self._like_rates = likes / len(split.training_users)
-        ranking, available = np.argsort(-likes, kind="stable"), self._catalogue.available
+        ranking, available = np.argsort(-likes, kind="stable"), self._catalogue.stock.works
         self._ranking = ranking if available is None else ranking[available[ranking]]
         self._means = (sums + SHRINKAGE * sums.sum() / raters.sum()) / (raters + SHRINKAGE)
         attributes = (

@@ -1,15 +1,23 @@
 """Interview the held-out users, and score the interview at several lengths."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
+from reticent.data.draws import user_keys
 from reticent.execution.threads import blocks, repeatable
 from reticent.interview.model import Model, parts_of
+from reticent.interview.offer import simulate_choices
+from reticent.interview.opening import Openings
+from reticent.interview.parts import ModelParts
+from reticent.interview.session import Session
 from reticent.interview.settings import Settings
-from reticent.interview.simulation import Interview, session_rounds, simulate
+from reticent.interview.simulation import Interview, Round, model_rounds, session_rounds
 from reticent.interview.transcripts import Transcripts
 from reticent.measures import metrics
 from reticent.measures.auc import attribute_auc
@@ -25,6 +33,8 @@ from reticent.workflows.evaluation.split import Split
 BASELINE = "no questions"
 # Bounds the sessions that are alive at a time.
 USERS_PER_BLOCK = 2048
+# (categories, favourites). Users name favourites from their own ratings, which flatters.
+OPENINGS = ((3, 0), (3, 1), (3, 3))
 
 
 class Evaluator:
@@ -52,6 +62,24 @@ class Evaluator:
                 advance()
         return scores
 
+    def score_openings(
+        self, interview: Interview, method: str, max_auc: float | None
+    ) -> list[Score]:
+        """The whole interview after each of OPENINGS, as far as the model offers them."""
+        if (model := self._own(interview)) is None:
+            return []
+        data, length, catalogue = self._split.respondents, self._settings.questions, model.catalogue
+        offers = bool(catalogue.offered), bool(len(catalogue.searchable))
+        scores, keys = [], user_keys(data.users)
+        for counts in sorted({(c * offers[0], f * offers[1]) for c, f in OPENINGS} - {(0, 0)}):
+            openings = simulate_choices(
+                keys, data.ratings, model.schema, catalogue, counts, self._settings.seed
+            )
+            (seen,), transcripts = self._observe(interview, [length], openings)
+            score = self._score(method, max_auc, length, seen, transcripts)
+            scores.append(replace(score, categories=counts[0], favourites=counts[1]))
+        return scores
+
     def notes(self) -> list[str]:
         """What was sampled, and what could not be measured."""
         notes = list(self._split.notes)
@@ -68,43 +96,50 @@ class Evaluator:
         return notes
 
     def _observe(
-        self, interview: Interview, lengths: Sequence[int]
+        self, interview: Interview, lengths: Sequence[int], openings: Openings | None = None
     ) -> tuple[list[Observations], Transcripts]:
         split, parts = self._split, []
         records = {length: Observations.empty(split.n_new, split.attributes) for length in lengths}
-        # Only attackers need the training users' transcripts, and a model gives those in bulk.
-        total = len(split.respondents.users) if split.attributes else split.n_new
-        ours = (
-            isinstance(interview, Model)
-            and parts_of(interview).catalogue is split.training.catalogue
-        )
-        in_sessions = blocks(split.n_new if ours else total, USERS_PER_BLOCK)
-        with repeatable(), stage("Interviewing users", len(in_sessions)) as advance:
-            for block in in_sessions:
-                parts.append(self._interview(interview, np.arange(total)[block], records))
+        # Only attackers need the transcripts of training users.
+        users = np.arange(len(split.respondents.users) if split.attributes else split.n_new)
+        pieces = blocks(len(users), USERS_PER_BLOCK)
+        with repeatable(), stage("Interviewing users", len(pieces)) as advance:
+            for block in (users[piece] for piece in pieces):
+                for now, session_of in self._rounds(interview, block, max(lengths), openings):
+                    due = [records[length] for length in lengths if length == now.screens]
+                    self._record(now, session_of, block, due)
+                # An interview that ended early keeps its last score.
+                due = [records[length] for length in lengths if length > now.screens]
+                self._record(now, session_of, block, due)
+                parts.append(now.transcripts.take(now.groups))
                 advance()
-            if ours and isinstance(interview, Model):
-                others = split.respondents.ratings.take_users(np.arange(split.n_new, total))
-                model = parts_of(interview)
-                parts.append(simulate(model.interviewer, others, model.catalogue.available))
         return list(records.values()), Transcripts.stacked(parts)
 
-    def _interview(
-        self, interview: Interview, users: Ints, records: Mapping[int, Observations]
-    ) -> Transcripts:
-        """Take these users through real sessions, and record the new ones at each length."""
-        data, n_new = self._split.respondents.take_users(users), self._split.n_new
+    def _rounds(
+        self, interview: Interview, users: Ints, screens: int, openings: Openings | None
+    ) -> Iterator[tuple[Round, Callable[[int], Any]]]:
+        """Each round, with a way to get the session of any of its groups."""
+        data = self._split.respondents.take_users(users)
+        if (model := self._own(interview)) is None:
+            for now, sessions in session_rounds(interview, data, self._settings.stars, screens):
+                yield now, sessions.__getitem__
+        else:  # in bulk, with a session only where one is scored
+            for now in model_rounds(
+                model, data.ratings, screens, openings and openings.take(users)
+            ):
+                yield now, partial(_session, model, now.transcripts)
 
-        def record(lengths: Sequence[int]) -> None:
-            for session, members in zip(sessions, now.members(), strict=True):
-                if lengths and users[members[0]] < n_new:
-                    new = users[members][users[members] < n_new]
-                    self._scorer.record(session, new, [records[length] for length in lengths])
+    def _own(self, interview: Interview) -> ModelParts | None:
+        """The parts of a model that was fitted on this split, and so shares its item rows."""
+        parts = parts_of(interview) if isinstance(interview, Model) else None
+        return parts if parts and parts.catalogue.items is self._split.respondents.items else None
 
-        for now, sessions in session_rounds(interview, data, self._settings.stars, max(records)):  # noqa: B007
-            record([length for length in records if length == now.screens])
-        record([length for length in records if length > now.screens])
-        return now.transcripts.take(now.groups)
+    def _record(
+        self, now: Round, session_of: Callable[[int], Any], users: Ints, due: Sequence[Observations]
+    ) -> None:
+        for group, members in enumerate(now.members() if due else ()):
+            if len(new := users[members][users[members] < self._split.n_new]):
+                self._scorer.record(session_of(group), new, due)
 
     def _score(
         self,
@@ -122,7 +157,7 @@ class Evaluator:
             method=method,
             max_auc=max_auc,
             questions=length,
-            items_asked=float(answers[: split.n_new].sum()) / split.n_new,
+            items_asked=float(transcripts.asked(length)[: split.n_new].sum()) / split.n_new,
             ndcg=users.mean(seen.ndcg).estimate(),
             lift=over_baseline.lift,
             rmse=metrics.rmse(users, seen.squared_error, seen.predicted).estimate(),
@@ -149,6 +184,10 @@ class Evaluator:
             for part, stated in zip(parts, seen.exposures[attribute.name].T, strict=True):
                 columns[f"{attribute.name}:{part}"] = stated
         return columns
+
+
+def _session(model: ModelParts, transcripts: Transcripts, row: int) -> Session:
+    return Session(model, transcripts.evidence(row), model.catalogue.stock)
 
 
 def _guess_metrics(

@@ -38,7 +38,7 @@ class SessionScorer:
         data, hidden = split.respondents, split.hidden
         ids = np.array(data.items.ids, object)
         wanted = data.scale.liked(hidden.values)
-        if (available := split.training.catalogue.available) is not None:
+        if (available := split.training.catalogue.stock.works) is not None:
             wanted &= available[hidden.items]
         liked = hidden.keep(wanted)
         users = range(split.n_new)
@@ -69,10 +69,21 @@ class SessionScorer:
             fresh = _first_unknown(ranked, known)
             while liked and len(fresh) < TOP and len(ranked) >= wanted:
                 wanted = max(3 * wanted, TOP + min(len(known), 30))
-                ranked = list(dict.fromkeys(entry.item for entry in session.recommend(wanted)))
+                ranked = list(
+                    dict.fromkeys(self._work(entry.item) for entry in session.recommend(wanted))
+                )
                 fresh = _first_unknown(ranked, known)
             scores.append(ndcg(fresh, liked))
         return scores
+
+    def _work(self, item: str) -> str:
+        catalogue = self._split.training.catalogue
+        row = None if catalogue.works is None else catalogue.items.row(item)
+        return (
+            item
+            if row is None or catalogue.works is None
+            else catalogue.items[catalogue.works[row]]
+        )
 
     def _rating_errors(self, session: Any, users: list[int]) -> tuple[Floats, Ints]:
         items = [item for user in users for item in self._hidden[user]]

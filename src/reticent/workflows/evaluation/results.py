@@ -20,6 +20,8 @@ class Evaluation:
     """No questions: the popularity list, item means and the typical user's attributes."""
     scores: tuple[Score, ...] = field(repr=False)
     notes: tuple[str, ...]
+    openings: tuple[Score, ...] = field(default=(), repr=False)
+    """The longest interviews, for users who first pick categories and name favourites."""
 
     def score(
         self, method: str, *, questions: int | None = None, max_auc: float | None = None

@@ -10,6 +10,7 @@ from reticent.data.cohort import Cohort, Shard
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, draw_per_rating, user_keys
 from reticent.data.ratings import Ratings
+from reticent.data.variants import by_work
 from reticent.errors import ReticentError, listing
 from reticent.interview.settings import Settings
 from reticent.workflows.fitting import TrainingData
@@ -45,8 +46,9 @@ class Split:
 
     def training_dataset(self) -> Dataset:
         """The training users, for a method that takes a `Dataset`."""
-        data = self.training.data.take_users(self.training_users)
-        return replace(data, ratings=data.ratings.before(self.cutoff))
+        data = self.training.source.data.take_users(self.training_users)
+        ratings = by_work(data.ratings, self.training.catalogue.works, len(data.items))
+        return replace(data, ratings=ratings.before(self.cutoff))
 
 
 def users_needed(settings: Settings) -> int:
