@@ -33,7 +33,7 @@ def test_shards_equal_the_local_ones(client, shop, options):
 
 
 def test_an_exchange_of_several_steps_after_repeats_change_the_count(client, shop, monkeypatch):
-    monkeypatch.setattr(cluster, "WAYS", 3)
+    monkeypatch.setattr(cluster, "FAN_OUT", 3)
     monkeypatch.setattr(cohort, "RATINGS_PER_SHARD", len(reticent.read(shop).ratings) // 8 + 1)
     assert len(assert_read_alike(client, shop).sizes) == 8
 

@@ -10,17 +10,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any
 from uuid import uuid4
 
-from reticent.execution.shards import Shards, add, in_runs
+from reticent.execution.shards import R, Shards, T_co, Ts, add, tree_reduce
 from reticent.execution.threads import blocks
 
-P = ParamSpec("P")
-R = TypeVar("R")
-T_co = TypeVar("T_co", covariant=True)
-
-WAYS = 32
+FAN_OUT = 32
 """How many ways a piece is cut in one step of an exchange. A step takes this many tasks a piece."""
 
 
@@ -33,28 +29,20 @@ class ClusterShards(Shards[T_co]):
     def of(client: Any, pieces: Sequence[R]) -> "ClusterShards[R]":
         return ClusterShards(client, [_sent(client, _unpacked, piece) for piece in pieces])
 
-    def map(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> "ClusterShards[R]":
-        call = _sent(self.client, bytes, (function, args, kwargs))
+    def map(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> "ClusterShards[R]":
+        call = _sent(self.client, bytes, (function, args))
         return self._each(function, _apply, self.futures, [call] * len(self.futures))
 
-    def sum(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> R:
+    def sum(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> R:
         def add_run(run: Iterable[Any]) -> Any:
             return self.client.submit(_added, *run, pure=False)
 
-        total = in_runs(add_run, self.map(function, *args, **kwargs).futures, len(self.futures))
-        result: R = total.result().value
-        return result
+        futures = self.map(function, *args).futures
+        total: R = tree_reduce(add_run, futures, len(futures)).result().value
+        return total
 
-    def gather(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> list[R]:
-        return [
-            held.value for held in self.client.gather(self.map(function, *args, **kwargs).futures)
-        ]
+    def gather(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> list[R]:
+        return [sized.value for sized in self.client.gather(self.map(function, *args).futures)]
 
     def paired(self, others: Sequence[R]) -> "ClusterShards[tuple[T_co, R]]":
         sent = [_sent(self.client, bytes, other) for other in others]
@@ -72,10 +60,10 @@ class ClusterShards(Shards[T_co]):
             if len(homes) == 1:
                 yield from pieces._joined(join, len(pieces.futures)).futures
                 return
-            for band in blocks(len(homes), -(-len(homes) // WAYS)):
+            for band in blocks(len(homes), -(-len(homes) // FAN_OUT)):
                 chosen = pieces.map(select, homes[band])
                 many = len(homes[band]) > 1
-                yield from route(chosen._joined(join, WAYS) if many else chosen, homes[band])
+                yield from route(chosen._joined(join, FAN_OUT) if many else chosen, homes[band])
 
         return ClusterShards(self.client, list(route(self, range(count))))
 
@@ -90,7 +78,7 @@ class ClusterShards(Shards[T_co]):
 
 
 @dataclass(frozen=True, eq=False)
-class _Held:
+class _Sized:
     """Dask takes a dataclass for a few bytes, and would move the ratings to the arguments."""
 
     value: Any
@@ -112,22 +100,22 @@ def _sent(client: Any, task: Callable[[bytes], object], value: object) -> Any:
         return client.submit(task, pickle.dumps(value), key=f"send-{uuid4().hex}")
 
 
-def _unpacked(packed: bytes) -> _Held:
-    return _Held(pickle.loads(packed))
+def _unpacked(packed: bytes) -> _Sized:
+    return _Sized(pickle.loads(packed))
 
 
-def _apply(piece: _Held, call: bytes) -> _Held:
-    function, args, kwargs = pickle.loads(call)
-    return _Held(function(piece.value, *args, **kwargs))
+def _apply(piece: _Sized, call: bytes) -> _Sized:
+    function, args = pickle.loads(call)
+    return _Sized(function(piece.value, *args))
 
 
-def _pair(piece: _Held, other: bytes) -> _Held:
-    return _Held((piece.value, pickle.loads(other)))
+def _pair(piece: _Sized, other: bytes) -> _Sized:
+    return _Sized((piece.value, pickle.loads(other)))
 
 
-def _join(run: list[_Held], join: Callable[[list[Any]], Any]) -> _Held:
-    return _Held(join([piece.value for piece in run]))
+def _join(run: list[_Sized], join: Callable[[list[Any]], Any]) -> _Sized:
+    return _Sized(join([piece.value for piece in run]))
 
 
-def _added(*run: _Held) -> _Held:
-    return _Held(reduce(add, (piece.value for piece in run)))
+def _added(*run: _Sized) -> _Sized:
+    return _Sized(reduce(add, (piece.value for piece in run)))

@@ -25,7 +25,7 @@ def connected(address: str) -> Iterator[Any]:
     if not address.strip():  # Dask would start a cluster of its own
         raise ReticentError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     try:
-        asyncio.run(_greet(dask, address))
+        asyncio.run(_ping(dask, address))
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError, MemoryError) as error:
         cause = "no scheduler answered"
@@ -67,7 +67,7 @@ def working(client: Any) -> Iterator[None]:
         ) from error
 
 
-async def _greet(dask: Any, address: str) -> None:
+async def _ping(dask: Any, address: str) -> None:
     """A client would wait for ever on a port that accepts connections and says nothing."""
     security = dask.Security().get_connection_args("client")
     async with (

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from itertools import groupby
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from reticent.execution.threads import in_order
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
 
-RUN = 8
+FAN_IN = 8
 
 
 class Shards(Protocol[T_co]):
@@ -21,19 +21,13 @@ class Shards(Protocol[T_co]):
     Functions must be pure and importable by name, since a lost shard is computed again.
     """
 
-    def map(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> "Shards[R]":
+    def map(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> "Shards[R]":
         """Derive new shards, which stay where the old ones are."""
 
-    def sum(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> R:
-        """Add each shard's result, in the order of `in_runs`."""
+    def sum(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> R:
+        """Add each shard's result, in the order of `tree_reduce`."""
 
-    def gather(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> list[R]:
+    def gather(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> list[R]:
         """Bring each shard's result to the caller. Only for summaries and bounded samples."""
 
     def paired(self, others: Sequence[R]) -> "Shards[tuple[T_co, R]]":
@@ -51,43 +45,31 @@ def add(left: Any, right: Any) -> Any:
     return left + right
 
 
-def in_runs(add_run: Callable[[Iterable[R]], R], values: Iterable[R], count: int) -> R:
+def tree_reduce(add_run: Callable[[Iterable[R]], R], values: Iterable[R], count: int) -> R:
     """Add `count` values in runs of neighbours, then the runs' sums in runs, and so on.
 
     A cluster can share this work out, and one machine that keeps the order rounds alike.
     """
-    if count <= RUN:
+    if count <= FAN_IN:
         return add_run(values)
-    runs = groupby(enumerate(values), lambda numbered: numbered[0] // RUN)
+    runs = groupby(enumerate(values), lambda numbered: numbered[0] // FAN_IN)
     sums = (add_run(value for _, value in run) for _, run in runs)
-    return in_runs(add_run, sums, -(-count // RUN))
+    return tree_reduce(add_run, sums, -(-count // FAN_IN))
 
 
 @dataclass(frozen=True)
 class LocalShards(Shards[T_co]):
     pieces: Sequence[T_co]
 
-    def map(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> "LocalShards[R]":
-        return LocalShards(self.gather(function, *args, **kwargs))
+    def map(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> "LocalShards[R]":
+        return LocalShards(self.gather(function, *args))
 
-    def sum(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> R:
-        results = self._results(function, *args, **kwargs)
-        total: R = in_runs(partial(reduce, add), results, len(self.pieces))
-        return total
+    def sum(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> R:
+        results = in_order(lambda piece: function(piece, *args), self.pieces)
+        return tree_reduce(lambda run: reduce(add, run), results, len(self.pieces))
 
-    def gather(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> list[R]:
-        return list(self._results(function, *args, **kwargs))
+    def gather(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> list[R]:
+        return list(in_order(lambda piece: function(piece, *args), self.pieces))
 
     def paired(self, others: Sequence[R]) -> "LocalShards[tuple[T_co, R]]":
         return LocalShards(list(zip(self.pieces, others, strict=True)))
-
-    def _results(
-        self, function: Callable[Concatenate[T_co, P], R], /, *args: P.args, **kwargs: P.kwargs
-    ) -> Iterable[R]:
-        return in_order(lambda piece: function(piece, *args, **kwargs), self.pieces)
