@@ -9,7 +9,6 @@ import scipy.sparse as sp
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
-from reticent.execution.threads import repeatable
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
 from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
 from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
@@ -28,10 +27,17 @@ MIN_SHARE = 1e-4
 
 
 def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedList:
-    with repeatable(), stage("Fitting a fixed list"):
+    with stage("Fitting a fixed list"):
         items, targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
         asked = choose_items(cohort, settings, items, targets, config)
-        design = _Design.of(cohort, asked, items, settings, config)
+        usable = cohort.shards.sum(_answer_counts, asked, cohort.scale) >= settings.min_group
+        factors: Floats
+        profiled, factors = asked[:0], np.zeros((1, 1))
+        if not cohort.scale.implicit:
+            profiled, factors = fit_factors(cohort, items, config.n_factors, settings.seed)
+        top_items = items.most_rated(config.max_table_items)
+        design = _Design(asked, usable, cohort.scale, items, top_items, profiled, factors)
+
         everyone = cohort.shards.sum(_moments, design)
         validation = cohort.part(0, config.validation_fraction, "list penalty", settings.seed)
         held_out = validation.shards.sum(_moments, design)
@@ -45,17 +51,17 @@ def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedLis
             weights["likes"], everyone["likes"].mean, centre, config.table_rank
         )
         scatter = answers.centred(centre, answers.mean)[0]
+        scatter += config.covariance_penalty * np.eye(len(centre))
         vectors = np.vstack([weights["vectors"], everyone["vectors"].mean])
         arrays = {
             "items": asked,
             "shares": centre,
-            "covariance": (scatter + config.covariance_penalty * np.eye(len(centre)))
-            / answers.weight,
+            "covariance": scatter / answers.weight,
             "profiles": weights["profiles"],
             "tastes": like_profiles,
             "vectors": vectors * (everyone["vectors"].users >= settings.min_group),
             **_exposure_arrays(cohort, design, centre, targets, config),
-            **predictor_arrays(items, design.factors * items.spread, item_like_factors),
+            **predictor_arrays(items, factors * items.spread, item_like_factors),
         }
     return FixedList.from_arrays(as_stored(arrays), cohort.schema, settings, config)
 
@@ -70,23 +76,6 @@ class _Design:
     top_items: Ints
     profiled: Ints
     factors: Floats
-
-    @classmethod
-    def of(
-        cls, cohort: Cohort, asked: Ints, items: ItemMeans, settings: Settings, config: ListConfig
-    ) -> "_Design":
-        scale, top_items = cohort.scale, items.most_rated(config.max_table_items)
-        usable = cohort.shards.sum(_answer_counts, asked, scale) >= settings.min_group
-        if scale.implicit:
-            return cls(asked, usable, scale, items, top_items, asked[:0], np.zeros((1, 1)))
-        return cls(
-            asked,
-            usable,
-            scale,
-            items,
-            top_items,
-            *fit_factors(cohort, items, config.n_factors, settings.seed),
-        )
 
     def features(self, shard: Shard) -> Sparse:
         return _answers(shard, self.asked, self.scale).multiply(self.usable).tocsr()

@@ -16,7 +16,6 @@ from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.grower import Grower, GrownTree
 from reticent.interview.trees.joint_objective import JointObjective
 from reticent.interview.trees.partition import Partition, at_leaves, sum_by_node, with_rows
-from reticent.interview.trees.structure import Structure
 from reticent.kernels.ridge import solve_ridge
 
 
@@ -72,7 +71,8 @@ def alternate(
         objective = _refitted(rounds[-1], start)
 
 
-def node_profiles(objective: JointObjective, structure: Structure, sums: Floats) -> Floats:
+def node_profiles(objective: JointObjective, grown: GrownTree) -> Floats:
+    structure, sums = grown.structure, grown.sums
     profiles = np.tile(objective.root(sums[0, 1:]), (len(structure), 1))
     for level in structure.levels:
         profiles[level] = objective.profiles(sums[level, 1:], profiles[structure.parents[level]])
@@ -95,15 +95,12 @@ def _tuned(objective: JointObjective, grown: GrownTree, held_out: Shards[Partiti
 
     def tried(step: float) -> Round:
         trial = replace(objective, shrinkage=step * config.profile_shrinkage * ratings_per_user)
-        profiles = node_profiles(trial, structure, grown.sums)
+        profiles = node_profiles(trial, grown)
         root_loss = trial.loss(sums.sum(axis=0, keepdims=True), profiles[:1])
         gain = root_loss - trial.loss(sums, profiles[structure.is_leaf])
         # A prior on log λu, which decides where the held-out users are too few to.
-        return Round(
-            trial,
-            grown,
-            gain - config.profile_shrinkage_prior * ratings_per_user * np.log(step) ** 2,
-        )
+        prior = config.profile_shrinkage_prior * ratings_per_user * np.log(step) ** 2
+        return Round(trial, grown, gain - prior)
 
     return max(map(tried, config.profile_shrinkage_grid), key=lambda trial: trial.gain)
 
@@ -112,7 +109,7 @@ def _refitted(last: Round, start: Floats) -> JointObjective:
     """Equations 8 and 9. V is drawn to its start, since a tree alone says little about an item."""
     objective, grown = last.objective, last.grown
     leaves = grown.structure.is_leaf
-    profiles = node_profiles(objective, grown.structure, grown.sums)
+    profiles = node_profiles(objective, grown)
     equations = grown.partition.sum(_item_equations, objective, profiles)
     term = objective.attributes
     return replace(

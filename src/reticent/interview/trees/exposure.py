@@ -41,15 +41,16 @@ def exposure_arrays(
     """Nodes × targets: class probabilities and numbers' means, and those numbers' deviations."""
     means, deviations = np.zeros((2, len(final.structure), len(targets.owners)))
     for span in targets.spans.values():
-        shrinkage = best_shrinkage(
-            trial.structure,
-            trial.residuals(trial.labels, span),
-            trial.residuals(held_out, span),
-            config,
-        )
-        slope = _slope(
-            trial.structure, trial.changes(span, shrinkage), held_out, targets, span, config
-        )
+        fitted, unseen = trial.residuals(trial.labels, span), trial.residuals(held_out, span)
+        shrinkage = best_shrinkage(trial.structure, fitted, unseen, config)
+        # The calibration slope: the regression of held-out labels on the predicted changes.
+        changes = trial.changes(span, shrinkage)[trial.structure.is_leaf]
+        counts, totals = (table[trial.structure.is_leaf, span] for table in held_out)
+        prior = config.prior_slope_weight * targets.variances[span].sum()
+        covariance = (changes * (totals - counts * targets.base[span])).sum()
+        slope = (covariance + prior * config.prior_slope) / ((counts * changes**2).sum() + prior)
+        slope = np.clip(slope, 0, config.max_slope)
+
         guess = targets.base[span] + slope * final.changes(span, shrinkage)
         if targets.numeric[span.start]:
             means[:, span] = targets.means[span] + targets.spreads[span] * guess
@@ -59,24 +60,6 @@ def exposure_arrays(
             guess = np.maximum(guess, config.min_class_ratio * targets.base[span] + TINY)
             means[:, span] = guess / guess.sum(axis=1, keepdims=True)
     return {"exposures": means, "deviations": deviations}
-
-
-def _slope(
-    structure: Structure,
-    changes: Floats,
-    held_out: NodeSums,
-    targets: Targets,
-    span: slice,
-    config: TreeConfig,
-) -> float:
-    """The regression of held-out labels on the changes: 1 if they are calibrated."""
-    change = changes[structure.is_leaf]
-    counts, totals = (table[structure.is_leaf, span] for table in held_out)
-    prior = config.prior_slope_weight * targets.variances[span].sum()
-    covariance = (
-        change * (totals - counts * targets.base[span])
-    ).sum() + prior * config.prior_slope
-    return float(np.clip(covariance / ((counts * change**2).sum() + prior), 0, config.max_slope))
 
 
 def _unexplained(structure: Structure, users: Floats, means: Floats) -> Floats:

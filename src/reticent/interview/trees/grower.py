@@ -8,6 +8,7 @@ from reticent.arrays import Floats, Ints
 from reticent.execution.shards import Shards
 from reticent.interview.settings import Settings
 from reticent.interview.trees.config import TreeConfig
+from reticent.interview.trees.node_sums import NodeCounter
 from reticent.interview.trees.objective import Objective
 from reticent.interview.trees.partition import (
     Partition,
@@ -20,14 +21,13 @@ from reticent.interview.trees.partition import (
 )
 from reticent.interview.trees.splitter import SplitInfo, Splitter, merge_small_sides
 from reticent.interview.trees.structure import Structure
-from reticent.progress import stage
+from reticent.progress import with_progress
 
 
 @dataclass(frozen=True, eq=False)
-class GrownTree:
-    structure: Structure
-    partition: Shards[Partition]
-    """The training users, at their leaves."""
+class GrownTree(NodeCounter):
+    """A tree with its training users at the leaves."""
+
     sums: Floats
     answers: Ints
     """Nodes × slots on a screen × (dislikes, likes)."""
@@ -58,27 +58,25 @@ class Grower:
         nodes = [_Node(everyone, objective.root(everyone[1:]), ())]
         answers = np.zeros((self.config.max_splits * 3 + 1, settings.per_screen, 2), np.int64)
         level = np.array([0])
-        with stage("Growing a tree", settings.questions) as advance:
-            for depth in range(settings.questions):
-                level = self._nodes_to_split(level, nodes, structure, depth)
-                if not len(level) or not len(self.pool):
-                    break
-                counts = dict(zip(level, partition.sum(answer_counts, level), strict=True))
-                splits = self._search(partition, splitter, structure, nodes, counts)
-                structure = _with_screens(structure, splits)
-                links = structure.children.copy()
-                for node, split in splits.items():
-                    slots = [np.flatnonzero(self.pool == item)[0] for item in split.items]
-                    answers[node, : len(slots)] = counts[node][slots]
-                    sides, children = _children(nodes[node], split, splitter)
-                    links[node] = len(nodes) + sides
-                    nodes += children
-                level = np.arange(len(structure), len(nodes))
-                structure = replace(structure, children=links).with_leaves(len(level))
-                partition = partition.map(step_down, structure)
-                advance()
-        sums = np.array([node.sums for node in nodes])
-        return GrownTree(structure, partition.map(without_rows), sums, answers[: len(structure)])
+        for depth in with_progress("Growing a tree", range(settings.questions)):
+            level = self._nodes_to_split(level, nodes, structure, depth)
+            if not len(level) or not len(self.pool):
+                break
+            counts = dict(zip(level, partition.sum(answer_counts, level), strict=True))
+            splits = self._search(partition, splitter, structure, nodes, counts)
+            structure = _with_screens(structure, splits)
+            links = structure.children.copy()
+            for node, split in splits.items():
+                slots = [np.flatnonzero(self.pool == item)[0] for item in split.items]
+                answers[node, : len(slots)] = counts[node][slots]
+                sides, children = _children(nodes[node], split, splitter)
+                links[node] = len(nodes) + sides
+                nodes += children
+            level = np.arange(len(structure), len(nodes))
+            structure = replace(structure, children=links).with_leaves(len(level))
+            partition = partition.map(step_down, structure)
+        sums, partition = np.array([node.sums for node in nodes]), partition.map(without_rows)
+        return GrownTree(structure, partition, settings.min_group, sums, answers[: len(structure)])
 
     def _nodes_to_split(
         self, level: Ints, nodes: list[_Node], structure: Structure, depth: int
@@ -108,16 +106,12 @@ class Grower:
                 for node in unfinished
             ]
             # One more vote can only move a user whose score is within 1 of the boundary.
-            sums = partition.sum(
-                answer_sums, structure, np.array(unfinished), candidates, min(slot, 1)
-            )
+            margin = min(slot, 1)
+            sums = partition.sum(answer_sums, structure, np.array(unfinished), candidates, margin)
             pieces = np.split(sums, np.cumsum([len(items) for items in candidates[:-1]], dtype=int))
             for node, items, answers in zip(unfinished, candidates, pieces, strict=True):
-                better = splitter.extend(
-                    splits[node], nodes[node].profile, self.pool[items], answers
-                )
-                if better:
-                    splits[node] = better
+                profile = nodes[node].profile
+                splits[node] = splitter.extend(splits[node], profile, self.pool[items], answers)
             unfinished = [node for node in unfinished if len(splits[node].items) > slot]
             if not unfinished:
                 break

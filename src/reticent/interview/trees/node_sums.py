@@ -1,10 +1,14 @@
 """What each node's users liked, rated and were, added over the shards."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from scipy.sparse import issparse
 
 from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
 from reticent.execution.shards import Shards
 from reticent.interview.factors import by_column
@@ -14,6 +18,8 @@ from reticent.interview.targets import Targets
 from reticent.interview.trees.partition import Partition
 from reticent.interview.trees.shrinkage import NodeSums
 from reticent.interview.trees.structure import Structure
+
+Tables = tuple[Sparse, ...]  # dense or sparse, each with a row per user or per node
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,51 +31,46 @@ class NodeCounter:
     min_group: int
 
     def likes(self, top_items: Ints, scale: Scale) -> NodeSums:
-        weights, likes = self.partition.sum(_likes, len(self.structure), top_items, scale)
-        return NodeSums(self.structure.add_up(weights), self.structure.add_up(likes.toarray()))
+        return NodeSums(*self._sums(partial(_likes, top_items, scale)))
 
     def residuals(self, top_items: Ints, items: ItemMeans) -> NodeSums:
-        tables = self.partition.sum(_residuals, len(self.structure), top_items, items)
-        raters, weights, totals = (self.structure.add_up(table.toarray()) for table in tables)
+        raters, weights, totals = self._sums(partial(_residuals, top_items, items))
         return NodeSums(weights, totals).where(raters >= self.min_group)
 
     def labels(self, targets: Targets) -> NodeSums:
-        rows = self.structure.add_up(self.partition.sum(_labels, len(self.structure), targets))
-        sums = NodeSums(*targets.counted(rows))
-        return sums.where(sums.counts >= self.min_group)
+        counts, totals = self._sums(partial(_labels, targets))
+        return NodeSums(counts, totals).where(counts >= self.min_group)
 
     def vectors(self) -> NodeSums:
-        sums = NodeSums(
-            *map(self.structure.add_up, self.partition.sum(_vectors, len(self.structure)))
-        )
-        return sums.where(sums.counts >= self.min_group)
+        counts, totals = self._sums(_vectors)
+        return NodeSums(counts, totals).where(counts >= self.min_group)
+
+    def _sums(self, per_user: Callable[[Shard], Tables]) -> list[Floats]:
+        tables = self.partition.sum(_by_leaf, len(self.structure), per_user)
+        dense = (table.toarray() if issparse(table) else table for table in tables)
+        return [self.structure.add_up(table) for table in dense]
 
 
-def _by_item(partition: Partition, nodes: int, top_items: Ints, entries: Floats) -> Sparse:
-    return partition.by_node(nodes) @ by_column(partition.shard.ratings, top_items, entries)
+def _by_leaf(partition: Partition, n_nodes: int, per_user: Callable[[Shard], Tables]) -> Tables:
+    return tuple(partition.by_node(n_nodes) @ table for table in per_user(partition.shard))
 
 
-def _likes(
-    partition: Partition, nodes: int, top_items: Ints, scale: Scale
-) -> tuple[Floats, Sparse]:
-    weights = partition.by_node(nodes) @ user_weights(partition.shard)[:, None]
-    return weights, _by_item(partition, nodes, top_items, weighted_likes(partition.shard, scale))
+def _likes(top_items: Ints, scale: Scale, shard: Shard) -> Tables:
+    likes = by_column(shard.ratings, top_items, weighted_likes(shard, scale))
+    return user_weights(shard)[:, None], likes
 
 
-def _residuals(
-    partition: Partition, nodes: int, top_items: Ints, items: ItemMeans
-) -> tuple[Sparse, ...]:
-    ratings, weights = partition.shard.ratings, partition.shard.weights()
+def _residuals(top_items: Ints, items: ItemMeans, shard: Shard) -> Tables:
+    ratings, weights = shard.ratings, shard.weights()
     residuals = ratings.values - items.means[ratings.items]
     entries = np.ones(len(ratings)), weights, weights * residuals
-    return tuple(_by_item(partition, nodes, top_items, entry) for entry in entries)
+    return tuple(by_column(ratings, top_items, entry) for entry in entries)
 
 
-def _labels(partition: Partition, nodes: int, targets: Targets) -> Floats:
-    return np.asarray(partition.by_node(nodes) @ targets.rows(partition.shard))
+def _labels(targets: Targets, shard: Shard) -> Tables:
+    return targets.counted(targets.rows(shard))
 
 
-def _vectors(partition: Partition, nodes: int) -> tuple[Floats, Floats]:
-    vectors, adder = partition.shard.vectors, partition.by_node(nodes)
-    known = ~np.isnan(vectors).any(axis=1, keepdims=True)
-    return adder @ known, adder @ np.where(known, vectors, 0)
+def _vectors(shard: Shard) -> Tables:
+    known = ~np.isnan(shard.vectors).any(axis=1, keepdims=True)
+    return known, np.where(known, shard.vectors, 0)

@@ -90,26 +90,25 @@ def answer_counts(partition: Partition, nodes: Ints) -> Ints:
 
 
 def answer_sums(
-    partition: Partition, structure: Structure, nodes: Ints, candidates: list[Ints], reach: int
+    partition: Partition, structure: Structure, nodes: Ints, candidates: list[Ints], margin: int
 ) -> Floats:
     """Sums of `rows`, as each node's candidates in turn × scores × (dislikes, likes).
 
-    The scores are those of the screen so far, from -reach to reach.
+    The scores are those of the screen so far, from -margin to margin.
     """
-    bands = 2 * reach + 1
-    cells = np.full((len(nodes), bands, len(partition.pool)), NONE)
+    n_scores = 2 * margin + 1
+    cells = np.full((len(nodes), n_scores, len(partition.pool)), NONE)
     start = 0
     for slot, items in enumerate(candidates):
-        cells[slot][:, items] = start + np.arange(len(items) * bands).reshape(-1, bands).T
-        start += len(items) * bands
+        cells[slot][:, items] = start + np.arange(len(items) * n_scores).reshape(-1, n_scores).T
+        start += len(items) * n_scores
     groups = _node_indices(partition, nodes)
-    if reach:
+    if margin:
         scores = partition.scores(structure)
-        groups = np.where(
-            (groups >= 0) & (abs(scores) <= reach), groups * bands + scores + reach, -1
-        )
+        near = (groups >= 0) & (abs(scores) <= margin)
+        groups = np.where(near, groups * n_scores + scores + margin, NONE)
     sums = partition.by_answer(groups, cells.reshape(-1, len(partition.pool)), partition.rows)
-    return sums.reshape(-1, bands, *sums.shape[1:])
+    return sums.reshape(-1, n_scores, *sums.shape[1:])
 
 
 def _at_root(shard: Shard, pool: Ints, scale: Scale) -> Partition:

@@ -35,10 +35,8 @@ class Splitter:
     """What each item's answer says about the protected attributes."""
     penalty: float
 
-    def extend(
-        self, split: SplitInfo, profile: Floats, items: Ints, answers: Floats
-    ) -> SplitInfo | None:
-        """The best split with one more of `items`, given their `answer_sums`, if any is better."""
+    def extend(self, split: SplitInfo, profile: Floats, items: Ints, answers: Floats) -> SplitInfo:
+        """The best split with one more of `items`, given their `answer_sums`, or else `split`."""
         # Turning the first sign only swaps two children.
         signs = np.array([1, -1] if split.items else [1])
         sides = np.concatenate([_moved(split.sides, answers[:, :, ::sign]) for sign in signs])
@@ -50,7 +48,7 @@ class Splitter:
         divides = destinations.min(axis=1) < destinations.max(axis=1)
         useful = np.flatnonzero(divides & (gains > split.gain * (1 + TIE) + TIE))
         if not len(useful):
-            return None
+            return split
         benefit, leak = gains[useful] - split.gain, self.information[items[useful]]
         scores = benefit / benefit.max() - self.penalty * leak / (leak.max() or 1)
         tied = useful[scores >= scores.max() - TIE]
@@ -79,12 +77,12 @@ def merge_small_sides(sides: Floats, min_group: int) -> tuple[Floats, Ints]:
 def _moved(sides: Floats, answers: Floats) -> Floats:
     """The sides' sums once each candidate's vote is added to its raters' scores."""
     down, up = answers[:, :, 0], answers[:, :, 1]
-    level = answers.shape[1] // 2
+    zero = answers.shape[1] // 2
     moved = np.empty((len(answers), *sides.shape))
-    moved[:, AGAINST] = sides[AGAINST] + down[:, level]
-    moved[:, FOR] = sides[FOR] + up[:, level]
-    if level:
-        moved[:, AGAINST] -= up[:, level - 1]
-        moved[:, FOR] -= down[:, level + 1]
+    moved[:, AGAINST] = sides[AGAINST] + down[:, zero]
+    moved[:, FOR] = sides[FOR] + up[:, zero]
+    if zero:
+        moved[:, AGAINST] -= up[:, zero - 1]
+        moved[:, FOR] -= down[:, zero + 1]
     moved[:, NEITHER] = sides.sum(axis=0) - moved[:, AGAINST] - moved[:, FOR]
     return moved

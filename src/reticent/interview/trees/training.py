@@ -7,9 +7,8 @@ import numpy as np
 
 from reticent.arrays import Array, Floats
 from reticent.data.cohort import Cohort
-from reticent.execution.threads import repeatable
 from reticent.interview.information import information
-from reticent.interview.item_means import ItemMeans, fit_item_means
+from reticent.interview.item_means import fit_item_means
 from reticent.interview.item_predictor import like_factors, low_rank, predictor_arrays
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored
@@ -28,11 +27,7 @@ from reticent.interview.trees.tree import Tree
 
 
 def fit_tree(cohort: Cohort, settings: Settings, config: TreeConfig, penalty: float = 0.0) -> Tree:
-    with repeatable():
-        items, targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
-        arrays = _node_arrays(
-            cohort, _grow(cohort, settings, items, targets, config, penalty), items, targets
-        )
+    arrays = _Training(cohort, settings, config, penalty).arrays()
     return Tree.from_arrays(as_stored(arrays), cohort.schema, settings, config)
 
 
@@ -51,127 +46,81 @@ class PenalizedTreeTrainer:
         return self.draft(self.cohort, penalty)
 
 
-@dataclass(frozen=True, eq=False)
-class _Trees:
+class _Training:
     """`final` is grown on everyone, and `trial` on most users, to tune what `final` predicts."""
 
-    objective: Objective
-    final: GrownTree
-    trial: GrownTree
-    held_out: NodeCounter
-    """The users that `trial` was not grown on, at its leaves."""
-    min_group: int
-    config: TreeConfig
+    def __init__(self, cohort: Cohort, settings: Settings, config: TreeConfig, penalty: float):
+        self.cohort, self.config = cohort, config
+        self.items, self.targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
+        self.top_items = self.items.most_rated(config.max_table_items)
+        pool = self.items.most_rated(config.pool_size, cohort.askable)
+        leaks = np.zeros(cohort.n_items)
+        if settings.protect and len(pool):
+            leaks[pool] = information(cohort, pool, settings.protect)
+        grower = Grower(settings, config, pool, leaks, penalty)
 
-    def counter(self, grown: GrownTree) -> NodeCounter:
-        return NodeCounter(grown.structure, grown.partition, self.min_group)
+        part = (0.0, config.validation_fraction, "tree shrinkage", settings.seed)
+        fitting_users = cohort.without_part(*part)
+        fitting, held_out = at_root(fitting_users, pool), at_root(cohort.part(*part), pool)
+        self.objective: Objective
+        if settings.method in ("treemulti", "fmf"):
+            start = first_objective(fitting_users, settings, self.items, self.targets, config)
+            best = max(alternate(grower, start, fitting, held_out), key=lambda done: done.gain)
+            self.objective, self.trial = best.objective, best.grown
+        else:
+            self.objective = self._mean_objective(settings.method)
+            self.trial = grower.grow(fitting, self.objective)
+        structure = self.trial.structure
+        self.held_out = NodeCounter(structure, held_out.map(at_leaves, structure), min_group=0)
+        self.final = grower.grow(at_root(cohort, pool), self.objective)
 
-    def means(self, sums: Callable[[NodeCounter], NodeSums]) -> Floats:
-        fitted = sums(self.counter(self.trial))
-        shrinkage = best_shrinkage(self.trial.structure, fitted, sums(self.held_out), self.config)
-        return shrunk_means(self.final.structure, sums(self.counter(self.final)), shrinkage)
+    def arrays(self) -> dict[str, Array]:
+        final, config, users = self.final, self.config, self.final.sums[:, 0]
+        rates = self._means(lambda counter: counter.likes(self.top_items, self.cohort.scale))
+        tastes, taste_factors = like_factors(rates - rates[0], rates[0], users, config.table_rank)
+        profiles, rating_factors = self._rating_model()
+        labels = self._labels(final), self._labels(self.trial), self.held_out.labels(self.targets)
+        return {
+            "items": final.structure.items,
+            "signs": final.structure.signs,
+            "children": final.structure.children,
+            "users": users.astype(int),
+            "shares": final.answers / users[:, None, None],
+            "like_gap": np.array([self.items.like_gap]),
+            "profiles": profiles,
+            "tastes": tastes,
+            "vectors": self._means(NodeCounter.vectors),
+            **exposure_arrays(self.targets, users, *labels, config),
+            **predictor_arrays(self.items, rating_factors, taste_factors),
+        }
 
-    def node_labels(self, grown: GrownTree, targets: Targets) -> NodeLabels:
-        objective = self.objective
-        predicted: Floats = np.zeros((len(grown.structure), len(targets.owners)))
-        if isinstance(objective, JointObjective) and objective.attributes:
-            profiles = node_profiles(objective, grown.structure, grown.sums)
-            predicted = objective.attributes.predict(profiles)
-        return NodeLabels(grown.structure, self.counter(grown).labels(targets), predicted)
+    def _mean_objective(self, method: str) -> Objective:
+        config, items = self.config, self.items
+        if method == "treesingle":
+            weights = self.targets.importance([first_attribute(self.cohort, method)])
+            return LabelMeans(config.label_shrinkage, self.targets, weights)
+        scored = items.most_rated(config.n_scored_items)
+        return RatingMeans(config.rating_shrinkage, items, scored, self.cohort.scale.implicit)
 
+    def _means(self, sums: Callable[[NodeCounter], NodeSums]) -> Floats:
+        fitted, held_out = sums(self.trial), sums(self.held_out)
+        shrinkage = best_shrinkage(self.trial.structure, fitted, held_out, self.config)
+        return shrunk_means(self.final.structure, sums(self.final), shrinkage)
 
-def _grow(
-    cohort: Cohort,
-    settings: Settings,
-    items: ItemMeans,
-    targets: Targets,
-    config: TreeConfig,
-    penalty: float,
-) -> _Trees:
-    pool = items.most_rated(config.pool_size, cohort.askable)
-    part = (0.0, config.validation_fraction, "tree shrinkage", settings.seed)
-    fitting_users = cohort.without_part(*part)
-    everyone, fitting = at_root(cohort, pool), at_root(fitting_users, pool)
-    held_out = at_root(cohort.part(*part), pool)
-    leaks = np.zeros(cohort.n_items)
-    if settings.protect and len(pool):
-        leaks[pool] = information(cohort, pool, settings.protect)
-    grower = Grower(settings, config, pool, leaks, penalty)
+    def _labels(self, grown: GrownTree) -> NodeLabels:
+        predicted: Floats = np.zeros((len(grown.structure), len(self.targets.owners)))
+        if isinstance(self.objective, JointObjective) and self.objective.attributes:
+            predicted = self.objective.attributes.predict(node_profiles(self.objective, grown))
+        return NodeLabels(grown.structure, grown.labels(self.targets), predicted)
 
-    objective: Objective
-    if settings.method in ("treemulti", "fmf"):
-        start = first_objective(fitting_users, settings, items, targets, config)
-        best = max(alternate(grower, start, fitting, held_out), key=lambda done: done.gain)
-        objective, trial = best.objective, best.grown
-    else:
-        objective = _mean_objective(cohort, settings, items, targets, config)
-        trial = grower.grow(fitting, objective)
-    unseen = NodeCounter(trial.structure, held_out.map(at_leaves, trial.structure), min_group=0)
-    return _Trees(
-        objective, grower.grow(everyone, objective), trial, unseen, settings.min_group, config
-    )
-
-
-def _mean_objective(
-    cohort: Cohort, settings: Settings, items: ItemMeans, targets: Targets, config: TreeConfig
-) -> Objective:
-    if settings.method == "treesingle":
-        return LabelMeans(
-            config.label_shrinkage,
-            targets,
-            targets.importance([first_attribute(cohort, settings.method)]),
-        )
-    return RatingMeans(
-        config.rating_shrinkage,
-        items,
-        items.most_rated(config.n_scored_items),
-        cohort.scale.implicit,
-    )
-
-
-def _node_arrays(
-    cohort: Cohort, trees: _Trees, items: ItemMeans, targets: Targets
-) -> dict[str, Array]:
-    final, config = trees.final, trees.config
-    top_items = items.most_rated(config.max_table_items)
-    users = final.sums[:, 0]
-    rates = trees.means(lambda counter: counter.likes(top_items, cohort.scale))
-    like_profiles, item_like_factors = like_factors(
-        rates - rates[0], rates[0], users, config.table_rank
-    )
-    profiles, rating_factors = _rating_model(cohort, trees, items)
-    exposures = exposure_arrays(
-        targets,
-        users,
-        trees.node_labels(final, targets),
-        trees.node_labels(trees.trial, targets),
-        trees.held_out.labels(targets),
-        config,
-    )
-    return {
-        "items": final.structure.items,
-        "signs": final.structure.signs,
-        "children": final.structure.children,
-        "users": users.astype(int),
-        "shares": final.answers / users[:, None, None],
-        "like_gap": np.array([items.like_gap]),
-        "profiles": profiles,
-        "tastes": like_profiles,
-        "vectors": trees.means(NodeCounter.vectors),
-        **exposures,
-        **predictor_arrays(items, rating_factors, item_like_factors),
-    }
-
-
-def _rating_model(cohort: Cohort, trees: _Trees, items: ItemMeans) -> tuple[Floats, Floats]:
-    """Node profiles and item factors, whose product is a rating's distance from its item's mean."""
-    objective, final = trees.objective, trees.final
-    if cohort.scale.implicit:
-        return np.zeros((len(final.structure), 1)), np.zeros((1, 1))
-    if isinstance(objective, JointObjective):
-        profiles = node_profiles(objective, final.structure, final.sums)
-        return profiles - profiles[0], objective.factors * items.spread
-    top_items = items.most_rated(trees.config.max_table_items)
-    means = trees.means(lambda counter: counter.residuals(top_items, items))
-    raters = np.r_[items.raters[top_items], items.raters.sum() - items.raters[top_items].sum()]
-    return low_rank(means - means[0], final.sums[:, 0], raters, trees.config.table_rank)
+    def _rating_model(self) -> tuple[Floats, Floats]:
+        """Node profiles and item factors, whose product is a rating less its item's mean."""
+        items, top_items = self.items, self.top_items
+        if self.cohort.scale.implicit:
+            return np.zeros((len(self.final.structure), 1)), np.zeros((1, 1))
+        if isinstance(self.objective, JointObjective):
+            profiles = node_profiles(self.objective, self.final)
+            return profiles - profiles[0], self.objective.factors * items.spread
+        means = self._means(lambda counter: counter.residuals(top_items, items))
+        raters = np.r_[items.raters[top_items], items.raters.sum() - items.raters[top_items].sum()]
+        return low_rank(means - means[0], self.final.sums[:, 0], raters, self.config.table_rank)
