@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from reticent.interview.search import TitleIndex
+
+# From the best known down.
+TITLES = [
+    "Star Wars (1977)",
+    "Matrix, The (1999)",
+    "Aliens (1986)",
+    "It's a Wonderful Life (1946)",
+    "Shining, The (1980)",
+    "Amélie (Fabuleux destin d'Amélie Poulain, Le) (2001)",
+    "Lone Star (1996)",
+    "Spider-Man (2002)",
+    "E.T. the Extra-Terrestrial (1982)",
+    "Alien (1979)",
+    "Stardust (2007)",
+    "Die Straße (1923)",
+    "千と千尋の神隠し",
+    "Брат (1997)",
+    "It (2017)",
+    "(500) Days of Summer (2009)",
+    "The The",
+    "???",
+]
+INDEX = TitleIndex(TITLES, np.arange(len(TITLES)))
+
+
+def found(text, n=10):
+    return [TITLES[row] for row in INDEX.find(text, n)]
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("THE MATRIX", 1),
+        ("Matrix, The", 1),
+        ("shinin", 4),
+        ("shinning", 4),
+        ("shnining", 4),
+        ("shiing", 4),
+        ("zhining", 4),
+        ("wars star", 0),
+        ("sta wa", 0),
+        ("amelie", 5),
+        ("AME\u0301LIE", 5),
+        ("its a wonderfull", 3),
+        ("spiderman", 7),
+        ("spider man", 7),
+        ("et", 8),
+        ("strasse", 11),
+        ("神隠し", 12),
+        ("брад", 13),
+        ("500 days", 15),
+        ("the the", 16),
+    ],
+)
+def test_a_title_is_found_as_people_type_it(text, row):
+    assert found(text, 1) == [TITLES[row]]
+
+
+def test_the_title_itself_leads_and_then_the_best_known():
+    assert found("alien") == ["Alien (1979)", "Aliens (1986)"]
+    assert found("it")[0] == "It (2017)"
+    assert found("star") == ["Star Wars (1977)", "Stardust (2007)", "Lone Star (1996)"]
+
+
+@pytest.mark.parametrize("text", ["", " ", "???", "\0", "zzzzzz", "star trek", "1978", "x" * 300])
+def test_nothing_is_found_for_what_no_title_holds(text):
+    assert found(text) == []
+
+
+def test_only_the_given_rows_are_searched_in_their_order():
+    assert TitleIndex(TITLES, np.array([10, 6])).find("sta", 5).tolist() == [10, 6]
+    assert TitleIndex(TITLES, np.array([], int)).find("star", 5).tolist() == []
+    assert found("star", 0) == []
