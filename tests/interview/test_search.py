@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import reticent
+from reticent.data.generated import demo_data
 from reticent.interview.search import TitleIndex
 
 # From the best known down.
@@ -75,3 +77,13 @@ def test_only_the_given_rows_are_searched_in_their_order():
     assert TitleIndex(TITLES, np.array([10, 6])).find("sta", 5).tolist() == [10, 6]
     assert TitleIndex(TITLES, np.array([], int)).find("star", 5).tolist() == []
     assert found("star", 0) == []
+
+
+def test_a_model_searches_its_catalogue():
+    model = reticent.train(demo_data(users=100), method="popular")
+    assert [vars(it) for it in model.search("orbital comit")] == [
+        {"item": "1", "title": "The Orbital Comet"}
+    ]
+    for text, n in [(None, 1), ("comet", -1), ("comet", 1.5)]:
+        with pytest.raises(reticent.ReticentError, match="Give text"):
+            model.search(text, n)

@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+from service.visitor import pass_opening
 
 import reticent
 from reticent.data.generated import demo_data
@@ -46,12 +47,21 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+# The page ignores presses for half a second after each step, which most tests need not wait for.
+NO_SETTLING = """{
+  const wait = setTimeout;
+  window.setTimeout = (work, delay) => (delay === 500 ? work() : wait(work, delay));
+}"""
+
+
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A tab, which fails the test if a script throws or breaks the content security policy."""
     faults = []
     with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(15_000)
+        if not getattr(request.module, "REAL_TIME", False):
+            context.add_init_script(NO_SETTLING)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "violates" in line.text and faults.append(line.text))
@@ -84,11 +94,11 @@ def host(tmp_path_factory):
 
 @pytest.fixture
 def visit(page, host):
-    """Export a model, and open its page."""
+    """Export a model, and open its page. Unless `opening` is set, go on to the first question."""
 
-    def open_page(model, **options):
+    def open_page(model, opening=False, **options):
         page.goto(host(site_files(model, **options)))
         page.locator("#interview").wait_for()
-        return page
+        return page if opening else pass_opening(page)
 
     return open_page

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -48,6 +50,7 @@ def test_the_keyboard_alone_is_enough(visit, model):
         tab_to(page, name)
         page.keyboard.press("Enter")
         expect_session(page, sessions[left])
+    press(page, "Like")
     tab_to(page, "Finish now")
     page.keyboard.press("Enter")
     expect(page.locator("#heading")).to_be_focused()
@@ -59,11 +62,12 @@ def test_the_keyboard_alone_is_enough(visit, model):
 def test_the_keyboard_marks_a_grid(visit, trained):
     model = trained(per_screen=4)
     page, first = visit(model), model.start()
-    for key in ["Tab", "ArrowLeft", "Tab", "ArrowRight"]:
+    page.locator("#heading").focus()
+    for key in ["Tab", "ArrowRight", "Tab", "Space"]:
         page.keyboard.press(key)
     tab_to(page, "Next")
     page.keyboard.press("Enter")
-    replies = zip(first.questions, ["dislike", "skip", "unknown", "unknown"], strict=True)
+    replies = zip(first.questions, ["dislike", "like", "unknown", "unknown"], strict=True)
     expect_session(page, first.answer(dict(replies)))
 
 
@@ -82,3 +86,56 @@ def test_long_titles_fit_a_narrow_phone(page, visit, model):
     visit(with_catalogue(model, titles=["W" * 200] * len(model.items)))
     press(page, "Like")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+MISFITS = """() => {
+  const shown = (selector) =>
+    [...document.querySelectorAll(selector)].filter((it) => it.checkVisibility());
+  const small = shown("button, summary, label:has(input), #search").filter((control) => {
+    const { width, height, left, right } = control.getBoundingClientRect();
+    return Math.min(width, height) < 44 || left < 0 || right > innerWidth;
+  });
+  const broken = shown("bdi").flatMap(({ firstChild: text }) =>
+    [...text.data.matchAll(/\\w+/g)].filter(({ 0: word, index }) => {
+      const range = new Range();
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      return range.getClientRects().length > 1;
+    }),
+  );
+  return [...small.map((control) => control.outerHTML), ...broken.map(String)];
+}"""
+
+
+@pytest.mark.parametrize(
+    "options", [{"answers": "stars"}, {"answers": "stars", "per_screen": 3}], ids=str
+)
+def test_controls_are_large_and_words_stay_whole_on_a_narrow_phone(page, visit, trained, options):
+    model = trained(**options)
+    page.set_viewport_size(PHONE)
+    visit(
+        with_catalogue(model, titles=["Koyaanisqatsi Reconsidered"] * len(model.items)),
+        opening=True,
+    )
+    for control in ["#next", ".choice", "#stop", "#erasing"]:
+        assert page.evaluate(MISFITS) == []
+        if page.locator(control).first.is_visible():
+            page.locator(control).first.click()
+
+
+@pytest.mark.parametrize("per_screen", [1, 4])
+def test_the_focus_is_visible_and_on_screen_after_every_step(page, visit, trained, per_screen):
+    page.set_viewport_size(PHONE)
+    visit(trained(per_screen=per_screen))
+    forward = "Like" if per_screen == 1 else "Next"
+    for name in [forward, forward, "Undo", "Go back", forward, "Finish now", "Keep answering"]:
+        page.get_by_role("button", name=name).first.press("Enter")
+        expect(page.locator(":focus")).to_be_in_viewport(ratio=0.99)
+        expect(page.locator(":focus")).to_have_css("outline-style", "solid")
+
+
+def test_arrows_follow_the_direction_of_the_text(visit, model, tmp_path):
+    (wording := tmp_path / "ar.json").write_text(json.dumps({"direction": "rtl"}))
+    page = visit(model, wording=wording)
+    for arrow in [".icon-undo", ".icon-skip"]:
+        expect(page.locator(arrow)).to_have_css("transform", "matrix(-1, 0, 0, 1, 0, 0)")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from service.visitor import with_catalogue
 
 import reticent
 from reticent.data.scale import IMPLICIT
@@ -15,18 +16,21 @@ WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
 PREVIEWED = 10
 REPLAY = """async ([text, previewed]) => {
   const first = await (await import("./engine/session.js")).start("model.bin");
-  const replay = (answers, number) => {
-    const session = first.answer(Object.entries(answers));
+  const replay = ([opening, answers], number) => {
+    const session = first.opened(opening).answer(Object.entries(answers));
     const questions = session.questions.map(({ item }) => item);
-    const picks = session.recommend(10);
-    const previews = number < previewed ? questions.map((item) => session.preview(item)) : [];
+    const picks = session.picks;
+    const previews = number < previewed ? questions.map((item) => session.gain(item)) : [];
+    const reasons = number < previewed ? session.reasons.flat() : [];
     const numbers = [
       picks.map(({ score }) => score),
       session.exposure(),
       session.vector ?? [],
-      previews.map(({ gain, leak }) => [gain, leak]),
+      previews,
+      reasons.map(({ effect }) => effect),
     ];
-    return [questions, picks.map(({ item }) => item), numbers.flat(3)];
+    const named = [picks.map(({ item }) => item), reasons.map(({ title }) => title)];
+    return [questions, ...named, numbers.flat(3)];
   };
   return JSON.stringify(JSON.parse(text).map((steps, n) => steps.map((step) => replay(step, n))));
 }"""
@@ -39,13 +43,18 @@ def described(session, previewed):
         numbers += guess.probabilities.values() or [guess.mean, guess.std]
     numbers += [] if session.vector is None else session.vector.tolist()
     for preview in session.preview() if previewed else []:
-        numbers += [preview.gain, *preview.leak.values()]
-    return [session.questions, [pick.item for pick in picks], pytest.approx(numbers, abs=1e-4)]
+        numbers += [preview.gain]
+    reasons = [reason for pick in picks for reason in pick.because] if previewed else []
+    numbers += [reason.effect for reason in reasons]
+    named = [pick.item for pick in picks], [reason.title for reason in reasons]
+    return [session.questions, *named, pytest.approx(numbers, abs=1e-4)]
 
 
 def random_interview(model, replies, rng):
     """Every session on the way. Now and then an answer is to an item that was not asked."""
-    sessions = [model.start()]
+    categories = rng.sample(model.categories, rng.choice([0, 0, 1, 3]))
+    favourites = rng.sample(model.items, rng.choice([0, 0, 1, 3]))
+    sessions = [model.start(categories=categories, favourites=favourites)]
     while questions := sessions[-1].questions:
         items = questions if rng.random() < 0.95 else [rng.choice(model.items)]
         sessions.append(sessions[-1].answer({item: rng.choice(replies) for item in items}))
@@ -55,7 +64,13 @@ def random_interview(model, replies, rng):
 def assert_agreement(page, model, count, replies=WORDS):
     rng = random.Random(10)
     interviews = [random_interview(model, replies, rng) for _ in range(count)]
-    answers = [[session.answers for session in sessions] for sessions in interviews]
+    answers = [
+        [
+            [{"categories": it.categories, "favourites": it.favourites}, it.answers]
+            for it in sessions
+        ]
+        for sessions in interviews
+    ]
     replayed = json.loads(page.evaluate(REPLAY, [json.dumps(answers), PREVIEWED]))
     for number, (sessions, steps) in enumerate(zip(interviews, replayed, strict=True)):
         assert steps == [described(session, number < PREVIEWED) for session in sessions]
@@ -73,6 +88,7 @@ def test_200_random_interviews(visit, trained, method):
     [
         {"answers": "stars"},
         {"per_screen": 4},
+        {"stop_early": 0.02},
         {"method": "treemulti", "per_screen": 3, "answers": "stars"},
         {"method": "treemean"},
     ],
@@ -94,3 +110,32 @@ def test_implicit_data(visit, data):
     clicks = replace(data.ratings, values=np.ones_like(data.ratings.values))
     model = reticent.train(replace(data, ratings=clicks, scale=IMPLICIT))
     assert_agreement(visit(model), model, 25)
+
+
+def test_search(visit, model):
+    rng = random.Random(10)
+    odd = [
+        "Amélie (2001)",
+        "E.T.",
+        "Straße, Die",
+        "It’s 2001",
+        "千と千尋の神隠し",
+        "Брат",
+        "(500) Days",
+    ]
+    titles = [*odd, *map(model.title, model.items[len(odd) :])]
+    model = with_catalogue(model, titles=titles)
+
+    def mangled(title):
+        cut, dropped = rng.randrange(len(title)), rng.choice([0, 1, 1, 99])
+        added = rng.choice(["", "", "e", " ", title[cut + 1 : cut + 2] + title[cut]])
+        return title[:cut] + added + title[cut + dropped + (len(added) == 2) :]
+
+    texts = [mangled(title) for title in odd * 20 + titles]
+    search = """async (texts) => {
+      const first = await (await import("./engine/session.js")).start("model.bin");
+      return texts.map((text) => first.search(text, 10).map(({ item }) => item));
+    }"""
+    expected = [[match.item for match in model.search(text)] for text in texts]
+    assert visit(model).evaluate(search, texts) == expected
+    assert sum(map(bool, expected)) > 0.7 * len(texts)

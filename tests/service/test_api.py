@@ -28,13 +28,17 @@ def items(entries):
     return [entry["item"] for entry in entries]
 
 
+def described(picks):
+    return [vars(it) | {"because": [vars(reason) for reason in it.because]} for it in picks]
+
+
 def test_a_whole_interview_equals_a_session(client, model):
     session = model.start()
     for reply in ["like", "skip", 2, "unknown", "dislike", None]:
         assert step(client, answers=session.answers) == {
             "model": model.id,
             "questions": [{"item": it, "title": model.title(it)} for it in session.questions],
-            "recommendations": [pytest.approx(vars(entry)) for entry in session.recommend()],
+            "recommendations": described(session.recommend()),
             "ignored": [],
             "vector": pytest.approx(session.vector.tolist()),
         }
@@ -48,6 +52,37 @@ def test_known_ratings_exclusions_and_length(client, model):
     response = step(client, known={"7": 5}, n=3, exclude=[best[0], "gone"])
     assert items(response["questions"]) == session.questions
     assert items(response["recommendations"]) == best[1:]
+
+
+def test_an_opening_from_the_list_and_the_search_shapes_the_step(client, model):
+    offer = client.get("/v1/categories").json()
+    assert offer == {"model": model.id, "categories": list(model.categories), "search": True}
+    [match] = step(client, "/v1/search", text="orbitl com", n=1)["matches"]
+    assert match == {"item": "1", "title": "The Orbital Comet"}
+    opening = {"favourites": ["1"], "categories": ["horror"], "known": {"7": 5}}
+    opening["available"] = model.items[::2]
+    session, controls = model.start(**opening), {"novelty": 0.5, "variety": 1}
+    picks = session.recommend(**controls, categories=["space", "horror"])
+
+    response = step(client, **opening, **controls, only_categories=["space", "horror"])
+    assert items(response["questions"]) == session.questions
+    assert response["recommendations"] == described(picks)
+    assert any(pick.because for pick in picks)
+    assert not any(
+        it["because"] for it in step(client, **opening, reasons=False)["recommendations"]
+    )
+
+
+def test_search_is_never_a_get_and_needs_its_text(client):
+    assert client.get("/v1/search?text=comet").status_code == 405
+    assert client.post("/v1/search", json={}).json() == {"detail": "text is required."}
+
+
+def test_what_a_model_lacks_is_reported_and_never_logged(client, caplog):
+    assert step(client, known={"absent": 5}) == step(client) | {"ignored": ["absent"]}
+    stale = step(client, favourites=["1", "gone"], categories=["opera"], model="older")
+    assert stale == step(client, favourites=["1"]) | {"ignored": ["gone", "opera"]}
+    assert not [record for record in caplog.records if record.name == "reticent"]
 
 
 def test_exposure_is_returned_only_when_turned_on(client, model):
@@ -98,6 +133,10 @@ def test_a_model_swap_in_mid_interview(client, data, model):
         ('{"answers": {"7": NaN}}', 422, "nan is not an answer"),
         ('{"answers": {"7": "love"}}', 422, "'love' is not an answer for item '7'"),
         ('{"known": {"7": true}}', 422, "True is not an answer"),
+        ('{"categories": ["opera"]}', 422, "There is no category 'opera'"),
+        ('{"favourites": ["nope"]}', 422, "There is no item 'nope'"),
+        ('{"available": []}', 422, "None of the available items"),
+        ('{"novelty": 2}', 422, "novelty should be less than or equal to 1"),
         ('{"n": 1001}', 422, "n should be less than or equal to 1000"),
         pytest.param("{}".ljust(MAX_BODY_BYTES + 1), 413, "limit of 256 KiB", id="large"),
     ],

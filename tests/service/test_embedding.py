@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from service.visitor import answer, press
+from service.visitor import answer, framing, pass_opening, press, share
 
 from reticent.service.site import site_files
 
@@ -11,10 +11,6 @@ LISTEN = """
 window.heard = [];
 addEventListener("message", ({ origin, data }) => heard.push({ origin, data }));
 """
-
-
-def framing(address):
-    return f'<iframe src="{address}" width="1200" height="700"></iframe>'.encode()
 
 
 def heard(frame):
@@ -37,23 +33,28 @@ def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host,
     shop = host({"index.html": framing(interview)})
     page.goto(host({"index.html": framing(shop)}))
     outer, middle, frame = page.frames
-    session = answer(frame, model.start(), "like", "skip", "dislike", "like", "unknown")
+    session = answer(
+        pass_opening(frame), model.start(), "like", "skip", "dislike", "like", "unknown"
+    )
     end_messages(frame)
     assert heard(middle) == heard(outer) == []
 
     for listener in (outer, middle):
         listener.evaluate("heard.length = 0")
-    press(frame, f"Share with {shop.removeprefix('http://')}")
+    share(frame, shop)
     end_messages(frame)
     outcome = {
         "type": "reticent:outcome",
         "model": model.id,
+        "categories": [],
+        "favourites": [],
         "answers": session.answers,
+        "screens": [[item] for item in session.answers],
         "vector": pytest.approx(session.vector.tolist(), abs=1e-5),
     }
     assert heard(middle) == [{"origin": interview, "data": outcome}]
     assert heard(outer) == []
-    expect(frame.get_by_role("button")).to_have_count(0)
+    expect(frame.locator("#stage").get_by_role("button")).to_have_count(0)
 
 
 def test_a_site_can_embed_its_own_copy(page, host, model):
@@ -61,9 +62,9 @@ def test_a_site_can_embed_its_own_copy(page, host, model):
     site = host(site_files(model) | {"welcome.html": framing("index.html")})
     page.goto(f"{site}/welcome.html")
     frame = page.frames[1]
-    session = answer(frame, model.start(), "like")
+    session = answer(pass_opening(frame), model.start(), "like")
     press(frame, "Finish now")
-    press(frame, f"Share with {site.removeprefix('http://')}")
+    share(frame, site)
     end_messages(frame)
     assert [message["data"]["answers"] for message in heard(page)] == [session.answers]
 
@@ -77,14 +78,15 @@ def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, in
     _, frame, stranger = page.frames
     with page.expect_console_message(lambda line: line.type == "log") as logging:
         stranger.evaluate("parent.postMessage({type: 'reticent:outcome', answers: {}}, '*')")
-        session = answer(frame, model.start(), "like")
+        session = answer(pass_opening(frame), model.start(), "like")
         press(frame, "Finish now")
-        press(frame, f"Share with {shop.removeprefix('http://')}")
+        share(frame, shop)
     assert logging.value.args[0].json_value() == session.answers
 
 
 def test_an_embedder_with_no_origin_is_offered_nothing(page, interview, tmp_path):
     (outer := tmp_path / "outer.html").write_bytes(framing(interview))
     page.goto(outer.as_uri())
+    press(pass_opening(page.frames[1]), "Like")
     press(page.frames[1], "Finish now")
     expect(page.frames[1].locator("#hand-over")).to_have_text("Save my answers")

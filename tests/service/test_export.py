@@ -58,6 +58,27 @@ def test_export_does_not_overwrite_another_site(cli, model_file, tmp_path):
     assert "not from an earlier export" in run.err
 
 
+@pytest.mark.parametrize("name", ["ratings.csv", "keys/key.csv", "ledger.sqlite", "u.data"])
+def test_a_folder_with_private_files_is_never_suggested(cli, model_file, tmp_path, name):
+    (tmp_path / "logo.png").touch()
+    run = cli("export", model_file, "-o", tmp_path)
+    assert ("http.server" in run.out, "WARNING" in run.err) == (True, False)
+    (tmp_path / "keys").mkdir()
+    (tmp_path / name).touch()
+    run = cli("export", model_file, "-o", tmp_path)
+    assert (run.status, "http.server" in run.out) == (0, False)
+    assert f"DO NOT SERVE OR UPLOAD THIS FOLDER. It also holds {name!r}." in run.err
+    assert cli("export", model_file, "-o", tmp_path, "--json").json["private_files"] == [name]
+
+
+def test_export_says_what_visitors_get(cli, model_file, tmp_path):
+    told = cli("export", model_file, "-o", tmp_path).err
+    assert "was in the training data" in told
+    assert "predictors of 'gender', 'age'" in told
+    told = cli("export", model_file, "-o", tmp_path, "--no-exposure").err
+    assert ("was in the training data" in told, "predictors" in told) == (True, False)
+
+
 def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
     trained(method="popular").save(path := tmp_path / "list.reticent")
     run = cli("export", path, "-o", tmp_path / "site")
@@ -73,6 +94,11 @@ def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
         ("--wording", json.dumps({"title": {}}), "must be text"),
         ("--wording", json.dumps({"share": "To {shop}"}), "has no {shop} to fill in"),
         ("--wording", json.dumps({"language": "German"}), "must be a language tag"),
+        ("--wording", json.dumps({"direction": "left"}), "must be ltr or rtl"),
+        ("--wording", json.dumps({"labels": {"gendr": "Sex"}}), "names 'gendr', which the model"),
+        ("--wording", json.dumps({"labels": {"gender=W": "Frau"}}), "It has: 'gender', 'age'"),
+        ("--wording", json.dumps({"units": {"age": "Jahre"}}), "needs one {value}"),
+        ("--wording", json.dumps({"categories": {"horor": "Grusel"}}), "names 'horor'"),
         ("--theme", "é", "Save it as UTF-8"),
         ("--theme", None, "No such file"),
         ("--available", "x\ny\n", "None of the available items"),
@@ -88,6 +114,6 @@ def test_a_bad_file_is_refused_before_writing(cli, model_file, tmp_path, flag, c
     assert not (tmp_path / "site").exists()
 
 
-def test_movielens_1m_is_under_2_mb_gzipped(real_data):
+def test_movielens_1m_is_under_1_5_mb_gzipped(real_data):
     files = site_files(reticent.train(reticent.read(real_data / "ml-1m")))
-    assert sum(len(gzip.compress(content)) for content in files.values()) < 2e6
+    assert sum(len(gzip.compress(content)) for content in files.values()) < 1.5e6

@@ -1,6 +1,7 @@
 import json
-from pathlib import Path
+import re
 
+import pytest
 from playwright.sync_api import expect
 from service.visitor import (
     answer,
@@ -8,6 +9,7 @@ from service.visitor import (
     expect_picks,
     expect_session,
     press,
+    saved_outcome,
     with_catalogue,
 )
 
@@ -24,13 +26,10 @@ def test_a_whole_interview_follows_python_and_nothing_leaves_the_page(visit, mod
     expect(page.locator("#heading")).to_have_text("Your picks are ready")
     expect_session(page, session)
 
-    with page.expect_download() as saving:
-        press(page, "Save my answers")
-    saved = json.loads(Path(saving.value.path()).read_text())
+    saved = saved_outcome(page)
     assert (saved["model"], saved["answers"]) == (model.id, session.answers)
     assert requests == []
     assert page.context.storage_state(indexed_db=True) == {"cookies": [], "origins": []}
-    assert page.evaluate("sessionStorage.length") == 0
 
 
 def test_the_policy_keeps_a_script_from_reaching_another_origin(visit, host, model):
@@ -42,22 +41,11 @@ def test_the_policy_keeps_a_script_from_reaching_another_origin(visit, host, mod
     page.faults.clear()
 
 
-def test_a_question_shows_its_gain_and_leak_beforehand(visit, model):
-    page, [preview] = visit(model), model.start().preview()
-    expect(page.locator(".preview .gain")).to_contain_text(f"About {preview.gain:.0%} better")
-    expect(page.locator(".preview .leak")).to_contain_text(
-        f"gender by about {preview.leak['gender']:.0%}"
-    )
-
-
 def test_undo_and_going_back_drop_the_later_answers(visit, model):
     page = visit(model)
-    expect(page.locator("#undo")).to_be_disabled()
-    prior = page.locator(".before").all_inner_texts()
     one = answer(page, model.start(), "like")
     three = answer(page, one, "dislike", "like")
     answer(page, three, "like")
-    assert page.locator(".before").all_inner_texts() == prior
     press(page, "Undo")
     expect_session(page, three)
     press(page, f"Go back to {model.title(one.questions[0])}")
@@ -88,28 +76,6 @@ def test_stars(visit, trained):
     page = visit(model)
     expect_session(page, answer(page, model.start(), 5, 2, "unknown"))
     expect(page.locator("#answers .badge")).to_have_text(["5 out of 5", "2 out of 5", "Not seen"])
-
-
-def test_a_grid_updates_with_each_mark_and_keeps_its_marks_on_undo(visit, trained):
-    model = trained(per_screen=4)
-    page, first = visit(model), model.start()
-    marks = {first.questions[1]: "like", first.questions[3]: "skip"}
-    radios = [
-        page.get_by_role("group", name=model.title(item)).get_by_label(reply.title(), exact=True)
-        for item, reply in marks.items()
-    ]
-    for radio in radios:
-        radio.check()
-    expect_picks(page, first.answer(marks))
-    second = first.answer(dict.fromkeys(first.questions, "unknown") | marks)
-    press(page, "Next")
-    expect_session(page, second)
-    press(page, "Undo")
-    for radio in radios:
-        expect(radio).to_be_checked()
-    press(page, "Finish now")
-    press(page, "Keep answering")
-    expect_session(page, second)
 
 
 def test_a_hostile_title_stays_text(visit, model):
@@ -149,12 +115,52 @@ def test_wording_and_colours_can_be_replaced(visit, model, tmp_path):
     press(page, "Gut")
     expect(page.locator("h1")).to_have_text("</script><b>Hallo")
     expect(page.locator("#stop")).to_have_css("color", "rgb(1, 2, 3)")
-    expect(page.locator(".attribute", has_text="Geschlecht")).to_contain_text("% likely Mann")
+    expect(page.locator(".attribute", has_text="Geschlecht")).to_contain_text(
+        re.compile("Mann|Frau")
+    )
 
 
 def test_a_truncated_model_gets_a_plain_message(page, host, model):
     files = site_files(model)
     with page.expect_event("pageerror"):
         page.goto(host(files | {MODEL: files[MODEL][:-100]}))
-    expect(page.get_by_role("status")).to_contain_text("could not be loaded")
+    expect(page.locator("#loading")).to_contain_text("could not be loaded")
     assert page.faults.pop() == "The model is truncated."
+
+
+def test_a_module_that_fails_to_load_gets_a_plain_message(page, host, model):
+    files = site_files(model)
+    del files["engine/linear.js"]
+    with page.expect_event("pageerror"):
+        page.goto(host(files))
+    expect(page.locator("#loading")).to_contain_text("could not be loaded")
+    page.faults.clear()
+
+
+def test_with_no_script_at_all_the_wait_ends_in_a_message(page, host, model):
+    files = site_files(model)
+    del files["page/main.js"]
+    page.goto(host(files))
+    expect(page.locator("#slow")).to_be_hidden()
+    page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
+    expect(page.locator("#slow")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("theme", "colours"),
+    [
+        (":root { --radius: 0; }", ("rgb(17, 17, 25)", "rgb(240, 239, 247)")),
+        (":root { --background: white; }", ("rgb(255, 255, 255)", "rgb(29, 28, 43)")),
+        (
+            ":root { --background: white; }"
+            "@media (prefers-color-scheme: dark) { :root { --text: yellow; } }",
+            ("rgb(17, 17, 25)", "rgb(255, 255, 0)"),
+        ),
+    ],
+)
+def test_a_theme_never_mixes_light_and_dark(page, visit, model, tmp_path, theme, colours):
+    (path := tmp_path / "shop.css").write_text(theme)
+    page.emulate_media(color_scheme="dark")
+    body = visit(model, theme=path).locator("body")
+    expect(body).to_have_css("background-color", colours[0])
+    expect(body).to_have_css("color", colours[1])

@@ -5,20 +5,22 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
-from service.visitor import answer, expect_session
+from prometheus_client.parser import text_string_to_metric_families
+from service.visitor import answer, expect_session, pass_opening
 
 import reticent
 
 
 @contextmanager
-def running(*arguments, folder):
-    """Yield the server, and stop it as Ctrl+C does. Its `output` is all after the address."""
+def running(*arguments, folder, stop=signal.SIGINT):
+    """Yield the server, and then stop it. Its `output` is all after the address."""
     command = [sys.executable, "-m", "reticent", *map(str, arguments), "--port", "0"]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=folder, **streams) as process:
@@ -29,7 +31,7 @@ def running(*arguments, folder):
                 server = SimpleNamespace(url=url, client=client, pid=process.pid)
                 yield server
         finally:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
         server.output = process.stdout.read()
     assert process.returncode == 0, server.output
 
@@ -63,6 +65,70 @@ def test_workers_share_the_port_and_the_options(model, model_file, tmp_path):
     assert (response["model"], list(response["exposure"])) == (model.id, ["gender", "age"])
 
 
+def metric(server, name, **labels):
+    families = text_string_to_metric_families(server.client.get("metrics").text)
+    samples = (sample for family in families for sample in family.samples if sample.name == name)
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+def test_every_worker_reloads_and_is_counted(model, trained, tmp_path):
+    newer, answered = trained(per_screen=4), []
+    model.save(path := tmp_path / "live.reticent")
+
+    def step_until(done):
+        """Each step is on a new connection, so that both workers take some."""
+        deadline = time.monotonic() + 60
+        while not done():
+            body, headers = {"answers": {"260": "like"}}, {"Connection": "close"}
+            answered.append(
+                server.client.post("v1/step", json=body, headers=headers).json()["model"]
+            )
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    with running("serve", path, "--reload", "--metrics", "--workers", 2, folder=tmp_path) as server:
+        path.write_bytes(path.read_bytes()[:-9])
+        step_until(lambda: metric(server, "reticent_failed_reloads_total") == 2)
+        assert set(answered) == {model.id}
+        newer.save(path)
+        step_until(lambda: answered[-30:] == [newer.id] * 30)
+        assert server.client.get("a-secret-title").status_code == 404
+
+        steps = metric(server, "reticent_requests_total", route="/v1/step", status="200")
+        assert (
+            steps
+            == metric(server, "reticent_request_seconds_count", route="/v1/step")
+            == len(answered)
+        )
+        assert metric(server, "reticent_model_loaded_timestamp_seconds", model=newer.id) > 0
+        assert not re.search('secret|"260"|127.0.0.1', server.client.get("metrics").text)
+    assert server.output.count("Kept the old model") == 2
+    assert "Traceback" not in server.output
+
+
+def test_stalled_clients_are_dropped_and_end_quietly(model_file, tmp_path):
+    half_body = b"POST /v1/step HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"
+    whole = b"GET /healthz HTTP/1.1\r\n\r\n"
+
+    def stalled(sent):
+        client = socket.create_connection(("127.0.0.1", server.client.base_url.port), timeout=20)
+        client.sendall(sent)
+        return client
+
+    with running("serve", model_file, folder=tmp_path, stop=signal.SIGTERM) as server:
+        assert server.client.get("metrics").status_code == 404
+        for client in [
+            stalled(sent) for sent in (b"", b"GET / HT", half_body, whole, whole + half_body)
+        ]:
+            with client:
+                while client.recv(4096):  # this raises if the server still holds it open
+                    pass
+        last = stalled(half_body)
+        assert server.client.get("healthz").status_code == 200
+    last.close()
+    assert [line[:10] for line in server.output.splitlines()] == ["The API is"]
+
+
 def test_schemathesis_finds_no_5xx_and_no_undocumented_response(model_file, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     with running("serve", model_file, "--exposure", folder=tmp_path) as server:
@@ -77,7 +143,7 @@ def test_the_demo_serves_a_working_page(page, tmp_path):
     with running("demo", "--serve", folder=tmp_path) as server:
         page.goto(server.url)
         first = reticent.load(tmp_path / "reticent-demo/demo.reticent").start()
-        expect_session(page, answer(page, first, "like"))
+        expect_session(page, answer(pass_opening(page), first, "like"))
 
 
 def test_a_port_in_use_gets_one_line(cli, model_file):

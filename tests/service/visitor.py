@@ -1,5 +1,7 @@
 """What a person does on the page, and what they should then see."""
 
+import json
+import re
 from dataclasses import replace
 
 from playwright.sync_api import expect
@@ -13,6 +15,23 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def pass_opening(page):
+    page.locator("#interview").wait_for()
+    if page.locator("#opening").is_visible():
+        page.locator("#next").click()
+    return page
+
+
+def share(frame, address):
+    site = address.removeprefix("http://")
+    frame.get_by_label(f"Give my answers to {site}").check()
+    press(frame, f"Share with {site}")
+
+
+def framing(address, width=1200):
+    return f'<iframe src="{address}" width="{width}" height="700"></iframe>'.encode()
+
+
 def answer(page, session, *replies):
     """Answer lone questions on the page and in Python alike."""
     for reply in replies:
@@ -21,15 +40,32 @@ def answer(page, session, *replies):
     return session
 
 
+def mark(page, model, marks):
+    """Mark items on a grid, and return their radio buttons."""
+    radios = [
+        page.get_by_role("group", name=model.title(item)).get_by_label(BUTTONS[reply], exact=True)
+        for item, reply in marks.items()
+    ]
+    for radio in radios:
+        radio.check()
+    return radios
+
+
+def saved_outcome(page):
+    with page.expect_download() as saving:
+        press(page, "Save my answers")
+    return json.loads(saving.value.path().read_text())
+
+
 def expect_picks(page, session):
     expect(page.locator("#picks .title")).to_have_text([it.title for it in session.recommend()])
 
 
 def expect_meter(page, session):
     chances = session.exposure()["gender"].probabilities
-    guess = max(chances, key=chances.get)
-    reading = page.locator(".attribute", has_text="gender").locator(".now")
-    expect(reading).to_contain_text(f"{chances[guess]:.0%} likely “{guess}”")
+    either = f"{chances['F']:.0%} likely female|{chances['M']:.0%} likely male"
+    reading = page.locator(".attribute", has_text="gender").locator(".now .value")
+    expect(reading).to_have_text(re.compile(either))
 
 
 def expect_session(page, session):

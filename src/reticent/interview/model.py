@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from reticent.files import PathLike
 from reticent.interview.evidence import Evidence, Reply
 from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
+from reticent.interview.results import Match
 from reticent.interview.session import SavedSession, Session, parse_answers
 from reticent.measures.scores import Holdout
 
@@ -78,6 +80,36 @@ class Model:
         """
         catalogue = self._parts.catalogue
         return catalogue.titles[catalogue.row(item)]
+
+    def search(self, text: str, n: int = 10) -> list[Match]:
+        """Find items by title, so that a person can name their favourites.
+
+        Case, accents, word order, unfinished words and one typo in each longer word are forgiven.
+        The first call builds an index, which takes some seconds for half a million titles.
+
+        Args:
+            text: What the person typed.
+            n: The most matches to return.
+
+        Returns:
+            Entries with `.item` and `.title`. An exact title leads, and then the best known. There
+            are none if the model offers no search, as when that would break its leak budget.
+
+        Raises:
+            ReticentError: `text` is not a string, or `n` is not a whole number from 0 up.
+
+        Example:
+            >>> reticent.load("demo.reticent").search("orbitl com")[0].title
+            'The Orbital Comet'
+        """
+        if not (isinstance(text, str) and isinstance(n, Integral) and n >= 0):
+            raise ReticentError(
+                f"Can't find {n!r:.20} titles like {text!r:.60}. Give text, and a number from 0 up."
+            )
+        catalogue = self._parts.catalogue
+        works = self._parts.title_index.find(text, n).tolist()
+        rows = (catalogue.stock.substitutes.get(row, row) for row in works)
+        return [Match(catalogue.items[row], catalogue.titles[row]) for row in rows]
 
     def start(
         self,

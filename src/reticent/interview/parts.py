@@ -13,6 +13,7 @@ from reticent.data.schema import Schema
 from reticent.interview.evidence import Evidence
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.ranking import Ranker, novelty_discounts
+from reticent.interview.search import TitleIndex
 from reticent.interview.settings import Settings
 
 
@@ -40,6 +41,10 @@ class ModelParts:
     @cached_property
     def novelty_discounts(self) -> Floats:
         return novelty_discounts(self.interviewer.believe(Evidence()).scores())
+
+    @cached_property
+    def title_index(self) -> TitleIndex:
+        return TitleIndex(self.catalogue.titles, self.catalogue.searchable)
 
     @cached_property
     def id(self) -> str:

@@ -66,6 +66,14 @@ def explained(item: str, title: str, score: float, explain: Explain) -> Recommen
 
 
 @dataclass(frozen=True)
+class Match:
+    """An item that a search found."""
+
+    item: str
+    title: str
+
+
+@dataclass(frozen=True)
 class Exposure:
     """What a service could guess about one attribute: a class, or else a number."""
 

@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import TypeAlias
+from zlib import crc32
 
 import numpy as np
 
@@ -25,8 +27,11 @@ _PLAIN = str.maketrans(
 )
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
-_APOSTROPHE, _JOINER, _ASIDE = re.compile("['’]"), re.compile("[-.]"), re.compile(r"(?<=.)\(.*")
-_LAST = "\U0010ffff"
+_ASIDE = re.compile(r"(?<=.)\(.*")
+_FIRST, _LAST = "\0", "\U0010ffff"
+
+Span: TypeAlias = tuple[int, int]
+"""Positions in the sorted words."""
 
 
 def words_of(text: str) -> list[str]:
@@ -34,7 +39,7 @@ def words_of(text: str) -> list[str]:
         letters = unicodedata.normalize("NFKD", text)
         text = "".join(each for each in letters if unicodedata.category(each)[0] != "M")
         text = text.lower().translate(_PLAIN)
-    return _WORD.findall(_APOSTROPHE.sub("", text.lower()))
+    return _WORD.findall(text.lower().replace("'", "").replace("’", ""))
 
 
 def key_words(text: str) -> list[str]:
@@ -50,16 +55,17 @@ class TitleIndex:
         """Index the titles at `rows`, which are in order from the best known down."""
         self._rows = rows
         ranks_by_word: defaultdict[str, list[int]] = defaultdict(list)
-        self._ranks_by_name: defaultdict[str, list[int]] = defaultdict(list)
-        first_words = []
+        first_words, name_codes = [], []
         for rank, row in enumerate(rows.tolist()):
             title = titles[row]
             name = key_words(_ASIDE.sub("", title))
-            self._ranks_by_name[" ".join(name)].append(rank)
+            name_codes.append(_code(name))
             first_words.append(name[0] if name else "")
             # "Spider-Man" is also found as "spiderman", and "E.T." as "et".
-            for word in set(words_of(f"{title} {_JOINER.sub('', title)}")):
+            joined = title.replace("-", "").replace(".", "")
+            for word in set(words_of(title if joined == title else f"{title} {joined}")):
                 ranks_by_word[word].append(rank)
+        self._name_codes = np.array(name_codes, np.uint32)
         self._words = sorted(ranks_by_word)
         postings = [ranks_by_word[word] for word in self._words]
         self._starts = np.cumsum([0, *map(len, postings)])
@@ -81,47 +87,59 @@ class TitleIndex:
             penalties += self._penalties(word)
         ranks = np.flatnonzero(penalties < MISSING)
         penalties = penalties[ranks]
-        start, stop = self._starting_with(words[0])
+        start, stop = self._span(words[0], _LAST, (0, len(self._words)))
         first_words = self._first_words[ranks]
         starts_otherwise = (first_words < start) | (first_words >= stop)
         order = (ranks + 10) << ((penalties % TYPO > 0) + 2 * starts_otherwise)
         order += (penalties // TYPO).astype(np.int64) << 32
-        order[np.searchsorted(ranks, self._ranks_by_name.get(" ".join(words), []))] = 0
+        order[self._name_codes[ranks] == _code(words)] = 0
         order = order * len(self._rows) + ranks
         best = np.partition(order, n)[:n] if n < len(order) else order
         return self._rows[np.sort(best) % max(len(self._rows), 1)]
 
     def _penalties(self, word: str) -> Ints:
         """Each title's lowest penalty for this word."""
-        spans = []
-        if len(word) >= MIN_TYPO_LENGTH and not word.isdecimal():
-            span = self._equal_to if len(word) == MIN_TYPO_LENGTH else self._starting_with
-            spans = [(span(edited), TYPO) for edited in set(self._edits(word))]
-        spans += [(self._starting_with(word), PREFIX), (self._equal_to(word), EXACT)]
+        everywhere = (0, len(self._words))
+        spans = [(span, TYPO) for span in self._one_edit_away(word)]
+        spans.append((self._span(word, _LAST, everywhere), PREFIX))
+        spans.append((self._span(word, _FIRST, everywhere), EXACT))
         penalties = np.full(len(self._rows), MISSING, np.int16)
         for (start, stop), penalty in spans:
-            if start < stop:
-                penalties[self._ranks[self._starts[start] : self._starts[stop]]] = penalty
+            penalties[self._ranks[self._starts[start] : self._starts[stop]]] = penalty
         return penalties
 
-    def _edits(self, word: str) -> Iterator[str]:
-        """The word with one letter dropped, swapped with the next, added or replaced."""
+    def _one_edit_away(self, word: str) -> set[Span]:
+        """The words that match with one letter dropped, swapped, added or replaced."""
+        if len(word) < MIN_TYPO_LENGTH or word.isdecimal():
+            return set()
+        ending = _FIRST if len(word) == MIN_TYPO_LENGTH else _LAST
+        spans, within = set(), (0, len(self._words))
         for cut in range(len(word) + 1):
             head, tail = word[:cut], word[cut:]
-            yield head + tail[1:]
-            yield head + tail[1:2] + tail[:1] + tail[2:]
-            for longer in self._one_letter_longer(head):
-                yield longer + tail
-                yield longer + tail[1:]
+            within = self._span(head, _LAST, within)
+            for edited in (tail[1:], tail[1:2] + tail[:1] + tail[2:]):
+                spans.add(self._span(head + edited, ending, within))
+            for longer, branch in self._branches(head, within):
+                spans.add(self._span(longer + tail, ending, branch))
+                spans.add(self._span(longer + tail[1:], ending, branch))
+        return spans
 
-    def _one_letter_longer(self, head: str) -> Iterator[str]:
-        position, stop = self._equal_to(head)[1], self._starting_with(head)[1]
-        while position < stop:
-            yield (longer := self._words[position][: len(head) + 1])
-            position = bisect_left(self._words, longer + _LAST, position, stop)
+    def _branches(self, head: str, within: Span) -> Iterator[tuple[str, Span]]:
+        """Each prefix that is one letter longer than `head`, with the words that have it."""
+        start, stop = bisect_left(self._words, head + _FIRST, *within), within[1]
+        while start < stop:
+            longer = self._words[start][: len(head) + 1]
+            end = bisect_left(self._words, longer + _LAST, start, stop)
+            yield longer, (start, end)
+            start = end
 
-    def _starting_with(self, prefix: str) -> tuple[int, int]:
-        return bisect_left(self._words, prefix), bisect_left(self._words, prefix + _LAST)
+    def _span(self, text: str, ending: str, within: Span) -> Span:
+        """The words that are `text`, or with `_LAST` as the ending, that start with it."""
+        start = bisect_left(self._words, text, *within)
+        if start == within[1] or not self._words[start].startswith(text):
+            return 0, 0
+        return start, bisect_left(self._words, text + ending, start, within[1])
 
-    def _equal_to(self, word: str) -> tuple[int, int]:
-        return bisect_left(self._words, word), bisect_left(self._words, word + "\0")
+
+def _code(words: list[str]) -> int:
+    return crc32(" ".join(words).encode())

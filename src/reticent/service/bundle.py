@@ -1,20 +1,24 @@
 """The part of a model that the browser needs, as one safetensors file."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 import safetensors.numpy
 
-from reticent.arrays import Array
+from reticent.arrays import Array, Mask
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
-from reticent.interview import preview
+from reticent.interview import preview, reasons
+from reticent.interview.evidence import Evidence
 from reticent.interview.methods import METHODS
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
+from reticent.kernels.ranking import top
 
-FORMAT = 1
+FORMAT = 2
+MAX_ITEMS = 20_000
 MOST_RATING_BUTTONS = 11
 _TWINS = {"reticent.interview.mixture": "mixture", "reticent.interview.trees": "tree"}
 ENGINES = {name: _TWINS[each.module] for name, each in METHODS.items() if each.module in _TWINS}
@@ -43,11 +47,18 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
             f"or train with one of: {', '.join(ENGINES)}."
         )
     engine, spans = ENGINES[method], target_spans(schema.attributes if exposure else {})
+    carried = _carried(parts)
     header = {
         "format": FORMAT,
         "id": parts.id,
         "engine": engine,
-        "constants": {"LIST_LENGTH": preview.LIST_LENGTH},
+        "list_length": preview.LIST_LENGTH,
+        "length_varies": engine == "tree" or settings.stop_early is not None,
+        "stop_early": settings.stop_early,
+        "max_unseen": parts.max_unseen,
+        "reasons": {"most": reasons.MAX_REASONS, "least_effect": reasons.MIN_EFFECT},
+        "categories": [catalogue.categories[position] for position in catalogue.offered],
+        "category_positions": catalogue.offered,
         "config": parts.interviewer.config.model_dump()
         if isinstance(parts.interviewer, Mixture)
         else {},
@@ -60,19 +71,39 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
             {"name": name, "classes": schema.attributes[name], "start": at.start, "stop": at.stop}
             for name, at in spans.items()
         ],
-        "items": catalogue.items.ids,
-        "titles": list(catalogue.titles),
-        "pictures": list(catalogue.pictures) if pictures else [],
+        "items": _column(catalogue.items.ids, parts, carried),
+        "titles": _column(catalogue.titles, parts, carried),
+        "pictures": _column(catalogue.pictures, parts, carried) if pictures else [],
     }
-    arrays = _arrays(parts, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split())
+    arrays = _arrays(
+        parts, carried, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()
+    )
     return safetensors.numpy.save(arrays, {"reticent": json.dumps(header, separators=(",", ":"))})
 
 
-def _arrays(parts: ModelParts, names: list[str]) -> dict[str, Array]:
-    stored, available = parts.interviewer.arrays(), parts.catalogue.available
-    everything = np.ones(parts.schema.n_items, bool)
+def _arrays(parts: ModelParts, carried: Mask, names: list[str]) -> dict[str, Array]:
+    stored, works = parts.interviewer.arrays(), parts.catalogue.stock.works
     arrays = {name: np.asarray(stored[name], order="C") for name in names}
-    return {**arrays, "available": everything if available is None else available}
+    available = carried if works is None else carried & works
+    searchable = parts.catalogue.searchable.astype(np.int32)
+    return {**arrays, "available": available, "searchable": searchable[carried[searchable]]}
+
+
+def _carried(parts: ModelParts) -> Mask:
+    """The rows that the page names: one per work, and past the limit the best known alone."""
+    catalogue, rows = parts.catalogue, np.arange(parts.schema.n_items)
+    carried = np.ones(len(rows), bool) if catalogue.works is None else catalogue.works == rows
+    if carried.sum() <= MAX_ITEMS:
+        return carried
+    if catalogue.stock.works is not None:
+        carried &= catalogue.stock.works
+    return np.isin(rows, top(parts.interviewer.believe(Evidence()).scores(), carried, MAX_ITEMS))
+
+
+def _column(values: Sequence[str], parts: ModelParts, carried: Mask) -> list[str]:
+    """Each work's id, title or picture, which is that of a variant in stock."""
+    shown = parts.catalogue.stock.substitutes
+    return [values[shown.get(row, row)] if kept else "" for row, kept in enumerate(carried)]
 
 
 def _rating_buttons(scale: Scale) -> list[float]:

@@ -1,64 +1,66 @@
 """Run the app on uvicorn."""
 
 import errno
-import gc
+import os
 import socket
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING, Any
-
-from threadpoolctl import threadpool_limits
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from reticent.errors import ReticentError
 from reticent.extras import require_extra
-from reticent.interview.model import Model
-
-if TYPE_CHECKING:
-    from fastapi import FastAPI
+from reticent.interview.model import Model, load
 
 
 def serve(
-    model: Model,
+    source: Model | Path,
     *,
     host: str = "127.0.0.1",
     port: int = 8000,
     workers: int = 1,
-    announce: Callable[[str], object] = print,
+    reload: bool = False,
+    metrics: bool = False,
+    announce: Callable[[str, Model], object],
     **options: Any,
 ) -> None:
     """Serve until interrupted. `announce` gets the page's address, and `create_app` the options."""
-    require_extra("serve", "fastapi", "uvicorn")
+    require_extra("serve", "fastapi", "uvicorn", "httptools", *["prometheus_client"] * metrics)
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
-    # Made here even for workers, so that a bad option is one error and not a loop of restarts.
-    app = _app(model, options)
-    config = uvicorn.Config(
-        app if workers == 1 else partial(_app, model, options),
-        factory=workers > 1,
-        workers=workers,
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        ws="none",
-        timeout_graceful_shutdown=5,
-    )
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+    from reticent.service.connections import SHUTDOWN_SECONDS, TimedConnection
+    from reticent.service.reloading import stamp_of
+    from reticent.service.worker import Worker
+
+    watched = (source, stamp_of(source)) if reload and isinstance(source, Path) else None
+    model = source if isinstance(source, Model) else load(source)
+    worker = Worker(model, options, watched, metrics)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if metrics:  # prometheus_client reads this when it is imported
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
+        # Made here even for workers, so that a bad option is one error and not a loop of restarts.
+        app = worker.start() if workers == 1 else worker.app_for(model)
+        config = uvicorn.Config(
+            app if workers == 1 else worker.start,
+            factory=workers > 1,
+            workers=workers,
+            http=TimedConnection,
+            log_level="error",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS + 3,
+        )
+        listener = stack.enter_context(_listen(host, port))
+        announce(
+            f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/", model
+        )
         if workers == 1:
             uvicorn.Server(config).run([listener])
         else:
             Multiprocess(config, [listener]).run()
-
-
-def _app(model: Model, options: dict[str, Any]) -> "FastAPI":
-    from reticent.service.app import create_app
-
-    threadpool_limits(1)  # a step's products are too small to share out
-    app = create_app(model, **options)
-    gc.freeze()  # or every full collection would walk through all of numba and FastAPI
-    return app
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -12,7 +13,8 @@ from reticent.errors import ReticentError
 from reticent.files import PathLike, check_writable, whole_file
 from reticent.interview.model import Model, parts_of
 from reticent.service.bundle import bundle
-from reticent.service.customising import read_theme, read_wording
+from reticent.service.theme import theme_sheet
+from reticent.service.wording import read_wording
 
 INDEX, MODEL = "index.html", "model.bin"
 _HERE = Path(__file__).parent
@@ -56,19 +58,24 @@ def site_files(
         path.relative_to(static).as_posix(): path.read_bytes()
         for path in sorted([*static.rglob("*.js"), *static.glob("*.css")])
     }
+    words = wording_for(model, wording)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     index = environment.from_string((_HERE / INDEX).read_text("utf-8")).render(
-        words=read_wording(wording),
+        words=words if exposure else words | {"labels": {}, "units": {}},
         policy=content_policy(pictures),
         pictures=pictures,
         meter=exposure and bool(parts.schema.attributes),
         modules=[name for name in files if name.endswith(".js")],
     )
     return files | {
-        "theme.css": files["theme.css"] + read_theme(theme),
+        "theme.css": theme_sheet(theme).encode(),
         MODEL: bundle(parts, exposure=exposure, pictures=pictures),
         INDEX: index.encode(),
     }
+
+
+def wording_for(model: Model, path: PathLike | None) -> dict[str, Any]:
+    return read_wording(path, parts_of(model).schema.attributes, model.categories)
 
 
 def content_policy(pictures: bool) -> str:

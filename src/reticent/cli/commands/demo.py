@@ -31,7 +31,7 @@ def command(
     if serve:
         from reticent.service.server import serve as serve_page
 
-        serve_page(model, port=port, announce=_open)
+        serve_page(model, port=port, announce=lambda address, _: _open(address))
         return
     show_tour(data, model, output)
     say(f"\nTake the interview yourself: reticent ask {shlex.quote(str(path))}")

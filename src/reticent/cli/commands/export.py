@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Option
 
 from reticent.cli import page_flags as flags
-from reticent.cli.output import JsonFlag, print_json, say
+from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.cli.training_flags import Available
+from reticent.errors import listing
 
 
 def command(
@@ -25,14 +26,25 @@ def command(
 ) -> None:
     """Write the interview as a static site, which keeps answers on the device."""
     from reticent.interview.model import load
+    from reticent.service.notices import page_notices, private_files
     from reticent.service.site import limited, site_files, write_site
 
     loaded = limited(load(model), available)
     files = site_files(loaded, exposure=exposure, pictures=pictures, wording=wording, theme=theme)
     write_site(files, output, filter(None, (model, available, wording, theme)))
-    size = sum(map(len, files.values()))
+    size, private = sum(map(len, files.values())), private_files(output, files)
+    for notice in page_notices(loaded, exposure=exposure, wording=wording):
+        note(notice)
     if json:
-        print_json({"folder": str(output), "id": loaded.id, "files": list(files), "bytes": size})
+        written = {"folder": str(output), "id": loaded.id, "files": list(files), "bytes": size}
+        print_json(written | {"private_files": private})
     else:
         say(f"Wrote {len(files)} files, {size / 1e6:.1f} MB in all, to {output}.")
+    if private:
+        note(
+            f"\nWARNING: DO NOT SERVE OR UPLOAD THIS FOLDER. It also holds {listing(private, 5)}. "
+            "A web server would hand every file in it to anyone, tables, keys and ledgers too. "
+            "Export to a folder of its own instead."
+        )
+    elif not json:
         say(f"Try it with: python -m http.server -b 127.0.0.1 -d {shlex.quote(str(output))}")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from reticent.cli import page_flags as flags
-from reticent.cli.output import JsonFlag, print_json, say
+from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.cli.training_flags import Available, split_commas
 
 
@@ -30,15 +30,22 @@ def command(
     pictures: flags.Pictures = False,
     wording: flags.Wording = None,
     theme: flags.Theme = None,
+    reload: Annotated[
+        bool, Option("--reload", help="Switch to the new model when its file is replaced.")
+    ] = False,
+    metrics: Annotated[
+        bool, Option("--metrics", help="Offer Prometheus metrics at /metrics.")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Serve the interview as a page, and as a JSON API for apps."""
-    from reticent.interview.model import load
+    from reticent.interview.model import Model
+    from reticent.service.notices import page_notices
     from reticent.service.server import serve
 
-    loaded = load(model)
-
-    def announce(url: str) -> None:
+    def announce(url: str, loaded: Model) -> None:
+        for notice in page_notices(loaded, exposure=exposure is not False, wording=wording):
+            note(notice)
         if json:
             print_json({"url": url, "id": loaded.id})
         else:
@@ -47,10 +54,12 @@ def command(
         sys.stdout.flush()
 
     serve(
-        loaded,
+        model,
         host=host,
         port=port,
         workers=workers,
+        reload=reload,
+        metrics=metrics,
         announce=announce,
         available=available,
         exposure=exposure,

@@ -2,9 +2,9 @@
 
 export const [UNKNOWN, DISLIKE, LIKE, SKIP] = [0, 1, 2, 3];
 
-const KINDS = { unknown: UNKNOWN, dislike: DISLIKE, like: LIKE, skip: SKIP };
+export const KINDS = ["unknown", "dislike", "like", "skip"];
 
 export function parseReply(reply, scale) {
-  if (typeof reply === "string") return { kind: KINDS[reply] };
+  if (typeof reply === "string") return { kind: KINDS.indexOf(reply) };
   return { kind: reply > scale.like_above ? LIKE : DISLIKE, rating: reply };
 }

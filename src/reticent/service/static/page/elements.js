@@ -13,10 +13,21 @@ export function element(kind, ...children) {
   return made;
 }
 
+export function button(classes, action, ...children) {
+  const made = element(`button.${classes}`, ...children);
+  made.addEventListener("click", action);
+  return made;
+}
+
+export const title = (entry) => element("span.title", element("bdi", entry.title));
+
+/** For work that takes several runs of the model, and can wait until the screen has been drawn. */
+export const afterDrawing = (work) => requestAnimationFrame(() => setTimeout(work));
+
 export function icon(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS(SVG, tag));
   use.setAttribute("href", `#icon-${name}`);
-  svg.setAttribute("class", "icon");
+  svg.setAttribute("class", `icon icon-${name}`);
   svg.setAttribute("aria-hidden", "true");
   svg.append(use);
   return svg;

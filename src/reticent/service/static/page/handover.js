@@ -13,16 +13,12 @@ const embedder = [
 /** The host of the site that embeds the page, unless there is none or it hides its origin. */
 export const site = embedder?.host;
 
-export function share(session) {
-  window.parent.postMessage({ type: "reticent:outcome", ...outcome(session) }, embedder.origin);
+export function share(outcome) {
+  window.parent.postMessage({ type: "reticent:outcome", ...outcome }, embedder.origin);
 }
 
-export function save(session) {
-  const file = new Blob([JSON.stringify(outcome(session), null, 2)], { type: "application/json" });
+export function save(outcome) {
+  const file = new Blob([JSON.stringify(outcome), "\n"], { type: "application/json" });
   const link = { href: URL.createObjectURL(file), download: "answers.json" };
   Object.assign(element("a"), link).click();
-}
-
-function outcome({ outline, answers, vector }) {
-  return { model: outline.id, answers: Object.fromEntries(answers), vector };
 }

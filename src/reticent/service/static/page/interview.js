@@ -1,153 +1,189 @@
-// The state of the page, and what each button does to it.
+// Shows the trail, and says what each button does to it.
 
+import { start } from "../engine/session.js";
 import { Effects } from "./effects.js";
 import { byId, element } from "./elements.js";
 import { save, share, site } from "./handover.js";
+import { keep, recall } from "./keeping.js";
 import { answerRows } from "./lists.js";
+import { Opening } from "./opening.js";
 import { severalQuestions, singleQuestion } from "./questions.js";
+import { settle } from "./settling.js";
+import { Trail } from "./trail.js";
 import { exactly, say } from "./words.js";
 
-export class Interview {
-  /** A session per screen so far. Going back cuts it short. */
+export async function openPage() {
+  const first = await start("model.bin");
+  warmUp(first);
+  new Interview(first);
+  byId("interview").hidden = false;
+}
+
+/** Run the model's loops until the browser has compiled them, so that no real step is slow. */
+function warmUp(first) {
+  let session = first;
+  for (let step = 0; step < 12 && session.questions.length; step++) {
+    const [{ item }] = session.questions;
+    session.gain(item);
+    session = session.answer([[item, ["like", "unknown", "dislike"][step % 3]]]);
+  }
+}
+
+/** How many screens are left for someone who skips them all. */
+function screensLeft(session) {
+  let count = 0;
+  for (; session.questions.length; count++) {
+    session = session.answer(session.questions.map(({ item }) => [item, "skip"]));
+  }
+  return count;
+}
+
+class Interview {
+  #first;
   #trail;
-  /** "asking", "reviewing" or "shared". */
-  #phase;
-  /** The marks on a screen of several items. An item with none is not seen. */
-  #marks;
   #effects;
+  #opening;
+  /** How many screens there are, counted once the opening is known. */
+  #total;
 
   constructor(first) {
+    this.#first = first;
+    this.#trail = new Trail(first, recall());
     this.#effects = new Effects(first);
-    const actions = {
-      next: () => this.#answer(this.#markedScreen()),
-      undo: () => this.#goBack(this.#trail.length - 2),
-      stop: () => this.#stop(),
-      resume: () => this.#enter("asking"),
-      "hand-over": () => this.#handOver(),
+    this.#opening = new Opening(first, (changes) => this.#edit(() => this.#trail.choose(changes)));
+    const steps = {
+      next: (trail) => (trail.phase === "opening" ? trail.ask() : trail.finishGrid()),
+      undo: (trail) => trail.undo(),
+      stop: (trail) => (trail.phase = "reviewing"),
+      resume: (trail) => trail.ask(),
+      erase: () => (this.#trail = new Trail(first)),
     };
-    for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
-    this.#follow([first]);
-    this.#show();
-  }
-
-  get #session() {
-    return this.#trail.at(-1);
-  }
-
-  #follow(trail) {
-    this.#trail = trail;
-    this.#marks = new Map();
-    this.#phase = this.#session.questions.length ? "asking" : "reviewing";
-  }
-
-  #mark(item, reply) {
-    if (reply === "unknown") this.#marks.delete(item);
-    else this.#marks.set(item, reply);
-  }
-
-  #markedScreen() {
-    return this.#session.questions.map(({ item }) => [item, this.#marks.get(item) ?? "unknown"]);
-  }
-
-  #answer(answers) {
-    this.#follow([...this.#trail, this.#session.answer(answers)]);
-    this.#enter(this.#phase);
-  }
-
-  #goBack(position) {
-    const { answers } = this.#session;
-    this.#follow(this.#trail.slice(0, position + 1));
-    const { questions } = this.#session;
-    if (questions.length > 1) for (const { item } of questions) this.#mark(item, answers.get(item));
-    this.#enter("asking");
-  }
-
-  #stop() {
-    if (this.#marks.size) this.#answer(this.#markedScreen());
-    this.#enter("reviewing");
+    for (const [id, step] of Object.entries(steps)) {
+      byId(id).addEventListener("click", () => this.#step(step));
+    }
+    byId("agree").addEventListener("change", () => this.#showConsent());
+    byId("hand-over").addEventListener("click", () => this.#handOver());
+    this.#showScreen();
   }
 
   #handOver() {
-    if (!site) return save(this.#session);
-    share(this.#session);
-    this.#enter("shared");
+    if (!site) return save(this.#trail.outcome());
+    share(this.#trail.outcome());
+    this.#step((trail) => (trail.phase = "shared"));
   }
 
-  #enter(phase) {
+  /** A change within a screen. */
+  #edit(change) {
+    change();
+    this.#showResults();
+  }
+
+  /** A change of screen. */
+  #step(change) {
     const pressed = document.activeElement;
-    this.#phase = phase;
-    this.#show();
+    change(this.#trail);
+    this.#showScreen();
+    settle();
     // From one lone question to the next the focus stays put, so one key answers again.
     const buttons = [...byId("questions").querySelectorAll("button")];
     const same = pressed.matches(".choice") && buttons.find(({ value }) => value === pressed.value);
-    const undoing = pressed === byId("undo") && !pressed.disabled;
-    (same || (undoing ? pressed : byId("heading"))).focus();
-    const titles = phase === "asking" ? this.#session.questions.map(({ title }) => title) : [];
+    const undoing = pressed === byId("undo") && !pressed.disabled && !byId("controls").hidden;
+    const focused = same || (undoing ? pressed : byId("heading"));
+    focused.focus({ preventScroll: true });
+    for (const shown of [byId("heading"), focused]) shown.scrollIntoView({ block: "nearest" });
+
+    const titles = [...byId("questions").querySelectorAll("h3")].map((title) => title.textContent);
     const news = [byId("progress").textContent, ...titles, ...this.#effects.spoken];
     byId("announcer").textContent = news.filter(Boolean).join(". ");
   }
 
-  #show() {
-    const [session, phase, screens] = [this.#session, this.#phase, this.#trail.length - 1];
-    const asking = phase === "asking";
-    const several = session.questions.length > 1;
+  #showScreen() {
+    const { phase, session, canUndo, isEmpty } = this.#trail;
+    const [opening, asking, reviewing] = ["opening", "asking", "reviewing"].map((it) => it === phase);
+    const several = asking && session.questions.length > 1;
     const visible = {
-      questions: asking,
-      "skip-note": asking,
+      controls: asking || reviewing,
       stop: asking,
-      next: asking && several,
-      seal: !asking,
-      summary: !asking,
-      resume: phase === "reviewing" && session.questions.length > 0,
-      "hand-over": phase === "reviewing",
-      controls: phase !== "shared",
+      resume: reviewing && session.questions.length > 0,
+      way: asking,
+      seal: false,
+      summary: !asking || several,
+      opening,
+      questions: asking,
+      glance: opening || asking,
+      "skip-note": asking,
+      next: opening || several,
+      consent: reviewing && !isEmpty && Boolean(site),
+      "hand-over": reviewing && !isEmpty,
       "answers-note": phase !== "shared",
-      history: screens > 0,
     };
     for (const [id, shown] of Object.entries(visible)) byId(id).hidden = !shown;
-    byId("undo").disabled = !screens;
+    document.body.dataset.phase = phase;
+    byId("undo").disabled = !canUndo;
+    byId("erasing").open = byId("agree").checked = false;
+    byId("progress").textContent = "";
+    byId("questions").replaceChildren();
 
-    this.#showProgress(screens);
-    if (asking) this.#showQuestions(several);
-    else this.#showEnding(screens);
-    this.#showEffects();
-    const goBack = phase !== "shared" && ((position) => this.#goBack(position));
-    byId("answers").replaceChildren(...answerRows(this.#trail, goBack));
+    if (opening) this.#showHeading(say("opening"), say("opening_note"));
+    else if (asking) this.#showQuestions(several);
+    else this.#showEnding();
+    this.#showResults();
   }
 
-  #showEffects() {
-    if (this.#marks.size) this.#effects.show(this.#session.answer(this.#marks), this.#session);
-    else this.#effects.show(this.#session, this.#trail.at(-2));
+  #showResults() {
+    const trail = this.#trail;
+    const opening = trail.phase === "opening";
+    if (opening) {
+      this.#total = undefined;
+      this.#opening.show(trail.opening);
+    }
+    byId("next").textContent = say(opening ? (trail.isEmpty ? "begin_empty" : "begin") : "next");
+    this.#effects.show(trail.result, trail.earlier);
+    byId("history").hidden = trail.isEmpty;
+    byId("answers").replaceChildren(...answerRows(trail, (change) => this.#step(change)));
+    byId("kept").textContent = say(keep(trail) ? "kept" : "not_kept");
   }
 
-  #showProgress(screens) {
-    const { questions, outline } = this.#session;
-    const total = questions.length ? outline.questions : screens;
-    const place = { number: exactly(screens + 1), total: exactly(total) };
-    byId("progress").textContent = this.#phase === "asking" ? say("progress", place) : "";
-    const tick = (_, index) => element(index < screens ? "span.done" : "span");
-    byId("ticks").replaceChildren(...Array.from({ length: total }, tick));
+  #showHeading(heading, summary) {
+    byId("heading").textContent = heading;
+    byId("summary").textContent = summary;
   }
 
   #showQuestions(several) {
-    const mark = (item, reply) => {
-      this.#mark(item, reply);
-      this.#showEffects();
-    };
+    const { session, marks, screens: { length: done } } = this.#trail;
+    this.#total = Math.max(this.#total ?? done + screensLeft(session), done + 1);
+    const place = { number: exactly(done + 1), total: exactly(this.#total) };
+    byId("progress").textContent = say(session.outline.length_varies ? "progress_about" : "progress", place);
+    const tick = (_, index) => element(index <= done ? "span.done" : "span");
+    byId("ticks").replaceChildren(...Array.from({ length: this.#total }, tick));
+
     const cards = several
-      ? severalQuestions(this.#session, this.#marks, mark)
-      : [singleQuestion(this.#session, (answers) => this.#answer(answers))];
-    byId("heading").textContent = say(several ? "ask_many" : "ask_one");
-    byId("questions").classList.toggle("several", several);
+      ? severalQuestions(session, marks, (item, reply) => this.#edit(() => marks.set(item, reply)))
+      : [singleQuestion(session, (answer) => this.#step((trail) => trail.answer([answer])))];
+    this.#showHeading(say(several ? "ask_many" : "ask_one"), say("ask_many_note"));
+    byId("questions").className = several ? "several" : "single";
     byId("questions").replaceChildren(...cards);
   }
 
-  #showEnding(screens) {
-    const reviewing = [screens ? "review" : "review_empty", site ? "review_share" : "review_save"];
-    const [heading, summary] = this.#phase === "shared" ? ["shared", "shared_note"] : reviewing;
-    byId("heading").textContent = say(heading, { site });
-    byId("summary").textContent = say(summary, { site });
+  #showEnding() {
+    const { phase, result, isEmpty } = this.#trail;
+    const kind = this.#effects.kindOfList(result);
+    const handOver = isEmpty ? [] : [site ? "review_share" : "review_save"];
+    const [heading, ...summary] = {
+      shared: ["shared", "shared_note"],
+      personal: ["review", ...handOver],
+      popular: [isEmpty ? "review_empty" : "review_popular", "review_popular_note", ...handOver],
+      empty: ["review_no_picks", ...handOver],
+    }[phase === "shared" ? phase : kind];
+    this.#showHeading(say(heading, { site }), summary.map((key) => say(key, { site })).join(" "));
+    byId("seal").hidden = !["shared", "review"].includes(heading);
+    byId("consent-text").textContent = say("consent", { site });
     byId("hand-over").textContent = say(site ? "share" : "save", { site });
-    byId("questions").replaceChildren();
+    this.#showConsent();
+  }
+
+  /** Sharing takes presses in two places, so no run of presses in one can do it. */
+  #showConsent() {
+    byId("hand-over").disabled = Boolean(site) && !byId("agree").checked;
   }
 }

@@ -1,31 +1,51 @@
 // The recommendations, and the answers so far.
 
-import { cover, element, replyKind } from "./elements.js";
-import { replyLabel, say } from "./words.js";
+import { afterDrawing, button, cover, element, replyKind, title } from "./elements.js";
+import { categoryLabel, replyLabel, say } from "./words.js";
 
-/** `earlier` is the session before the last screen, if there was one. */
-export function pickRows(session, earlier = session) {
-  const count = session.outline.constants.LIST_LENGTH;
-  const old = new Set(earlier.recommend(count).map(({ item }) => item));
-  return session.recommend(count).map((entry) => {
+const MOST_REASONS = 2;
+
+/** `earlier` is the session before the latest answers. */
+export function pickRows(session, earlier) {
+  const old = new Set(earlier.picks.map(({ item }) => item));
+  const reasons = session.picks.map(() => element("span.reason"));
+  afterDrawing(() => {
+    if (!reasons[0]?.isConnected) return;
+    session.reasons.forEach((because, place) => {
+      const phrases = because.slice(0, MOST_REASONS).map(reasonPhrase);
+      reasons[place].textContent = phrases.join(" · ") || say("because_nothing");
+    });
+  });
+  return session.picks.map((entry, place) => {
     const badge = !old.has(entry.item) && element("span.badge", say("picks_new"));
-    return element("li", cover(entry), title(entry), badge);
+    return element("li", cover(entry), element("div", title(entry), reasons[place]), badge);
   });
 }
 
-/** `trail` is every session so far. `goBack`, if given, takes a position in it. */
-export function answerRows(trail, goBack) {
-  const { answers, outline } = trail.at(-1);
-  return trail.slice(0, -1).flatMap(({ questions }, position) =>
-    questions.map((entry) => {
-      const reply = answers.get(entry.item);
-      const badge = element(`span.badge.${replyKind(reply)}`, replyLabel(reply, outline));
-      const back = element("button.plain", say("go_back"));
-      back.setAttribute("aria-label", say("go_back_to", entry));
-      back.addEventListener("click", () => goBack(position));
-      return element("li", title(entry), badge, goBack && back);
-    }),
-  );
+function reasonPhrase({ kind, title }) {
+  // The isolates keep a title's own direction from reordering the sentence.
+  return say(`because_${kind}`, { title: `\u2068${kind === "category" ? categoryLabel(title) : title}\u2069` });
 }
 
-const title = (entry) => element("span.title", element("bdi", entry.title));
+/** `step` takes a change to the trail. */
+export function answerRows(trail, step) {
+  const { opening, screens, result, phase } = trail;
+  const row = (entry, badge, [label, spoken, change] = []) => {
+    const back = change && phase !== "shared" && button("plain", () => step(change), say(label));
+    if (back) back.setAttribute("aria-label", say(spoken, entry));
+    return element("li", element("div", title(entry), badge), back);
+  };
+  const reopen = phase === "opening" ? [] : ["change", "change_opening", () => (trail.phase = "opening")];
+  const chosen = (entry, kind) => row(entry, element("span.badge.rating", say(kind)), reopen);
+  const answered = ([item, reply]) => {
+    const place = screens.findIndex((screen) => screen.some(([other]) => other === item));
+    const badge = element(`span.badge.${replyKind(reply)}`, replyLabel(reply, result.outline));
+    const goBack = () => trail.goBack(place < 0 ? screens.length : place);
+    return row(result.entry(item), badge, ["go_back", "go_back_to", goBack]);
+  };
+  return [
+    ...opening.categories.map((name) => chosen({ title: categoryLabel(name) }, "category")),
+    ...opening.favourites.map((item) => chosen(result.entry(item), "favourite")),
+    ...[...result.answers].map(answered),
+  ];
+}

@@ -1,64 +1,43 @@
 // What a service could guess now, beside what it could guess with no answers.
 
-import { shift } from "../engine/session.js";
 import { element } from "./elements.js";
-import { attributeLabel, classLabel, exactly, percent, say } from "./words.js";
+import { compare } from "./guesses.js";
+import { attributeLabel, say } from "./words.js";
 
-// A number's track spans this many of its first standard deviations.
-const TRACK_WIDTH = 6;
-
-/** A shift on one scale for all attributes: one deviation moves about 0.4 of a normal's mass. */
-export const inProbability = ({ classes }, size) => (classes.length ? size : 0.4 * size);
+const [SOME_POINTS, MANY_POINTS] = [5, 20];
 
 /** Fills the container. The result shows a session there, and names the guess that moved most. */
 export function buildMeter(container, first) {
   const priors = first.exposure();
   const updates = first.outline.attributes.map((attribute, i) => {
-    const badge = element("span");
-    const [now, before] = ["now", "before"].map((when) => reading(when, attribute, priors[i]));
-    const head = element("div.ends", element("h3", attributeLabel(attribute.name)), badge);
-    container.append(element("div.attribute", head, now.node, before.node));
-    before.show(priors[i]);
+    const [badge, label] = [element("span"), attributeLabel(attribute.name)];
+    const readings = { now: reading("now"), before: reading("before") };
+    const head = element("div.ends", element("h3", label), badge);
+    container.append(element("div.attribute", head, readings.now.node, readings.before.node));
     return (guess) => {
-      const moved = inProbability(attribute, shift(attribute, priors[i], guess));
-      const level = moved < 0.05 ? "same" : moved < 0.2 ? "some" : "much";
+      const { points, now, before } = compare(attribute, priors[i], guess, priors[i]);
+      const level = points < SOME_POINTS ? "same" : points < MANY_POINTS ? "some" : "much";
       badge.className = `badge ${level}`;
       badge.textContent = say(`meter_${level}`);
-      const news = { attribute: attributeLabel(attribute.name), guess: now.show(guess) };
-      return { moved, text: level === "same" ? say("leak_none") : say("glance_some", news) };
+      readings.now.show(now);
+      readings.before.show(before);
+      const news = say("glance_some", { attribute: label, guess: now.text });
+      return { points, text: level === "same" ? say("meter_same") : news };
     };
   });
   return (session) => {
-    const readings = session.exposure().map((guess, i) => updates[i](guess));
-    return readings.sort((a, b) => b.moved - a.moved)[0].text;
+    const moves = session.exposure().map((guess, i) => updates[i](guess));
+    return moves.sort((a, b) => b.points - a.points)[0].text;
   };
 }
 
-function reading(when, attribute, prior) {
-  const [value, bar] = [element("span"), element("div.bar")];
+function reading(when) {
+  const [value, detail, bar] = [element("span.value"), element("p.range"), element("div.bar")];
   const caption = element("p.ends", element("span", say(`meter_${when}`)), value);
-  const show = (guess) => {
-    const describe = attribute.classes.length ? likeliestClass : likelyRange;
-    const { text, from, width } = describe(guess, attribute, prior);
-    value.textContent = text;
+  const show = ({ text, range = "", from, width }) => {
+    [value.textContent, detail.textContent] = [text, range];
     bar.style.marginInlineStart = `${100 * from}%`;
     bar.style.width = `${100 * width}%`;
-    return text;
   };
-  return { node: element(`div.reading.${when}`, caption, element("div.track", bar)), show };
-}
-
-function likeliestClass(chances, { name, classes }) {
-  const most = Math.max(...chances);
-  const guess = classLabel(name, classes[chances.indexOf(most)]);
-  return { text: say("meter_class", { guess, percent: percent(most) }), from: 0, width: most };
-}
-
-function likelyRange([mean, deviation], _, [firstMean, firstDeviation]) {
-  const unit = firstDeviation >= 3 ? 1 : 0.01;
-  const [low, high] = [mean - deviation, mean + deviation];
-  const rounded = (value) => exactly(Math.round(value / unit) * unit);
-  const place = (value) => 0.5 + (value - firstMean) / (TRACK_WIDTH * firstDeviation || 1);
-  const text = say("meter_number", { low: rounded(low), high: rounded(high) });
-  return { text, from: place(low), width: place(high) - place(low) };
+  return { node: element(`div.reading.${when}`, caption, element("div.track", bar), detail), show };
 }

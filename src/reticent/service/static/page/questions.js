@@ -1,74 +1,78 @@
 // The items on a screen, each with what answering it would bring and give away.
 
-import { cover, element, icon, replyKind } from "./elements.js";
-import { inProbability } from "./meter.js";
-import { attributeLabel, exactly, percent, replyLabel, roughly, say } from "./words.js";
+import { afterDrawing, button, cover, element, icon, replyKind } from "./elements.js";
+import { compare } from "./guesses.js";
+import { attributeLabel, briefly, percent, replyLabel, say } from "./words.js";
 
-const LEAST_SHOWN = 0.005;
+const LEAST_GAIN = 0.005;
 
-/** A lone item, answered by pressing a button. */
+/** A lone item. Pressing a button calls `answer` with the pair of item and reply. */
 export function singleQuestion(session, answer) {
-  return card(session, 0, (reply, face) => {
-    const button = element(`button.choice.${replyKind(reply)}`, ...face);
-    button.value = reply;
-    button.setAttribute("aria-label", replyLabel(reply, session.outline));
-    button.addEventListener("click", () => answer(new Map([[session.questions[0].item, reply]])));
-    return button;
+  const [entry] = session.questions;
+  return card(session, entry, (reply, face) => {
+    const made = button(`choice.${replyKind(reply)}`, () => answer([entry.item, reply]), ...face);
+    made.value = reply;
+    made.setAttribute("aria-label", replyLabel(reply, session.outline));
+    return made;
   });
 }
 
 /** Several items, whose radio buttons start as in the Map `marks`, and call `mark`. */
 export function severalQuestions(session, marks, mark) {
-  return session.questions.map(({ item }, place) =>
-    card(session, place, (reply, face) => {
-      const checked = (marks.get(item) ?? "unknown") === reply;
+  return session.questions.map((entry, place) =>
+    card(session, entry, (reply, face) => {
+      const checked = marks.get(entry.item) === reply;
       const radio = Object.assign(element("input"), { type: "radio", name: `q${place}`, checked });
       radio.setAttribute("aria-label", replyLabel(reply, session.outline));
-      radio.addEventListener("change", () => mark(item, reply));
+      radio.addEventListener("change", () => mark(entry.item, reply));
       return element(`label.choice.${replyKind(reply)}`, radio, ...face);
     }),
   );
 }
 
-function card(session, place, control) {
-  const entry = session.questions[place];
-  const { ratings, stars } = session.outline;
-  const rows = stars ? [ratings, ["unknown", "skip"]] : [["like", "dislike", "unknown", "skip"]];
+/** Implicit data holds no dislikes, so that answer would do nothing. */
+const opinions = ({ stars, ratings, scale }) => (scale.implicit ? ["like"] : stars ? ratings : ["like", "dislike"]);
+
+function card(session, entry, control) {
   const choice = (reply) =>
-    control(reply, [icon(replyKind(reply)), typeof reply === "string" ? say(reply) : exactly(reply)]);
+    control(reply, [icon(replyKind(reply)), typeof reply === "string" ? say(reply) : briefly(reply)]);
+  const rows = [opinions(session.outline), ["unknown", "skip"]];
   const choices = element("div.choices", ...rows.map((row) => element("div", ...row.map(choice))));
   choices.setAttribute("role", "group");
   choices.setAttribute("aria-label", entry.title);
-  const title = element("h3", element("bdi", entry.title));
-  return element("div.question", cover(entry), title, preview(session, entry), choices);
+  const art = cover(entry);
+  const item = element("div.item", art, element("h3", element("bdi", entry.title)));
+  item.style.setProperty("--hue", art.style.getPropertyValue("--hue"));
+  return element("div.question", item, choices, preview(session, entry));
 }
 
 function preview(session, { item }) {
   const kinds = session.outline.attributes.length ? ["gain", "leak"] : ["gain"];
   const rows = kinds.map((kind) => element(`div.${kind}`, element("dt", say(kind))));
-  const fill = () => {
-    const { gain, leak } = session.preview(item);
-    const gained = say(gain < LEAST_SHOWN ? "gain_none" : "gain_some", { percent: percent(gain) });
-    const leaked = leakPhrases(session, leak).slice(0, session.questions.length > 1 ? 1 : 2);
+  afterDrawing(() => {
+    const gain = session.gain(item);
+    const gained = say(gain < LEAST_GAIN ? "gain_none" : "gain_some", { percent: percent(gain) });
+    const leaked = worstLeaks(session, item).slice(0, session.questions.length > 1 ? 1 : 2);
     const phrases = [[gained], leaked.length ? leaked : [say("leak_none")]];
     rows.forEach((row, i) => row.append(...phrases[i].map((text) => element("dd", text))));
-  };
-  // A preview tries every answer, so it waits until the question has been drawn.
-  requestAnimationFrame(() => setTimeout(fill));
+  });
   return element("dl.preview", ...rows);
 }
 
-/** The largest first. */
-function leakPhrases(session, leak) {
-  const guesses = session.exposure();
-  return session.outline.attributes
-    .map((attribute, i) => ({ ...attribute, i, size: inProbability(attribute, leak[i]) }))
-    .filter(({ size }) => size >= LEAST_SHOWN)
-    .sort((a, b) => b.size - a.size)
-    .map(({ name, classes, i }) => {
-      const attribute = attributeLabel(name);
-      return classes.length
-        ? say("leak_class", { attribute, percent: percent(leak[i]) })
-        : say("leak_number", { attribute, amount: roughly(leak[i] * guesses[i][1]) });
-    });
+/** For each attribute, the answer that would move its guess most. The largest comes first. */
+function worstLeaks(session, item) {
+  const { outline } = session;
+  const [priors, guesses] = [session.first.exposure(), session.exposure()];
+  const outcomes = [...opinions(outline), "unknown"].map((reply) => ({
+    answer: replyLabel(reply, outline),
+    after: session.answer([[item, reply]]).exposure(),
+  }));
+  const largestFirst = (a, b) => b.points - a.points;
+  const worst = outline.attributes.map((attribute, i) => {
+    const moves = outcomes.map(({ answer, after }) => ({ answer, ...compare(attribute, guesses[i], after[i], priors[i]) }));
+    const [{ answer, amount, points }] = moves.sort(largestFirst);
+    const values = { answer, amount, percent: amount, attribute: attributeLabel(attribute.name) };
+    return { points, text: say(attribute.classes.length ? "leak_class" : "leak_number", values) };
+  });
+  return worst.filter(({ points }) => points > 0).sort(largestFirst).map(({ text }) => text);
 }

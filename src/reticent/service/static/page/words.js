@@ -1,22 +1,25 @@
 // The page's phrases, and numbers in their language.
 
 const words = JSON.parse(document.getElementById("words").textContent);
-const labels = new Map(Object.entries(words.labels));
+const [labels, units, categories] = ["labels", "units", "categories"].map(
+  (table) => new Map(Object.entries(words[table])),
+);
 const formatter = (options) => new Intl.NumberFormat(words.language, options).format;
 
 export const percent = formatter({ style: "percent" });
-export const roughly = formatter({ maximumSignificantDigits: 1 });
-export const exactly = formatter({ maximumFractionDigits: 2 });
+export const briefly = formatter({ maximumFractionDigits: 2 });
+export const exactly = formatter({ maximumSignificantDigits: 7 });
 
 export function say(key, values = {}) {
   return words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
 export const attributeLabel = (name) => labels.get(name) ?? name.replaceAll("_", " ");
-export const classLabel = (name, value) =>
-  labels.get(`${name}=${value}`) ?? say("meter_code", { value });
+export const classLabel = (name, value) => labels.get(`${name}=${value}`) ?? say("meter_group");
+export const categoryLabel = (name) => categories.get(name) ?? name;
+export const withUnit = (name, value) => (units.get(name) ?? "{value}").replace("{value}", exactly(value));
 
 export function replyLabel(reply, { ratings }) {
   if (typeof reply === "string") return say(reply);
-  return say("rating", { rating: exactly(reply), most: exactly(ratings.at(-1)) });
+  return say("rating", { rating: briefly(reply), most: briefly(ratings.at(-1)) });
 }

@@ -1,0 +1,59 @@
+"""What an operator must know before the page goes out."""
+
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+from reticent.errors import listing
+from reticent.files import PathLike
+from reticent.interview.model import Model, parts_of
+from reticent.service import bundle
+from reticent.service.site import wording_for
+from reticent.service.wording import unnamed
+
+_WEB_SUFFIXES = {
+    *(".html", ".htm", ".css", ".js", ".mjs", ".map", ".webmanifest"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".ico", ".woff", ".woff2"),
+}
+_WEB_NAMES = {"CNAME", "robots.txt", "sitemap.xml", ".nojekyll", ".DS_Store"}
+_MOST_NAMED = 6
+
+
+def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> list[str]:
+    """What visitors get besides the page, and what the page has to leave out."""
+    parts = parts_of(model)
+    if model.method not in bundle.ENGINES:
+        return []
+    notices = [
+        "Every visitor downloads the model. Someone who knows a person's ratings can often tell "
+        "from it whether that person was in the training data (membership AUC about 0.8 on "
+        "MovieLens 1M, where 0.5 is chance). Measure yours with `reticent audit DATA --model MODEL "
+        "--attacks membership`."
+    ]
+    if exposure and (attributes := parts.schema.attributes):
+        notices.append(
+            f"Every visitor also gets the predictors of {listing(attributes)}, and can apply them "
+            "to anyone's ratings. --no-exposure leaves them out."
+        )
+        if nameless := unnamed(wording_for(model, wording), attributes):
+            notices.append(
+                f"The page has no words for {listing(nameless, 4)}, so its meter is vague about "
+                'them. Give "labels" for codes and "units" for numbers with --wording.'
+            )
+    if len(model.items) > bundle.MAX_ITEMS:
+        notices.append(
+            f"The page holds at most {bundle.MAX_ITEMS:,} items, so it has only the best known "
+            f"of these {len(model.items):,}. --available chooses others, and the API has them all."
+        )
+    return notices
+
+
+def private_files(folder: Path, exported: Collection[str]) -> list[str]:
+    """The first few files under `folder` that are no part of a web page, such as tables or keys."""
+    others = (
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if path.suffix.lower() not in _WEB_SUFFIXES and path.name not in _WEB_NAMES
+        if path.is_symlink() or not path.is_dir()
+    )
+    return sorted(islice((name for name in others if name not in exported), _MOST_NAMED))

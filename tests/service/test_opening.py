@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+from playwright.sync_api import expect
+from service.visitor import answer, expect_picks, press, saved_outcome, with_catalogue
+
+import reticent
+from reticent.service import bundle
+from reticent.service.notices import page_notices
+from reticent.service.site import limited
+
+
+def name_favourite(page, text, title):
+    page.get_by_label("Name a few favourites").fill(text)
+    page.locator("#found").get_by_role("button", name=title).click()
+
+
+def test_the_opening_steers_the_interview_without_a_request(visit, model):
+    page, requests = visit(model, opening=True), []
+    page.context.on("request", lambda request: requests.append(request.url))
+    expect(page.locator("#categories .chip")).to_have_text(model.categories)
+    for name in ["horror", "crime", "crime"]:
+        press(page, name)
+    name_favourite(page, "dusty canion", "The Dusty Canyon")
+    name_favourite(page, "ORBITAL com", "The Orbital Comet")
+    press(page, "Remove The Dusty Canyon")
+    session = model.start(categories=["horror"], favourites=["1"])
+    expect_picks(page, session)
+    press(page, "Continue")
+    expect(page.locator(".question h3")).to_have_text(model.title(session.questions[0]))
+
+    session = answer(page, session, "like")
+    assert any(pick.because for pick in session.recommend())
+    expect(page.locator(".reason")).to_contain_text(
+        [pick.because[0].title if pick.because else "Popular" for pick in session.recommend()]
+    )
+    press(page, "Finish now")
+    outcome = saved_outcome(page)
+    assert (outcome["categories"], outcome["favourites"]) == (["horror"], ["1"])
+    assert outcome["screens"] == [list(session.answers), session.questions]
+    assert requests == []
+
+
+def test_changing_the_opening_keeps_the_answers(visit, model):
+    page = visit(model, opening=True)
+    press(page, "horror")
+    press(page, "Continue")
+    answers = answer(page, model.start(categories=["horror"]), "like").answers
+    press(page, "Change horror")
+    press(page, "comedy")
+    page.reload()
+    press(page, "Continue")
+    expect_picks(page, model.start(categories=["horror", "comedy"]).answer(answers))
+
+
+def test_a_search_that_finds_nothing_says_so(visit, model):
+    page = visit(model, opening=True)
+    page.locator("#search").fill("zzzzzz")
+    expect(page.get_by_role("status")).to_contain_text("No title matches")
+
+
+def test_a_model_that_offers_nothing_starts_with_its_questions(visit, model):
+    page = visit(with_catalogue(model, offered=(), searchable=np.empty(0, int)), opening=True)
+    expect(page.locator("#progress")).to_have_text("Question 1 of 5")
+    expect(page.locator("#undo")).to_be_disabled()
+
+
+def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
+    titles = [f"Work {row // 2}" for row in range(len(data.items))]
+    model = reticent.train(replace(data, titles=titles), questions=2)
+    model = limited(model, model.items[::2])
+    page = visit(model)
+    session = answer(page, model.start(), "like", "unknown")
+    expect_picks(page, session)
+    assert saved_outcome(page)["answers"] == session.answers
+
+
+def test_past_the_limit_the_page_holds_the_best_known_items(visit, model, monkeypatch):
+    monkeypatch.setattr(bundle, "MAX_ITEMS", 50)
+    best = [pick.item for pick in model.start().recommend(50)]
+    page = visit(model)
+    expect_picks(page, answer(page, model.start(available=best), "like", "dislike"))
+    shipped = page.evaluate("fetch('model.bin').then((response) => response.text())")
+    assert {item for item in model.items if model.title(item) in shipped} == set(best)
+    assert "at most 50 items" in page_notices(model, exposure=False, wording=None)[-1]
