@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from interview.people import finish, interview, outcome
-from trees.planted import ITEMS, only_likes
+from trees.planted import FOR_FANS, GENDER_ITEM, ITEMS, TASTE_ITEM, only_likes
 
 import reticent
 from reticent import ReticentError
@@ -96,6 +96,17 @@ def test_answering_leaves_the_old_session_as_it_was(model):
     before = outcome(start)
     finish(start, lambda item: "like")
     assert outcome(start) == before == outcome(model.start())
+
+
+def test_a_telling_answer_moves_the_picks_and_the_exposure(trained, method):
+    """A method that ignored answers would tell people that they gave nothing away."""
+    start = trained(method=method, available=(str(TASTE_ITEM), str(GENDER_ITEM))).start()
+    sessions = [finish(start, lambda item, r=reply: r) for reply in ("like", "unknown")]
+    liked, unseen = (s._belief.scores() for s in sessions)
+    assert liked[FOR_FANS].mean() > unseen[FOR_FANS].mean()
+    if str(GENDER_ITEM) in sessions[1].answers:
+        women = [session.exposure()["gender"].probabilities["F"] for session in sessions]
+        assert women[0] > 0.7 > 0.3 > women[1]
 
 
 def test_a_skip_tells_nothing(model):

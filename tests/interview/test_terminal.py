@@ -2,11 +2,13 @@
 
 import io
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from trees.planted import only_likes
 
 import reticent
+from reticent.data.generated import demo_data
 
 
 @pytest.fixture
@@ -44,6 +46,23 @@ def test_answers_as_people_type_them(ask, trained, typed, replies):
     assert list(result["answers"].values()) == replies
     expected = trained().start().answer(result["answers"]).recommend(4)
     assert [entry["item"] for entry in result["recommendations"]] == [e.item for e in expected]
+
+
+@pytest.mark.parametrize("categories", ["horror, Crime", "opera\nhorror crime", "{horror} {crime}"])
+def test_the_opening_takes_categories_and_favourites(ask, categories):
+    model = demo_model()
+    codes = {name: f"c{number}" for number, name in enumerate(model.categories, 1)}
+    typed = categories.format(**codes) + "\npale crypt\n\nzzzzzz\ncomet\nx\n\nl\n"
+    result = ask(model, typed, "--json").json
+    assert sorted(result["categories"]) == ["crime", "horror"]
+    assert [model.title(item) for item in result["favourites"]] == ["The Pale Crypt"]
+    assert list(result["answers"].values()) == ["like"]
+    assert any(pick["because"] for pick in result["recommendations"])
+
+
+@cache
+def demo_model():
+    return reticent.train(demo_data(users=400, seed=10), attributes=[])
 
 
 def test_a_grid_takes_numbers(ask, planted):

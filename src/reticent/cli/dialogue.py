@@ -2,15 +2,14 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from reticent.cli.opening_dialogue import OpeningDialogue
 from reticent.cli.output import printable
-from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview.evidence import Reply, parse_reply
+from reticent.interview.model import Model, parts_of
 from reticent.interview.results import Preview
 from reticent.interview.session import Session
-from reticent.interview.settings import Settings
 
 _REPLIES = {
     **dict.fromkeys(("l", "like", "y", "yes"), "like"),
@@ -18,21 +17,39 @@ _REPLIES = {
     **dict.fromkeys(("n", "u", "not seen", "unknown"), "unknown"),
     **dict.fromkeys(("s", "skip"), "skip"),
 }
+_QUIT, _BACK = ("q", "quit", "stop"), ("b", "back")
 
 
 class _BackError(Exception):
     """The person wants the previous screen again."""
 
 
-@dataclass(frozen=True)
 class Dialogue:
-    settings: Settings
-    scale: Scale
-    tell: Callable[[str], None]
+    def __init__(self, model: Model, tell: Callable[[str], None]) -> None:
+        self.model, self.tell = model, tell
+        self.settings, self.scale = parts_of(model).settings, parts_of(model).schema.scale
+        self._unread: str | None = None
 
-    def run(self, session: Session) -> Session:
-        """Ask until the questions, the person's patience or the input ends."""
-        self.tell(f"{self._keys()} Type b to go back, or q to stop.")
+    def run(self, available: list[str] | None) -> Session:
+        """The opening, and then questions until they, the person's patience or the input end."""
+        self.model.start(available=available)  # a bad list is refused before anything is asked
+        categories, favourites = OpeningDialogue(self.model, self.tell, self._opening_line).run()
+        start = self.model.start(available=available, categories=categories, favourites=favourites)
+        return self._questions(start)
+
+    def _opening_line(self) -> str | None:
+        """A script may know nothing of the opening, so its first answer ends that."""
+        if self._unread is None:
+            line = self._typed()
+            answers = self._reply(line) is not None or line in _BACK
+            answers |= self._is_grid and not line.strip("0123456789, ")
+            if line not in _QUIT and (sys.stdin.isatty() or not answers):
+                return line
+            self._unread = line
+        return None
+
+    def _questions(self, session: Session) -> Session:
+        self.tell(f"\n{self._keys()} Type b to go back, or q to stop.")
         history = [session]
         while history[-1].questions:
             self.tell(f"\nQuestion {len(history)} of {self.settings.questions}")
@@ -80,13 +97,19 @@ class Dialogue:
         for number, preview in items.items():
             replies[preview.item] = "like" if number in picked else rest or "unknown"
 
-    def _line(self) -> str:
+    def _typed(self) -> str:
         if sys.stdin.isatty():
             print("  > ", end="", file=sys.stderr, flush=True)
-        line = input().strip().casefold()
-        if line in ("q", "quit", "stop"):
+        try:
+            return input().strip().casefold()
+        except EOFError:
+            return _QUIT[0]
+
+    def _line(self) -> str:
+        line, self._unread = self._typed() if self._unread is None else self._unread, None
+        if line in _QUIT:
             raise EOFError
-        if line in ("b", "back"):
+        if line in _BACK:
             raise _BackError
         return line
 
@@ -100,8 +123,12 @@ class Dialogue:
 
 
 def _stakes(preview: Preview) -> str:
+    """The leak is that of the most telling answer, as the average would hide a rare one."""
     gain = f"(expected: your top ten gets {preview.gain:.0%} better"
-    if not preview.leak:
+    shifts = [
+        (shift, name) for leak in preview.leak_by_answer.values() for name, shift in leak.items()
+    ]
+    if not shifts:
         return f"{gain})"
-    name = max(preview.leak, key=preview.leak.__getitem__)
-    return f"{gain}, the guess at your {printable(name)} moves {preview.leak[name]:.0%})"
+    shift, name = max(shifts)
+    return f"{gain}; the guess at your {printable(name)} moves by up to {shift:.0%})"

@@ -37,6 +37,8 @@ def print_holdout(holdout: Holdout) -> None:
         _print_leak(holdout, name)
     if any(score.leaks.values()):
         say(f"  The attacker was retrained on this interview's answers. {AUC_SCALE}")
+    if holdout.openings:
+        _print_openings([score, *holdout.openings])
     if holdout.protection and holdout.unprotected:
         say("\nWhat protection cost, against the same interview without it")
         if holdout.protection.lift:
@@ -78,6 +80,17 @@ def print_evaluation(evaluation: Evaluation) -> None:
             for s in frontier
         ]
         print_table(["Method", "Questions", "Lift", "Leak"], rows)
+
+
+def _print_openings(scores: Sequence[Score]) -> None:
+    say("\nIf people first pick categories and name favourites\n")
+    rows = (
+        [s.opening, _whole(s.lift, "+z.0%"), *(_whole(s.leak(name), ".2f") for name in s.leaks)]
+        for s in scores
+    )
+    print_table(["Opening", "Lift", *(f"Leak of {name}" for name in scores[0].leaks)], rows)
+    if scores[-1].favourites:
+        say("\nSimulated users name favourites from their own ratings, which flatters the lift.")
 
 
 def _print_benefits(scores: Sequence[Score], *, rated: bool) -> None:

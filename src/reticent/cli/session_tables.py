@@ -1,13 +1,22 @@
 """What an interview brought, and what it gave away."""
 
+from collections.abc import Sequence
+
 from reticent.cli.output import print_table, say
-from reticent.interview.results import Exposure
+from reticent.interview.results import Exposure, Recommendation
 from reticent.interview.session import Session
 
 
-def print_outcome(session: Session, start: Session, count: int) -> None:
-    entries = enumerate(session.recommend(count), 1)
-    print_table(["", "Recommended for you"], ([rank, entry.title] for rank, entry in entries), "rl")
+def print_outcome(picks: Sequence[Recommendation], session: Session, start: Session) -> None:
+    listed = (
+        [
+            rank,
+            pick.title,
+            pick.because[0] if pick.because else "many people like it" * (pick.score > 0),
+        ]
+        for rank, pick in enumerate(picks, 1)
+    )
+    print_table(["", "Recommended for you", "Because"], listed, "rll")
     before, after = start.exposure(), session.exposure()
     if not after:
         say("\nWhat your answers revealed was not measured: this model has no user attributes.")

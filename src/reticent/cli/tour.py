@@ -25,11 +25,12 @@ def show_tour(data: Dataset, model: Model, folder: Path) -> None:
     if model.holdout:
         print_holdout(model.holdout)
     fan = interview_fan(model, data, loved="romance", hated="horror")
-    say("\nA romance fan takes it:\n")
+    favourite = model.title(fan.favourites[0])
+    say(f"\nA fan picks romance, names {favourite} as a favourite, and answers:\n")
     answers = ([model.title(item), reply] for item, reply in fan.answers.items())
     print_table(["Question", "Answer"], answers, "ll")
     say()
-    print_outcome(fan, model.start(), 5)
+    print_outcome(fan.recommend(5), fan, model.start())
 
     say("\n2. An audit of the ratings and the model\n")
     _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")

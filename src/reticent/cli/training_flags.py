@@ -79,7 +79,7 @@ def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":
 
 
 @contextmanager
-def sharded(source: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
+def read_shards(source: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
     """Read the data here, or have the cluster at --scheduler read it."""
     from reticent.data.cohort import ShardedDataset
     from reticent.execution.scheduler import connected

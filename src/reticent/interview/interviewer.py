@@ -27,10 +27,15 @@ class Belief(Protocol):
         """
 
     def exposure(self, attribute: str) -> Floats:
-        """The probability of each class, or a number's mean and standard deviation."""
+        """The probability of each class, or a number's mean and standard deviation.
+
+        People read this as what they gave away, so it must move as far as the evidence allows.
+        `targets.py` turns attributes into columns that can be summed over users.
+        """
 
     def vector(self) -> Floats:
         """The expected vector in the team's own recommender. Empty if training had none."""
+        return np.empty(0)
 
     def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         """How likely each answer to an open question is."""
@@ -44,10 +49,11 @@ class Interviewer(Protocol):
     config: Any
     """The method's own constants: an instance of its module's `Config`."""
 
-    def believe(self, evidence: Evidence) -> Belief: ...
+    def believe(self, evidence: Evidence) -> Belief:
+        """It must be quick: previews and reasons call it many times in a step."""
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        """The open questions: unanswered, available, and none once the interview is over."""
+        """The open questions: unanswered, available, and at most `settings.left_on_screen`."""
 
     def arrays(self) -> dict[str, Array]:
         """Everything that the model file must keep, beside the three attributes above."""
@@ -70,7 +76,8 @@ class Implementation(Protocol):
     Config: type[BaseModel]
     """The method's constants, each with a default. A model file stores them all."""
 
-    def fit(self, cohort: Cohort, settings: Settings, config: Any) -> Interviewer: ...
+    def fit(self, cohort: Cohort, settings: Settings, config: Any) -> Interviewer:
+        """Learn from the cohort's users. Only items in `cohort.askable` may become questions."""
 
     def load(
         self, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: Any

@@ -89,6 +89,10 @@ class Settings(BaseModel):
         """The most items that an interview asks about."""
         return self.questions * self.per_screen
 
+    def left_on_screen(self, answered: int) -> int:
+        """A screen that is partly answered shows the rest. At the end there is nothing left."""
+        return self.per_screen - answered % self.per_screen if answered < self.length else 0
+
     @property
     def min_users(self) -> int:
         return max(MIN_USERS, 2 * self.min_group)

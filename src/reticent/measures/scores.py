@@ -81,8 +81,14 @@ class Score:
         )
         return ", ".join(parts) or "no opening"
 
+    def leak(self, attribute: str) -> Estimate | None:
+        """The stronger of the retrained attacker and the model's own guess."""
+        guess = self.guesses.get(attribute)
+        found = (self.leaks[attribute], guess.auc if guess and self.leaks[attribute] else None)
+        return max(filter(None, found), key=lambda auc: auc.value, default=None)
+
     def worst_leak(self, attributes: Iterable[str]) -> Estimate | None:
-        measured = filter(None, (self.leaks[name] for name in attributes))
+        measured = filter(None, map(self.leak, attributes))
         return max(measured, key=lambda leak: leak.value, default=None)
 
     def against(self, other: "Score") -> Advantage:

@@ -72,7 +72,9 @@ class DemoFolder:
 def interview_fan(model: Model, data: Dataset, loved: str, hated: str) -> Session:
     """Answer as someone who likes one genre, dislikes another and has seen nothing else."""
     genres = dict(zip(data.items, data.item_columns["genre"], strict=True))
-    opinions, session = {loved: "like", hated: "dislike"}, model.start()
+    favourite = model.start().recommend(3, categories=[loved])[-1].item
+    session = model.start(categories=[loved], favourites=[favourite])
+    opinions = {loved: "like", hated: "dislike"}
     while questions := session.questions:
         session = session.answer(
             {item: opinions.get(genres[item], "unknown") for item in questions}

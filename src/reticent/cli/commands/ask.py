@@ -13,29 +13,33 @@ def command(
     model: Annotated[Path, Argument(help="A file that `reticent train` wrote.")],
     count: Annotated[int, Option("-n", min=0, help="How many recommendations.")] = 10,
     available: flags.Available = None,
+    novelty: Annotated[float, Option(min=0, max=1, help="Prefer less popular picks.")] = 0.0,
+    variety: Annotated[float, Option(min=0, max=1, help="Spread the picks over categories.")] = 0.0,
     json: JsonFlag = False,
 ) -> None:
     """Take the interview in the terminal."""
     from reticent.cli.dialogue import Dialogue
     from reticent.cli.session_tables import print_outcome
-    from reticent.interview.model import load, parts_of
+    from reticent.interview.model import load
 
     interview, items = load(model), None
     if available is not None:
         from reticent.data.reading import read_item_list
 
         items = read_item_list(available)
-    parts, start = parts_of(interview), interview.start(available=items)
-    session = Dialogue(parts.settings, parts.schema.scale, note if json else say).run(start)
+    session = Dialogue(interview, note if json else say).run(items)
+    picks = session.recommend(count, novelty=novelty, variety=variety)
     if json:
         print_json(
             {
+                "categories": session.categories,
+                "favourites": session.favourites,
                 "answers": session.answers,
-                "recommendations": session.recommend(count),
+                "recommendations": [vars(pick) | {"because": pick.because} for pick in picks],
                 "exposure": session.exposure(),
                 "vector": session.vector,
             }
         )
     else:
         say()
-        print_outcome(session, start, count)
+        print_outcome(picks, session, interview.start())

@@ -67,7 +67,7 @@ def command(
     lengths, budgets = flags.split_commas(questions), flags.split_commas(max_auc) or None
     longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
     contenders = flags.split_commas(methods) or None
-    with flags.sharded(source, scheduler) as ratings:
+    with flags.read_shards(source, scheduler) as ratings:
         evaluation = compare(
             ratings, settings, contenders, longest_or_all, budgets, split, max_users
         )

@@ -70,7 +70,7 @@ def command(
             print_holdout(tested)
 
     try:
-        with flags.sharded(source, scheduler) as ratings:
+        with flags.read_shards(source, scheduler) as ratings:
             model = train_model(ratings, settings, report)
     except LimitError:
         note(f"Nothing was written to {output}.")
