@@ -64,7 +64,6 @@ class Cohort:
     schema: Schema
     askable: Mask
     """Per item: whether it may be a question."""
-    vector_size: int = 0
     item_vectors: Floats | None = None
     """The team's own description of each item, with a row of NaN where there is none."""
 
@@ -159,7 +158,6 @@ class ShardedDataset:
             self.shards.paired(details).map(_assembled),
             Schema(len(data.items), data.scale, classes, sp.csr_array((len(data.items), 0))),
             np.ones(len(data.items), bool),
-            vectors.shape[1],
         )
 
 
