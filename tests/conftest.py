@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from reticent.cli.app import main
 
@@ -19,6 +21,15 @@ def real_data():
     if not folder:
         pytest.skip("set RETICENT_DATA to a folder of benchmark data to run this")
     return Path(folder).resolve()
+
+
+# Playwright's event loop would get in the way of other tests' loops if it outlived the module.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @dataclass

@@ -132,7 +132,18 @@ def test_evaluate_prints_json_and_writes_one_self_contained_page(cli, files, tmp
     scored = [(score["method"], score["questions"]) for score in result["scores"]]
     assert scored == [(method, n) for method in ("popular", "fmf") for n in (0, 1, 3)]
     page = (tmp_path / "page.html").read_text("utf-8")
-    for part in "Table 2", "Figure 2", "Figure 3", "section 4.5", "Calibration of the exposure":
+    choice = result["recommendation"]
+    assert set(choice) == {"score", "headline", "reasons", "command"}
+    assert page.index(choice["headline"]) < page.index("<table")
+    assert "is not the popularity list" in page
+    for part in (
+        "Table 2",
+        "Figure 2",
+        "Figure 3",
+        "section 4.5",
+        "Calibration of the exposure",
+        "3 favourites",
+    ):
         assert part in page
     assert f"{result['scores'][-1]['rmse']['value']:.4f}" in page
     assert not re.search(r'<script|src=|href="[^#]', page)
@@ -144,4 +155,5 @@ def test_evaluate_repeats_whatever_the_threads(cli, files, monkeypatch):
         monkeypatch.setenv("RETICENT_THREADS", threads)
         outputs.append(cli("evaluate", *files, "--method", "popular", "--questions", 2).out)
     assert outputs[0] == outputs[1]
+    assert "\nShip " in outputs[0]
     assert "Leak of gender by number of questions" in outputs[0]

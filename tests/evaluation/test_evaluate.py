@@ -100,6 +100,8 @@ def test_an_interview_that_ends_early_keeps_its_last_score(planted):
 
 def test_the_frontier_drops_a_question_that_only_leaks(planted):
     assert [score.questions for score in planted.frontier()] == [1]
+    choice = planted.recommendation()
+    assert (choice.score.questions, choice.command) == (1, None)
 
 
 def test_a_method_never_sees_the_users_that_it_is_scored_on():
@@ -190,7 +192,7 @@ def test_implicit_data_without_attributes_has_no_rmse_and_no_leak(demo):
     assert (score.rmse, score.leaks, score.items_asked, result.frontier()) == (None, {}, 18, [])
     assert score.lift.value == pytest.approx(score.ndcg.value / result.baseline.ndcg.value - 1)
     page = render_evaluation(result)
-    assert "Not measured" in page
+    assert "leak was not measured" in page
     assert "RMSE" not in page
 
 
@@ -251,3 +253,10 @@ def test_users_who_share_no_items_give_a_page_that_says_what_is_missing():
     page = render_evaluation(result)
     assert "The leak of age was not measured" in page
     assert not re.search(r"\b(nan|inf|None)\b", page)
+
+
+def test_a_fixed_list_is_scored_without_the_budget_that_it_cannot_take(demo):
+    result = reticent.evaluate(demo, methods="popular", protect=["gender"], questions=[2])
+    assert list(result.curves()) == ["popular"]
+    assert any("can't protect" in note for note in result.notes)
+    assert result.recommendation().score is None

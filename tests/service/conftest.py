@@ -1,4 +1,3 @@
-import shutil
 import threading
 from contextlib import ExitStack
 from functools import cache, partial
@@ -6,7 +5,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from service.visitor import pass_opening
 
 import reticent
@@ -36,15 +34,6 @@ def model_file(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "demo.reticent"
     model.save(path)
     return path
-
-
-# Playwright's event loop would get in the way of other tests' loops if it outlived the module.
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 # The page ignores presses for half a second after each step, which most tests need not wait for.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reticent.cli.output import note, print_table, say
 from reticent.measures.estimate import Estimate
 from reticent.measures.scores import ClassMetrics, Holdout, NumberMetrics, Score
+from reticent.workflows.evaluation.frontier import frontier
 from reticent.workflows.evaluation.results import Evaluation
 
 AUC_SCALE = "An AUC of 0.5 is a coin toss, and 1 is certainty."
@@ -70,16 +71,28 @@ def print_evaluation(evaluation: Evaluation) -> None:
         say()
         rows = [[s.label, *(_whole(leak, ".2f") for leak in s.leaks.values())] for s in finals]
         print_table(["Method", *(f"Leak of {name}" for name in evaluation.attributes)], rows)
-    _print_by_length(evaluation)
-    if frontier := evaluation.frontier():
-        names = evaluation.protect or evaluation.attributes
-        say("\nThe frontier, where nothing else gives more lift for less leak")
-        say(f"The leak is the worst of: {', '.join(names)}\n")
+    if evaluation.openings:
+        say("\nAfter an opening too. Simulated users choose from their own likes, which flatters\n")
         rows = [
-            [s.label, str(s.questions), _whole(s.lift, "+z.0%"), _whole(s.worst_leak(names), ".3f")]
-            for s in frontier
+            [s.label, s.opening, _whole(s.lift, "+z.0%"), *map(_point, s.leaks.values())]
+            for s in evaluation.openings
+        ]
+        leaks = [f"Leak of {name}" for name in evaluation.attributes]
+        print_table(["Method", "Opening", "Lift", *leaks], rows, "ll")
+    _print_by_length(evaluation)
+    names = evaluation.protect or evaluation.attributes
+    if points := frontier(evaluation.scores, names):
+        say("\nThe frontier, where more lift costs clearly more leak")
+        say(f"The leak is the worst, at this length or a shorter one, of: {', '.join(names)}\n")
+        rows = [
+            [score.label, str(score.questions), _whole(lift, "+z.0%"), _whole(leak, ".3f")]
+            for score, lift, leak in points
         ]
         print_table(["Method", "Questions", "Lift", "Leak"], rows)
+    choice = evaluation.recommendation()
+    say("\n  ".join([f"\n{choice.headline}", *choice.reasons]))
+    if choice.command:
+        say(f"\n  {choice.command}")
 
 
 def _print_openings(scores: Sequence[Score]) -> None:

@@ -125,6 +125,9 @@ def compare(
     notes = evaluator.notes()
     for label, method in contenders.items():
         protected = budgets[::-1] if settings.protect and isinstance(method, str) else []
+        if protected and not hasattr(METHODS[str(method)].implementation, "PenalizedTrainer"):
+            notes.append(f"{label} can't protect an attribute, so it has no score under a budget.")
+            protected = []
         for budget in [None, *protected]:
             with stage(f"Evaluating {label}" + (f" under AUC {budget:g}" if budget else "")):
                 try:

@@ -1,7 +1,7 @@
 """reticent evaluate"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,6 +9,9 @@ from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
+
+if TYPE_CHECKING:
+    from reticent.measures.scores import Score
 
 
 @reads_data
@@ -72,9 +75,12 @@ def command(
             ratings, settings, contenders, longest_or_all, budgets, split, max_users
         )
     if json:
-        frontier = [(s.method, s.max_auc, s.questions) for s in evaluation.frontier()]
-        points = [dict(zip(("method", "max_auc", "questions"), p, strict=True)) for p in frontier]
-        print_json(without_users(evaluation) | {"frontier": points})
+        choice = evaluation.recommendation()
+        extras = {
+            "frontier": [_identity(score) for score in evaluation.frontier()],
+            "recommendation": {**vars(choice), "score": choice.score and _identity(choice.score)},
+        }
+        print_json(without_users(evaluation) | extras)
     else:
         print_evaluation(evaluation)
     if output:
@@ -83,3 +89,7 @@ def command(
 
         write_page(output, render_evaluation(evaluation, ratings.data.sources))
         note(f"Wrote {output}")
+
+
+def _identity(score: "Score") -> dict[str, object]:
+    return {"method": score.method, "max_auc": score.max_auc, "questions": score.questions}

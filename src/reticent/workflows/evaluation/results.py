@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 from reticent.errors import ReticentError, listing
 from reticent.measures.scores import Score
-
-# A smaller lift is not worth a question, however sure it is.
-LEAST_LIFT = 0.01
+from reticent.workflows.evaluation.frontier import frontier
+from reticent.workflows.evaluation.recommendation import MethodChoice, choose_method
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,21 +47,16 @@ class Evaluation:
         """The scores that no other beats on both lift and leak, least leaky first.
 
         The leak is the worst among these attributes: by default the protected ones, or else all.
-        Scores that don't clearly beat the popularity list are left out.
+        Each score has clearly more lift and more leak than the one before, and clearly beats the
+        popularity list.
         """
         if unknown := set(attributes) - set(self.attributes):
             raise ReticentError(
                 f"{listing(unknown)} was not measured. Choose from: {listing(self.attributes)}."
             )
-        points = []
-        for score in self.scores:
-            leak = score.worst_leak(attributes or self.protect or self.attributes)
-            lift = score.lift
-            if score.questions and leak and lift and lift.low > 0 and lift.value >= LEAST_LIFT:
-                points.append((leak.value, -lift.value, score))
-        efficient, best = [], float("inf")
-        for _, shortfall, score in sorted(points, key=lambda point: point[:2]):
-            if shortfall < best:
-                efficient.append(score)
-                best = shortfall
-        return efficient
+        points = frontier(self.scores, attributes or self.protect or self.attributes)
+        return [point.score for point in points]
+
+    def recommendation(self) -> MethodChoice:
+        """Which method to ship, at what length and budget, and why."""
+        return choose_method(self.scores, self.protect)

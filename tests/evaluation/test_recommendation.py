@@ -1,0 +1,82 @@
+"""The frontier and the recommendation, on scores whose lift and leak are planted."""
+
+import numpy as np
+import pytest
+
+from reticent.measures.estimate import Estimate
+from reticent.measures.scores import Score
+from reticent.workflows.evaluation.frontier import frontier
+from reticent.workflows.evaluation.recommendation import choose_method
+
+USERS = 200
+
+
+def curve(method, *points, budget=None):
+    """Scores from 0 questions up. Lifts are sure to about 0.04, and leaks to 0.03."""
+    noise = np.random.default_rng([10, *method.encode()]).normal(0, 0.2, (len(points) + 1, USERS))
+    noise -= noise.mean(axis=1, keepdims=True)
+    scores = []
+    for questions, (lift, leak) in enumerate([(0, 0.5), *points]):
+        per_user = dict.fromkeys(["user", "squared_error", "predicted"], np.ones(USERS))
+        per_user["ndcg"] = 1 + lift + noise[questions]
+        lift, leak = (Estimate(value, value - 0.03, value + 0.03) for value in (lift, leak))
+        figures = None, lift, None, None, {"gender": leak}, {}, per_user
+        scores.append(Score(method, budget, questions, questions, *figures))
+    return scores
+
+
+def ringed(scores):
+    return [(point.score.method, point.score.questions) for point in frontier(scores, ["gender"])]
+
+
+def test_a_leak_that_falls_with_more_questions_earns_no_ring():
+    scores = curve("a", (0.1, 0.62), (0.2, 0.5)) + curve("b", (0.4, 0.63))
+    assert ringed(scores) == [("b", 1)]
+
+
+def test_rings_differ_by_more_than_noise_in_both_lift_and_leak():
+    scores = curve("a", (0.1, 0.52), (0.2, 0.53), (0.4, 0.65), (0.41, 0.8))
+    assert ringed(scores) == [("a", 2), ("a", 3)]
+
+
+def test_small_steps_down_in_lift_do_not_add_up_to_a_tie():
+    scores = curve("a", (0.34, 0.55), (0.37, 0.65), (0.4, 0.75), (0.43, 0.85))
+    assert ringed(scores) == [("a", 1), ("a", 3)]
+
+
+def test_the_best_method_is_shipped_with_no_idle_question():
+    scores = curve("fmf", (0.1, 0.5), (0.1, 0.5), (0.2, 0.5))
+    choice = choose_method(scores + curve("mixture", (0.2, 0.5), (0.4, 0.6), (0.41, 0.6)), [])
+    assert choice.command == "reticent train DATA --method mixture --questions 2 -o model.reticent"
+    for part in "adds little", "runner-up, fmf", "--protect gender":
+        assert part in " ".join(choice.reasons)
+
+
+def test_a_rival_within_noise_is_named():
+    choice = choose_method(curve("a", (0.3, 0.5)) + curve("b", (0.29, 0.5)), [])
+    assert "not clearly above that of b." in choice.reasons[1]
+
+
+@pytest.mark.parametrize(
+    ("strict", "shipped"),
+    [
+        ([(0.1, 0.51), (0.2, 0.52)], (0.55, 2)),
+        ([(0.1, 0.51), (0.2, 0.7)], (0.55, 1)),
+        ([(0.1, 0.7), (0.2, 0.5)], (0.65, 2)),
+        ([(0, 0.5), (0.02, 0.5)], (0.65, 2)),
+    ],
+)
+def test_the_strictest_budget_that_holds_and_helps_is_shipped(strict, shipped):
+    scores = curve("fmf", (0.3, 0.7), (0.5, 0.8)) + curve("fmf", *strict, budget=0.55)
+    choice = choose_method(scores + curve("fmf", (0.2, 0.6), (0.3, 0.6), budget=0.65), ["gender"])
+    assert (choice.score.max_auc, choice.score.questions) == shipped
+    assert f"--protect gender --max-auc {shipped[0]}" in choice.command
+    assert not any("adds little" in reason for reason in choice.reasons)
+    assert any("more than the budget" in reason for reason in choice.reasons) == (shipped[1] == 1)
+
+
+@pytest.mark.parametrize(("lift", "protect"), [(0.02, []), (0.5, ["gender"])])
+def test_nothing_is_shipped_that_is_useless_or_unprotected(lift, protect):
+    choice = choose_method(curve("fmf", (lift, 0.5)), protect)
+    assert (choice.score, choice.command) == (None, None)
+    assert choice.headline.startswith("Ship no interview")
