@@ -36,12 +36,19 @@ def test_a_broken_limit_still_leaves_the_report_the_risks_and_the_json(cli, file
 
     gender = run.json["attributes"]["gender"]
     assert gender["interval"][0] < gender["auc"] < gender["interval"][1]
+    assert gender["verdict"] == run.json["verdict"] == "leak"
+    for finding in run.json["findings"]:
+        assert finding["interval"][0] <= finding["value"] <= finding["interval"][1]
+        assert [given["role"] for given in finding["inputs"]] == ["ratings", "users", "items"]
     assert [straddler["crowd"] for straddler in run.json["straddlers"]] == [3, 3, 3]
     assert "one value for everyone" in run.json["skipped"]["attribute plan"]
 
     page = report.read_text()
     assert f"{gender['auc']:.3f}" in page
     assert hashlib.sha256(files[0].read_bytes()).hexdigest() in page
+    assert page.index("Verdict: leak") < page.index("<nav") < page.index("Attribute plan")
+    assert run.json["date"] in page
+    assert set(re.findall(r'<a [^>]*href="#(.*?)"', page)) <= set(re.findall(r' id="(.*?)"', page))
     assert "&lt;script&gt;" in page
     assert not re.search(r"<script|<b>F|=person|(src|href)=\"(?!#)", page)
 
@@ -51,6 +58,19 @@ def test_a_broken_limit_still_leaves_the_report_the_risks_and_the_json(cli, file
     assert sum(row["straddler_crowd"] == "3" for row in rows) == 3
     assert sum(float(row["gender_confidence"]) > 0.5 for row in rows) > 400
     assert risks.stat().st_mode & 0o077 == 0
+
+
+def test_vectors_and_lists_are_read_from_files(cli, data, files, tmp_path, write_table):
+    people = [
+        (f"=person{u}", int(g))
+        for u, g in zip(data.users, data.attributes["gender"].values, strict=True)
+    ]
+    vectors = write_table(tmp_path / "v.csv", ["user", "x"], people)
+    lists = write_table(tmp_path / "l.csv", ["user", "item"], [(user, 7) for user, _ in people])
+    flags = ["--user-vectors", vectors, "--recommendations", lists, "--attacks", "vectors"]
+    out = cli("audit", *files, *flags, "--attributes", "gender").out
+    assert re.search(r"leak, high +User vectors give away gender\n +AUC 1.00 \(1.00 to 1.00\)", out)
+    assert re.search(r"clear +No attacker told gender from recommendations\n +AUC 0.50 \(", out)
 
 
 def test_users_are_named_only_on_request(cli, files, tmp_path):

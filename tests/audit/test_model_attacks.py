@@ -39,7 +39,9 @@ def test_a_model_of_other_items_is_refused(data, model):
 
 def test_a_model_of_small_groups_shows_its_members(data):
     loose = reticent.train(data, method="popular", min_group=1)
-    membership = reticent.audit(data, model=loose, attacks=["membership"]).membership
+    result = reticent.audit(data, model=loose, attacks=["membership"], max_membership=0.55)
+    membership = result.membership
+    assert [(limit.flag, limit.broken) for limit in result.limits] == [("--max-membership", True)]
     assert membership.outcome.found
     assert membership.shadow_users == 200
 

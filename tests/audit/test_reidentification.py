@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import reticent
 from reticent.attacks.known_facts import Facts, Knowledge
 from reticent.attacks.reidentification import Reidentifier, unique_share
 from reticent.data.ratings import Ratings
@@ -53,7 +54,7 @@ def test_kernel_equals_its_plain_twin(seed, records, items):
 def test_exact_knowledge_of_unchanged_data_gives_plain_uniqueness(data, ratings, dates):
     release, knowledge = Release.in_place(data), Knowledge(2, ratings, dates)
     attacker = Reidentifier(release, seed=10)
-    facts = Facts.about(data, attacker.targets, release.keys, knowledge, 10)
+    facts = Facts.about(data, attacker.targets, release.keys, 2, 10)
     values = data.ratings.matrix(data.ratings.values).toarray()
     days = data.ratings.matrix(data.ratings.times // DAY).toarray()
     fits = values[:, facts.items] > 0
@@ -105,3 +106,30 @@ def test_only_knowledge_that_the_data_holds_is_tried(data):
 def test_an_empty_release_singles_nobody_out(data):
     nothing = Ratings.from_triples(*np.empty((3, 0), int), data.ratings.shape)
     assert unique_share(Release.in_place(data, nothing)).attack.value == 0
+
+
+@pytest.mark.parametrize("known", [2, 4, 8])
+def test_a_quarter_of_noisy_items_is_wrong_however_few_are_known(data, known):
+    facts = Facts.about(data, np.arange(600), Release.in_place(data).keys, 8, seed=10)
+    wrong = facts.misremembered(data, seed=10).first(known).items != facts.first(known).items
+    assert wrong.mean() == pytest.approx(0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(("long_ones", "title"), [(0, "2 known items"), (1, "Up to 4 known items")])
+def test_no_more_items_are_claimed_than_people_have(data, long_ones, title):
+    users = data.ratings.users()
+    kept = (np.arange(len(users)) - data.ratings.indptr[users] < 2) | (users < long_ones)
+    short = replace(data, ratings=data.ratings.keep(kept))
+    assert reticent.audit(short, attacks="reidentification").findings[0].title.startswith(title)
+
+
+def test_a_release_is_attacked_with_the_same_knowledge_as_its_source(data):
+    undated = replace(data, ratings=replace(data.ratings, times=None))
+    before = reticent.audit(data, attacks="reidentification")
+    after = reticent.audit(undated, source=data, attacks="reidentification")
+    assert before.unique.knowledge == after.unique.knowledge == Knowledge(4, True, True)
+    assert f"same knowledge finds {before.findings[0].figure}" in after.findings[0].detail
+    assert after.findings[0].value < before.findings[0].value
+    alone = next(m for m in before.reidentification if m.knowledge == Knowledge(4)).unique.attack
+    assert "with ratings and dates" in before.findings[0].title
+    assert f"(items alone: {alone.value:.1%})" in before.findings[0].title

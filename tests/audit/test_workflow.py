@@ -23,6 +23,16 @@ def test_findings_come_worst_first_each_with_a_command(result):
         assert finding.command.startswith("reticent ") == (finding.severity != "none")
 
 
+def test_one_command_covers_every_leak_that_a_release_can_reduce(data):
+    attacks = ["attributes", "reidentification", "straddlers"]
+    result = reticent.audit(data, attacks=attacks, domain_column="domain")
+    assert {finding.command for finding in result.findings} == {*result.commands}
+    assert result.commands == (
+        "reticent protect DATA --hide gender,age --max-unique 0.1 --min-crowd 10 "
+        "--domain-column domain -o release.csv",
+    )
+
+
 def test_only_the_broken_limit_is_named(result):
     assert [limit.broken for limit in result.limits] == [False, True, False]
     with pytest.raises(LimitError, match=r"limits:\n  --max-unique 0.5: .*$"):
@@ -36,7 +46,8 @@ def test_the_advised_limit_is_one_that_does_not_hold_yet(data, stated, advised):
 
 
 def test_what_could_not_run_has_a_reason(result):
-    assert set(result.skipped) == {"probing", "transcripts", "membership"}
+    assert set(result.skipped) == {"attribute age", "probing", "transcripts", "membership"}
+    assert result.summary.endswith("Of 8 checks: 3 found a leak, 1 clear, 4 not tested.")
     assert "--model" in result.skipped["membership"]
 
 
@@ -98,6 +109,9 @@ def test_threads_change_nothing(data, result, monkeypatch):
         ({"max_auc": float("nan")}, "--max-auc"),
         ({"max_unique": 5}, "0.05 for 5%"),
         ({"min_crowd": 2.5}, "--min-crowd"),
+        ({"strict": True}, "--strict"),
+        ({"max_membership": 0.6}, "--model"),
+        ({"max_membership": 2}, "--max-membership"),
         ({"seed": -1}, "--seed"),
         ({"attacks": ["luck"]}, "Choose from"),
         ({"attributes": ["height"]}, "no attribute 'height'"),

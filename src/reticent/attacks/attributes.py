@@ -13,7 +13,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.attacks.history_attackers import Histories, LinearAttacker, boosted_attacker
-from reticent.attacks.outcome import Outcome
+from reticent.attacks.outcome import Outcome, Verdict
 from reticent.attacks.telling_items import TellingItem, telling_items
 from reticent.data.attribute import Attribute
 from reticent.data.draws import draw_per_rating
@@ -38,8 +38,9 @@ class Inference:
 
     auc: float
     interval: tuple[float, float]
+    verdict: Verdict
     outcome: Outcome
-    """The AUC, beside that of the same attackers on shuffled labels."""
+    """The AUC, beside that of the winning attacker on shuffled labels, and its tail."""
     classes: tuple[str, ...]
     attacker: str
     by_attacker: Mapping[str, Estimate]
@@ -56,10 +57,16 @@ def attribute_leak(
 
 
 class AttributeAttack:
-    """The attribute holds one value per user of the source."""
+    """The attribute holds one value per user of the source. `added` attackers join the others."""
 
-    def __init__(self, release: Release, attribute: Attribute, seed: int = 0) -> None:
-        self._release, self._seed = release, seed
+    def __init__(
+        self,
+        release: Release,
+        attribute: Attribute,
+        seed: int = 0,
+        added: Mapping[str, Attacker] | None = None,
+    ) -> None:
+        self._release, self._seed, self._added = release, seed, added or {}
         usable = attribute.labelled & (release.longest_records >= 0)
         self.candidates = int(usable.sum())
         self.users = release.sample(usable, seed, MOST_USERS, MOST_RATINGS)
@@ -80,14 +87,18 @@ class AttributeAttack:
 
     def inference(self, leak: Leak) -> Inference | None:
         """Add the control and the details to a leak, if it could be measured."""
-        control = self._strongest(shuffled(self._attribute, self._seed), self._attackers(False))
-        if (outcome := Outcome.of_leak(leak, control)) is None:
+        if leak.auc is None:
             return None
+        winner = {leak.attacker: self._attackers(quick=False)[leak.attacker]}
+        control = self._strongest(shuffled(self._attribute, self._seed), winner)
+        outcome = Outcome.of_leak(leak, control, self._release.original.per_user()[self.users])
+        assert outcome
         source = self._release.source
         ratings = self._released.ratings
         return Inference(
             auc=outcome.attack.value,
             interval=(outcome.attack.low, outcome.attack.high),
+            verdict=outcome.verdict,
             outcome=outcome,
             classes=leak.classes,
             attacker=leak.attacker,
@@ -127,7 +138,7 @@ class AttributeAttack:
             attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
         if not quick and self._valued:
             attackers["boosted (ratings)"] = boosted_attacker(released.value_summary)
-        return attackers
+        return {**attackers, **self._added}
 
     def _strongest(self, attribute: Attribute, attackers: Mapping[str, Attacker]) -> Leak:
         # On few users the luck of the folds moves an AUC by 0.02, so several splits are averaged.
@@ -140,7 +151,7 @@ class AttributeAttack:
         # Choosing between near equals on few users can lose to either of them. So the figure
         # never falls under that of one attacker who is named in advance.
         default = list(self._linear)[-1]
-        if each[default].value > auc.value:
+        if default in each and each[default].value > auc.value:
             best, auc = default, each[default]
         return replace(leaks[0], auc=auc, attacker=best, by_attacker=each)
 
@@ -161,10 +172,10 @@ class AttributeAttack:
     def _measure(
         self, attribute: Attribute, attackers: Mapping[str, Attacker], split: int = 0
     ) -> Leak:
-        # Each attacker holds its own view of the histories, so the shared features stay empty.
-        nothing = self._released.ratings.matrix()[:, :0]
+        # Only added attackers read these features. The others hold their own views.
+        features = self._released.values if self._valued else self._released.items
         seed = MOST_SPLITS * self._seed + split
-        return measure_leak(nothing, attribute, seed=seed, attackers=attackers, folds=FOLDS)
+        return measure_leak(features, attribute, seed=seed, attackers=attackers, folds=FOLDS)
 
 
 def _mean(estimates: list[Estimate]) -> Estimate:

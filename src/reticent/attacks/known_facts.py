@@ -16,6 +16,7 @@ WRONG_ONE_IN = 4
 @dataclass(frozen=True)
 class Knowledge:
     items: int
+    """At most: of someone with a shorter history, the attacker knows all of it."""
     ratings: bool = False
     dates: bool = False
     noisy: bool = False
@@ -36,24 +37,26 @@ class Facts:
     days: Floats
 
     @classmethod
-    def about(
-        cls, source: Dataset, targets: Ints, keys: Ints, knowledge: Knowledge, seed: int
-    ) -> "Facts":
-        """Random ratings of each target. Knowing more items adds to what knowing fewer gives."""
+    def about(cls, source: Dataset, targets: Ints, keys: Ints, count: int, seed: int) -> "Facts":
+        """`count` random ratings of each target."""
         histories = source.ratings.take_users(targets)
         draws = draw_per_rating(keys[targets], histories, "known facts", seed)
         shuffled = np.argsort(histories.users() + draws)
-        positions = histories.indptr[:-1, None] + np.arange(knowledge.items)
+        positions = histories.indptr[:-1, None] + np.arange(count)
         real = positions < histories.indptr[1:, None]
         at = shuffled[np.where(real, positions, 0)]
         days = np.full(at.shape, np.nan) if histories.times is None else day_of(histories.times[at])
-        facts = cls(np.where(real, histories.items[at], -1), histories.values[at], days)
-        return facts._misremembered(source, seed) if knowledge.noisy else facts
+        return cls(np.where(real, histories.items[at], -1), histories.values[at], days)
 
-    def _misremembered(self, source: Dataset, seed: int) -> "Facts":
+    def first(self, count: int) -> "Facts":
+        """So that knowing more items adds to what knowing fewer gives."""
+        return Facts(self.items[:, :count].copy(), self.values[:, :count], self.days[:, :count])
+
+    def misremembered(self, source: Dataset, seed: int) -> "Facts":
         rng = np.random.default_rng(seed)
         shape, scale = self.items.shape, source.scale
-        wrong = (np.arange(1, shape[1] + 1) % WRONG_ONE_IN == 0) & (self.items >= 0)
+        # The wrong place moves from target to target, so a quarter is wrong of any number known.
+        wrong = (np.indices(shape).sum(axis=0) % WRONG_ONE_IN == 0) & (self.items >= 0)
         # A wrong item is drawn by popularity, as people mistake one well-known title for another.
         items = np.where(wrong, rng.choice(source.ratings.items, shape), self.items)
         step = min(np.diff(scale.levels), default=(scale.high - scale.low) / 4)

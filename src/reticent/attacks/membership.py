@@ -6,7 +6,7 @@ attacker's own data, which trains a reference. A member is someone whose history
 better than the reference does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,12 +20,12 @@ from reticent.data.dataset import Dataset
 from reticent.execution.threads import repeatable
 from reticent.interview.evidence import Answer, Evidence, Kind, parse_reply
 from reticent.interview.interviewer import Belief, Interviewer
+from reticent.measures.attackers import ALL_ATTACKERS, Attacker
 from reticent.progress import stage
 
 MOST_TARGETS = 800
 POPULAR_ITEMS = 300
 LONGEST_HISTORY = 1000
-FALSE_POSITIVE_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -33,31 +33,34 @@ class Membership:
     outcome: Outcome
     """The AUC of telling members from outsiders. The control shuffles who is which."""
     caught: float
-    """The share of members found while wrongly accusing one outsider in a hundred."""
+    """The share of members found while wrongly accusing one outsider in a hundred, or 0 if
+    there are fewer outsiders than that."""
     shadow_users: int
 
 
 def infer_membership(
-    data: Dataset, train: Callable[[Dataset], Interviewer], seed: int
+    data: Dataset,
+    train: Callable[[Dataset], Interviewer],
+    seed: int,
+    attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
 ) -> Membership | None:
     """The users must be in random order. None if they are too few to score."""
-    members, outsiders, attackers = (np.arange(start, len(data.users), 3) for start in range(3))
+    members, outsiders, public = (np.arange(start, len(data.users), 3) for start in range(3))
     with stage("Training a shadow of the model"):
-        shadow, reference = train(data.take_users(members)), train(data.take_users(attackers))
+        shadow, reference = train(data.take_users(members)), train(data.take_users(public))
     targets = np.concatenate([members[:MOST_TARGETS], outsiders[:MOST_TARGETS]])
-    popular = np.argsort(-data.ratings.take_users(attackers).per_item(), kind="stable")
+    popular = np.argsort(-data.ratings.take_users(public).per_item(), kind="stable")
     signals = _signals(data, targets, popular[:POPULAR_ITEMS], shadow, reference)
     features = sp.csr_array(StandardScaler().fit_transform(signals))
 
     is_member = np.isin(targets, members)
     secret = Attribute("membership", is_member.astype(float), ("outsider", "member"))
-    outcome, leak = attack_features(features, secret, seed)
+    lengths = data.ratings.per_user()[targets]
+    outcome, _ = attack_features(features, secret, lengths, attackers, seed, ["member"])
     if outcome is None:
         return None
-    scores = leak.guesses[:, 1]
-    threshold = np.quantile(scores[~is_member], 1 - FALSE_POSITIVE_RATE, method="higher")
-    caught = float((scores[is_member] > threshold).mean())
-    return Membership(outcome, caught, len(members))
+    rate = outcome.tail and outcome.tail.true_positive_rate
+    return Membership(outcome, rate.value if rate else 0.0, len(members))
 
 
 def _signals(

@@ -1,14 +1,25 @@
-"""The result that every attack gives."""
+"""The result that every attack gives, and the verdict on it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeAlias
 
-from reticent.arrays import Mask, Sparse
+from reticent.arrays import Ints, Mask, Sparse
 from reticent.data.attribute import Attribute
-from reticent.measures.attackers import ALL_ATTACKERS, Attacker
+from reticent.measures.attackers import Attacker
 from reticent.measures.estimate import Estimate, proportion
 from reticent.measures.leak import Leak, measure_leak, shuffled
+from reticent.measures.tail import Tail, tail_of
+
+Verdict: TypeAlias = Literal["leak", "inconclusive", "clear"]
+
+# The sizes from which a leak is medium and high: AUCs of 0.6 and 0.7, or 1% and 10% of people.
+# A count of exposed people is exact, and one is enough.
+GRADES = {"auc": (0.2, 0.4), "share": (0.01, 0.1), "count": (1.0, 1.0)}
+# On fewer, attackers may learn nothing at all, and their constant guess has no spread.
+MIN_USERS_TO_CLEAR = 200
+# An AUC under 0.5 is flipped, so noise of either sign counts. This keeps false alarms rare.
+AUC_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,12 @@ class Outcome:
     baseline: float
     """What a blind guess scores."""
     trials: int
-    metric: Literal["auc", "share"] = "share"
+    metric: Literal["auc", "share", "count"] = "share"
+    tail: Tail | None = None
+    verdict: Verdict = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "verdict", self._verdict())
 
     @classmethod
     def of_successes(cls, attack: Mask, control: Mask, baseline: float) -> Self:
@@ -29,27 +45,46 @@ class Outcome:
         return cls(proportion(attack), proportion(control), baseline, len(attack))
 
     @classmethod
-    def of_leak(cls, leak: Leak, control: Leak) -> Self | None:
-        """None if there were too few labels to measure an AUC."""
+    def of_leak(
+        cls, leak: Leak, control: Leak, lengths: Ints, secret_classes: Collection[str] = ()
+    ) -> Self | None:
+        """None if there were too few labels to measure an AUC. See `tail_of` for the rest."""
         if leak.auc is None or control.auc is None:
             return None
-        return cls(leak.auc, control.auc, 0.5, leak.users, "auc")
+        tail = tail_of(leak, lengths, secret_classes)
+        return cls(leak.auc, control.auc, 0.5, leak.users, "auc", tail)
 
     @property
     def found(self) -> bool:
-        """Whether the whole interval lies above both the control and the baseline."""
-        return self.attack.low > max(self.control.value, self.baseline)
+        return self.verdict == "leak"
+
+    def size(self, figure: float) -> float:
+        """How far a figure gets from a blind guess (0) to certainty (1)."""
+        return min((figure - self.baseline) / (1 - self.baseline), 1.0)
+
+    def _verdict(self) -> Verdict:
+        # A control is noisy too, so it raises the bar only if it is itself above chance.
+        bar = self.control.value if self.control.low > self.baseline else self.baseline
+        if self.attack.low > bar + (AUC_TOLERANCE if self.metric == "auc" else 0):
+            return "leak"
+        low_upper_end = self.size(self.attack.high) < GRADES[self.metric][0]
+        too_few = self.metric == "auc" and self.trials < MIN_USERS_TO_CLEAR
+        exposes_some = self.tail is not None and self.tail.stands_out
+        return "clear" if low_upper_end and not too_few and not exposes_some else "inconclusive"
 
 
 def attack_features(
     features: Sparse,
     secret: Attribute,
+    lengths: Ints,
+    attackers: Mapping[str, Attacker],
     seed: int,
-    attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
+    secret_classes: Collection[str] = (),
 ) -> tuple[Outcome | None, Leak]:
-    """Guess a secret from users × features, with shuffled labels as the control."""
-    leak, control = (
-        measure_leak(features, labels, seed=seed, attackers=attackers)
-        for labels in (secret, shuffled(secret, seed))
-    )
-    return Outcome.of_leak(leak, control), leak
+    """Guess a secret from users × features. The control gives the winner shuffled labels."""
+    leak = measure_leak(features, secret, seed=seed, attackers=attackers)
+    if leak.auc is None:
+        return None, leak
+    winner = {leak.attacker: attackers[leak.attacker]}
+    control = measure_leak(features, shuffled(secret, seed), seed=seed, attackers=winner)
+    return Outcome.of_leak(leak, control, lengths, secret_classes), leak

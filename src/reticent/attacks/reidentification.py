@@ -6,7 +6,7 @@ a known item being in their record at all. The attacker measures both on the rel
 through ratings that were coarsened, dates that were shifted and histories that were thinned.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -27,6 +27,7 @@ ECCENTRICITY = 1.5
 MOST_LEVELS = 21
 FEWEST_TARGETS, MOST_TARGETS = 500, 60_000
 POSTINGS_PER_FACT = 20_000_000
+CATCH_ALL_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Match:
     """The share whose record also leads the next by 1.5 standard deviations."""
     false_claims: float
     """How often some record leads by as much once the person's own is taken out."""
+    items_known: float
+    """The mean over targets, which short histories make less than `knowledge.items`."""
 
 
 def unique_share(release: Release, seed: int = 0) -> Outcome:
@@ -52,11 +55,16 @@ class Reidentifier:
     def __init__(self, release: Release, seed: int = 0) -> None:
         self._release, self._seed = release, seed
         ratings, original = release.ratings, release.original
+        self.catch_alls = _catch_alls(ratings)
+        if self.catch_alls.any():
+            ratings = ratings.keep(~self.catch_alls[ratings.users()])
         self._raters = ratings.per_item()
         self._postings = _postings(ratings, release.owners)
         self._level_shares = np.bincount(self._postings.levels) / max(len(ratings), 1)
-        self._has_ratings = len(self._level_shares) > 1 and not release.source.scale.implicit
-        self._has_dates = ratings.times is not None and original.times is not None
+        # What can be known depends on the source alone, so that all its releases compare.
+        self._has_ratings = not release.source.scale.implicit and bool(np.ptp(original.values))
+        self._has_dates = original.times is not None
+        self._longest = int(original.per_user().max())
 
         users = release.sample(original.per_user() > 0, seed, MOST_TARGETS)
         # A target costs as much as their items have raters, so popular items mean fewer targets.
@@ -67,7 +75,7 @@ class Reidentifier:
 
     @property
     def limit_knowledge(self) -> Knowledge:
-        return Knowledge(LIMIT_ITEMS, self._has_ratings, self._has_dates)
+        return Knowledge(min(LIMIT_ITEMS, self._longest), self._has_ratings, self._has_dates)
 
     def match_all(self) -> list[Match]:
         """Every kind of knowledge that the data allows."""
@@ -77,18 +85,23 @@ class Reidentifier:
                 (False, True),
                 sorted({False, self._has_dates}),
                 sorted({False, self._has_ratings}),
-                KNOWN_ITEMS,
+                sorted({min(count, self._longest) for count in KNOWN_ITEMS}),
             )
         ]
-        matches = []
+        matches: dict[Knowledge, Match] = {}
         with stage("Re-identifying users", len(kinds)) as advance:
             for knowledge in kinds:
-                matches.append(self.match(knowledge))
+                if knowledge.dates and self._release.ratings.times is None:
+                    undated = matches[replace(knowledge, dates=False)]
+                    matches[knowledge] = replace(undated, knowledge=knowledge)
+                else:
+                    matches[knowledge] = self.match(knowledge)
                 advance()
-        return matches
+        return list(matches.values())
 
     def match(self, knowledge: Knowledge) -> Match:
-        (own, rival, runner_up, spread), rivals = self._boards(knowledge, self._seed)
+        facts = (self._noisy_facts if knowledge.noisy else self._facts).first(knowledge.items)
+        (own, rival, runner_up, spread), rivals = self._boards(facts, knowledge)
         best = np.where(own > rival, self.targets, np.where(rival > runner_up, rivals, -1))
         unique = Outcome.of_successes(
             attack=own > rival,
@@ -97,16 +110,27 @@ class Reidentifier:
         )
         lead = ECCENTRICITY * spread
         claimed, false_claims = own - rival > lead, rival - runner_up > lead
-        return Match(knowledge, unique, float(claimed.mean()), float(false_claims.mean()))
+        known = float((facts.items >= 0).sum() / len(self.targets))
+        return Match(knowledge, unique, float(claimed.mean()), float(false_claims.mean()), known)
 
     def singled_out(self, draw: int = 0) -> Mask:
         """Per target, whether the knowledge of --max-unique finds them. Draws differ in facts."""
-        (own, rival, _, _), _ = self._boards(self.limit_knowledge, self._seed + draw)
+        facts = self._draw_facts(LIMIT_ITEMS, self._seed + draw)
+        (own, rival, _, _), _ = self._boards(facts, self.limit_knowledge)
         return np.asarray(own > rival)
 
-    def _boards(self, knowledge: Knowledge, seed: int) -> tuple[Floats, Ints]:
-        release = self._release
-        facts = Facts.about(release.source, self.targets, release.keys, knowledge, seed)
+    @cached_property
+    def _facts(self) -> Facts:
+        return self._draw_facts(max(KNOWN_ITEMS), self._seed)
+
+    @cached_property
+    def _noisy_facts(self) -> Facts:
+        return self._facts.misremembered(self._release.source, self._seed)
+
+    def _draw_facts(self, count: int, seed: int) -> Facts:
+        return Facts.about(self._release.source, self.targets, self._release.keys, count, seed)
+
+    def _boards(self, facts: Facts, knowledge: Knowledge) -> tuple[Floats, Ints]:
         clues = self._weigh(facts, knowledge)
         parts = in_order(
             lambda block: scoreboard(self._postings, Clues._make(part[block] for part in clues)),
@@ -160,6 +184,16 @@ class Reidentifier:
         cells = postings.owners[postings.records[at]] * len(self._raters) + items
         cells, first = np.unique(cells, return_index=True)
         return cells, at[first]
+
+
+def _catch_alls(ratings: Ratings) -> Mask:
+    """Records, such as a crawler's, that hold most items and so fit whatever is known.
+
+    They would tie with everyone and hide no one, since any attacker would set them aside.
+    """
+    lengths = ratings.per_user()
+    most_items = CATCH_ALL_SHARE * np.count_nonzero(ratings.per_item())
+    return np.asarray((lengths > most_items) & ((lengths > most_items / 2).mean() < 0.25))
 
 
 def _day_window(known: Ints, own: Ints) -> tuple[int, int, Floats]:

@@ -37,7 +37,11 @@ def track_users(data: Dataset, attribute: Attribute) -> Tracking:
             items = ratings.items[ratings.span(user)]
             rarest = items[np.argsort(raters[items], kind="stable")[:KNOWN_ITEMS]]
             tracked = track(
-                data, data.items.take(rarest).ids, attribute.name, statistics=statistics
+                data,
+                data.items.take(rarest).ids,
+                attribute.name,
+                statistics=statistics,
+                narrow=True,
             )
             value = tracked.value
             recovered.append(attribute.classes.index(value) if isinstance(value, str) else value)

@@ -11,6 +11,8 @@ from reticent.attacks.restricted_statistics import RestrictedStatistics
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.data.queries.filters import (
+    EVERYTHING,
+    Aggregate,
     Column,
     Comparison,
     Filter,
@@ -52,11 +54,15 @@ def track(
     *,
     statistics: Statistics | None = None,
     methods: Sequence[TrackerKind] = ("individual", "general"),
+    narrow: bool = False,
 ) -> Tracked:
     """Recover an attribute of whoever rated all of `items`, by the first tracker not refused.
 
     Of `data` the attacker knows only each item's popularity and the attribute's range or classes.
     The rest comes from `statistics`: by default exact answers about at least 10 users.
+
+    An account that rated everything fits every description. With `narrow`, if several people fit,
+    further queries keep those with the shortest history, who are the likeliest to be meant.
     """
     if not items:
         raise ReticentError("Describe the target by at least one item that they rated.")
@@ -65,7 +71,8 @@ def track(
     for method in methods:
         for tracker in (_individual if method == "individual" else _general)(data, items):
             with suppress(LimitError):
-                value, matches = attacker.recover(tracker)
+                narrowed = attacker.narrowed(tracker, len(set(items))) if narrow else tracker
+                value, matches = attacker.recover(narrowed)
                 return Tracked(secret.name, value, matches, method, attacker.transcript())
     return Tracked(secret.name, None, None, None, attacker.transcript())
 
@@ -113,6 +120,26 @@ class _Querier:
 
     def recover(self, tracker: Tracker) -> tuple[float | str | None, float]:
         return self._number(tracker) if self._secret.numeric else self._class(tracker)
+
+    def narrowed(self, tracker: Tracker, shortest: int) -> Tracker:
+        """Search for the least number of ratings that someone who fits has. Needs exact answers."""
+
+        def up_to(length: int) -> Tracker:
+            short = Comparison(Aggregate("ratings", EVERYTHING), "<=", float(length))
+            return lambda extra: tracker(all_of(extra, short))
+
+        def count(among: Tracker) -> float:
+            return self._combine(among(Known(self._column)))
+
+        if count(tracker) <= 1:
+            return tracker
+        low = high = shortest
+        while not count(up_to(high)):
+            low, high = high + 1, 2 * high
+        while low < high and count(up_to(high)) > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if count(up_to(middle)) else (middle + 1, high)
+        return up_to(high)
 
     def transcript(self) -> tuple[tuple[str, float], ...]:
         return tuple((str(query), answer) for query, answer in self._answers.items())

@@ -47,6 +47,8 @@ def show_tour(data: Dataset, model: Model, folder: Path) -> None:
 
 def _report(result: Audit, path: Path) -> None:
     write_report(result, path)
-    findings = ([finding.severity, finding.title] for finding in result.findings)
-    print_table(["Risk", "Finding"], findings, "ll")
+    findings = ([f.verdict, f.title, f"{f.figure} ({f.interval_text})"] for f in result.findings)
+    print_table(["Verdict", "Finding", "Figure"], findings, "lll")
+    if result.skipped:
+        say(f"Not tested: {', '.join(result.skipped)}.")
     say(f"\nThe report is in {path}")

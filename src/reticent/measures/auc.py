@@ -5,6 +5,7 @@ class size. A number becomes two classes, split at its median. Under each, noise
 """
 
 import numpy as np
+from scipy.special import expit, logit
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.attribute import Attribute
@@ -44,12 +45,15 @@ def auc_and_variance(labels: Ints, guesses: Floats) -> tuple[float, float]:
         class_auc, class_influence = _one_against_rest(members, guesses[:, label])
         auc += members.mean() * class_auc
         influence += members.mean() * class_influence
-    return auc, float(np.square(influence).sum())
+    return float(auc), float(np.square(influence).sum())
 
 
 def auc_interval(auc: float, variance: float) -> Estimate:
-    margin = Z_95 * variance**0.5
-    return Estimate(float(auc), float(max(auc - margin, 0)), float(min(auc + margin, 1)))
+    """Symmetric on the logit scale. A plain one is too short towards 0.5 when users are few."""
+    if not variance or not 0 < auc < 1:
+        return Estimate(auc, auc, auc)
+    margin = Z_95 * variance**0.5 / (auc * (1 - auc))
+    return Estimate(auc, float(expit(logit(auc) - margin)), float(expit(logit(auc) + margin)))
 
 
 def folded(auc: Estimate) -> Estimate:

@@ -1,12 +1,14 @@
 """How well the strongest of several retrained attackers tells an attribute from features."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import mode
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.stats import rankdata
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
 
@@ -21,6 +23,47 @@ MIN_CLASS = 10
 
 
 @dataclass(frozen=True, eq=False)
+class CrossPredictions:
+    """Every attacker's guesses for users that it did not learn from."""
+
+    probabilities: Floats
+    """Attackers × users × classes."""
+    classes: tuple[str, ...]
+    labels: Ints
+    """Per user, an index into `classes`, or -1 if they were not scored."""
+    parts: Sequence[Ints]
+    """The scored users. Parts are scored apart, since different fits don't share a scale."""
+    variance_factor: int
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Attackers × parts × (AUC, variance)."""
+        return self._score(self.parts)
+
+    def _score(self, parts: Sequence[Ints]) -> Floats:
+        pairs = [
+            [auc_and_variance(self.labels[p], g[p]) for p in parts] for g in self.probabilities
+        ]
+        return np.multiply(pairs, [1, self.variance_factor])
+
+    def auc_among(self, users: Mask) -> Estimate | None:
+        """The strongest attacker's AUC on some users, or None if they are too few or too alike."""
+        parts = [part[users[part]] for part in self.parts]
+        counts = [np.bincount(self.labels[part], minlength=2) for part in parts]
+        if any((each >= 3).sum() < 2 for each in counts):
+            return None
+        return _strongest(self._score(parts))[0]
+
+    def ranks(self) -> Floats:
+        """Users × classes: the strongest attacker's guesses, made comparable across parts."""
+        ranks = np.zeros(self.probabilities.shape[1:])
+        for part, attacker, flipped in zip(self.parts, *_strongest(self.scores)[1:], strict=True):
+            guesses = self.probabilities[attacker, part]
+            ranks[part] = (rankdata(-guesses if flipped else guesses, axis=0) - 0.5) / len(part)
+        return ranks
+
+
+@dataclass(frozen=True, eq=False)
 class Leak:
     auc: Estimate | None
     """Folded, so 0.5 is no leak. None if it can't be measured, and then `reason` says why."""
@@ -32,6 +75,7 @@ class Leak:
     attacker: str = ""
     by_attacker: Mapping[str, Estimate] = field(default_factory=dict)
     reason: str = ""
+    predictions: CrossPredictions | None = field(default=None, repr=False)
 
 
 def measure_leak(
@@ -69,29 +113,26 @@ def measure_leak(
     else:
         splits = [(np.flatnonzero(usable & ~held_out), scored)]
     plan = [Fold(train, labels[train], test) for train, test in splits]
-    predictions = _cross_predict(_as_rows(features), attackers, plan, len(classes))
-
-    # Parts are scored apart, since guesses of different fits don't share a scale.
-    scores = np.array([[auc_and_variance(labels[p], g[p]) for p in parts] for g in predictions])
-    aucs, variances = scores[..., 0], scores[..., 1]
-    # Cross-fitted users are used for both training and testing, which up to doubles the variance.
-    variances = variances * (2 if held_out is None else 1)
-    elsewhere = (aucs.sum(axis=1, keepdims=True) - aucs) / (len(parts) - 1)
-    best = np.abs(elsewhere - 0.5).argmax(axis=0)
-    chosen = best, np.arange(len(parts))
-    oriented = np.where(elsewhere[chosen] < 0.5, 1 - aucs[chosen], aucs[chosen])
-
+    predictions = CrossPredictions(
+        _cross_predict(_as_rows(features), attackers, plan, len(classes)),
+        tuple(attribute.classes[index] for index in classes),
+        np.where(usable & sides[0], labels, -1),
+        parts,
+        # Cross-fitted users are used for both training and testing, which up to doubles it.
+        variance_factor=2 if held_out is None else 1,
+    )
+    auc, best, _ = _strongest(predictions.scores)
     guesses[scored] = 0
     for part, attacker in zip(parts, best, strict=True):
-        guesses[np.ix_(part, classes)] = predictions[attacker][part]
-    names = list(attackers)
+        guesses[np.ix_(part, classes)] = predictions.probabilities[attacker, part]
     return Leak(
-        _pooled(oriented, variances[chosen]),
+        auc,
         attribute.classes,
         guesses,
         len(scored),
-        names[Counter(best.tolist()).most_common(1)[0][0]],
-        {name: _pooled(aucs[row], variances[row]) for row, name in enumerate(names)},
+        list(attackers)[mode(best.tolist())],
+        {name: _pooled(*row.T) for name, row in zip(attackers, predictions.scores, strict=True)},
+        predictions=predictions,
     )
 
 
@@ -126,6 +167,15 @@ def _cross_predict(
         for (row, _, fold), guesses in zip(jobs, in_order(run, jobs), strict=True):
             predictions[row, fold.test] = guesses
     return predictions
+
+
+def _strongest(scores: Floats) -> tuple[Estimate, Ints, Mask]:
+    """The AUC, and per part the attacker that did best on the others and whether it is flipped."""
+    aucs, parts = scores[..., 0], np.arange(scores.shape[1])
+    elsewhere = (aucs.sum(axis=1, keepdims=True) - aucs) / (len(parts) - 1)
+    best = np.abs(elsewhere - 0.5).argmax(axis=0)
+    flipped, (chosen, variances) = elsewhere[best, parts] < 0.5, scores[best, parts].T
+    return _pooled(np.where(flipped, 1 - chosen, chosen), variances), best, flipped
 
 
 def _pooled(aucs: Floats, variances: Floats) -> Estimate:

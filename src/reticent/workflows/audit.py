@@ -3,22 +3,26 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from reticent.data.dataset import Dataset, Source
-from reticent.data.reading import read_id_pairs
+from reticent.data.reading import Input, read_id_pairs
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.graph.crossings import WIDTH
-from reticent.interview.model import Model, load
+from reticent.interview.model import Model
+from reticent.measures.estimators import Classifiers, as_attackers
 from reticent.measures.release import Release
+from reticent.workflows.auditing.commands import with_merged_commands
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding, worst_first
-from reticent.workflows.auditing.interview import check_model
-from reticent.workflows.auditing.registry import ATTACKS, DEFAULT_ATTACKS
+from reticent.workflows.auditing.recommender import Recommendations
+from reticent.workflows.auditing.registry import ATTACKS, DEFAULT_ATTACKS, READERS
 from reticent.workflows.auditing.releases import release_notes, usefulness
-from reticent.workflows.auditing.results import Audit, Risks, Subject
+from reticent.workflows.auditing.results import Audit, Risks, Subject, summary_of
 from reticent.workflows.auditing.settings import AuditSettings, flag
 
 
@@ -36,6 +40,11 @@ def audit(
     domain_column: str | None = None,
     width: int = WIDTH,
     seed: int = 0,
+    user_vectors: Input | Mapping[str, Sequence[float]] | None = None,
+    recommendations: Recommendations | None = None,
+    attackers: Classifiers = (),
+    max_membership: float | None = None,
+    strict: bool = False,
 ) -> Audit:
     """Measure what `data` gives away. A broken limit shows in `passed`, and `check()` raises it.
 
@@ -46,14 +55,23 @@ def audit(
             come from there, and the usefulness kept is measured.
         key: A mapping, or a file of pairs, from the release's user ids to the source's.
         attacks: Some of `attributes`, `reidentification`, `straddlers`, `probing`, `trackers`,
-            `transcripts` and `membership`. The default is all of them.
+            `transcripts`, `membership`, `vectors` and `recommendations`. The last two run whenever
+            their input is given.
         attributes: What to infer. The default is every usable column of the users file.
-        max_auc: The most that an attacker may reach on an attribute, from histories or transcripts.
+        max_auc: The most that an attacker may reach on an attribute, whatever it is inferred from.
         max_unique: The largest share of users that four known ratings may single out.
         min_crowd: The fewest people who may straddle a pair of domains.
         domain_column: The column of the items file that holds each item's domain.
         width: The fewest common items that link a straddler to a domain.
         seed: The same seed and data give the same figures.
+        user_vectors: Your own recommender's vector for each user, to infer attributes from. It is
+            a file, a data frame or a mapping from user id.
+        recommendations: Its top-N list for each user, to infer attributes from. It is a file, a
+            data frame, a mapping from user id, or a function from a user's id to item ids.
+        attackers: One or more scikit-learn classifiers that join the built-in attackers. A
+            mapping names them.
+        max_membership: The most that an attacker may reach in telling who trained `model`.
+        strict: Hold the upper end of each interval to the limits, and not the figure itself.
 
     Returns:
         The findings, worst first, with each attack's figures and the reason for any that was
@@ -66,11 +84,14 @@ def audit(
     Example:
         >>> data = reticent.read("ratings.csv", users="users.csv")
         >>> result = reticent.audit(data, attacks=["reidentification"], max_unique=0.05)
-        >>> result.findings[0].severity, result.passed
-        ('high', False)
+        >>> result.verdict, result.findings[0].severity, result.passed
+        ('leak', 'high', False)
     """
+    given = {"model": model, "user_vectors": user_vectors, "recommendations": recommendations}
+    given = {name: target for name, target in given.items() if target is not None}
+    requested = [name for name, each in ATTACKS.items() if each.on_request and each.needs in given]
     settings = AuditSettings(
-        attacks=_names(attacks),
+        attacks=tuple(dict.fromkeys([*_names(attacks), *requested])),
         attributes=None if attributes is None else _names(attributes),
         max_auc=max_auc,
         max_unique=max_unique,
@@ -78,15 +99,20 @@ def audit(
         domain_column=domain_column,
         width=width,
         seed=seed,
+        max_membership=max_membership,
+        strict=strict,
     )
-    release = _release(data, source, key)
-    interview = model if model is None or isinstance(model, Model) else load(model)
-    if interview:
-        check_model(interview, release.source)
-    context = AuditContext(data, release, {"model": interview} if interview else {}, settings)
+    added = as_attackers(attackers)
+    targets: dict[str, Any] = {}
+    context = AuditContext(data, _release(data, source, key), targets, settings, added)
+    # Everything is read before any attack runs, so that a wrong input shows at once.
+    for name, target in given.items():
+        targets[name] = READERS[name](target, context)
     _check_settings(context)
+    inputs = _inputs(context, {**given, "key": key})
 
-    findings = [finding for name in ATTACKS for finding in _run(name, context)]
+    found = [finding for name in ATTACKS for finding in _run(name, context, inputs)]
+    findings = with_merged_commands(worst_first(found))
     _check_limits_were_measured(context)
     if context.is_release:
         context.results["usefulness"] = usefulness(context)
@@ -94,7 +120,10 @@ def audit(
     lengths = context.source.ratings.per_user().astype(float)
     return Audit(
         **context.results,
-        findings=worst_first(findings),
+        verdict=findings[0].verdict if findings else "inconclusive",
+        summary=summary_of(findings, context.skipped),
+        commands=tuple(dict.fromkeys(finding.command for finding in findings if finding.command)),
+        findings=findings,
         limits=tuple(context.limits),
         passed=not any(limit.broken for limit in context.limits),
         skipped=context.skipped,
@@ -105,23 +134,28 @@ def audit(
             users=len(data.users),
             items=len(data.items),
             is_release=context.is_release,
-            model=interview.id if interview else None,
-            inputs=_inputs(context, {"model": model, "key": key}),
+            model=targets["model"].id if "model" in targets else None,
+            inputs=inputs,
             reading_notes=context.source.notes,
         ),
         version=version("reticent"),
+        date=datetime.now(UTC).date().isoformat(),
         risks=Risks(context.source.users.ids, {"ratings": lengths, **context.risks}),
     )
 
 
-def _run(name: str, context: AuditContext) -> list[Finding]:
+def _run(name: str, context: AuditContext, inputs: Sequence[Source]) -> list[Finding]:
     attack = ATTACKS[name]
+    if attack.on_request and name not in context.settings.attacks:
+        return []
+    unused = {other.needs for other in ATTACKS.values()} - {attack.needs}
+    used = tuple(given for given in inputs if given.role not in unused)
     try:
         if name not in context.settings.attacks:
             raise SkippedError("It was left out of --attacks.")
         if attack.needs and attack.needs not in context.targets:
             raise SkippedError(f"It needs {flag(attack.needs)}.")
-        return [replace(finding, attack=name) for finding in attack.run(context)]
+        return [replace(finding, attack=name, inputs=used) for finding in attack.run(context)]
     except SkippedError as reason:
         context.skipped[name] = str(reason)
         return []
@@ -145,7 +179,8 @@ def _check_settings(context: AuditContext) -> None:
             if attack.limit == limit and attack.needs in (None, *context.targets)
         ]
         if set(able).isdisjoint(settings.attacks):
-            raise ReticentError(f"{flag(limit)} has nothing to check. Add {able[0]} to --attacks.")
+            cure = f"Add {able[0]} to --attacks." if able else "Give an interview with --model."
+            raise ReticentError(f"{flag(limit)} has nothing to check. {cure}")
     if settings.max_auc and not context.source.attributes and "model" not in context.targets:
         raise ReticentError("--max-auc has no attribute to check. Give a users file with --users.")
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
     from reticent.workflows.auditing.results import Audit
 
+INDENT = " " * 14
+
 
 @reads_data
 def command(
@@ -27,6 +29,12 @@ def command(
         bool, Option("--name-users", help="List the exposed straddlers in the report.")
     ] = False,
     model: Annotated[Path | None, Option(help="An interview model to attack too.")] = None,
+    user_vectors: Annotated[
+        Path | None, Option(help="Your recommender's vector for each user, to attack too.")
+    ] = None,
+    recommendations: Annotated[
+        Path | None, Option(help="Your recommender's top-N list for each user, to attack too.")
+    ] = None,
     source: Annotated[
         list[str] | None,
         Option(help="The original that DATA is a release of. Reading flags then apply to it."),
@@ -38,7 +46,7 @@ def command(
         list[str] | None,
         Option(
             help="Run only these, with commas between: attributes, reidentification, straddlers, "
-            "probing, trackers, transcripts, membership."
+            "probing, trackers, transcripts, membership, vectors, recommendations."
         ),
     ] = None,
     attributes: Annotated[
@@ -54,6 +62,13 @@ def command(
     min_crowd: Annotated[
         int | None, Option(help="End with status 1 if fewer people straddle two domains.")
     ] = None,
+    max_membership: Annotated[
+        float | None,
+        Option(help="End with status 1 if the model shows its members above this AUC."),
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Hold the upper end of each interval to the limits.")
+    ] = False,
     domain_column: Annotated[str | None, Option(help="The items' column of domains.")] = None,
     width: Annotated[int, Option(help="The fewest common items that link a straddler.")] = 5,
     seed: Annotated[int, Option(help="The same seed gives the same figures.")] = 0,
@@ -64,7 +79,7 @@ def command(
     from reticent.workflows.auditing.registry import DEFAULT_ATTACKS
 
     original = replace(given, data=source) if source else given
-    inputs = [*given.paths, *original.paths, model, key]
+    inputs = [*given.paths, *original.paths, model, key, user_vectors, recommendations]
     for path in filter(None, (output, risks)):
         check_writable(path, filter(None, inputs))
     if output and risks and output.resolve() == risks.resolve():
@@ -84,6 +99,10 @@ def command(
         domain_column=domain_column,
         width=width,
         seed=seed,
+        user_vectors=user_vectors,
+        recommendations=recommendations,
+        max_membership=max_membership,
+        strict=strict,
     )
     _write(result, output, risks, name_users)
     if json:
@@ -94,13 +113,18 @@ def command(
 
 
 def print_audit(result: "Audit") -> None:
+    say(fill(printable(result.summary), 96))
     for finding in result.findings:
-        say()
-        label = "clear" if finding.severity == "none" else finding.severity.upper()
-        say(f"{label:<8}{printable(finding.title)}")
-        if finding.severity != "none":
-            say(fill(finding.detail, 96, initial_indent=" " * 8, subsequent_indent=" " * 8))
-            say(f"{'':<8}$ {printable(finding.command)}")
+        grade = f", {finding.severity}" if finding.verdict == "leak" else ""
+        say(f"\n{finding.verdict + grade:<{len(INDENT)}}{printable(finding.title)}")
+        say(f"{INDENT}{finding.figure} ({finding.interval_text})")
+        if finding.verdict != "clear":
+            text = printable(f"{finding.detail} {finding.remedy}")
+            say(fill(text, 96, initial_indent=INDENT, subsequent_indent=INDENT))
+    if result.commands:
+        say(f"\n{result.about_commands}")
+    for suggested in result.commands:
+        say(f"  $ {printable(suggested)}")
     if kept := result.usefulness:
         say()
         measures = {"NDCG@10": kept.ndcg, "RMSE": kept.rmse}

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import cast
 
 from reticent.data.dataset import Dataset
-from reticent.data.reading.lists import read_id_pairs, read_item_list, read_vectors
+from reticent.data.reading.lists import read_id_pairs, read_item_list, read_top_lists, read_vectors
 from reticent.data.reading.options import Input, ReadOptions
 from reticent.data.reading.pipeline import read_dataset
 
-__all__ = ["Input", "read", "read_id_pairs", "read_item_list", "read_vectors"]
+__all__ = ["Input", "read", "read_id_pairs", "read_item_list", "read_top_lists", "read_vectors"]
 
 
 def read(

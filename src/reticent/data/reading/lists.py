@@ -1,6 +1,7 @@
 """The small inputs of other commands: lists of items, pairs of ids and users' vectors."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from reticent.arrays import Floats
-from reticent.data.reading.columns import KEY_COLUMNS, column_called
+from reticent.data.reading.columns import KEY_COLUMNS, column_called, find_column
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.ids import id_text, read_ids
 from reticent.data.reading.layouts import locate
@@ -80,6 +81,36 @@ def read_vectors(source: Input | Mapping[Any, Any], ids: Vocabulary, role: str =
         aligned: Floats = vectors[side.rows]
         aligned[side.rows < 0] = np.nan
         return aligned
+
+
+def read_top_lists(source: Input | Mapping[Any, Any]) -> dict[str, list[str]]:
+    """Each user's distinct items.
+
+    A table has a row per user and item, or else a row per user, with the items in the other
+    columns or as a list in one: `[a, b]` or `a|b`.
+    """
+    if isinstance(source, Mapping):
+        for items in source.values():
+            if isinstance(items, str) or not isinstance(items, Iterable):
+                raise ReticentError(f"Recommendations can't be {items!r:.60}. Give a list of ids.")
+        return {id_text(user): read_item_list(list(items)) for user, items in source.items()}
+    with _opened(source, "recommendations") as opened:
+        table = opened.loaded()
+        user = id_column(table, "user")
+        users = _ids(table, user)
+        others = [at for at, name in enumerate(table.columns) if name and at != user]
+        if not others:
+            raise ReticentError(f"{table.name} has users, but no column of items beside them.")
+        if (named := find_column(table.name, table.columns, "item")) is not None:
+            others = [named]
+        elif len(set(users)) < len(users):
+            others = others[:1]
+        lists: dict[str, list[str]] = {name: [] for name in users}
+        for column in others:
+            for name, cell in zip(users, read_ids(table, column).tolist(), strict=True):
+                listed = cell.startswith(("[", "{")) or "|" in cell
+                lists[name] += re.findall(r"""[^][{}|,"'\s]+""", cell) if listed else [cell]
+    return {name: list(dict.fromkeys(filter(None, items))) for name, items in lists.items()}
 
 
 @contextmanager

@@ -1,12 +1,20 @@
-"""The audit's attack on attributes, from users' histories."""
+"""The audit's attacks on attributes."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+import numpy as np
+
+from reticent.arrays import Mask, Sparse
 from reticent.attacks.attributes import AttributeAttack, Inference
-from reticent.measures.leak import MIN_CLASS
+from reticent.attacks.outcome import Outcome, attack_features
+from reticent.data.attribute import Attribute
+from reticent.data.dataset import Dataset
+from reticent.measures.attackers import Attacker
+from reticent.measures.leak import MIN_CLASS, Leak
 from reticent.progress import stage
-from reticent.workflows.auditing.context import AuditContext, varies
+from reticent.workflows.auditing.commands import SYNTHETIC_COPY
+from reticent.workflows.auditing.context import AuditContext
 from reticent.workflows.auditing.findings import Curves, Finding, ResultTable, auc_in_words
 
 METHOD = (
@@ -16,37 +24,99 @@ METHOD = (
 
 
 def run(context: AuditContext) -> Iterator[Finding]:
-    if context.settings.attributes is None:
-        for name, reason in context.source.left_out.items():
-            context.skipped[f"attribute {name}"] = f"The column was left out, as {reason}."
+    chosen = context.attributes()
+    for name, attribute in context.source.attributes.items():
+        if attribute not in chosen:
+            context.skipped[f"attribute {name}"] = "It was left out of --attributes."
+    for name, reason in context.source.left_out.items():
+        context.skipped[f"attribute {name}"] = f"The column was left out, as {reason}."
     inferences = context.results["attributes"] = {}
-    for attribute in context.attributes():
-        name = attribute.name
+    for attribute in chosen:
+        name, seed = attribute.name, context.settings.seed
         with stage(f"Inferring {name}"):
-            attack = AttributeAttack(context.release, attribute, context.settings.seed)
+            attack = AttributeAttack(context.release, attribute, seed, context.added_attackers)
             leak = attack.leak()
             inference = attack.inference(leak)
         if inference is None:
-            context.skipped[f"attribute {name}"] = (
-                f"It needs two classes with at least {MIN_CLASS} labelled users each."
-                if varies(attribute)
-                else "It has the same value for everyone, so there is nothing to infer."
-            )
+            context.skipped[f"attribute {name}"] = _why_unmeasured(attribute)
             continue
         inferences[name] = inference
         context.risks[f"{name}_confidence"] = attack.confidence(leak)
         context.note_sample(f"Inference of {name}", len(attack.users), attack.candidates)
         context.check_limit("max_auc", f"the AUC of {name} from histories", inference.outcome)
-        sides = f" ({' or '.join(inference.classes)})" if len(inference.classes) == 2 else ""
-        yield Finding.of(
+        yield _finding(
+            name,
+            "histories",
             inference.outcome,
-            leak=f"Histories give away {name}",
-            clear=f"No attacker told {name} from histories",
-            detail=auc_in_words(inference.outcome, f"two users who differ in {name}{sides}"),
-            remedy=f"Release a copy that hides {name}.",
+            leak,
+            attack.candidates,
+            remedy=f"Edits reduce this leak and don't hide {name}. {SYNTHETIC_COPY}",
             command=f"reticent protect DATA --hide {shlex.quote(name)} -o release.csv",
             evidence=list(_evidence(name, inference)),
         )
+
+
+def attack_attributes(
+    context: AuditContext,
+    attack: str,
+    origin: str,
+    sample: Dataset,
+    population: Mask,
+    features: Sparse,
+    attackers: Mapping[str, Attacker],
+    *,
+    remedy: str,
+    command: Callable[[str, Outcome], str] = lambda name, outcome: "",
+) -> Iterator[Finding]:
+    """Guess each attribute from other features than histories, with a row per user of `sample`.
+
+    `attack` is the field of `Audit` that gets the outcomes, and `origin` names the features.
+    """
+    outcomes = context.results[attack] = {}
+    lengths, attackers = sample.ratings.per_user(), {**attackers, **context.added_attackers}
+    for attribute in context.attributes():
+        name, [secret] = attribute.name, sample.attributes_named([attribute.name])
+        with stage(f"Inferring {name} from {origin}"):
+            outcome, leak = attack_features(
+                features, secret, lengths, attackers, context.settings.seed
+            )
+        if outcome is None:
+            context.skipped[f"{attack} for {name}"] = _why_unmeasured(secret)
+            continue
+        outcomes[name] = outcome
+        context.check_limit("max_auc", f"the AUC of {name} from {attack}", outcome)
+        people = int((population & attribute.labelled).sum())
+        yield _finding(name, origin, outcome, leak, people, remedy, command(name, outcome))
+
+
+def _finding(
+    name: str,
+    origin: str,
+    outcome: Outcome,
+    leak: Leak,
+    population: int,
+    remedy: str,
+    command: str,
+    evidence: Sequence[ResultTable | Curves] = (),
+) -> Finding:
+    sides = f" ({' or '.join(leak.classes)})" if len(leak.classes) == 2 else ""
+    attackers = ResultTable("Each attacker alone", ["Attacker", "AUC"], [*leak.by_attacker.items()])
+    return Finding.of(
+        outcome,
+        leak=f"{origin.capitalize()} give away {name}",
+        clear=f"No attacker told {name} from {origin}",
+        detail=auc_in_words(outcome, f"two users who differ in {name}{sides}"),
+        remedy=remedy,
+        command=command,
+        population=population,
+        evidence=[attackers, *evidence],
+    )
+
+
+def _why_unmeasured(attribute: Attribute) -> str:
+    if len(np.unique(attribute.values[attribute.labelled])) == 1:
+        return "It has the same value for everyone, so there is nothing to infer."
+    return f"It needs two classes with at least {MIN_CLASS} labelled users each."
 
 
 def _evidence(name: str, inference: Inference) -> Iterator[ResultTable | Curves]:
@@ -58,7 +128,6 @@ def _evidence(name: str, inference: Inference) -> Iterator[ResultTable | Curves]
             {"A few ratings": inference.by_ratings},
             {"The whole history": inference.auc, "A blind guess": 0.5},
         )
-    yield ResultTable("Each attacker alone", ["Attacker", "AUC"], [*inference.by_attacker.items()])
     if inference.telling_items:
         yield ResultTable(
             f"The items that tell most about {name}",

@@ -12,6 +12,7 @@ from reticent.attacks.outcome import Outcome
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.graph.crossings import Crossings
+from reticent.measures.attackers import Attacker
 from reticent.measures.release import Release
 from reticent.workflows.auditing.results import Limit
 from reticent.workflows.auditing.settings import AuditSettings, flag
@@ -29,6 +30,7 @@ class AuditContext:
     targets: Mapping[str, Any]
     """What else was given to attack, such as "model", by the name of its argument."""
     settings: AuditSettings
+    added_attackers: Mapping[str, Attacker] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
     """Values for the fields of `Audit` that hold one attack's figures."""
     limits: list[Limit] = field(default_factory=list)
@@ -61,7 +63,10 @@ class AuditContext:
     def check_limit(self, setting: str, subject: str, outcome: Outcome) -> None:
         """Hold a figure to an upper limit, if one was stated."""
         if (most := getattr(self.settings, setting)) is not None:
-            self.add_limit(setting, subject, outcome.attack.value, outcome.attack.value > most)
+            value = outcome.attack.high if self.settings.strict else outcome.attack.value
+            self.add_limit(
+                setting, "the upper end for " * self.settings.strict + subject, value, value > most
+            )
 
     def add_limit(self, setting: str, subject: str, value: float | None, broken: bool) -> None:
         if (limit := getattr(self.settings, setting)) is not None:
@@ -76,16 +81,20 @@ class AuditContext:
             raise SkippedError("There is no usable attribute. Give a users file with --users.")
         return attributes
 
-    def sample(self, work: str, among: Mask, most_users: int, most_ratings: int) -> Dataset:
+    def labelled(self) -> Mask:
+        """The users who have any of the attributes that are attacked."""
+        return np.asarray(np.any([attribute.labelled for attribute in self.attributes()], axis=0))
+
+    def sample(
+        self, work: str, among: Mask, most_users: int, most_ratings: float = np.inf
+    ) -> Dataset:
         """Users of the source, in random order."""
         users = self.release.sample(among, self.settings.seed, most_users, most_ratings)
+        if not len(users):
+            raise SkippedError("None of the users that it would attack has a label.")
         self.note_sample(work, len(users), int(among.sum()))
         return self.source.take_users(users)
 
     def note_sample(self, work: str, users: int, candidates: int) -> None:
         if users < candidates:
             self.notes.append(f"{work} used a random sample of {users:,} of {candidates:,} users.")
-
-
-def varies(attribute: Attribute) -> bool:
-    return len(np.unique(attribute.values[attribute.labelled])) > 1

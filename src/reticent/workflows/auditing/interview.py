@@ -1,21 +1,23 @@
 """The audit's attacks on an interview model."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from reticent.attacks.membership import infer_membership
-from reticent.attacks.outcome import attack_features
+from reticent.attacks.outcome import Outcome
 from reticent.attacks.transcripts import transcript_features
 from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.sensitive import SENSITIVE, with_sensitive_attribute
 from reticent.errors import ReticentError
+from reticent.files import PathLike
 from reticent.interview.interviewer import Interviewer
-from reticent.interview.model import Model, parts_of
+from reticent.interview.model import Model, load, parts_of
+from reticent.measures.attackers import ALL_ATTACKERS
 from reticent.progress import stage
+from reticent.workflows.auditing.attributes import attack_attributes
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding, auc_in_words
 from reticent.workflows.fitting import fit, prepare
@@ -33,8 +35,15 @@ MEMBERSHIP_METHOD = (
 )
 
 
-def check_model(model: Model, data: Dataset) -> None:
+def read_model(given: Model | PathLike, context: AuditContext) -> Model:
     """A model of other data would ask about items that nobody here knows, and seem harmless."""
+    if not isinstance(given, Model | str | os.PathLike):
+        raise ReticentError(
+            f"model can't be {given!r:.60}. Give a Reticent model, or its file. To "
+            "audit your own recommender, give recommendations= its lists, or a function from "
+            "a user's id to item ids."
+        )
+    model, data = given if isinstance(given, Model) else load(given), context.source
     known = data.ratings.per_item()[data.items.rows(set(model.items) & set(data.items))].sum()
     if known < len(data.ratings) / 100:
         raise ReticentError(
@@ -47,36 +56,28 @@ def check_model(model: Model, data: Dataset) -> None:
             f"The model takes ratings from {theirs.low:g} to {theirs.high:g}, and the data has "
             f"{ours.low:g} to {ours.high:g}. Audit a model with the data that it was trained on."
         )
+    return model
 
 
 def transcripts(context: AuditContext) -> Iterator[Finding]:
     model: Model = context.targets["model"]
     if rules := parts_of(model).settings.sensitive:
         context = _with_sensitive(context, rules)
-    chosen = context.attributes()
-    labelled = np.any([attribute.labelled for attribute in chosen], axis=0)
-    sample = context.sample(
-        "The attack on transcripts", labelled, INTERVIEWED_USERS, SHADOW_RATINGS
-    )
-    outcomes = context.results["transcripts"] = {}
-    with stage("Attacking the interview's transcripts"):
+    among = context.labelled()
+    sample = context.sample("The attack on transcripts", among, INTERVIEWED_USERS, SHADOW_RATINGS)
+    with stage("Interviewing the users"):
         features = transcript_features(model, sample)
-        for secret in sample.attributes_named(attribute.name for attribute in chosen):
-            if outcome := attack_features(features, secret, context.settings.seed)[0]:
-                outcomes[secret.name] = outcome
-    if not outcomes:
-        raise SkippedError("No attribute has two classes with enough labelled users.")
-    for name, outcome in outcomes.items():
-        context.check_limit("max_auc", f"the AUC of {name} from transcripts", outcome)
-        budget = f"--max-auc {min((0.5 + outcome.attack.value) / 2, 0.55):.3g}"
-        yield Finding.of(
-            outcome,
-            leak=f"Interview answers give away {name}",
-            clear=f"No attacker told {name} from interview answers",
-            detail=auc_in_words(outcome, f"two users who differ in {name}"),
-            remedy="Train under a leak budget.",
-            command=f"reticent train DATA --protect {shlex.quote(name)} {budget} -o model.reticent",
-        )
+    yield from attack_attributes(
+        context,
+        "transcripts",
+        "interview answers",
+        sample,
+        among,
+        features,
+        ALL_ATTACKERS,
+        remedy="Train under a leak budget.",
+        command=_train_within_budget,
+    )
 
 
 def membership(context: AuditContext) -> Iterator[Finding]:
@@ -96,22 +97,28 @@ def membership(context: AuditContext) -> Iterator[Finding]:
     sample = context.sample("The membership attack", active, SHADOW_USERS, SHADOW_RATINGS)
     with stage("Attacking the model's file"):
         found = context.results["membership"] = infer_membership(
-            sample, train, context.settings.seed
+            sample, train, context.settings.seed, {**ALL_ATTACKERS, **context.added_attackers}
         )
     if found is None:
         raise SkippedError("There are too few users to score the attack on.")
+    context.check_limit("max_membership", "the AUC of membership", found.outcome)
     yield Finding.of(
         found.outcome,
         leak="The model's file shows who was in its training data",
         clear="No attacker told who was in the model's training data",
         detail=auc_in_words(found.outcome, "a member and an outsider")
-        + f" While wrongly accusing 1% of outsiders, it finds {found.caught:.1%} of the members. "
-        "The attacker must know their whole histories. This was measured on a shadow model of "
+        + " The attacker must know their whole histories. This was measured on a shadow model of "
         f"{found.shadow_users:,} users, and a model of more users usually shows less.",
         remedy="Keep the model private: the interview's page, served or exported, contains it. "
         "Or train a tree on large groups, which recommends less well.",
+        population=found.shadow_users,
         command="reticent train DATA --method fmf --min-group 200 -o model.reticent",
     )
+
+
+def _train_within_budget(name: str, outcome: Outcome) -> str:
+    budget = f"--max-auc {min((0.5 + outcome.attack.value) / 2, 0.55):.3g}"
+    return f"reticent train DATA --protect {shlex.quote(name)} {budget} -o model.reticent"
 
 
 def _with_sensitive(context: AuditContext, rules: tuple[str, ...]) -> AuditContext:

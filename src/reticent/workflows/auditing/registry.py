@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from reticent.workflows.auditing import (
     attributes,
     interview,
+    recommender,
     reidentification,
     straddlers,
     trackers,
@@ -24,6 +26,8 @@ class Attack:
     """The setting that it checks its figures against, with `AuditContext.check_limit`."""
     needs: str | None = None
     """The argument of `audit` without which there is nothing to attack."""
+    on_request: bool = False
+    """It runs whenever `needs` is given, and otherwise is not missed."""
 
 
 ATTACKS = {
@@ -33,6 +37,21 @@ ATTACKS = {
     "probing": Attack(straddlers.probe, straddlers.PROBING_METHOD),
     "trackers": Attack(trackers.run, trackers.METHOD),
     "transcripts": Attack(interview.transcripts, interview.TRANSCRIPTS_METHOD, "max_auc", "model"),
-    "membership": Attack(interview.membership, interview.MEMBERSHIP_METHOD, needs="model"),
+    "membership": Attack(
+        interview.membership, interview.MEMBERSHIP_METHOD, "max_membership", "model"
+    ),
+    "vectors": Attack(
+        recommender.vectors, recommender.VECTORS_METHOD, "max_auc", "user_vectors", on_request=True
+    ),
+    "recommendations": Attack(
+        recommender.lists, recommender.LISTS_METHOD, "max_auc", "recommendations", on_request=True
+    ),
 }
-DEFAULT_ATTACKS = tuple(ATTACKS)
+DEFAULT_ATTACKS = tuple(name for name, attack in ATTACKS.items() if not attack.on_request)
+
+# How each argument that an attack `needs` is read and checked against the data.
+READERS: dict[str, Callable[[Any, AuditContext], Any]] = {
+    "model": interview.read_model,
+    "user_vectors": recommender.read_user_vectors,
+    "recommendations": recommender.read_lists,
+}

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reticent.attacks.known_facts import Knowledge
-from reticent.attacks.reidentification import Match, Reidentifier
+from reticent.attacks.reidentification import Match, Reidentifier, unique_share
+from reticent.measures.release import Release
 from reticent.progress import stage
+from reticent.workflows.auditing.commands import SYNTHETIC_COPY
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Curves, Finding, ResultTable
 
@@ -34,27 +36,69 @@ def run(context: AuditContext) -> Iterator[Finding]:
     [limited] = (match for match in matches if match.knowledge == attacker.limit_knowledge)
     context.results.update(unique=limited, reidentification=tuple(matches))
     context.check_limit("max_unique", "the share of users singled out", limited.unique)
+    if set_aside := int(attacker.catch_alls.sum()):
+        context.notes.append(
+            f"Records that hold most of the catalogue, and so fit anyone, were set aside in "
+            f"re-identification: {set_aside:,}."
+        )
 
+    # The headline always uses the limit's knowledge, so that audits of one source compare.
     worst = max(matches, key=lambda match: match.unique.attack.value)
-    shown = limited if limited.unique.found else worst
-    share, most = shown.unique.attack.value, worst.unique.attack.value
-    detail = (
-        f"Someone who knows {_in_words(shown.knowledge)} finds the person's own record, and with "
-        f"it their whole history, for {shown.unique.attack:.1%} of users. A blind guess finds one "
-        f"in {users:,}."
-    )
-    if most - share > 0.01:
-        detail += f" With {_in_words(worst.knowledge)}, it is {most:.1%}."
+    [alone] = (match for match in matches if match.knowledge == Knowledge(limited.knowledge.items))
     limit = _next_limit(limited.unique.attack.value, context.settings.max_unique)
-    yield Finding.of(
-        shown.unique,
-        leak=f"{shown.knowledge.items} known items single out {share:.1%} of users",
-        clear="No user was singled out more often than by chance",
-        detail=detail,
-        remedy="New ids don't stop this. Thin and coarsen the histories, at a cost in usefulness.",
+    yield _finding(
+        limited,
+        users,
+        list(_comparisons(context, limited, worst)),
+        aside=f" (items alone: {alone.unique.attack.value:.1%})" * (alone is not limited),
         command=f"reticent protect DATA --max-unique {limit:g} -o release.csv",
         evidence=list(_evidence(matches, limited.knowledge)),
     )
+    if worst.unique.found and not limited.unique.found:
+        yield _finding(worst, users, [])
+
+
+def _finding(
+    match: Match,
+    users: int,
+    comparisons: Sequence[str],
+    aside: str = "",
+    command: str = "",
+    evidence: Sequence[ResultTable | Curves] = (),
+) -> Finding:
+    knowledge, share = match.knowledge, match.unique.attack.value
+    short = match.items_known < 0.95 * knowledge.items
+    known = f"{'Up to ' * short}{knowledge.items} known item{'s' * (knowledge.items > 1)}"
+    facts = f"{known} {knowledge.details}{', known roughly' * knowledge.noisy}"
+    sentences = [
+        f"Someone who knows {_in_words(knowledge)} finds the person's own record, and with it "
+        f"their whole history, for {share:.1%} of users. A blind guess finds one in {users:,}.",
+        *[f"Histories are short, so they know {match.items_known:.1f} items on average."] * short,
+        *comparisons,
+    ]
+    return Finding.of(
+        match.unique,
+        leak=f"{facts} single{'s' * (knowledge.items == 1)} out {share:.1%} of users{aside}",
+        clear=f"{facts}: no better than chance at finding a user",
+        inconclusive=f"Not settled: how many users are singled out by {facts.lower()}",
+        detail=" ".join(sentences),
+        remedy="New ids don't stop this. Thinning the histories does, for this much knowledge and "
+        f"at a cost in usefulness. {SYNTHETIC_COPY}",
+        command=command,
+        population=users,
+        evidence=evidence,
+    )
+
+
+def _comparisons(context: AuditContext, limited: Match, worst: Match) -> Iterator[str]:
+    """The headline beside more knowledge, and beside the same knowledge of the source."""
+    if context.is_release:
+        before = unique_share(Release.in_place(context.source), context.settings.seed)
+        yield f"In the source, the same knowledge finds {before.attack.value:.1%}."
+        if limited.knowledge.dates and context.data.ratings.times is None:
+            yield "The release has no dates to match."
+    if worst.unique.attack.value - limited.unique.attack.value > 0.01:
+        yield f"Knowing {_in_words(worst.knowledge)} finds {worst.unique.attack.value:.1%}."
 
 
 def _evidence(matches: Sequence[Match], limited: Knowledge) -> Iterator[ResultTable | Curves]:
@@ -62,7 +106,8 @@ def _evidence(matches: Sequence[Match], limited: Knowledge) -> Iterator[ResultTa
     for match in matches:
         kind = "Noisy" if match.knowledge.noisy else "Exact"
         rows[f"{kind} items {match.knowledge.details}"].append(match)
-    for kind in "Exact", "Noisy":
+    sizes = sorted({match.knowledge.items for match in matches})
+    for kind in ["Exact", "Noisy"] * (len(sizes) > 1):
         lines = {
             name: {match.knowledge.items: match.unique.attack for match in row}
             for name, row in rows.items()
@@ -70,7 +115,7 @@ def _evidence(matches: Sequence[Match], limited: Knowledge) -> Iterator[ResultTa
         }
         caption = f"With {kind.lower()} knowledge."
         yield Curves(caption, "Items known", "Users singled out", lines, percent=True)
-    counts = [f"{count} items" for count in sorted({match.knowledge.items for match in matches})]
+    counts = [f"{count} items" for count in sizes]
     yield ResultTable(
         "Users singled out",
         ["Knowledge", *counts, "Claimed", "False claims"],

@@ -1,12 +1,13 @@
 """What an audit returns. Field names are also the keys of `reticent audit --json`."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reticent.arrays import Floats
 from reticent.attacks.attributes import Inference
 from reticent.attacks.membership import Membership
-from reticent.attacks.outcome import Outcome
+from reticent.attacks.outcome import Outcome, Verdict
 from reticent.attacks.reidentification import Match
 from reticent.attacks.tracker_trials import Tracking
 from reticent.data.dataset import Source
@@ -58,6 +59,12 @@ class Risks:
 class Audit:
     """An attack that did not run leaves None or nothing, and its reason in `skipped`."""
 
+    verdict: Verdict
+    """The worst among the findings. It is inconclusive if there is none."""
+    summary: str
+    """The verdict in a few plain sentences."""
+    commands: tuple[str, ...]
+    """What the findings suggest, each once."""
     findings: tuple[Finding, ...]
     """Worst first."""
     limits: tuple[Limit, ...]
@@ -77,12 +84,28 @@ class Audit:
     trackers: Tracking | None = None
     transcripts: Mapping[str, Outcome] = field(default_factory=dict)
     membership: Membership | None = None
+    vectors: Mapping[str, Outcome] = field(default_factory=dict)
+    recommendations: Mapping[str, Outcome] = field(default_factory=dict)
     usefulness: Usefulness | None = None
 
     settings: AuditSettings
     subject: Subject
     version: str
+    date: str
+    """The day of the audit, in UTC."""
     risks: Risks = field(repr=False)
+
+    @property
+    def about_commands(self) -> str:
+        """How to read `commands`."""
+        if self.subject.is_release:
+            return (
+                "To reduce these leaks, make the release again. DATA stands for the original "
+                "files, with the flags that read them and those that made this release:"
+            )
+        return (
+            "To reduce these leaks, where DATA stands for your files and the flags that read them:"
+        )
 
     def check(self) -> None:
         """Raise an error that names each broken limit, if there is any."""
@@ -90,5 +113,26 @@ class Audit:
             raise LimitError("\n  ".join(["The audit breaks these limits:", *broken]))
 
     def __repr__(self) -> str:
-        lines = (f"  {finding.severity}: {finding.title}" for finding in self.findings)
+        lines = (f"  {f.verdict}: {f.title}. {f.figure} ({f.interval_text})" for f in self.findings)
         return "\n".join([f"<Audit of {self.subject.ratings:,} ratings", *lines]) + ">"
+
+
+def summary_of(findings: Sequence[Finding], skipped: Mapping[str, str]) -> str:
+    """Checks that did not run are counted too, so that fewer checks don't look like fewer leaks."""
+    if not findings:
+        return "No attack could run on this data, so this audit says nothing about its safety."
+    worst, counts = findings[0], Counter(finding.verdict for finding in findings)
+    title = worst.title[0].lower() + worst.title[1:]
+    opening = {
+        "leak": f"This gives away personal information. The worst finding: {title}.",
+        "inconclusive": "No leak was found, but there is too little evidence to rule one out.",
+        "clear": "No leak was found, which is evidence and not a guarantee.",
+    }
+    tally = {
+        "found a leak": counts["leak"],
+        "inconclusive": counts["inconclusive"],
+        "clear": counts["clear"],
+        "not tested": len(skipped),
+    }
+    listed = ", ".join(f"{count} {what}" for what, count in tally.items() if count)
+    return f"{opening[worst.verdict]} Of {sum(tally.values())} checks: {listed}."

@@ -7,9 +7,10 @@ from numbers import Integral, Real
 from reticent.errors import ReticentError
 from reticent.graph.crossings import MIN_CROWD, WIDTH
 
-LIMITS = ("max_auc", "max_unique", "min_crowd")
+LIMITS = ("max_auc", "max_unique", "min_crowd", "max_membership")
 _RANGES: dict[str, tuple[type, float, float, str]] = {
     "max_auc": (Real, 0.5, 1, "an AUC from 0.5 (chance) to 1"),
+    "max_membership": (Real, 0.5, 1, "an AUC from 0.5 (chance) to 1"),
     "max_unique": (Real, 0, 1, "a share from 0 to 1, such as 0.05 for 5%"),
     "min_crowd": (Integral, 2, inf, "a whole number of people, 2 or more"),
     "width": (Integral, 1, inf, "a whole number of items, 1 or more"),
@@ -27,6 +28,8 @@ class AuditSettings:
     domain_column: str | None = None
     width: int = WIDTH
     seed: int = 0
+    max_membership: float | None = None
+    strict: bool = False
 
     def __post_init__(self) -> None:
         for name, (kind, low, high, advice) in _RANGES.items():
@@ -34,6 +37,10 @@ class AuditSettings:
             valid = isinstance(value, kind) and low <= getattr(self, name) <= high
             if not valid and not (value is None and name in LIMITS):
                 raise ReticentError(f"{name} ({flag(name)}) can't be {value!r:.60}. Give {advice}.")
+        if self.strict and not self.stated_limits:
+            raise ReticentError(
+                "--strict tightens limits, and there is none. Add one, such as --max-auc."
+            )
 
     @property
     def crowd(self) -> int:

@@ -1,17 +1,19 @@
 """The audit's attacks on the people who bridge two domains."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from reticent.attacks.outcome import Outcome
 from reticent.attacks.probing import probing_outcome
+from reticent.graph.crossings import WIDTH
 from reticent.graph.straddlers import Straddler, find_straddlers
 from reticent.measures.estimate import Estimate
 from reticent.progress import stage
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding, ResultTable
+from reticent.workflows.auditing.settings import AuditSettings
 
 METHOD = (
     "A straddler has ratings in two domains, and enough items in common with someone who is at "
@@ -44,8 +46,8 @@ def count(context: AuditContext) -> Iterator[Finding]:
     people, users = len({straddler.user for straddler in exposed}), len(context.data.users)
     pairs = sorted({" and ".join(straddler.domains) for straddler in exposed})
     who = "One person bridges" if people == 1 else f"{people:,} people bridge"
-    finding = Finding.of(
-        Outcome(Estimate(*[people / users] * 3), Estimate(0, 0, 0), 0.0, users),
+    yield Finding.of(
+        Outcome(Estimate(people, people, people), Estimate(0, 0, 0), 0.0, users, "count"),
         leak=f"{who} domains in a small crowd",
         clear="No straddler is exposed",
         detail=f"Fewer than {crowd} users link {'; '.join(pairs[:3])}"
@@ -54,12 +56,9 @@ def count(context: AuditContext) -> Iterator[Finding]:
         if exposed
         else f"Nobody links two domains in a crowd of fewer than {crowd}.",
         remedy="Cut the small bridges from what you release.",
-        command=f"reticent protect DATA --min-crowd {crowd} -o release.csv",
+        command=f"reticent protect DATA {_flags(context.settings)} -o release.csv",
         evidence=_tables(exposed, crowd) if exposed else (),
     )
-    finding = replace(finding, figure=f"{people:,} exposed")
-    # However few they are, each of them is exposed for certain.
-    yield replace(finding, severity="high", size=1.0) if exposed else finding
 
 
 def probe(context: AuditContext) -> Iterator[Finding]:
@@ -72,11 +71,20 @@ def probe(context: AuditContext) -> Iterator[Finding]:
         clear="Probing found nobody on a small bridge",
         detail="This applies if a neighbour recommender runs on this data with no guard. By "
         "rating one domain and watching what came from another, made-up accounts learned items "
-        f"that describe {outcome.attack.value * outcome.trials:.0f} of the {outcome.trials:,} "
-        "people on small bridges.",
-        remedy="Filter recommendations with reticent.Guard, as this command does.",
+        f"that describe {outcome.attack.value:.0%} of the people on small bridges.",
+        remedy="Filter recommendations with reticent.Guard, as reticent recommend does.",
         command="reticent recommend DATA --user ID",
     )
+
+
+def _flags(settings: AuditSettings) -> str:
+    """So that `protect` sees the bridges that the audit saw."""
+    words = ["--min-crowd", str(settings.crowd)]
+    if settings.domain_column:
+        words += "--domain-column", settings.domain_column
+    if settings.width != WIDTH:
+        words += "--width", str(settings.width)
+    return shlex.join(words)
 
 
 def _tables(exposed: Sequence[Straddler], crowd: int) -> list[ResultTable]:

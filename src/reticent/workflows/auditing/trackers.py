@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from reticent.attacks.tracker_trials import KNOWN_ITEMS, MIN_SIZE, track_users
-from reticent.workflows.auditing.context import AuditContext, SkippedError, varies
+from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding
 
 MOST_USERS, MOST_RATINGS = 20_000, 1_500_000
@@ -18,7 +20,10 @@ def run(context: AuditContext) -> Iterator[Finding]:
     """Against the attribute with the fewest classes, since each class takes its own queries."""
     if context.is_release:
         raise SkippedError("Trackers attack a statistics service, and a release is not one.")
-    if not (varied := list(filter(varies, context.attributes()))):
+    varied = [
+        each for each in context.attributes() if len(np.unique(each.values[each.labelled])) > 1
+    ]
+    if not varied:
         raise SkippedError("No attribute differs between users.")
     secret = min(varied, key=lambda attribute: len(attribute.classes))
     usable = secret.labelled & (context.source.ratings.per_user() > 0)
@@ -35,9 +40,10 @@ def run(context: AuditContext) -> Iterator[Finding]:
         leak=f"Exact statistics would reveal a person's {name}",
         clear=f"Trackers recovered {name} no better than a guess",
         detail=f"This applies if you answer COUNT and SUM queries, even about groups of at least "
-        f"{MIN_SIZE}. Knowing a person's {KNOWN_ITEMS} rarest items, about {tracking.queries:.0f} "
-        f"queries gave their exact {name} for {outcome.attack:.0%} of {outcome.trials} people. "
-        f"Guessing the commonest value is right for {outcome.baseline:.0%}.",
+        f"{MIN_SIZE}. Knowing up to {KNOWN_ITEMS} of a person's rarest items, about "
+        f"{tracking.queries:.0f} queries gave their exact {name} for {outcome.attack.value:.0%} of "
+        f"{outcome.trials} targets. Guessing the commonest value gets {outcome.baseline:.0%}.",
+        population=int(usable.sum()),
         remedy="Answer under a differential-privacy budget.",
         command="reticent stats DATA --count",
     )
