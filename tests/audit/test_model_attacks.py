@@ -23,6 +23,15 @@ def test_transcripts_leak_planted_attributes(data, model):
     assert not result.passed
 
 
+def test_the_models_own_predictor_is_among_the_attackers(data):
+    model = reticent.train(data, attributes=["gender"], questions=5)
+    result = reticent.audit(data, model=model, attacks="transcripts")
+    tables = (table for finding in result.findings for table in finding.evidence)
+    gender, age = (dict(t.rows) for t in tables if t.caption == "Each attacker alone")
+    assert gender["the model's own predictor"].low > 0.6
+    assert "the model's own predictor" not in age
+
+
 def test_a_model_may_know_items_that_the_data_lacks(data, model):
     asked = model.start().questions[0]
     fewer = replace(

@@ -10,6 +10,7 @@ from reticent.attacks.attributes import AttributeAttack, Inference
 from reticent.attacks.outcome import Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
+from reticent.interview.own_predictor import OWN_PREDICTOR
 from reticent.measures.attackers import Attacker
 from reticent.measures.leak import MIN_CLASS, Leak
 from reticent.progress import stage
@@ -67,19 +68,21 @@ def attack_attributes(
     *,
     remedy: str,
     command: Callable[[str, Outcome], str] = lambda name, outcome: "",
+    predictors: Mapping[str, Attacker] = {},
 ) -> Iterator[Finding]:
     """Guess each attribute from other features than histories, with a row per user of `sample`.
 
     `attack` is the field of `Audit` that gets the outcomes, and `origin` names the features.
+    `predictors` holds a model's own attacker on some of the attributes.
     """
     outcomes = context.results[attack] = {}
-    lengths, attackers = sample.ratings.per_user(), {**attackers, **context.added_attackers}
+    lengths, seed = sample.ratings.per_user(), context.settings.seed
     for attribute in context.attributes():
         name, [secret] = attribute.name, sample.attributes_named([attribute.name])
+        own = {OWN_PREDICTOR: predictors[name]} if name in predictors else {}
+        everyone = {**attackers, **own, **context.added_attackers}
         with stage(f"Inferring {name} from {origin}"):
-            outcome, leak = attack_features(
-                features, secret, lengths, attackers, context.settings.seed
-            )
+            outcome, leak = attack_features(features, secret, lengths, everyone, seed)
         if outcome is None:
             context.skipped[f"{attack} for {name}"] = _why_unmeasured(secret)
             continue

@@ -66,7 +66,7 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
     among = context.labelled()
     sample = context.sample("The attack on transcripts", among, INTERVIEWED_USERS, SHADOW_RATINGS)
     with stage("Interviewing the users"):
-        features = transcript_features(model, sample)
+        features, predictors = transcript_features(model, sample)
     yield from attack_attributes(
         context,
         "transcripts",
@@ -77,6 +77,7 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
         ALL_ATTACKERS,
         remedy="Train under a leak budget.",
         command=_train_within_budget,
+        predictors=predictors,
     )
 
 
