@@ -86,7 +86,7 @@ def test_any_kind_of_classifier_attacks_histories(data):
     ("arguments", "message"),
     [
         ({"model": lambda user: ["1"]}, "recommendations="),
-        ({"recommendations": list}, "raised TypeError"),
+        ({"recommendations": lambda user: {}[user]}, "raised KeyError"),
         ({"recommendations": lambda user: None}, "list of ids"),
         ({"recommendations": lambda user: []}, "is empty"),
         ({"recommendations": lambda user: [("1", 0.9)]}, "items of the recommendations"),

@@ -173,7 +173,9 @@ class AttributeAttack:
         self, attribute: Attribute, attackers: Mapping[str, Attacker], split: int = 0
     ) -> Leak:
         # Only added attackers read these features. The others hold their own views.
-        features = self._released.values if self._valued else self._released.items
+        features = self._released.ratings.matrix()[:, :0]
+        if self._added.keys() & attackers:
+            features = self._released.values if self._valued else self._released.items
         seed = MOST_SPLITS * self._seed + split
         return measure_leak(features, attribute, seed=seed, attackers=attackers, folds=FOLDS)
 
