@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -32,12 +33,21 @@ def test_the_models_own_predictor_is_among_the_attackers(data):
     assert "the model's own predictor" not in age
 
 
+def test_the_opening_is_attacked_too(data):
+    model = reticent.train(data, attributes=["gender"], questions=1)
+    result = reticent.audit(data, model=model, attacks="transcripts", attributes="gender")
+    alone, opened = map(float, re.findall(r"the AUC is (0\.\d+)", result.findings[0].detail))
+    assert "categories and up to 3 favourites" in result.findings[0].detail
+    assert result.transcripts["gender"].attack.value == pytest.approx(opened, abs=0.005)
+    assert opened > alone + 0.05
+
+
 def test_a_model_may_know_items_that_the_data_lacks(data, model):
     asked = model.start().questions[0]
     fewer = replace(
         data, items=Vocabulary(f"{name}x" if name == asked else name for name in data.items)
     )
-    assert reticent.audit(fewer, model=model, attacks=["transcripts"]).transcripts
+    assert reticent.audit(fewer, model=model, attacks=["transcripts"], attributes="age").transcripts
 
 
 def test_a_model_of_other_items_is_refused(data, model):
@@ -59,7 +69,7 @@ def test_a_model_that_ignores_its_members_shows_none(data):
     others = iter(demo_data(users=400, seed=10).take_users(np.arange(at, 400, 2)) for at in (0, 1))
 
     def train(_):
-        return parts_of(reticent.train(next(others), method="popular", min_group=1)).interviewer
+        return parts_of(reticent.train(next(others), method="popular", min_group=1))
 
     assert not infer_membership(demo_data(users=600, seed=11), train, seed=10).outcome.found
 

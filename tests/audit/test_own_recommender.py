@@ -69,7 +69,9 @@ def test_an_added_estimator_finds_what_the_others_miss(data, gender, noise):
 
     options = {"attacks": "vectors", "attributes": "gender"}
     options["user_vectors"] = {user: hidden(user) for user in data.users}
-    products = make_pipeline(PolynomialFeatures(4), LogisticRegression(C=100, max_iter=300))
+    products = make_pipeline(
+        PolynomialFeatures(4, interaction_only=True), LogisticRegression(C=100)
+    )
     assert reticent.audit(data, **options).vectors["gender"].attack.value < 0.65
     assert reticent.audit(data, attackers=products, **options).vectors["gender"].attack.value > 0.8
 

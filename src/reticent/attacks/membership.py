@@ -6,8 +6,9 @@ attacker's own data, which trains a reference. A member is someone whose history
 better than the reference does.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,7 +20,8 @@ from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.execution.threads import repeatable
 from reticent.interview.evidence import Answer, Evidence, Kind, parse_reply
-from reticent.interview.interviewer import Belief, Interviewer
+from reticent.interview.interviewer import Belief
+from reticent.interview.parts import ModelParts
 from reticent.measures.attackers import ALL_ATTACKERS, Attacker
 from reticent.progress import stage
 
@@ -40,7 +42,7 @@ class Membership:
 
 def infer_membership(
     data: Dataset,
-    train: Callable[[Dataset], Interviewer],
+    train: Callable[[Dataset], ModelParts],
     seed: int,
     attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
 ) -> Membership | None:
@@ -49,8 +51,8 @@ def infer_membership(
     with stage("Training a shadow of the model"):
         shadow, reference = train(data.take_users(members)), train(data.take_users(public))
     targets = np.concatenate([members[:MOST_TARGETS], outsiders[:MOST_TARGETS]])
-    popular = np.argsort(-data.ratings.take_users(public).per_item(), kind="stable")
-    signals = _signals(data, targets, popular[:POPULAR_ITEMS], shadow, reference)
+    raters = data.ratings.take_users(public).per_item()
+    signals = _signals(data, targets, raters, [shadow, reference])
     features = sp.csr_array(StandardScaler().fit_transform(signals))
 
     is_member = np.isin(targets, members)
@@ -63,37 +65,69 @@ def infer_membership(
     return Membership(outcome, rate.value if rate else 0.0, len(members))
 
 
-def _signals(
-    data: Dataset, targets: Ints, popular: Ints, shadow: Interviewer, reference: Interviewer
-) -> Floats:
+def _signals(data: Dataset, targets: Ints, raters: Ints, models: Sequence[ModelParts]) -> Floats:
     """Per target, how the models differ on their history: before any answer, and given all."""
-    ratings = data.ratings
+    # A private model chooses its own catalogue, so the two may know different items.
+    rows = np.array([model.catalogue.work_rows(data.items) for model in models])
+    shared = np.flatnonzero((rows >= 0).all(axis=0))
+    ratings = data.ratings.matrix(data.ratings.values)[targets][:, shared]
+    rows, raters = rows[:, shared], raters[shared]
+    popular = np.argsort(-raters, kind="stable")[:POPULAR_ITEMS]
     unseen = dict.fromkeys(popular.tolist(), Answer(Kind.UNKNOWN))
-    priors = shadow.believe(Evidence()), reference.believe(Evidence())
-    rows = []
+    # A member moves a rare item's parameters most, but noise for privacy drowns those first.
+    weights = (raters + 10.0) ** np.array([[-0.5], [0], [0.5]])
+    priors = [model.interviewer.believe(Evidence()) for model in models]
+    prior_scores = _scores(priors, rows)
+    signals = []
     with stage("Looking for members in the shadow", len(targets)) as advance, repeatable():
-        for user in targets.tolist():
-            items = ratings.items[ratings.span(user)][:LONGEST_HISTORY]
-            values = ratings.values[ratings.span(user)][:LONGEST_HISTORY]
-            replies = (parse_reply(value, data.scale) for value in values.tolist())
-            answers = unseen | dict(zip(items.tolist(), replies, strict=True))
-            posteriors = shadow.believe(Evidence(answers)), reference.believe(Evidence(answers))
+        for start, stop in pairwise(ratings.indptr):
+            items, values = ratings.indices[start:stop], ratings.data[start:stop]
+            replies = [parse_reply(v, data.scale) for v in values[:LONGEST_HISTORY].tolist()]
+            answers = unseen | dict(zip(items.tolist(), replies, strict=False))
+            posteriors = [
+                model.interviewer.believe(Evidence({int(own[i]): a for i, a in answers.items()}))
+                for model, own in zip(models, rows, strict=True)
+            ]
             liked = items[data.scale.liked(values)]
-            rows.append([_compare(*pair, items, values, liked) for pair in (priors, posteriors)])
+            signals.append(
+                np.r_[
+                    _by_ratings(priors, rows[:, items], values, weights[:, items]),
+                    _by_ratings(posteriors, rows[:, items], values, weights[:, items]),
+                    _by_likes(prior_scores, liked, weights),
+                    _by_likes(_scores(posteriors, rows), liked, weights),
+                    np.log1p(len(items)),
+                ]
+            )
             advance()
-    return np.reshape(rows, (len(targets), -1))
+    return np.array(signals)
 
 
-def _compare(shadow: Belief, reference: Belief, items: Ints, values: Floats, liked: Ints) -> Floats:
-    """Each sum is divided by its own spread, so that long and short histories compare."""
-    predicted, expected = shadow.ratings(items), reference.ratings(items)
-    residuals = values - expected
-    alignments = (residuals - residuals.mean()) * (predicted - expected)
-    chances = [np.maximum(belief.scores()[liked], 0) for belief in (shadow, reference)]
-    ranked = (chances[0] > 0).astype(float) - (chances[1] > 0)
-    both = (chances[0] > 0) & (chances[1] > 0)
-    log_ratios = np.log(chances[0][both] / chances[1][both])
-    scores = [
-        terms.sum() / np.sqrt(terms @ terms + 1e-12) for terms in (alignments, log_ratios, ranked)
-    ]
-    return np.array([*scores, np.log(len(items))])
+def _scores(beliefs: Sequence[Belief], rows: Ints) -> Floats:
+    return np.array([belief.scores()[own] for belief, own in zip(beliefs, rows, strict=True)])
+
+
+def _by_ratings(beliefs: Sequence[Belief], rows: Ints, values: Floats, weights: Floats) -> Floats:
+    """Whether the shadow's predictions depart from the reference's towards the true ratings."""
+    shadow, reference = (belief.ratings(own) for belief, own in zip(beliefs, rows, strict=True))
+    residuals = values - (shadow + reference) / 2
+    residuals -= residuals.sum() / max(len(values), 1)
+    return _z_scores(weights * residuals * (shadow - reference))
+
+
+def _by_likes(scores: Floats, liked: Ints, weights: Floats) -> Floats:
+    """Whether the shadow raises the liked items more than the others, or alone ranks them."""
+    ranked = scores > 0
+    both = ranked[0] & ranked[1]
+    shadow, reference = np.where(both, scores, 1)
+    log_ratios = np.log(shadow / reference)
+    expected = both * (shadow + reference)
+    residuals = -expected * both[liked].sum() / max(expected.sum(), 1e-12)
+    residuals[liked] += 1
+    only_one = ranked[:1, liked].astype(float) - ranked[1:, liked]
+    terms = weights * residuals * log_ratios, log_ratios[None, liked], only_one
+    return np.concatenate([_z_scores(each) for each in terms])
+
+
+def _z_scores(terms: Floats) -> Floats:
+    """Each row's sum over its own spread, so that long and short histories compare."""
+    return np.asarray(terms.sum(axis=1) / np.sqrt(np.square(terms).sum(axis=1) + 1e-12))

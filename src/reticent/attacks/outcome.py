@@ -73,6 +73,17 @@ class Outcome:
         return "clear" if low_upper_end and not too_few and not exposes_some else "inconclusive"
 
 
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Something that is seen of each user, other than their history, and who attacks it."""
+
+    features: Sparse
+    attackers: Mapping[str, Attacker]
+    name: str = ""
+    predictors: Mapping[str, Attacker] = field(default_factory=dict)
+    """A model's own attacker, for each attribute that it has one for."""
+
+
 def attack_features(
     features: Sparse,
     secret: Attribute,

@@ -8,24 +8,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 
 from reticent.arrays import Floats, Sparse
+from reticent.attacks.outcome import Observation
 from reticent.data.dataset import Dataset
 from reticent.data.vocabulary import Vocabulary
-from reticent.measures.attackers import ALL_ATTACKERS, Attacker, Fold, linear
+from reticent.measures.attackers import ALL_ATTACKERS, Fold, linear
 
 
-def vector_features(vectors: Floats) -> tuple[Sparse, dict[str, Attacker]]:
+def observe_vectors(vectors: Floats) -> Observation:
     """A vector's length mostly tells how active its user is, so one attacker ignores it."""
     features, directions = map(StandardScaler().fit_transform, (vectors, normalize(vectors)))
 
     def by_direction(_: Sparse, fold: Fold) -> Floats:
         return linear(directions, fold)
 
-    return sp.csr_array(features), {**ALL_ATTACKERS, "linear (directions)": by_direction}
+    attackers = {**ALL_ATTACKERS, "linear (directions)": by_direction}
+    return Observation(sp.csr_array(features), attackers)
 
 
-def list_features(
-    lists: Sequence[Sequence[str]], data: Dataset
-) -> tuple[Sparse, dict[str, Attacker]]:
+def observe_lists(lists: Sequence[Sequence[str]], data: Dataset) -> Observation:
     """One list per user of `data`, as users × whether each item is in their list."""
     listed = [item for items in lists for item in items]
     items = Vocabulary(dict.fromkeys([*data.items, *listed]))
@@ -42,4 +42,4 @@ def list_features(
         return np.asarray(classifier.predict_proba(rated[fold.test]))
 
     features = shown[:, np.unique(shown.indices)]
-    return features, {**ALL_ATTACKERS, "linear, trained on histories": from_histories}
+    return Observation(features, {**ALL_ATTACKERS, "linear, trained on histories": from_histories})

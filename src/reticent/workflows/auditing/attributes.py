@@ -1,17 +1,16 @@
 """The audit's attacks on attributes."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from reticent.arrays import Mask, Sparse
+from reticent.arrays import Mask
 from reticent.attacks.attributes import AttributeAttack, Inference
-from reticent.attacks.outcome import Outcome, attack_features
+from reticent.attacks.outcome import Observation, Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.interview.own_predictor import OWN_PREDICTOR
-from reticent.measures.attackers import Attacker
 from reticent.measures.leak import MIN_CLASS, Leak
 from reticent.progress import stage
 from reticent.workflows.auditing.commands import SYNTHETIC_COPY
@@ -63,33 +62,36 @@ def attack_attributes(
     origin: str,
     sample: Dataset,
     population: Mask,
-    features: Sparse,
-    attackers: Mapping[str, Attacker],
+    observations: Sequence[Observation],
     *,
     remedy: str,
     command: Callable[[str, Outcome], str] = lambda name, outcome: "",
-    predictors: Mapping[str, Attacker] = {},
 ) -> Iterator[Finding]:
-    """Guess each attribute from other features than histories, with a row per user of `sample`.
+    """Guess each attribute from what is observed of `sample`, and report the worst observation.
 
-    `attack` is the field of `Audit` that gets the outcomes, and `origin` names the features.
-    `predictors` holds a model's own attacker on some of the attributes.
+    `attack` is the field of `Audit` that gets the outcomes, and `origin` names what is observed.
     """
     outcomes = context.results[attack] = {}
     lengths, seed = sample.ratings.per_user(), context.settings.seed
     for attribute in context.attributes():
-        name, [secret] = attribute.name, sample.attributes_named([attribute.name])
-        own = {OWN_PREDICTOR: predictors[name]} if name in predictors else {}
-        everyone = {**attackers, **own, **context.added_attackers}
+        name, [secret], tried = attribute.name, sample.attributes_named([attribute.name]), {}
         with stage(f"Inferring {name} from {origin}"):
-            outcome, leak = attack_features(features, secret, lengths, everyone, seed)
-        if outcome is None:
+            for seen in observations:
+                own = {OWN_PREDICTOR: seen.predictors[name]} if name in seen.predictors else {}
+                attackers = {**seen.attackers, **own, **context.added_attackers}
+                outcome, leak = attack_features(seen.features, secret, lengths, attackers, seed)
+                if outcome:
+                    tried[seen.name] = outcome, leak
+        if not tried:
             context.skipped[f"{attack} for {name}"] = _why_unmeasured(secret)
             continue
+        outcome, leak = max(tried.values(), key=lambda pair: pair[0].attack.value)
         outcomes[name] = outcome
         context.check_limit("max_auc", f"the AUC of {name} from {attack}", outcome)
         people = int((population & attribute.labelled).sum())
-        yield _finding(name, origin, outcome, leak, people, remedy, command(name, outcome))
+        aucs = [(way, each.attack) for way, (each, _) in tried.items()]
+        ways = " ".join(f"From {way}, the AUC is {auc:.2f}." for way, auc in aucs if len(aucs) > 1)
+        yield _finding(name, origin, outcome, leak, people, remedy, command(name, outcome), ways)
 
 
 def _finding(
@@ -100,15 +102,17 @@ def _finding(
     population: int,
     remedy: str,
     command: str,
+    remark: str = "",
     evidence: Sequence[ResultTable | Curves] = (),
 ) -> Finding:
     sides = f" ({' or '.join(leak.classes)})" if len(leak.classes) == 2 else ""
+    pair = f"two users who differ in {name}{sides}"
     attackers = ResultTable("Each attacker alone", ["Attacker", "AUC"], [*leak.by_attacker.items()])
     return Finding.of(
         outcome,
         leak=f"{origin.capitalize()} give away {name}",
         clear=f"No attacker told {name} from {origin}",
-        detail=auc_in_words(outcome, f"two users who differ in {name}{sides}"),
+        detail=f"{auc_in_words(outcome, pair)} {remark}".strip(),
         remedy=remedy,
         command=command,
         population=population,

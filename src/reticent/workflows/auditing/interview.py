@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from reticent.attacks.membership import infer_membership
 from reticent.attacks.outcome import Outcome
-from reticent.attacks.transcripts import transcript_features
+from reticent.attacks.transcripts import observe_interviews
 from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.sensitive import SENSITIVE, with_sensitive_attribute
 from reticent.errors import ReticentError
 from reticent.files import PathLike
-from reticent.interview.interviewer import Interviewer
 from reticent.interview.model import Model, load, parts_of
+from reticent.interview.parts import ModelParts
 from reticent.measures.attackers import ALL_ATTACKERS
 from reticent.progress import stage
 from reticent.workflows.auditing.attributes import attack_attributes
@@ -25,8 +25,9 @@ from reticent.workflows.fitting import fit, prepare
 INTERVIEWED_USERS = 6500
 SHADOW_USERS, SHADOW_RATINGS = 60_000, 3_000_000
 TRANSCRIPTS_METHOD = (
-    "Each user takes the interview, answering from their ratings. Attackers then learn from the "
-    "questions and answers alone. The control is the same attack on shuffled labels."
+    "Each user takes the interview, answering from their ratings. If it has an opening, they take "
+    "it again after picking categories and naming favourites, and the higher figure counts. "
+    "Attackers learn from the transcripts alone. The control shuffles the labels."
 )
 MEMBERSHIP_METHOD = (
     "Nobody is known to be absent from the model's training data, so a shadow model is trained "
@@ -66,18 +67,16 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
     among = context.labelled()
     sample = context.sample("The attack on transcripts", among, INTERVIEWED_USERS, SHADOW_RATINGS)
     with stage("Interviewing the users"):
-        features, predictors = transcript_features(model, sample)
+        observations = list(observe_interviews(model, sample, context.settings.seed))
     yield from attack_attributes(
         context,
         "transcripts",
         "interview answers",
         sample,
         among,
-        features,
-        ALL_ATTACKERS,
+        observations,
         remedy="Train under a leak budget.",
         command=_train_within_budget,
-        predictors=predictors,
     )
 
 
@@ -89,9 +88,9 @@ def membership(context: AuditContext) -> Iterator[Finding]:
     if active.sum() < needed:
         raise SkippedError(f"Training a shadow of the model needs at least {needed} users.")
 
-    def train(users: Dataset) -> Interviewer:
+    def train(users: Dataset) -> ModelParts:
         try:
-            return fit(prepare(ShardedDataset.of(users), settings), settings).interviewer
+            return fit(prepare(ShardedDataset.of(users), settings), settings)
         except ReticentError as error:
             raise SkippedError(f"The model can't be trained again on this data. {error}") from None
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from reticent.arrays import Floats
-from reticent.attacks.recommender_outputs import list_features, vector_features
+from reticent.attacks.recommender_outputs import observe_lists, observe_vectors
 from reticent.data.reading import Input, read_top_lists, read_vectors
 from reticent.errors import ReticentError
 from reticent.progress import stage
@@ -28,7 +28,9 @@ LISTS_METHOD = (
 )
 
 
-def read_user_vectors(given: Input | Mapping[str, Sequence[float]], context: AuditContext) -> Floats:
+def read_user_vectors(
+    given: Input | Mapping[str, Sequence[float]], context: AuditContext
+) -> Floats:
     if isinstance(given, np.ndarray):
         raise ReticentError(
             "An array does not say whose vectors it holds. Give dict(zip(user_ids, vectors))."
@@ -70,7 +72,7 @@ def vectors(context: AuditContext) -> Iterator[Finding]:
         "user vectors",
         sample,
         among,
-        *vector_features(given[context.source.users.rows(sample.users)]),
+        [observe_vectors(given[context.source.users.rows(sample.users)])],
         remedy="Guard the vectors as you would guard the attribute itself.",
     )
 
@@ -85,7 +87,7 @@ def lists(context: AuditContext) -> Iterator[Finding]:
         "recommendations",
         sample,
         among,
-        *list_features([given[user] for user in sample.users], sample),
+        [observe_lists([given[user] for user in sample.users], sample)],
         remedy="Whoever sees a person's list can learn this, so keep lists out of shared screens, "
         "emails and logs.",
     )
