@@ -53,7 +53,7 @@ def planted_attacks():
         crossings = Crossings(demo_data(seed=seed))
         recommender = Recommender(crossings.graph, crossings.data.scale, "majority", 5)
         planted += len(crossings.crowd(0, 1))
-        exact += sum(victim.exact for victim in unmask(crossings, "age", recommender).victims)
+        exact += sum(victim.exact for victim in unmask(crossings, "age").victims)
         guarded_leads += len(probe(crossings, Guarded(recommender, CrowdRule(crossings))).leads)
     share = proportion(np.arange(planted) < exact)
     print(f"Exact age of {exact} of {planted} planted straddlers: {share:.0%}")

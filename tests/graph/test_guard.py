@@ -35,7 +35,7 @@ def test_probing_finds_the_bridge_only_without_the_guard(method):
     assert (lead.source, lead.item, lead.supporters) == ("a", "40", 1)
     guarded = probe(crossings, Guarded(plain, CrowdRule(crossings)))
     assert guarded.queries > 0
-    assert not guarded.found
+    assert not guarded.leads
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -179,7 +179,7 @@ def test_merged_shops_has_no_bridge_left(real_data):
     assert result.straddlers.before == 4
     assert len(crossings.domains.names) == 2
     assert not find_straddlers(crossings).straddlers
-    assert not probe(crossings).found
+    assert not probe(crossings).leads
 
 
 def odd_data(kind):

@@ -8,6 +8,7 @@ item, describes a straddler. The attacker knows each item's domain and popularit
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain, islice
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from reticent.attacks.outcome import Outcome
 from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
 from reticent.graph.recommender import Recommender, Recommends
-from reticent.progress import stage
+from reticent.progress import with_progress
 
 PERSONA_SIZES = (50, 1000, None)
-MOST_DOMAINS = 12
+MAX_PROBED_DOMAINS = 12
 LEADS_PER_DIRECTION = 4
-MOST_LEADS = 16
+MAX_LEADS = 16
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,6 @@ class Probing:
     queries: int
     domains_probed: int
 
-    @property
-    def found(self) -> bool:
-        return bool(self.leads)
-
 
 def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probing:
     """Probe a recommender, by default the majority one with no guard.
@@ -59,31 +56,23 @@ def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probin
     The truth is used only to save work: domains that no one leaves are not probed, and a
     recommendation over a large bridge is not followed up, since it would not count as a find.
     """
-    domains = crossings.domains
-    pairs = crossings.crossed_pairs()
-    small = {pair for pair in pairs if len(crossings.crowd(*pair)) < crossings.min_crowd}
+    of_item, small = crossings.domains.of_item, crossings.small_pairs
     # Those on a small bridge come first, in case there are more domains than are probed.
-    sources = list(dict.fromkeys(np.ravel([*sorted(small), *pairs]).tolist()))[:MOST_DOMAINS]
+    sources = list(dict.fromkeys(chain(*small, *crossings.crossed_pairs())))[:MAX_PROBED_DOMAINS]
     if not sources:
         return Probing((), 0, 0)
     default = Recommender(crossings.graph, crossings.data.scale, "majority", crossings.width)
     attacker = _Prober(crossings, recommender or default)
     leads: list[Lead] = []
-    with stage("Probing with personas", len(sources)) as advance:
-        for source in sources:
-            targets = [sum(pair) - source for pair in sorted(small) if source in pair]
-            wanted = dict.fromkeys(targets, LEADS_PER_DIRECTION)
-            for persona in attacker.personas(source):
-                items = attacker.ask(persona, np.flatnonzero(domains.of_item != source))[0]
-                for target in targets:
-                    across = items[domains.of_item[items] == target]
-                    found = attacker.follow(persona, across)
-                    while (
-                        wanted[target] and len(leads) < MOST_LEADS and (lead := next(found, None))
-                    ):
-                        leads.append(lead)
-                        wanted[target] -= 1
-            advance()
+    for source in with_progress("Probing with personas", sources):
+        wanted = {sum(pair) - source: LEADS_PER_DIRECTION for pair in small if source in pair}
+        for persona in attacker.personas(source):
+            items = attacker.ask(persona, np.flatnonzero(of_item != source))[0]
+            for target in wanted:
+                found = attacker.leads(persona, items[of_item[items] == target])
+                for lead in islice(found, min(wanted[target], MAX_LEADS - len(leads))):
+                    leads.append(lead)
+                    wanted[target] -= 1
     return Probing(tuple(leads), attacker.queries, len(sources))
 
 
@@ -94,9 +83,8 @@ def probing_outcome(crossings: Crossings) -> Outcome | None:
     """
     users = crossings.data.users
     targets, described = np.zeros((2, len(users)), bool)
-    for pair in crossings.crossed_pairs():
-        if len(crossings.crowd(*pair)) < crossings.min_crowd:
-            targets[crossings.crossers(*pair)] = True
+    for pair in crossings.small_pairs:
+        targets[crossings.crossers(*pair)] = True
     if not targets.any():
         return None
     for lead in probe(crossings).leads:
@@ -112,11 +100,7 @@ class _Prober:
 
     def personas(self, domain: int) -> Iterator[History]:
         """Fans and then critics of ever more of a domain, from its most popular item down."""
-        catalogue = np.flatnonzero(self._crossings.domains.of_item == domain)
-        catalogue = catalogue[
-            np.argsort(-self._crossings.graph.popularity[catalogue], kind="stable")
-        ]
-        scale = self._crossings.data.scale
+        catalogue, scale = self._crossings.most_rated(domain), self._crossings.data.scale
         for size in sorted({len(catalogue[:size]) for size in PERSONA_SIZES}):
             for rating in sorted({scale.high, scale.low}, reverse=True):
                 yield History(catalogue[:size], np.full(size, rating))
@@ -125,16 +109,16 @@ class _Prober:
         """The items that are recommended, and the supporters that their explanations count."""
         self.queries += 1
         answers = list(self._recommender.recommend(persona, among))
-        items = np.concatenate([verdicts.items for verdicts in answers])
-        return items, np.concatenate([verdicts.supporters for verdicts in answers])
+        items = np.concatenate([answer.items for answer in answers])
+        return items, np.concatenate([answer.supporters for answer in answers])
 
-    def follow(self, persona: History, items: Ints) -> Iterator[Lead]:
+    def leads(self, persona: History, items: Ints) -> Iterator[Lead]:
         """A lead for each item that no earlier lead brings, and so for each new straddler."""
         data, domains = self._crossings.data, self._crossings.domains
         for item in items.tolist():
             if self._explained[item]:
                 continue
-            smallest = self._smallest(persona, item)
+            smallest = self._minimised(persona, item)
             catalogue = np.flatnonzero(domains.of_item == domains.of_item[item])
             brought, supporters = self.ask(smallest, catalogue)
             self._explained[brought] = True
@@ -148,8 +132,8 @@ class _Prober:
                 fits=data.users.take(reduce(np.intersect1d, raters)).ids,
             )
 
-    def _smallest(self, persona: History, item: int) -> History:
-        """Drop ever shorter runs of ratings, for as long as the item is still recommended."""
+    def _minimised(self, persona: History, item: int) -> History:
+        """Delta debugging: drop ever shorter runs of ratings while the item is recommended."""
         run = len(persona.items)
         while True:
             run, before = (run + 1) // 2, len(persona.items)

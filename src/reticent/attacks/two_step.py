@@ -9,7 +9,6 @@ from reticent.attacks.trackers import Tracked, track
 from reticent.data.dataset import Dataset
 from reticent.data.queries.query import Statistics
 from reticent.graph.crossings import Crossings
-from reticent.graph.recommender import Recommends
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,9 @@ class Unmasking:
     """One per person whom a lead singles out, if there is an attribute to recover."""
 
 
-def unmask(
-    crossings: Crossings, attribute: str | None, recommender: Recommends | None = None
-) -> Unmasking:
+def unmask(crossings: Crossings, attribute: str | None) -> Unmasking:
     """Both steps, against exact statistics that refuse any query on fewer than 10 users."""
-    probing = probe(crossings, recommender)
+    probing = probe(crossings)
     leads = {lead.fits[0]: lead for lead in reversed(probing.leads) if len(lead.fits) == 1}
     if attribute is None or not leads:
         return Unmasking(probing, ())

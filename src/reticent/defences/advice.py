@@ -60,9 +60,7 @@ def _widest(rule: CrowdRule, history: History, items: Ints) -> Ints:
     by_item = rule.crossings.graph.by_item
     shared = by_item.take_users(rule.usable(history).items).per_item()
     shared[(shared < rule.crossings.width) | (np.arange(len(shared)) == history.user)] = 0
-    widest = np.zeros(by_item.n_users, int)
-    rated = by_item.per_user() > 0
-    widest[rated] = np.maximum.reduceat(shared[by_item.items], by_item.indptr[:-1][rated])
+    widest = by_item.matrix(shared[by_item.items]).max(axis=1).toarray().ravel()
     return np.where(rule.shortfall(history, items) == 0, widest[items], 0)
 
 

@@ -47,7 +47,7 @@ class CrowdRule:
 
     def _count_support(self, home: int) -> Ints:
         """Per item outside `home`, its raters who reach `width` in `home`."""
-        return self.crossings.data.ratings.take_users(self.crossings.anchored(home)).per_item()
+        return self.crossings.data.ratings.take_users(self.crossings.reaching(home)).per_item()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from reticent.kernels.label_propagation import count_minority
 
 MAX_CROSSING = 1 / 3
 """Of the users who rate in a domain, the largest share that also rates elsewhere."""
-MAX_LEAKING = 0.15
+MAX_CONDUCTANCE = 0.15
 """While borders are rough: the share of its users' votes that may lie outside a closed group."""
 MIN_DENSITY = 1.5
 """Ratings per user and item. A tree has 1, and any of its branches would pass for a domain."""
@@ -38,7 +38,7 @@ def find_communities(graph: Incidence, min_users: int) -> Ints:
         merging = True
         while merging:
             labels = _renumbered(refine(core, labels))
-            groups = _Groups(core.by_user, labels)
+            groups = _Communities(core.by_user, labels)
             closed = groups.closed(min_users, rough)
             merged = groups.merged(closed)
             merging = merged.max() < labels.max()
@@ -79,7 +79,7 @@ def _renumbered(labels: Ints) -> Ints:
     return np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1] - (labels.min() < 0))
 
 
-class _Groups:
+class _Communities:
     def __init__(self, ratings: Ratings, labels: Ints) -> None:
         self._items = np.bincount(labels[labels >= 0])
         self._homes = majority_labels(ratings, labels)
@@ -90,26 +90,26 @@ class _Groups:
         votes = sp.csr_array(
             (1 / ratings.per_user(), (self._homes, np.arange(users))), (groups, users)
         )
-        traffic = votes @ self._visits
-        self._traffic: Sparse = (traffic + traffic.T).tocoo()
+        flows = votes @ self._visits
+        self._flows: Sparse = (flows + flows.T).tocoo()
 
     def closed(self, min_users: int, rough: bool) -> Mask:
         visits, groups = self._visits, len(self._items)
         residents = np.bincount(self._homes, minlength=groups)
         staying = np.bincount(self._homes[np.diff(visits.indptr) == 1], minlength=groups)
-        apart = staying >= (1 - MAX_CROSSING) * np.bincount(visits.indices, minlength=groups)
+        separate = staying >= (1 - MAX_CROSSING) * np.bincount(visits.indices, minlength=groups)
         if rough:
-            apart |= self._traffic.diagonal() >= (1 - MAX_LEAKING) * self._traffic.sum(axis=1)
+            separate |= self._flows.diagonal() >= (1 - MAX_CONDUCTANCE) * self._flows.sum(axis=1)
         dense = visits.sum(axis=0) >= MIN_DENSITY * (residents + self._items)
-        return np.asarray(apart & dense & (residents >= min_users))
+        return np.asarray(separate & dense & (residents >= min_users))
 
     def merged(self, closed: Mask) -> Ints:
         """Each group's new label, once every open one has joined its closest."""
-        traffic, groups = self._traffic, np.arange(len(closed))
-        leaving = (traffic.row != traffic.col) & ~closed[traffic.row]
-        source, target, flow = traffic.row[leaving], traffic.col[leaving], traffic.data[leaving]
+        flows, groups = self._flows, np.arange(len(closed))
+        leaving = (flows.row != flows.col) & ~closed[flows.row]
+        source, target, flow = flows.row[leaving], flows.col[leaving], flows.data[leaving]
         most, closest = np.zeros(len(groups)), groups.copy()
         np.maximum.at(most, source, flow)
         closest[source[flow == most[source]]] = target[flow == most[source]]
-        links = sp.csr_array((np.ones(len(groups)), (groups, closest)), traffic.shape)
+        links = sp.csr_array((np.ones(len(groups)), (groups, closest)), flows.shape)
         return np.asarray(connected_components(links, directed=False)[1])

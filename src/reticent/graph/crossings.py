@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from reticent.arrays import Ints, Sparse
+from reticent.arrays import Ints, Mask, Sparse
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.execution.threads import blocks, in_order
@@ -62,7 +62,7 @@ class Crossings:
         return sp.csc_array((counts.data[crossing].astype(np.int32), cells), counts.shape)
 
     @cached_property
-    def anchors(self) -> Sparse:
+    def _reaching(self) -> Sparse:
         """Users × domains: 1 where a user of `visits` reaches `width`."""
         visits = self.visits.tocoo()
         enough = visits.data >= self.width
@@ -75,9 +75,9 @@ class Crossings:
         """Who rated in this domain and in another."""
         return _column(self.visits, domain)
 
-    def anchored(self, domain: int) -> Ints:
+    def reaching(self, domain: int) -> Ints:
         """Who reaches `width` in this domain, and rated in another."""
-        return _column(self.anchors, domain)
+        return _column(self._reaching, domain)
 
     def crossers(self, first: int, second: int) -> Ints:
         """Who rated in both domains, at any reach."""
@@ -86,11 +86,28 @@ class Crossings:
     def crowd(self, first: int, second: int) -> Ints:
         """Who straddles the two domains."""
         both = self.crossers(first, second)
-        return both[np.isin(both, self.anchored(first)) | np.isin(both, self.anchored(second))]
+        return both[np.isin(both, self.reaching(first)) | np.isin(both, self.reaching(second))]
 
     def crossed_pairs(self) -> list[tuple[int, int]]:
         pairs = sp.triu(self.visits.sign().T @ self.visits.sign(), 1).tocoo()
         return sorted(zip(pairs.row.tolist(), pairs.col.tolist(), strict=True))
+
+    @cached_property
+    def small_pairs(self) -> list[tuple[int, int]]:
+        """The crossed pairs whose crowd is under `min_crowd`, or empty."""
+        return [pair for pair in self.crossed_pairs() if len(self.crowd(*pair)) < self.min_crowd]
+
+    def exposing(self, user: int, pair: tuple[int, int]) -> Mask:
+        """Which of the user's ratings lie in the domain of the two where they rated less."""
+        ratings = self.data.ratings
+        domains = self.domains.of_item[ratings.items[ratings.span(user)]]
+        sides: list[Mask] = [domains == domain for domain in reversed(pair)]
+        return min(sides, key=np.count_nonzero)
+
+    def most_rated(self, domain: int) -> Ints:
+        """The domain's items, from the most rated down."""
+        items = np.flatnonzero(self.domains.of_item == domain)
+        return items[np.argsort(-self.graph.popularity[items], kind="stable")]
 
     def reach(self, users: Ints, domains: Ints, floor: int = 0, ceiling: int = MAX_WIDTH) -> Ints:
         """The reach of each user into their domain, clipped. Tight bounds make it quick."""
@@ -108,14 +125,14 @@ class Crossings:
     def reach_of(self, items: Ints, domain: int, user: int) -> int:
         """The reach that these ratings would give `user`, who is -1 if not in the data."""
         mine = items[self.domains.of_item[items] == domain].astype(np.int32)
-        counts, met = np.zeros((2, len(self.data.users)), np.int32)
-        return widest_hammock(mine, user, *self._lists, 0, MAX_WIDTH, counts, met)
+        counts, touched = np.zeros((2, len(self.data.users)), np.int32)
+        return widest_hammock(mine, user, *self._lists, 0, MAX_WIDTH, counts, touched)
 
     @cached_property
     def _lists(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
         """Each user's items, and each item's raters who are at home in its domain."""
         ratings, domains = self.data.ratings, self.domains
-        at_home = domains.of_item[ratings.items] == np.repeat(domains.homes, ratings.per_user())
+        at_home = domains.of_item[ratings.items] == domains.homes[ratings.users()]
         return adjacency(ratings), adjacency(transposed(replace(ratings, times=None).keep(at_home)))
 
 

@@ -13,7 +13,7 @@ from reticent.graph.overlaps import ExactHammocks
 from reticent.graph.recommender import Recommender, benefit
 from reticent.measures.bootstrap import Bootstrap
 from reticent.measures.estimate import Estimate
-from reticent.progress import stage
+from reticent.progress import with_progress
 
 TRIALS = 5000
 WIDTH_GROUPS = 8
@@ -49,15 +49,14 @@ def error_by_width(data: Dataset) -> list[ErrorGroup]:
     trials = _leave_one_out(data, "likeminds", 1)
     if not len(trials):
         return []
-    widths = trials["width"]
-    edges = np.quantile(widths, np.arange(1, WIDTH_GROUPS) / WIDTH_GROUPS)
-    return _grouped(trials, np.searchsorted(edges, widths), widths)
+    edges = np.quantile(trials["width"], np.arange(1, WIDTH_GROUPS) / WIDTH_GROUPS)
+    return _grouped(trials, np.searchsorted(edges, trials["width"]), "width")
 
 
 def error_by_length(data: Dataset, width: int) -> list[ErrorGroup]:
     """Figure 5: horting predictions, grouped by the hammocks on the shortest path."""
     trials = _leave_one_out(data, "horting", width)
-    return _grouped(trials, trials["length"], trials["length"])
+    return _grouped(trials, trials["length"], "length")
 
 
 def horting_width(graph: ExactHammocks) -> int:
@@ -121,24 +120,19 @@ def _leave_one_out(data: Dataset, method: str, width: int) -> Array:
     possible = (ratings.per_user()[users] > width) & (graph.popularity[ratings.items] > 1)
     masked = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(possible))[:TRIALS])
     trials = []
-    with stage(f"Leaving ratings out ({method})", len(masked)) as advance:
-        for user, item, rating in zip(
-            users[masked], ratings.items[masked], ratings.values[masked], strict=True
-        ):
-            history = History.of(ratings, user)
-            answers = recommender.predict(history.keep(history.items != item), np.array([item]))
-            if found := next(
-                (predictions for predictions in answers if len(predictions.items)), None
-            ):
-                path = found.path(0)
-                item_mean = (sums[item] - rating) / (graph.popularity[item] - 1)
-                errors = abs(found.predicted[0] - rating), abs(item_mean - rating)
-                trials.append((user, path[-1][1], len(path), *errors))
-            advance()
+    for at in with_progress(f"Leaving ratings out ({method})", masked):
+        user, item, rating = users[at], ratings.items[at], ratings.values[at]
+        history = History.of(ratings, user)
+        answers = recommender.predict(history.keep(history.items != item), np.array([item]))
+        if found := next((answer for answer in answers if len(answer.items)), None):
+            path = found.path(0)
+            item_mean = (sums[item] - rating) / (graph.popularity[item] - 1)
+            errors = abs(found.predicted[0] - rating), abs(item_mean - rating)
+            trials.append((user, path[-1][1], len(path), *errors))
     return np.array(trials, _TRIAL)
 
 
-def _grouped(trials: Array, groups: Ints, x: Ints) -> list[ErrorGroup]:
+def _grouped(trials: Array, groups: Ints, x: str) -> list[ErrorGroup]:
     rows = []
     for group in np.unique(groups):
         members = trials[groups == group]
@@ -150,7 +144,5 @@ def _grouped(trials: Array, groups: Ints, x: Ints) -> list[ErrorGroup]:
             for name in ("error", "baseline")
         )
         if error and baseline and len(members) >= MIN_TRIALS:
-            rows.append(
-                ErrorGroup(float(np.median(x[groups == group])), len(members), error, baseline)
-            )
+            rows.append(ErrorGroup(float(np.median(members[x])), len(members), error, baseline))
     return rows

@@ -15,14 +15,14 @@ from reticent.graph.recommender import benefit
 from reticent.graph.sampled import SampledHammocks
 from reticent.graph.straddlers import MAX_EXACT_USERS
 from reticent.measures.estimate import Estimate
-from reticent.progress import stage
+from reticent.progress import stage, with_progress
 
 DEFAULT_WIDTHS = (1, 2, 5, 10, 20, 50, 100)
 MAX_SPLITS = 5
 
 
 @dataclass(frozen=True)
-class AtWidth:
+class GraphStats:
     width: int
     edges: int
     components: int
@@ -68,19 +68,14 @@ class Hammocks:
         widths = {width for width in steps if width <= highest}
         return sorted(widths.union([1], *([split, split + 1] for split in self.splits())))
 
-    def measure(self, widths: Sequence[int]) -> list[AtWidth]:
-        rows = []
-        with stage("Measuring widths", len(widths)) as advance:
-            for width in widths:
-                rows.append(self._at(width))
-                advance()
-        return rows
+    def measure(self, widths: Sequence[int]) -> list[GraphStats]:
+        return [self._at(width) for width in with_progress("Measuring widths", widths)]
 
     def _measure_paths(self, width: int) -> tuple[Ints, Estimate | None]:
         components = self.graph.components(width)
         return components, self.graph.mean_path(width, components)
 
-    def _at(self, width: int) -> AtWidth:
+    def _at(self, width: int) -> GraphStats:
         ratings, edges = self._ratings, self.graph.edges(width)
         components, path = self._components_and_path(width)
         next_path = self._components_and_path(width + 1)[1]
@@ -93,7 +88,7 @@ class Hammocks:
             lengths = path.value, path.high, max(path.low, 1)
             benefits = Estimate(*(benefit(width, length) for length in lengths))
         figures = {"edges": edges, "mean_path": path, "benefit": benefits, "risk": risk}
-        return AtWidth(
+        return GraphStats(
             width=width,
             edges=round(edges.value),
             components=len(sizes),

@@ -12,7 +12,7 @@ from reticent.arrays import Ints
 from reticent.data.ratings import Ratings
 from reticent.execution.threads import blocks, in_order
 from reticent.graph.incidence import adjacency, transposed
-from reticent.kernels.bitsets import fill_overlaps, path_lengths, widest_forest
+from reticent.kernels.bitsets import fill_overlaps, maximum_spanning_tree, path_lengths
 from reticent.measures.estimate import Estimate
 
 POPULAR_SHARE = 0.07
@@ -41,8 +41,8 @@ def count_overlaps(ratings: Ratings) -> Ints:
 class ExactHammocks:
     def __init__(self, ratings: Ratings) -> None:
         self.overlaps = count_overlaps(ratings)
-        # Users are connected at a width just if the widest spanning tree connects them at it.
-        self._parents, self._widths = widest_forest(self.overlaps)
+        # Users are connected at a width just if the maximum spanning tree connects them at it.
+        self._parents, self._widths = maximum_spanning_tree(self.overlaps)
 
     def components(self, width: int) -> Ints:
         """A label per user."""

@@ -63,30 +63,30 @@ class Recommender:
 
     def predict(self, history: History, among: Ints | None = None) -> Iterator[Predictions]:
         """Liked or not. Each item is judged once, by the nearest voters who rated it."""
-        waiting = np.full(self._graph.by_user.n_items, among is None)
+        pending = np.full(self._graph.by_user.n_items, among is None)
         if among is not None:
-            waiting[among] = True
-        waiting[history.items] = False
+            pending[among] = True
+        pending[history.items] = False
         for voters in self._voters(history):
-            predictions = self._aggregate(voters, *self._ratings_by(voters, waiting))
+            predictions = self._aggregate(voters, *self._ratings_by(voters, pending))
             yield predictions
-            waiting[predictions.items] = False
-            if not waiting.any():
+            pending[predictions.items] = False
+            if not pending.any():
                 return
 
-    def _ratings_by(self, voters: Neighbourhood, waiting: Mask) -> tuple[Ints, Ints, Floats]:
-        """The voters' ratings of the waiting items, read from whichever side has fewer."""
-        by_user, items = self._graph.by_user, np.flatnonzero(waiting)
+    def _ratings_by(self, voters: Neighbourhood, pending: Mask) -> tuple[Ints, Ints, Floats]:
+        """The voters' ratings of the pending items, read from whichever side has fewer."""
+        by_user, items = self._graph.by_user, np.flatnonzero(pending)
         n_rated = by_user.indptr[voters.users + 1] - by_user.indptr[voters.users]
         if n_rated.sum() < self._graph.popularity[items].sum():
             rows = replace(by_user, times=None).take_users(voters.users)
-            rows = rows.keep(waiting[rows.items])
+            rows = rows.keep(pending[rows.items])
             return rows.users(), rows.items, rows.values
-        place = np.full(by_user.n_users, -1, np.int32)
-        place[voters.users] = np.arange(len(voters.users))
+        ranks = np.full(by_user.n_users, -1, np.int32)
+        ranks[voters.users] = np.arange(len(voters.users))
         columns = self._graph.by_item.take_users(items)
-        columns = columns.keep(place[columns.items] >= 0)
-        return place[columns.items], items[columns.users()], columns.values
+        columns = columns.keep(ranks[columns.items] >= 0)
+        return ranks[columns.items], items[columns.users()], columns.values
 
     def _aggregate(
         self, voters: Neighbourhood, voter: Ints, item: Ints, rating: Floats

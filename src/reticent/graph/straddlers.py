@@ -73,27 +73,27 @@ class Straddlers:
 
 
 def find_straddlers(crossings: Crossings) -> Straddlers:
-    reaches = _Reaches(crossings)
+    data, domains, reaches = crossings.data, crossings.domains, _Reaches(crossings)
     bridges, exposed = [], []
     for pair in crossings.crossed_pairs():
         crowd = crossings.crowd(*pair)
         if not len(crowd):
             continue
-        names = crossings.domains.names[pair[0]], crossings.domains.names[pair[1]]
+        names = domains.names[pair[0]], domains.names[pair[1]]
         small = len(crowd) < crossings.min_crowd
         bridges.append(Bridge(names, len(crowd), small, *_profile(crossings, reaches, pair)))
         if small:
             for user, width in zip(crowd, reaches.of(crowd, pair).min(axis=0), strict=True):
-                home = crossings.domains.names[crossings.domains.homes[user]]
-                items = _exposing_items(crossings, user, pair)
-                name = crossings.data.users[user]
+                rows = data.ratings.items[data.ratings.span(user)][crossings.exposing(user, pair)]
+                name, home = data.users[user], domains.names[domains.homes[user]]
+                items = data.items.take(rows).ids
                 exposed.append(Straddler(name, names, int(width), len(crowd), home, items))
     return Straddlers(
         width=crossings.width,
         min_crowd=crossings.min_crowd,
-        domain_column=crossings.domains.column,
-        domains=_describe_domains(crossings),
-        too_small=crossings.domains.too_small,
+        domain_column=domains.column,
+        domains=tuple(_described(crossings, domain) for domain in range(len(domains.names))),
+        too_small=domains.too_small,
         bridges=tuple(sorted(bridges, key=lambda bridge: bridge.crowd)),
         straddlers=tuple(sorted(exposed, key=lambda person: (person.crowd, -person.width))),
     )
@@ -149,20 +149,7 @@ def _scaled(hits: Ints, sample: int, population: int) -> list[list[int]]:
     return list(np.rint(population * np.c_[hits / sample, low, high]).astype(int).tolist())
 
 
-def _exposing_items(crossings: Crossings, user: int, pair: tuple[int, int]) -> tuple[str, ...]:
-    ratings = crossings.data.ratings
-    items = ratings.items[ratings.span(user)]
-    sides = [items[crossings.domains.of_item[items] == domain] for domain in reversed(pair)]
-    return crossings.data.items.take(min(sides, key=len)).ids
-
-
-def _describe_domains(crossings: Crossings) -> tuple[Domain, ...]:
-    domains, titles = crossings.domains, crossings.data.titles
-    order = np.lexsort((-crossings.graph.popularity, domains.of_item))
-    starts = np.searchsorted(domains.of_item[order], np.arange(len(domains.names) + 1))
-    residents = np.bincount(domains.homes + 1, minlength=len(domains.names) + 1)[1:]
-    domain_items = np.split(order, starts)[1:-1]
-    return tuple(
-        Domain(name, len(items), int(users), tuple(titles[item] for item in items[:3]))
-        for name, items, users in zip(domains.names, domain_items, residents, strict=True)
-    )
+def _described(crossings: Crossings, domain: int) -> Domain:
+    items, domains = crossings.most_rated(domain), crossings.domains
+    examples = tuple(crossings.data.titles[item] for item in items[:3])
+    return Domain(domains.names[domain], len(items), int((domains.homes == domain).sum()), examples)

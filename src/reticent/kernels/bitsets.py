@@ -1,4 +1,4 @@
-"""Overlaps, the spanning forest and shortest paths of the hammock graph, on bitsets."""
+"""Overlaps, the spanning tree and shortest paths of the hammock graph, on bitsets."""
 
 from typing import Any
 
@@ -53,20 +53,20 @@ def fill_overlaps(
 
 
 @kernel
-def widest_forest(overlaps: Ints) -> tuple[Ints, Ints]:
-    """Prim's maximum spanning tree: each user's parent, and the width of the hammock to them."""
+def maximum_spanning_tree(overlaps: Ints) -> tuple[Ints, Ints]:
+    """Prim's algorithm: each user's parent, and the width of the hammock to them."""
     users = len(overlaps)
     parents, widths = np.zeros(users, np.int32), np.zeros(users, np.int32)
-    offers = np.zeros(users, np.int32)  # -1 once a user is in the tree
+    keys = np.zeros(users, np.int32)  # -1 once a user is in the tree
     newest = 0
     for _ in range(users - 1):
-        offers[newest] = -1
+        keys[newest] = -1
         row = overlaps[newest]
         for user in range(users):
-            if 0 <= offers[user] < row[user]:
-                offers[user], parents[user] = row[user], newest
-        newest = int(offers.argmax())
-        widths[newest] = offers[newest]
+            if 0 <= keys[user] < row[user]:
+                keys[user], parents[user] = row[user], newest
+        newest = int(keys.argmax())
+        widths[newest] = keys[newest]
     return parents, widths
 
 
@@ -74,31 +74,32 @@ def widest_forest(overlaps: Ints) -> tuple[Ints, Ints]:
 def path_lengths(adjacent: Ints, start: int, stop: int) -> int:
     """The sum of the shortest paths from users start:stop to all whom they can reach.
 
-    Row u of `adjacent` is the bitset of u's neighbours. Every user has at least one.
+    A direction-optimising breadth-first search. Row u of `adjacent` is the bitset of u's
+    neighbours. Every user has at least one.
     """
     users, words = adjacent.shape
     total = 0
     for source in range(start, stop):
         frontier = adjacent[source].copy()
-        unseen = ~frontier
-        unseen[source >> 6] &= ~(ONE << np.uint64(source & 63))
-        unseen[-1] &= ~np.uint64(0) >> np.uint64(64 * words - users)
+        unvisited = ~frontier
+        unvisited[source >> 6] &= ~(ONE << np.uint64(source & 63))
+        unvisited[-1] &= ~np.uint64(0) >> np.uint64(64 * words - users)
         left, length = users - 1, 1
         while frontier.any():
-            size = _size(frontier)
+            size = _count_bits(frontier)
             total += size * length
             left, length = left - size, length + 1
             # Once the frontier is large, it is quicker to ask who is left whether they touch it.
             if left < 8 * size:
-                frontier = _touching(adjacent, unseen, frontier)
+                frontier = _bottom_up_step(adjacent, unvisited, frontier)
             else:
-                frontier = _around(adjacent, frontier) & unseen
-            unseen &= ~frontier
+                frontier = _top_down_step(adjacent, frontier) & unvisited
+            unvisited &= ~frontier
     return total
 
 
 @kernel
-def _size(members: Ints) -> int:
+def _count_bits(members: Ints) -> int:
     size = 0
     for word in members:
         size += int(np.int64(popcount(word)))
@@ -106,16 +107,16 @@ def _size(members: Ints) -> int:
 
 
 @kernel
-def _lowest(word: Any) -> int:
+def _trailing_zeros(word: Any) -> int:
     return int(np.int64(popcount(~word & (word - ONE))))
 
 
 @kernel
-def _around(adjacent: Ints, members: Ints) -> Ints:
+def _top_down_step(adjacent: Ints, members: Ints) -> Ints:
     union = np.zeros_like(members)
     for at, word in enumerate(members):
         while word:
-            row = adjacent[64 * at + _lowest(word)]
+            row = adjacent[64 * at + _trailing_zeros(word)]
             for column in range(len(union)):
                 union[column] |= row[column]
             word &= word - ONE
@@ -123,11 +124,11 @@ def _around(adjacent: Ints, members: Ints) -> Ints:
 
 
 @kernel
-def _touching(adjacent: Ints, members: Ints, target: Ints) -> Ints:
+def _bottom_up_step(adjacent: Ints, members: Ints, target: Ints) -> Ints:
     touching = np.zeros_like(members)
     for at, word in enumerate(members):
         while word:
-            bit = _lowest(word)
+            bit = _trailing_zeros(word)
             for column in range(len(target)):
                 if adjacent[64 * at + bit, column] & target[column]:
                     touching[at] |= ONE << np.uint64(bit)

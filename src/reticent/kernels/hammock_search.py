@@ -7,7 +7,7 @@ from reticent.kernels.compiled import kernel
 
 
 @kernel
-def shares_at_least(mine: Ints, theirs: Ints, needed: int) -> int:
+def intersection_size(mine: Ints, theirs: Ints, needed: int) -> int:
     """How many of `mine` are in the sorted `theirs`, or 0 as soon as `needed` is out of reach."""
     possible = len(mine)
     for item in mine:
@@ -28,38 +28,38 @@ def widest_hammock(
     floor: int,
     ceiling: int,
     counts: Ints,
-    met: Ints,
+    touched: Ints,
 ) -> int:
     """The largest overlap of `mine` with another user, clipped to the floor and the ceiling.
 
     Only users listed in `by_item` count. Rare items go first: whoever beats a width of b must
     share an item outside the b most popular, so the long lists of those are never read.
-    `counts` and `met` are scratch space with one entry per user, and `counts` is left all zero.
+    `counts` and `touched` are scratch space with one entry per user, and `counts` is left all zero.
     """
     (user_starts, items), (item_starts, raters) = by_user, by_item
     mine = mine[np.argsort(item_starts[mine + 1] - item_starts[mine])]
-    best, lead, n_met, read = floor, 0, 0, 0
+    best, lead, n_touched, read = floor, 0, 0, 0
     while best < min(len(mine) - read, ceiling):
         leader = -1
         for other in raters[item_starts[mine[read]] : item_starts[mine[read] + 1]]:
             if other != me:
                 if counts[other] == 0:
-                    met[n_met] = other
-                    n_met += 1
+                    touched[n_touched] = other
+                    n_touched += 1
                 counts[other] += 1
                 if counts[other] > lead:
                     lead, leader = counts[other], other
         read += 1
         if leader >= 0:
             theirs = items[user_starts[leader] : user_starts[leader + 1]]
-            best = max(best, lead + shares_at_least(mine[read:], theirs, best + 1 - lead))
+            best = max(best, lead + intersection_size(mine[read:], theirs, best + 1 - lead))
 
-    for other in met[:n_met]:
+    for other in touched[:n_touched]:
         count, counts[other] = counts[other], 0
         if best < min(ceiling, count + len(mine) - read):
             theirs = items[user_starts[other] : user_starts[other + 1]]
             if len(theirs) > best:
-                best = max(best, count + shares_at_least(mine[read:], theirs, best + 1 - count))
+                best = max(best, count + intersection_size(mine[read:], theirs, best + 1 - count))
     return min(best, ceiling)
 
 
@@ -75,7 +75,7 @@ def reaches(
 ) -> Ints:
     """`widest_hammock` for each pair of a user and a domain, on that domain's items."""
     starts, items = by_user
-    counts, met = np.zeros(len(starts), np.int32), np.empty(len(starts), np.int32)
+    counts, touched = np.zeros(len(starts), np.int32), np.empty(len(starts), np.int32)
     widths, inside = np.empty(len(users), np.int32), np.empty(len(domain_of_item), np.int32)
     for at, user in enumerate(users):
         count = 0
@@ -84,7 +84,7 @@ def reaches(
                 inside[count] = item
                 count += 1
         mine = inside[:count]
-        widths[at] = widest_hammock(mine, user, by_user, by_item, floor, ceiling, counts, met)
+        widths[at] = widest_hammock(mine, user, by_user, by_item, floor, ceiling, counts, touched)
     return widths
 
 
@@ -101,14 +101,14 @@ def breadth_first(
     (user_starts, items), (item_starts, raters) = by_user, by_item
     raters, ends, waiting = raters.copy(), item_starts[1:].copy(), allowed.copy()
     origins, lengths = np.full(len(waiting), -1, np.int32), np.zeros(len(waiting), np.int32)
-    queue, met, counts = np.empty_like(lengths), np.empty_like(lengths), np.zeros_like(lengths)
+    queue, touched, counts = np.empty_like(lengths), np.empty_like(lengths), np.zeros_like(lengths)
     head, tail, everyone = 0, 0, allowed.sum()
     for source in sources:
         if waiting[source]:
             waiting[source], origins[source], queue[tail] = False, source, source
             tail += 1
         while head < tail < everyone:
-            user, n_met = queue[head], 0
+            user, n_touched = queue[head], 0
             mine = items[user_starts[user] : user_starts[user + 1]]
             # A neighbour shares an item outside the width − 1 most popular.
             rare = len(mine) - width + 1
@@ -116,15 +116,15 @@ def breadth_first(
                 end = item_starts[item]
                 for other in raters[item_starts[item] : ends[item]]:
                     if waiting[other]:
-                        raters[end], met[n_met] = other, other
+                        raters[end], touched[n_touched] = other, other
                         end += 1
-                        n_met += counts[other] == 0
+                        n_touched += counts[other] == 0
                         counts[other] += 1
                 ends[item] = end
-            for other in met[:n_met]:
+            for other in touched[:n_touched]:
                 needed, counts[other] = width - counts[other], 0
                 theirs = items[user_starts[other] : user_starts[other + 1]]
-                if needed <= 0 or shares_at_least(mine[rare:], theirs, needed) >= needed:
+                if needed <= 0 or intersection_size(mine[rare:], theirs, needed) >= needed:
                     waiting[other], origins[other], queue[tail] = False, source, other
                     lengths[other] = lengths[user] + 1
                     tail += 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from reticent.graph.experiments import CLUBS_SPLIT, BenefitCurve, ErrorGroup
-from reticent.graph.hammocks import AtWidth
+from reticent.graph.hammocks import GraphStats
 from reticent.report.page import render_page
 from reticent.report.plots import Series, line_plot
 from reticent.workflows.hammocks import HammockStudy
@@ -66,7 +66,9 @@ def _errors(groups: Sequence[ErrorGroup], method: str, x_label: str) -> Markup |
     return line_plot(lines, f"{method} error", x_label=x_label, y_label="Error (rating points)")
 
 
-def _risk(rows: Sequence[AtWidth], description: str, splits: Sequence[int], y_max: float) -> Markup:
+def _risk(
+    rows: Sequence[GraphStats], description: str, splits: Sequence[int], y_max: float
+) -> Markup:
     risks = {row.width: risk for row in rows if (risk := row.figure("risk")) is not None}
     line = Series("Risk", list(risks), list(risks.values()))
     return _by_width([line], description, "Risk (hammocks)", splits, y_max)

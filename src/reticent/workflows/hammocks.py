@@ -10,7 +10,7 @@ from reticent.errors import ReticentError
 from reticent.graph import experiments
 from reticent.graph.crossings import check_width
 from reticent.graph.experiments import BenefitCurve, ErrorGroup
-from reticent.graph.hammocks import AtWidth, Hammocks
+from reticent.graph.hammocks import GraphStats, Hammocks
 from reticent.graph.overlaps import ExactHammocks
 
 MAX_WIDTHS = 1000
@@ -26,8 +26,8 @@ class Experiments:
     horting_width: int
     error_by_length: list[ErrorGroup]
     benefit_by_ratings: list[BenefitCurve]
-    shapes: list[AtWidth]
-    three_clubs: list[AtWidth]
+    shapes: list[GraphStats]
+    three_clubs: list[GraphStats]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class HammockStudy:
     """Whether edges, mean path, benefit and risk are estimates. The rest is always exact."""
     splits: list[int]
     """The last widths before a group of 10 or more breaks away. Not sought if sampled."""
-    widths: list[AtWidth]
+    widths: list[GraphStats]
     experiments: Experiments | None
 
 
@@ -67,7 +67,7 @@ def hammocks(
     return HammockStudy(len(data.users), graph.sampled, graph.splits(), rows, found)
 
 
-def _run_experiments(data: Dataset, whole: Hammocks, rows: list[AtWidth]) -> Experiments:
+def _run_experiments(data: Dataset, whole: Hammocks, rows: list[GraphStats]) -> Experiments:
     share = min(EXPERIMENT_USERS / len(data.users), EXPERIMENT_RATINGS / len(data.ratings))
     graph = whole.graph
     if share < 1 or not isinstance(graph, ExactHammocks):

@@ -30,7 +30,7 @@ def choose_attribute(data: Dataset, name: str | None) -> str | None:
 def attack_straddlers(crossings: Crossings, attribute: str | None) -> StraddlerAttack:
     data = crossings.data
     recommender = Recommender(crossings.graph, data.scale, "majority", crossings.width)
-    undefended = unmask(crossings, attribute, recommender)
+    undefended = unmask(crossings, attribute)
     guarded = probe(crossings, Guarded(recommender, CrowdRule(crossings)))
     if attribute is None or not find_spec("opendp"):
         return StraddlerAttack(attribute, undefended, guarded, None)

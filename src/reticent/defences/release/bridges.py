@@ -9,15 +9,10 @@ from reticent.graph.crossings import Crossings
 def exposing_ratings(crossings: Crossings) -> tuple[Mask, int]:
     """Per exposed straddler, their ratings in the domain where they rated less; and how many
     people that is."""
-    ratings, domains = crossings.data.ratings, crossings.domains
+    ratings = crossings.data.ratings
     exposing, exposed = np.zeros(len(ratings), bool), set()
-    for pair in crossings.crossed_pairs():
-        crowd = crossings.crowd(*pair).tolist()
-        if len(crowd) >= crossings.min_crowd:
-            continue
-        exposed.update(crowd)
-        for user in crowd:
-            theirs = domains.of_item[ratings.items[ratings.span(user)]]
-            sides = [theirs == domain for domain in reversed(pair)]
-            exposing[ratings.span(user)] |= min(sides, key=np.count_nonzero)
+    for pair in crossings.small_pairs:
+        for user in crossings.crowd(*pair).tolist():
+            exposed.add(user)
+            exposing[ratings.span(user)] |= crossings.exposing(user, pair)
     return exposing, len(exposed)
