@@ -3,8 +3,9 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TypeAlias
 
 from reticent.errors import ReticentError
@@ -23,6 +24,12 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise ReticentError(f"{path} is not an ordinary file. Name a file to write.")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise ReticentError(f"{path} is one of the inputs. Write to another file.")
+    try:
+        TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise ReticentError(
+            f"Can't write {path}: {error.strerror}. Choose another folder."
+        ) from error
 
 
 @contextmanager
@@ -42,4 +49,5 @@ def whole_file(path: PathLike, *, private: bool = False) -> Iterator[Path]:
     except OSError as error:
         raise ReticentError(f"Can't write {path}: {error.strerror or error}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # it is gone, or was never made
+            draft.unlink()

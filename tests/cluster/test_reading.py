@@ -51,3 +51,14 @@ def test_sums_round_as_on_one_machine(client):
     total = ClusterShards.of(client, pieces).sum(np.multiply, 3)
     np.testing.assert_array_equal(total, LocalShards(pieces).sum(np.multiply, 3))
     np.testing.assert_allclose(total, 3 * reduce(add, pieces))
+
+
+def test_an_event_log_with_guests_and_returns(client, tmp_path):
+    rows = [(user, f"s{user}", item, "view") for user in range(1, 9) for item in (1, 2)]
+    rows += [(0, f"g{number}", 1, "purchase") for number in range(4)] + [(9, "s9", 3, "purchase")]
+    later = [(0, "g9", 2, "purchase"), (1, "s1", 1, "cart"), (9, "s9", 3, "return")]
+    for number, part in enumerate([rows, later, [(2, "s2", 1, "odd")]]):
+        frame = pd.DataFrame(part, columns=["user", "session_id", "item", "event"])
+        frame.to_parquet(tmp_path / f"{number}.parquet")
+    assert assert_read_alike(client, tmp_path, guest_id="0").known.guests.sum() == 5
+    assert read_distributed(client, tmp_path, ReadOptions()).known.guests.sum() == 5

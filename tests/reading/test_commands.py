@@ -1,6 +1,7 @@
 import functools
 import hashlib
 import inspect
+import io
 import threading
 import zipfile
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,6 +11,7 @@ import pytest
 from reading.samples import CLEAN
 
 import reticent
+from reticent.cli.app import main
 from reticent.cli.data_options import DataOptions
 from reticent.data import fetch
 
@@ -74,7 +76,8 @@ def test_fetch_saves_a_zip_that_can_be_read(run_fetch, tmp_path, monkeypatch):
     assert "GroupLens" in run_fetch("ml-100k").out
     again = run_fetch("ml-100k", "--json").json
     assert not again["downloaded"]
-    assert len(reticent.read(again["path"]).ratings) == 2
+    for given in (again["path"], tmp_path / "out"):
+        assert len(reticent.read(given).ratings) == 2
 
 
 @pytest.mark.parametrize(("name", "cause"), [("ml-100k", "SHA-256"), ("ml-1m", "status 404")])
@@ -82,7 +85,7 @@ def test_a_failed_fetch_keeps_nothing(run_fetch, tmp_path, name, cause):
     run = run_fetch(name)
     assert run.status == 2
     assert cause in run.err
-    assert "by hand" in run.err
+    assert "--mirror" in run.err
     assert not list((tmp_path / "out").iterdir())
 
 
@@ -91,3 +94,12 @@ def test_fetch_overwrites_nothing_and_knows_its_names(run_fetch, write):
     assert "other contents" in run_fetch("ml-100k").err
     assert mine.read_text() == "mine"
     assert "'ml-100k', 'ml-1m'" in run_fetch("netflix").err
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_that_the_terminal_cannot_encode(write, monkeypatch, encoding):
+    users = write("user,team\nann,ε\nbob,ε\ncy,Я\n", "users.csv")
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), encoding))
+    with pytest.raises(SystemExit, match="0"):
+        main(["inspect", str(write(CLEAN)), "--users", str(users)])
+    assert b"epsilon (2), \\u042f (1)" in written.getvalue()

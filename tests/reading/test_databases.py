@@ -56,7 +56,8 @@ def postgresql():
                 CREATE TABLE people (id text, gender text); {PEOPLE};
                 CREATE SEQUENCE counter;
                 ALTER DATABASE postgres SET DateStyle = 'SQL, DMY';
-                ALTER DATABASE postgres SET TimeZone = 'Asia/Kolkata'""")  # fmt: skip
+                ALTER DATABASE postgres SET TimeZone = 'Asia/Kolkata'""",
+                "-c", "CREATE DATABASE old ENCODING LATIN1 TEMPLATE template0")  # fmt: skip
             yield f"127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-D", "db", "-m", "immediate", "stop")
@@ -170,3 +171,24 @@ def test_sqlite_is_never_written_or_created(sqlite):
 def test_the_missing_extra_is_named(sqlite, monkeypatch):
     monkeypatch.setattr("reticent.extras.find_spec", lambda module: None)
     assert "'databases' extra" in refusal(sqlite, table="log")
+
+
+def test_sqlite_with_a_dot_in_a_name_and_many_leading_nulls(sqlite):
+    with closing(sqlite3.connect(sqlite)) as database, database:
+        database.execute('CREATE TABLE "log.2024" (user, item, rating)')
+        rows = [(row, 1, None if row < 2000 else row % 5 + 1) for row in range(2010)]
+        database.executemany('INSERT INTO "log.2024" VALUES (?, ?, ?)', rows)
+    assert len(reticent.read(sqlite, table="log.2024").ratings) == 10
+
+
+def test_postgresql_ids_that_are_not_integers_by_type(url):
+    query = "SELECT 1234567::real AS user, 7::numeric(9, 2) AS item, 4.5::numeric AS rating"
+    data = reticent.read(url, query=query, scale=(1, 5))
+    assert (data.users.ids, data.items.ids, data.ratings.values[0]) == (("1234567",), ("7",), 4.5)
+
+
+def test_postgresql_in_latin_1(url):
+    data = reticent.read(
+        url.removesuffix("postgres") + "old", query="SELECT 'é' AS user, chr(233) AS item"
+    )
+    assert (data.users.ids, data.items.ids) == (("é",), ("é",))

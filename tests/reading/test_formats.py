@@ -146,3 +146,22 @@ def test_a_missing_integer_id_is_a_bad_row():
     frame = pa.table({"user": [1, None], "item": [1, 2]})
     assert "row 2, column 'user': '' is not an id" in refusal(frame)
     assert rated(reticent.read(frame, skip_bad_rows=True)) == {("1", "1"): 1}
+
+
+def test_only_folders_inside_the_named_one_are_partitions(frame, tmp_path):
+    home = tmp_path / "userId=ann"
+    frame.to_parquet(home / "parts", partition_cols=["movieId"])
+    frame.to_parquet(home / "all.parquet")
+    for number, part in enumerate(list(home.glob("parts/*/*"))):
+        part.symlink_to(part.rename(tmp_path / f"blob{number}"))
+    for given in ("all.parquet", "parts", "parts/*/*.parquet"):
+        assert_is_clean(reticent.read(home / given))
+
+
+def test_error_cells_of_a_workbook_are_bad_values(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "shop.xlsx"
+    for row in [["user", "item", "rating"], [1, 1, 4], [2, 1, "#DIV/0!"], [3, "#REF!", 2]]:
+        book.active.append(row)
+    book.save(path)
+    assert "line 4, column 'item': '#REF!' is not an id" in refusal(path)
+    assert "is not a rating: 1." in noted(reticent.read(path, skip_bad_rows=True))

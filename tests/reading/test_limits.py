@@ -44,9 +44,14 @@ def test_unzipped_size(write, monkeypatch, pack):
     assert "limit of 100 times its size" in refusal(write(pack(b"1,1\n" * 100_000)))
 
 
-def test_json_of_any_depth_is_only_text(write):
-    path = write('{"user": 1, "item": 1, "x": ' + "[" * 400_000 + "]" * 400_000 + "}")
-    assert len(reticent.read(path).ratings) == 1
+def test_json_depth(write):
+    def nested(depth):
+        return write(
+            '{"user": 1, "item": 1, "x": ' + '{"a": ' * depth + '"[\\"["' + "}" * (depth + 1)
+        )
+
+    assert len(reticent.read(nested(limits.JSON_DEPTH - 1)).ratings) == 1
+    assert "limit of 32 levels" in refusal(nested(limits.JSON_DEPTH))
 
 
 def test_columns(write):

@@ -119,7 +119,7 @@ def test_unknown_names_are_given_by_flag(write):
     path = write("wer,was,Note,wann\n" + BODY)
     assert "Name it with --user-column" in refusal(path)
     names = {"user_column": "wer", "item_column": "2"}
-    assert "name it with --rating-column" in noted(reticent.read(path, **names))
+    assert "give --rating-column Note" in noted(reticent.read(path, **names))
     assert_is_clean(reticent.read(path, **names, rating_column="note", time_column="wann"))
     assert "no column 'nope'" in refusal(path, user_column="nope")
 

@@ -7,6 +7,7 @@ import typer
 
 from reticent.cli import commands
 from reticent.cli.endings import errors_as_statuses, stopped_by_signals
+from reticent.cli.output import fit_streams
 from reticent.cli.progress_bar import progress_on_stderr
 
 
@@ -26,5 +27,6 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    fit_streams()
     with errors_as_statuses(), stopped_by_signals(), progress_on_stderr():
         build_app()(arguments, prog_name="reticent")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reticent.cli.output import note
+from reticent.errors import ReticentError
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
@@ -22,6 +23,10 @@ def _flag(text: str, metavar: str) -> Any:
 
 def _switch(name: str, text: str) -> Any:
     return typer.Option(name, help=text)
+
+
+def _split(values: list[str] | None) -> list[str]:
+    return [part for value in values or [] for part in value.split(",")]
 
 
 @dataclass(frozen=True, repr=False)  # a URL may hold a password
@@ -61,6 +66,16 @@ class DataOptions:
     users_query: Annotated[str | None, _flag("A query for the users.", "SQL")] = None
     items_table: Annotated[str | None, _flag("The table or sheet of items.", "NAME")] = None
     items_query: Annotated[str | None, _flag("A query for the items.", "SQL")] = None
+    layout: Annotated[str | None, _flag("wide, lists or blocks.", "NAME")] = None
+    not_rated: Annotated[float | None, _flag("The value that means no rating.", "VALUE")] = None
+    event_column: Annotated[str | None, _flag("The kinds of event, or none.", "COLUMN")] = None
+    strengths: Annotated[
+        list[str] | None, _flag("How much kinds of event count, from -1 to 1.", "KIND=S,...")
+    ] = None
+    quantity_column: Annotated[str | None, _flag("Negative for a return.", "COLUMN")] = None
+    session_column: Annotated[str | None, _flag("What tells guests apart.", "COLUMN")] = None
+    guest_id: Annotated[str | None, _flag("The user id of any guest, or none.", "ID")] = None
+    merge_ids: Annotated[bool, _switch("--merge-ids", "The id 7.0 is always 7.")] = False
 
     @property
     def paths(self) -> list[Path]:
@@ -74,9 +89,12 @@ class DataOptions:
         from reticent.data.reading.options import ReadOptions
 
         flags = {name: value for name, value in vars(self).items() if name != "data"}
-        flags["categorical"] = [
-            name for names in self.categorical or [] for name in names.split(",")
-        ]
+        flags["categorical"] = _split(self.categorical)
+        pairs = [entry.rpartition("=") for entry in _split(self.strengths)]
+        try:
+            flags["strengths"] = {kind: float(strength) for kind, _, strength in pairs}
+        except ValueError:
+            raise ReticentError("Write --strengths as in view=0.1,purchase=1.") from None
         return ReadOptions(**flags, verbatim=verbatim)
 
     def read(self, *, verbatim: bool = False, quiet: bool = False) -> "Dataset":

@@ -1,6 +1,8 @@
 """Results go to stdout and notes to stderr. Users' text stays text in both."""
 
+import codecs
 import dataclasses
+import io
 import json
 import math
 import re
@@ -14,6 +16,21 @@ JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSO
 
 # Escape sequences could rewrite the screen, and direction overrides could reorder it.
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_IN_ASCII = {"ε": "epsilon", "δ": "delta", "×": "x", "±": "+/-", "≤": "<=", "≥": ">=", "−": "-"}
+
+
+def fit_streams() -> None:
+    """Spell out or escape what the terminal's encoding lacks, as in a pipe on Windows."""
+    codecs.register_error("reticent", _spelt_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="reticent")
+
+
+def _spelt_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(_IN_ASCII.get(sign, ascii(sign)[1:-1]) for sign in lacking), error.end
 
 
 def printable(text: object) -> str:

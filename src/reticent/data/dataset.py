@@ -3,12 +3,33 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from reticent.arrays import Ints, Mask
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
+
+GUEST = "guest:"
+"""How the id of a guest begins."""
+
+GUESSES = {
+    "scale": "the ends of the scale, or that one constant rating makes the data implicit",
+    "like_above": "the threshold for a like, which follows a guessed scale",
+    "levels": "the values that ratings take",
+    "encoding": "that text is not Unicode",
+    "quoting": "how quotes are written in a text file",
+    "layout": "where the table starts, or the role of a column that no usual name or flag settles",
+    "ids": "that an id such as 7.0 is not the 7 of another row",
+    "time_format": "how times are written, which decides between repeats",
+    "guest_id": "the user id that stands for any guest",
+    "min_item_ratings": "which items have enough ratings",
+    "domains": "the domain of an id that the items or users file gives without one",
+    "link": "which column of --link belongs to which file",
+}
+"""The choices that reading may make from many rows, so that one user can change others' rows."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,11 @@ class Dataset:
         left_out: Why each other column of the users file is not an attribute.
         unrated: The `ids`, `titles` and `columns` of the items file's items that have no ratings.
         listed: For each of `items`, whether the items file lists it. None without an items file.
+        user_columns: The users' columns with each spelling as a class. No row decides how another
+            is read, as it does for `attributes`. Near-identifiers are left out.
+        categorical: The users' columns that hold classes by their name or by the caller's word.
+        guessed: What reading chose by looking at many rows, such as {"scale": "1 5"}. What was
+            stated is not here. docs/inputs.md lists the keys.
 
     Example:
         >>> data = reticent.read("ratings.csv", users="users.csv")
@@ -70,6 +96,20 @@ class Dataset:
     left_out: Mapping[str, str] = field(default_factory=dict)
     unrated: Unrated = field(default_factory=Unrated)
     listed: Mask | None = None
+    user_columns: Mapping[str, Attribute] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
+    guessed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def guests(self) -> Mask:
+        """For each user, whether they are a guest. One person may be many guests."""
+        marks = (user.startswith(GUEST) or f":{GUEST}" in user for user in self.users)
+        return np.fromiter(marks, bool, len(self.users))
+
+    @property
+    def graded(self) -> bool:
+        """Whether this is a log of events whose `ratings.values` are strengths, some below 1."""
+        return self.scale.implicit and bool((self.ratings.values < 1).any())
 
     def take_users(self, users: Ints) -> "Dataset":
         """Keep some of the users, and all of the items.
@@ -90,6 +130,7 @@ class Dataset:
             users=self.users.take(users),
             ratings=self.ratings.take_users(users),
             attributes={name: values.take(users) for name, values in self.attributes.items()},
+            user_columns={name: cells.take(users) for name, cells in self.user_columns.items()},
         )
 
     def attributes_named(self, names: Iterable[str]) -> list[Attribute]:

@@ -52,7 +52,8 @@ def fetch(name: str, *, output: PathLike = ".", mirror: str | None = None) -> Fe
 
 def _download(name: str, url: str, path: Path) -> None:
     by_hand = (
-        f"You can download it by hand and give the zip to any command: reticent inspect {path}"
+        "Name another host with --mirror URL, or download it by hand and give the zip to any "
+        f"command: reticent inspect {path}"
     )
     with stage(f"Downloading {name}"), whole_file(path) as draft:
         try:

@@ -80,11 +80,14 @@ class Ratings:
         return np.bincount(self.items, minlength=self.n_items)
 
     def matrix(self, entries: Array | None = None) -> Sparse:
-        """Users × items, holding one given entry per rating, or else 1."""
-        entries = np.ones(len(self), np.float32) if entries is None else entries
-        # Equal index types keep SciPy from widening a copy of `items`.
-        indptr = self.indptr.astype(np.int32) if len(self) < 2**31 else self.indptr
-        return sp.csr_array((entries, self.items, indptr), shape=self.shape)
+        """Users × items, holding one given entry per rating, or else 1.
+
+        It shares no memory with these ratings, since `eliminate_zeros` and others work in place.
+        """
+        entries = np.ones(len(self), np.float32) if entries is None else np.array(entries)
+        # Equal index types keep SciPy from widening the copy of `items`.
+        indptr = self.indptr.astype(np.int32 if len(self) < 2**31 else np.int64)
+        return sp.csr_array((entries, self.items.copy(), indptr), shape=self.shape)
 
     def take_users(self, users: Ints) -> "Ratings":
         """The rows of these users, in the order given."""

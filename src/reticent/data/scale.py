@@ -10,7 +10,8 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.errors import ReticentError
 
 MOST_LEVELS = 21
-_USUAL_ENDS = [(0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100)]
+NOT_RATED_MARKS = (-1, 99, -99, 999, -999)
+USUAL_ENDS = [(0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (0, 100)]
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def infer_scale(values: Floats, counts: Ints, ends: tuple[float, float] | None =
     if ends is None:
         if len(values) == 1:
             return IMPLICIT
+        _refuse_not_rated(values, counts)
         _refuse_counts(values, counts)
         ends = _usual_ends(float(values[0]), float(values[-1]))
     return _scale(*ends, values)
@@ -86,10 +88,26 @@ def _as_stored(value: float) -> float:
 
 def _usual_ends(least: float, most: float) -> tuple[float, float]:
     """Data with no 1-star rating is still on a scale from 1 to 5."""
-    for low, high in _USUAL_ENDS:
+    for low, high in USUAL_ENDS:
         if low <= least and high - max(1, high / 10) < most <= high:
             return low, high
     return least, most
+
+
+def _refuse_not_rated(values: Floats, counts: Ints) -> None:
+    """A usual mark for "not rated" that stands apart from the ratings would stretch their scale."""
+    for at, rest in ((0, values[1:]), (-1, values[:-1])):
+        mark = float(values[at])
+        if mark == -1:
+            apart = rest[0] >= 0 and rest[-1] >= 3
+        else:
+            apart = np.abs(rest).max() <= 10 and counts[at] > counts.sum() / 20
+        if mark in NOT_RATED_MARKS and apart:
+            raise ReticentError(
+                f"{mark:g} stands apart from the other values, which run from {rest[0]:g} to "
+                f'{rest[-1]:g}. If it means "not rated", give: --not-rated {mark:g}\n'
+                f"If it is a rating, give: --scale {values[0]:g} {values[-1]:g}"
+            )
 
 
 def _refuse_counts(values: Floats, counts: Ints) -> None:

@@ -1,12 +1,12 @@
 """Files, frames and databases to a Dataset."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from reticent.data.dataset import Dataset
 from reticent.data.reading.lists import read_id_pairs, read_item_list, read_top_lists, read_vectors
-from reticent.data.reading.options import Input, ReadOptions
+from reticent.data.reading.options import Input, Layout, ReadOptions
 from reticent.data.reading.pipeline import read_dataset
 
 __all__ = ["Input", "read", "read_id_pairs", "read_item_list", "read_top_lists", "read_vectors"]
@@ -39,13 +39,22 @@ def read(
     users_query: str | None = None,
     items_table: str | None = None,
     items_query: str | None = None,
+    layout: Layout | None = None,
+    not_rated: float | None = None,
+    event_column: str | None = None,
+    strengths: Mapping[str, float] | None = None,
+    quantity_column: str | None = None,
+    session_column: str | None = None,
+    guest_id: str | None = None,
+    merge_ids: bool = False,
 ) -> Dataset:
     """Read ratings, with optional tables of user attributes and of item titles.
 
     Each option is also a flag of the command line. docs/inputs.md has the formats and the rules.
 
     Args:
-        data: A file, folder, zip, database URL or data frame, or a list with one for each domain.
+        data: A file, folder, zip, database URL, data frame or SciPy sparse matrix of users by
+            items, or a list with one for each domain.
         users: A table of user ids and attributes, in any of those forms.
         items: A table of item ids, titles and other columns, in any of those forms.
         user_column: The column of user ids, by name or by position from 1 (as in "2"). Columns
@@ -71,6 +80,17 @@ def read(
         users_query: An SQL query for the users.
         items_table: The table or sheet of the items.
         items_query: An SQL query for the items.
+        layout: For ratings that are not one to a row. "wide" is a row for each user and a column
+            for each item, "lists" is a user and then their items on each line, and "blocks" is a
+            line such as "17:" above each item's ratings.
+        not_rated: The value that stands for no rating, such as -1 or 99.
+        event_column: The column of kinds of event, such as view and purchase, or "none".
+        strengths: How much kinds of event count, from -1 (a return) to 1 (a purchase), as in
+            {"view": 0.2}. Usual kinds that are not named keep their usual strengths.
+        quantity_column: The column in which a negative number is a return, or "none".
+        session_column: The column that tells guests apart where there is no user id, or "none".
+        guest_id: The user id that stands for any guest, such as "0", or "none" if all are people.
+        merge_ids: Read 7.0 as 7 and 1,024 as 1024, even where a column has both forms.
 
     Returns:
         The Dataset. Whatever was merged, dropped or left out is in its `notes`, which are also

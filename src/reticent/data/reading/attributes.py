@@ -48,11 +48,13 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
     if unknown := categorical.keys() - set(map(key, tables)):
         raise ReticentError(
             f"--categorical names {categorical[min(unknown)]!r}, which is not a column of the "
-            f"users. The columns are: {listing(tables)}."
+            f"users. The columns are: {listing(tables, len(tables))}."
         )
-    attributes, left_out = {}, {}
+    attributes, left_out, as_written = {}, {}, {}
     for name, found in tables.items():
         column = _gather(name, found, len(data.users))
+        if key(name) in categorical or not _IDENTIFYING.search(name):
+            as_written[name] = _classes(column, fold=False)
         if space.options.verbatim:
             attributes[name] = _classes(column, fold=False)
         elif isinstance(outcome := _attribute(space, column, key(name) in categorical), Attribute):
@@ -60,7 +62,10 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
         else:
             left_out[name] = outcome
             space.note(f"The users column {name!r} was left out: {outcome}.")
-    return replace(data, attributes=attributes, left_out=left_out)
+    classes = frozenset(name for name in tables if key(name) in {*categorical, *_CODES})
+    return replace(
+        data, attributes=attributes, left_out=left_out, user_columns=as_written, categorical=classes
+    )
 
 
 def _gather(name: str, sides: list[tuple[SideTable, int]], n_users: int) -> _Column:

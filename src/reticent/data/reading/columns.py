@@ -24,6 +24,7 @@ NAMES: dict[str, list[list[str]]] = {
         ["item"],
         [f"{word}id" for word in _THINGS.split()] + ["iid"],
         ["isbn", "asin", "sku", "stockcode"],
+        ["productsku", "itemsku", "lineitemsku", "variantsku"],
         ["artistid", "parentasin"],
         _THINGS.split(),
         ["artist", "title"],
@@ -38,7 +39,19 @@ NAMES: dict[str, list[list[str]]] = {
         for name in [
             *("timestamp", "unixreviewtime", "ratedat", "datetime", "eventtime", "createdat"),
             *("date", "time", "ts", "ratingdate", "reviewdate", "orderdate", "invoicedate"),
+            *("eventtimestamp", "eventdate", "purchasedate", "transactiondate", "purchasedat"),
         ]
+    ],
+    "event": [
+        ["eventtype", "eventname", "event", "actiontype", "action", "interactiontype"],
+        ["interaction", "behaviortype", "behavior", "behaviourtype", "behaviour"],
+    ],
+    "quantity": [["quantity", "qty", "lineitemquantity"]],
+    "session": [
+        ["email", "customeremail", "billingemail", "buyeremail", "useremail", "emailaddress"],
+        ["userpseudoid", "anonymousid", "anonid", "visitorid", "clientid", "deviceid", "cookieid"],
+        ["sessionid", "session", "usersession", "gasessionid", "visitid"],
+        ["orderid", "ordernumber", "orderno", "invoiceno", "invoice", "invoiceid", "transactionid"],
     ],
     "title": [
         ["title"],
@@ -48,10 +61,12 @@ NAMES: dict[str, list[list[str]]] = {
     ],
 }
 KEY_COLUMNS = ("releaseuser", "sourceuser")
+_IN_HEADERS = ("user", "item", "rating", "time", "title")  # "Action" may be an item's genre
 _KNOWN = {
     "id",
     *KEY_COLUMNS,
-    *(name for tiers in NAMES.values() for tier in tiers for name in tier),
+    *(name for role in _IN_HEADERS for tier in NAMES[role] for name in tier),
+    *("email", "sessionid", "eventtype"),
 }
 
 
@@ -63,6 +78,14 @@ class RatingColumns:
     item: int
     rating: int | None
     time: int | None
+    event: int | None
+    quantity: int | None
+    sessions: tuple[int, ...]
+    """The columns that tell guests apart, the best first."""
+
+    def roles(self) -> dict[int, str]:
+        single = {at: role for role, at in vars(self).items() if isinstance(at, int)}
+        return dict.fromkeys(self.sessions, "session") | single
 
 
 def plain_name(column: str) -> str:
@@ -77,12 +100,8 @@ def key(column: str) -> str:
 
 
 def stated_names(options: ReadOptions) -> dict[str, str | None]:
-    return {
-        "user": options.user_column,
-        "item": options.item_column,
-        "rating": options.rating_column,
-        "time": options.time_column,
-    }
+    roles = ("user", "item", "rating", "time", "event", "quantity", "session")
+    return {role: getattr(options, f"{role}_column") for role in roles}
 
 
 def known_names(options: ReadOptions) -> set[str]:
@@ -111,36 +130,13 @@ def column_called(columns: Sequence[str], name: str) -> int | None:
     return None
 
 
-def rating_columns(
-    table: str, columns: Sequence[str], has_header: bool, options: ReadOptions
-) -> RatingColumns:
-    """Flags come first, then usual names or, without a header, the usual order."""
-    stated = stated_names(options)
-    found = {role: _stated(table, columns, role, name) for role, name in stated.items() if name}
-    for role in [role for role in stated if role not in found]:
-        free = [at for at in range(len(columns)) if at not in found.values()]
-        names = [column if at in free else "" for at, column in enumerate(columns)]
-        found[role] = find_column(table, names, role) if has_header else next(iter(free), None)
-    user, item = found["user"], found["item"]
-    if user is None or item is None:
-        role = "user" if user is None else "item"
-        raise ReticentError(
-            f"{table} has no {role} column that is known by name. Its columns are: "
-            f"{listing(columns)}. Name it with --{role}-column."
-        )
-    used = [at for at in found.values() if at is not None]
-    if len(set(used)) < len(used):
-        raise ReticentError(f"{table}: two of the --*-column flags name the same column.")
-    return RatingColumns(user, item, found["rating"], found["time"])
-
-
-def _stated(table: str, columns: Sequence[str], role: str, name: str) -> int | None:
+def stated_column(table: str, columns: Sequence[str], role: str, name: str) -> int | None:
     at = column_called(columns, name)
     if at is None and name.isdecimal() and 1 <= int(name) <= len(columns):
         return int(name) - 1
     if at is None and name != "none":
         raise ReticentError(
             f"{table} has no column {name!r} for --{role}-column. "
-            f"Its columns are: {listing(columns)}."
+            f"Its columns are: {listing(columns, len(columns))}."
         )
     return at

@@ -88,6 +88,8 @@ def delimited_table(
     if dialect is None:
         raise EmptyTableError(name, "is empty")
     limits.check_count(name, dialect.width, limits.COLUMNS, "columns")
+    if dialect.titles:
+        space.guessed["layout"] = f"the table starts on line {dialect.start + 1}"
     space.count(name, dialect.titles, "lines skipped above the table")
     path, quoted, backslashed = space.new_path(), False, False
     with path.open("w", encoding="utf-8", newline="") as copy:
@@ -100,6 +102,8 @@ def delimited_table(
     if quoted and dialect.delimiter not in ",;" and not head.startswith('"'):
         escapes.append("")  # those who write tabs or bars seldom quote
     file = _best_quoting(space, name, [_CsvFile(path, dialect, escape) for escape in escapes])
+    if len(escapes) > 1 and file.escape != '"':
+        space.guessed["quoting"] = "backslashes" if file.escape else "none"
     filled = " OR ".join(f"regexp_matches(c{at}, '\\S')" for at in range(min(dialect.width, 64)))
     source = f"(FROM {file.scan()} WHERE {filled})"
     table = Table.of(space, name, source, dialect.header or positions(dialect.width))
@@ -140,9 +144,13 @@ def _without_malformed(space: Workspace, name: str, file: _CsvFile) -> _CsvFile:
                 limits.check_count(name, skipped, limits.MALFORMED_LINES, "malformed lines")
             else:
                 shown = line[:-1].replace(UNIT_SEPARATOR, "::")[:80]
+                faults = [bool(record[-1]) for record in islice(file.records(), 1000)]
+                or_skip = space.or_skip(sum(faults) / len(faults))
                 raise ReticentError(
-                    f"{name}, line {number:,}: {shown!r} {fault}. Mend it{space.or_skip}."
+                    f"{name}, line {number:,}: {shown!r} {fault}. Mend it{or_skip}."
                 )
+    if skipped and not path.stat().st_size:
+        raise EmptyTableError(name, f"has only malformed lines: line {number:,} {fault}")
     file.path.unlink()
     space.count(name, skipped, "malformed lines skipped")
     return _CsvFile(path, file.dialect, '"')

@@ -54,11 +54,30 @@ def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | N
         first = next((at for at, row in rows.items() if not _is_title(row, width)), min(rows))
     titles = sum(bool(line.strip()) for line in every[:first])
     below = [row for at, row in rows.items() if at > first]
-    if _names_in(rows[first], known) or _differs_from(rows[first], below):
+    if _names_in(rows[first], known) or _is_header(rows[first], below):
         header = tuple(_without_trailing_blanks(rows[first], below))
         return Dialect(delimiter, len(header), header, first + 1, titles)
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
     return Dialect(delimiter, width, None, first, titles)
+
+
+def other_layout(head: str, known: Set[str]) -> tuple[str, str] | None:
+    """The `--layout` that a text seems to have instead of being a table, and a description."""
+    lines = [line for line in head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
+    if len(lines) > 1 and re.fullmatch(r"\d+:\s*", lines[0]) and lines[1][0].isdigit():
+        return "blocks", f"a line such as {lines[0].strip()!r} above each item's ratings"
+    rows = [re.split(r"[\s,;:|]+", line.strip()) for line in lines]
+    widths = Counter(map(len, rows))
+    ids_only = all(re.fullmatch(r"[\w-]*\d[\w-]*", cell) for row in rows[1:] for cell in row)
+    uneven = len(widths) > 2 and max(widths.values()) < 0.7 * len(rows)
+    if (
+        uneven
+        and ids_only
+        and len({row[0] for row in rows}) == len(rows)
+        and not _names_in(rows[0], known)
+    ):
+        return "lists", "a user and then their items on each line"
+    return None
 
 
 def _is_comment_header(line: str, known: Set[str]) -> bool:
@@ -104,6 +123,15 @@ def _names_in(row: Sequence[str], known: Set[str]) -> int:
         return 0
     names = sum(key(cell) in known for cell in row)
     return 0 if names == 1 and _has_number(row) and key(row[0]) not in known else names
+
+
+def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """For names that are not known. pandas numbers its columns, and leaves its index unnamed."""
+    if len(first) > 1 and list(first) == [str(at) for at in range(len(first))]:
+        ids_recur = all(any(row[at:][:1] == [first[at]] for row in below) for at in (0, 1))
+        return len(first) > 3 or (len(first) == 3 and not ids_recur)
+    unnamed_index = not first[0] and all(first[1:]) and all(row[0] for row in below)
+    return (unnamed_index and len(first) > 2) or _differs_from(first, below)
 
 
 def _differs_from(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

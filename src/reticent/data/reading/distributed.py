@@ -17,10 +17,9 @@ from reticent.data.reading import parts
 from reticent.data.reading.events import scale_of
 from reticent.data.reading.ids import in_id_order
 from reticent.data.reading.layouts import PARQUET_MAGIC, Location, locate, starts_with
-from reticent.data.reading.matrix import note_repeats
+from reticent.data.reading.matrix import note_repeats, note_returns
 from reticent.data.reading.options import ReadOptions
 from reticent.data.reading.pipeline import described, side_locations
-from reticent.data.reading.table import EmptyTableError
 from reticent.data.reading.workspace import Workspace, workspace
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
@@ -30,7 +29,7 @@ from reticent.progress import stage
 
 _ONE_MACHINE = (
     *("min_user_ratings", "min_item_ratings", "shared_items", "separate_users", "link"),
-    *("table", "query"),
+    *("table", "query", "layout"),
 )
 
 
@@ -50,35 +49,61 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
     with stage("Reading on the cluster"), workspace(options) as space:
         locations = locate(space, str(given), "ratings")
         name, sides = locations["ratings"].name, side_locations(space, {"ratings": locations})
-        paths = ClusterShards.of(client, _parquet_parts(locations["ratings"]))
-        read = paths.map(parts.read_part, replace(options, users=None, items=None))
-        summaries = read.gather(attrgetter("summary"))
-        for part in summaries:  # one note of each kind, with the parts' counts added
-            space.notes.update({note.replace(part.name, name): n for note, n in part.notes.items()})
+        read, summaries = _read_parts(client, space, locations["ratings"])
         scale = _scale(space, name, summaries).liking_above(options.like_above)
         items = in_id_order(read.sum(parts.item_ids))
         latest = float(np.fmax.reduce([part.latest for part in summaries]))
         timed = not np.isnan(latest)
 
-        def sharded(count: int) -> ClusterShards[parts.UserShard]:
-            rows = read.map(parts.with_shard_numbers, items, timed, count)
+        weakest = min(float(part.levels.min(initial=1)) for part in summaries)
+        returns = scale.implicit and weakest < 0 and not any(p.rating_column for p in summaries)
+
+        def sharded(count: int) -> tuple[ClusterShards[parts.UserShard], int]:
+            rows = read.map(parts.with_shard_numbers, items, scale, timed, count)
             shuffled = rows.exchanged(count, parts.in_shards, parts.concatenated)
-            return shuffled.map(parts.user_shard, items, scale)
+            shards = shuffled.map(parts.user_shard, items, scale)
+            n_pairs = shards.sum(parts.count_ratings)
+            return shards.map(parts.without_returns) if returns else shards, n_pairs
 
         n_rows = sum(int(part.counts.sum()) for part in summaries)
-        shards = sharded(shard_count(n_rows))
+        shards, n_pairs = sharded(shard_count(n_rows))
         n_ratings = shards.sum(parts.count_ratings)
+        note_repeats(space, n_rows - n_pairs, timed, scale)
+        note_returns(space, n_pairs - n_ratings, n_pairs)
         if shard_count(n_ratings) != shard_count(n_rows):  # only now are the repeats known
-            shards = sharded(shard_count(n_ratings))
-        note_repeats(space, n_rows - n_ratings, timed)
+            shards, _ = sharded(shard_count(n_ratings))
+        if returns:
+            kept = np.flatnonzero(shards.sum(parts.ratings_per_item))
+            shards, items = shards.map(parts.with_items, kept), items.take(kept)
 
         ids = shards.gather(attrgetter("ids"))
         users, none = Vocabulary(chain.from_iterable(ids)), np.empty(0, np.int32)
         ratings = Ratings.from_triples(none, none, none, (len(users), len(items)))
-        known = described(
-            space, Dataset(users, items, ratings, scale, items.ids), sides, {"ratings": {}}
-        )
+        graded = scale.implicit and shards.sum(parts.count_weak) > 0
+        known = Dataset(users, items, ratings, scale, items.ids)
+        known = described(space, known, sides, {"ratings": {}}, graded)
         return DistributedData(known, shards, list(map(len, ids)), latest)
+
+
+def _read_parts(
+    client: Any, space: Workspace, location: Location
+) -> tuple[ClusterShards[parts.Part], list[parts.PartSummary]]:
+    paths = ClusterShards.of(client, _parquet_parts(location))
+    root, options = location.root and location.root.absolute(), space.options
+    options = replace(options, users=None, items=None)
+    read = paths.map(parts.read_part, root, options)
+    summaries = read.gather(attrgetter("summary"))
+    for part in summaries:
+        space.guessed |= part.guessed
+    if guest_id := space.guessed.get("guest_id"):  # what one part shows holds for them all
+        space.note(f"{location.name}: user {guest_id!r} stands for any guest; see --guest-id.")
+        read = paths.map(parts.read_part, root, replace(options, guest_id=guest_id))
+        summaries = read.gather(attrgetter("summary"))
+    for part in summaries:  # one note of each kind, with the parts' counts added
+        space.notes.update(
+            {text.replace(part.name, location.name): n for text, n in part.notes.items()}
+        )
+    return read, summaries
 
 
 def _check(given: object, options: ReadOptions) -> None:
@@ -110,7 +135,7 @@ def _parquet_parts(location: Location) -> list[Path]:
 def _scale(space: Workspace, name: str, summaries: Sequence[parts.PartSummary]) -> Scale:
     columns = {part.rating_column: part.name for part in summaries if len(part.levels)}
     if not columns:
-        raise EmptyTableError(name, "has no ratings")
+        raise ReticentError(f"{name} has no ratings in any part. {summaries[0].empty}")
     if len(columns) > 1:
         one, other, *_ = columns.values()
         raise ReticentError(

@@ -1,6 +1,7 @@
 """The usable rows of one ratings table, in the order of the file."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,23 @@ import pyarrow as pa
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.reading import limits
-from reticent.data.reading.columns import RatingColumns, key, rating_columns
+from reticent.data.reading.columns import RatingColumns, key
+from reticent.data.reading.guesses import Sample, note_columns, wrong_guess
+from reticent.data.reading.guests import with_guests
 from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
+from reticent.data.reading.reshaping import from_lists, from_wide
+from reticent.data.reading.roles import is_guessed, rating_columns
+from reticent.data.reading.strengths import event_strengths
 from reticent.data.reading.table import EmptyTableError, Table
-from reticent.data.reading.times import in_seconds, time_expression
+from reticent.data.reading.times import EARLIEST_LIKELY, in_1970, in_seconds, time_expression
 from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
-from reticent.errors import ReticentError, listing
+from reticent.errors import ReticentError
 from reticent.execution.threads import in_order
 
 _LARGEST_RATING = 1e30  # well inside float32
+_NO_USER = "Mend it, name a column that tells guests apart with --session-column"
+_ROWS_TO_JUDGE = 12  # fewer rows may well have two users, or one each
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,7 @@ class Events:
     users: IdColumn
     items: IdColumn
     values: Floats
+    """Ratings, or else strengths, where a negative one is a return."""
     times: Floats | None = None
     column: str | None = None
     """The name of the column of ratings, if there is one."""
@@ -33,47 +42,72 @@ class Events:
     def times_or_nan(self) -> Floats:
         return np.full(len(self.values), np.nan) if self.times is None else self.times
 
+    def on(self, scale: Scale) -> "Events":
+        """Ratings that all have one value are plain likes."""
+        constant = scale.implicit and self.column is not None
+        return replace(self, values=np.ones_like(self.values)) if constant else self
+
+
+class _Selection:
+    """The rows of a table that are still kept, and why the others are not."""
+
+    def __init__(self, table: Table, rows: int) -> None:
+        self.table, self.kept = table, np.ones(rows, bool)
+        self._reasons: list[str] = []
+
+    def refuse(self, bad: Mask, column: int, fault: str, cure: str = "Mend it") -> None:
+        self.table.refuse(bad & self.kept, column, fault, cure)
+        self.remove(bad, f"column {self.table.columns[column]!r} {fault}")
+
+    def drop(self, unwanted: Mask, what: str) -> None:
+        self.table.space.count(self.table.name, int((unwanted & self.kept).sum()), what)
+        self.remove(unwanted, what)
+
+    def remove(self, rows: Mask, reason: str) -> None:
+        if count := int((rows & self.kept).sum()):
+            self._reasons.append(f"{reason}: {count:,}")
+            self.kept[rows] = False
+            if not self.kept.any():
+                why = "; ".join(self._reasons)
+                raise EmptyTableError(self.table.name, f"has no ratings left ({why})")
+
 
 def read_events(table: Table) -> Events:
     options = table.space.options
-    columns = rating_columns(table.name, table.columns, table.has_header, options)
-    _note_columns(table, columns)
-    rating = None if options.implicit else columns.rating
-    users, items, values, times = _scan(table, columns, rating)
+    if table.first("1") is None:
+        raise EmptyTableError(table.name, "has no ratings")
+    if options.layout in ("wide", "lists"):
+        table = from_wide(table) if options.layout == "wide" else from_lists(table)
+    columns = rating_columns(table)
+    users, items, values, times = _scan(table, columns)
+    if is_guessed(table):
+        for fault in _faults(users, values, times):
+            raise wrong_guess(table, columns, fault)
+    elif not table.has_header and not options.time_column and in_1970(times):
+        columns, times = replace(columns, time=None), None
+    note_columns(table, columns)
 
-    kept = np.ones(len(values), bool)
-
-    def refuse(bad: Mask, column: int, fault: str, cure: str = "Mend it") -> None:
-        table.refuse(bad & kept, column, fault, cure)
-        kept[bad] = False
-
-    def drop(unwanted: Mask, what: str) -> None:
-        table.space.count(table.name, int((unwanted & kept).sum()), what)
-        kept[unwanted] = False
-
-    refuse(users.unusable(), columns.user, "is not an id")
-    refuse(items.unusable(), columns.item, "is not an id")
+    rows = _Selection(table, len(values))
     if table.has_header:
         repeated = users.where(name == table.columns[columns.user] for name in users.names)
         repeated &= items.where(name == table.columns[columns.item] for name in items.names)
-        drop(repeated, "repeats of the header dropped")
+        rows.drop(repeated, "repeats of the header dropped")
+    if columns.event is not None:
+        rows.drop(items.where(not name for name in items.names), "events dropped for no item")
+    users, unnamed = with_guests(table, columns, users)
+    rows.refuse(items.unusable(), columns.item, "is not an id")
+    rows.drop(unnamed, "rows of guests dropped, since no --session-column tells them apart")
+    rows.refuse(users.unusable(), columns.user, "is not an id", _NO_USER)
+    rating = None if options.implicit else columns.rating
     if rating is not None:
-        refuse(np.isinf(values), rating, "is not a rating")
-        drop(np.isnan(values), "rows dropped for an empty rating")
-        if key(table.columns[rating]) == "bookrating" and not options.scale:
-            drop(
-                values == 0, "rows dropped since 0 means read but not rated (--implicit keeps them)"
-            )
-        if options.scale:
-            low, high = np.float32(options.scale[0]), np.float32(options.scale[1])
-            refuse((values < low) | (values > high), rating, "is outside --scale")
+        _check_ratings(rows, rating, values)
+    elif not options.implicit:
+        values = _strengths(rows, columns, users)
     if columns.time is not None and times is not None:
         cure = "Give a --time-format, ignore times with --time-column none"
-        refuse(np.isinf(times), columns.time, "is not a time", cure)
+        rows.refuse(np.isinf(times), columns.time, "is not a time", cure)
 
-    if not kept.any():
-        raise EmptyTableError(table.name, "has no ratings")
-    if not kept.all():
+    if not (kept := rows.kept).all():
         users, items, values = users.keep(kept), items.keep(kept), values[kept]
         times = None if times is None else times[kept]
     times = None if times is None else in_seconds(table, times)
@@ -81,10 +115,67 @@ def read_events(table: Table) -> Events:
     return Events(table.name, users, items, values, times, column)
 
 
-def _scan(
-    table: Table, columns: RatingColumns, rating: int | None
-) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
+def _faults(users: IdColumn, values: Floats, times: Floats | None) -> Iterator[str]:
+    """The signs that columns are not what their order suggests."""
+    if 2 * np.isinf(values).sum() > len(values):
+        yield "the ratings are not numbers"
+    if np.fmin.reduce(values) > EARLIEST_LIKELY:
+        yield "the ratings look like times"
+    if times is not None and 2 * np.isinf(times).sum() > len(times):
+        yield "the fourth column does not hold times"
+    if in_1970(times):
+        yield "the times would be in 1970"
+    people = int(users.in_use().sum())
+    if len(values) >= _ROWS_TO_JUDGE and people == len(values):
+        yield "there would be a new user on every row"
+    if len(values) >= _ROWS_TO_JUDGE and people <= 2:
+        yield f"there would be only {'one user' if people == 1 else 'two users'}"
+
+
+def _check_ratings(rows: _Selection, column: int, values: Floats) -> None:
+    table, options = rows.table, rows.table.space.options
+    cure = "Mend it"
+    if 2 * np.isinf(values).sum() > len(values):
+        sample = Sample.of(table)
+        cure = (
+            "Name another column with --rating-column, or count every row as a like with --implicit"
+        )
+        if sample.holds_events(column):
+            flag = f"--event-column {sample.flag_value(column)}"
+            raise ReticentError(
+                f"{table.name}: column {table.columns[column]!r} holds kinds of event, not "
+                f"ratings. Leave out --rating-column, and give: {flag}"
+            )
+    rows.refuse(np.isinf(values), column, "is not a rating", cure)
+    rows.drop(np.isnan(values), "rows dropped for an empty rating")
+    if options.not_rated is not None:
+        mark = options.not_rated
+        rows.drop(values == np.float32(mark), f"rows dropped since {mark:g} means not rated")
+    elif key(table.columns[column]) == "bookrating" and not options.scale:
+        what = "rows dropped since 0 means read but not rated (--implicit keeps them)"
+        rows.drop(values == 0, what)
+    if options.scale:
+        low, high = np.float32(options.scale[0]), np.float32(options.scale[1])
+        rows.refuse((values < low) | (values > high), column, "is outside --scale")
+
+
+def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Floats:
+    table = rows.table
+    values: Floats = np.ones(len(rows.kept), np.float32)
+    if columns.event is not None:
+        values = event_strengths(table, columns.event, users, rows.kept)
+    if columns.quantity is not None:
+        returned = table.numbers(columns.quantity) < 0
+        what = f"rows with a negative {table.columns[columns.quantity]!r}, read as returns"
+        table.space.count(table.name, int((returned & rows.kept).sum()), what)
+        values[returned & ~(values < 0)] = -1
+    rows.remove(np.isnan(values) | (values == 0), "events with a strength of 0, or none")
+    return values
+
+
+def _scan(table: Table, columns: RatingColumns) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
     """One pass, after which a row takes 20 bytes however long its ids are."""
+    rating = None if table.space.options.implicit else columns.rating
     expressions = [id_expression(table, columns.user), id_expression(table, columns.item)]
     expressions.append("1" if rating is None else table.number(rating))
     if columns.time is not None:
@@ -116,19 +207,13 @@ def _compact(batch: pa.RecordBatch) -> list[Any]:
 def scale_of(
     space: Workspace, name: str, column: str | None, levels: Floats, counts: Ints
 ) -> Scale:
+    ends = space.options.scale
+    if space.options.verbatim and not ends:  # so that no row decides what the others mean
+        ends = (-_LARGEST_RATING, _LARGEST_RATING)
     try:
-        return IMPLICIT if column is None else infer_scale(levels, counts, space.options.scale)
+        scale = IMPLICIT if column is None else infer_scale(levels, counts, ends)
     except ReticentError as error:
         raise ReticentError(f"{name}, column {column!r}: {error}") from None
-
-
-def _note_columns(table: Table, columns: RatingColumns) -> None:
-    roles = {at: role for role, at in vars(columns).items() if at is not None}
-    if not table.has_header:
-        order = ", ".join(roles.get(at, "unused") for at in range(max(roles) + 1))
-        table.space.note(f"{table.name}: no header, so the columns were read as {order}.")
-    unused = [name for at, name in enumerate(table.columns) if name and at not in roles]
-    if unused:
-        offer = columns.rating is None and not table.space.options.implicit
-        cure = " If one holds ratings, name it with --rating-column." if offer else ""
-        table.space.note(f"{table.name}: columns not used: {listing(unused)}.{cure}")
+    if column is not None and not ends:
+        space.guessed["scale"] = "implicit" if scale.implicit else f"{scale.low:g} {scale.high:g}"
+    return scale

@@ -16,17 +16,8 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 
 _PADDING = " \t\r\n\u00a0\u200b\u3000\ufeff"
-_NUMBER_FORMATS = [
-    (re.compile(r"(-?\d+\.0)?"), re.compile(r"\.0"), "ends in .0, which was"),
-    *(
-        (
-            re.compile(rf"(0|[1-9]\d{{0,2}}({mark}\d{{3}})*)?"),
-            re.compile(mark),
-            "is a number with marks between its thousands, which were",
-        )
-        for mark in ", \u00a0\u202f"
-    ),
-]
+_FORMATTED = re.compile(r"(-?\d+)\.0|[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+")
+_NO_IDS = {"", "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
@@ -43,10 +34,9 @@ class IdColumn:
         return np.fromiter(marks, bool, len(self.names))[self.codes]
 
     def unusable(self) -> Mask:
-        """A line break in an id means that a stray quote has swallowed rows."""
-        return self.where(not name or "\n" in name for name in self.names)
+        return self.where(not is_id(name) for name in self.names)
 
-    def keep(self, rows: Mask) -> "IdColumn":
+    def keep(self, rows: Mask | Ints) -> "IdColumn":
         return IdColumn(self.names, self.codes[rows])
 
     def used(self) -> set[str]:
@@ -59,6 +49,11 @@ class IdColumn:
 
     def tolist(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]
+
+
+def is_id(name: str) -> bool:
+    """A line break in an id means that a stray quote has swallowed rows."""
+    return "\n" not in name and name not in _NO_IDS
 
 
 def clean(text: str) -> str:
@@ -99,20 +94,20 @@ def id_expression(table: Table, column: int) -> str:
     return f"c{column}" if table.types[column] in ("INTEGER", "BIGINT") else table.text(column)
 
 
-def read_ids(table: Table, column: int) -> IdColumn:
+def read_ids(table: Table, column: int, tidy: bool = True) -> IdColumn:
     batches = table.batches(id_expression(table, column))
     if parts := [batch.column(0).dictionary_encode() for batch in batches]:
-        return gather_ids(table, column, parts)
+        return gather_ids(table, column, parts, tidy)
     raise EmptyTableError(table.name, "is empty")
 
 
-def gather_ids(table: Table, column: int, parts: list[pa.Array]) -> IdColumn:
+def gather_ids(table: Table, column: int, parts: list[pa.Array], tidy: bool = True) -> IdColumn:
     """Join the dictionary-encoded batches of a column, and free them. A null is the empty id."""
     _check_exact(table, column)
     whole = pa.chunked_array(parts).combine_chunks()
     parts.clear()
     names = [*whole.dictionary.cast(pa.string()).to_pylist(), ""]
-    if not pa.types.is_integer(whole.dictionary.type):
+    if tidy and not pa.types.is_integer(whole.dictionary.type):
         names = _tidied(table, column, names)
     return IdColumn(names, whole.indices.fill_null(len(names) - 1).to_numpy())
 
@@ -128,14 +123,25 @@ def _tidied(table: Table, column: int, names: list[str]) -> list[str]:
 
 
 def _without_number_formats(table: Table, column: int, names: list[str]) -> list[str]:
-    """Only if every id has the format, since then no two become one."""
-    for pattern, marks, what in _NUMBER_FORMATS:
-        if all(map(pattern.fullmatch, names)) and any(map(marks.search, names)):
-            table.space.note(
-                f"{table.name}: every id in column {table.columns[column]!r} {what} removed."
+    """7.0 is 7, and 1,024 is 1024, whatever the other rows hold.
+
+    The exception is an id that the column also has in its plain form, which may be another one.
+    """
+    formatted = filter(None, map(_FORMATTED.fullmatch, names))
+    plain = {found[0]: found[1] or re.sub(r"\D", "", found[0]) for found in formatted}
+    space, heading = table.space, table.columns[column]
+    if plain and not (space.options.merge_ids or space.options.verbatim):
+        present = set(names)
+        if both := [name for name in plain if plain[name] in present]:
+            space.guessed["ids"] = f"{both[0]!r} is not {plain[both[0]]!r}"
+            space.note(
+                f"{table.name}: column {heading!r} keeps apart {both[0]!r} and {plain[both[0]]!r}; "
+                "see --merge-ids."
             )
-            return [marks.sub("", name) for name in names]
-    return names
+            plain = {name: plain[name] for name in plain.keys() - both}
+    if plain:
+        space.note(f"{table.name}: ids in column {heading!r} lost their .0 or thousands marks.")
+    return [plain.get(name, name) for name in names] if plain else names
 
 
 def _check_exact(table: Table, column: int) -> None:

@@ -1,4 +1,4 @@
-"""JSON Lines: one object on each line, whose keys are the columns. Nested values are text."""
+"""JSON objects, one on each line or in one array. Keys are columns, and nested values are text."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,22 +12,33 @@ from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import Workspace, literal
 from reticent.errors import ReticentError
 
+_STEPS = np.zeros(256, np.int8)
+_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
-def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
+
+def json_table(space: Workspace, name: str, pieces: Iterable[str], array: bool) -> Table:
     path = space.new_path()
     with path.open("wb") as copy:
-        copy.writelines(map(str.encode, pieces))
+        for number, piece in enumerate(map(str.encode, pieces)):
+            if not (array and number):  # an array's later pieces may start inside a string
+                limits.check_count(name, _depth(piece), limits.JSON_DEPTH, "levels of nesting")
+            copy.write(piece)
+    if array:
+        return _columns(space, name, f"read_json_objects({literal(path)}, format = 'array')")
     objects = f"read_ndjson_objects({literal(path)}, ignore_errors = true)"
     lines = Table.of(space, name, f"(SELECT json_type(json) = 'OBJECT' FROM {objects})", ["json"])
     broken = np.concatenate([batch.column(0) for batch in lines.batches("c0 IS NOT TRUE")])
-    if broken.any() and not space.options.skip_bad_rows:
+    if broken.all() or (broken.any() and not space.options.skip_bad_rows):
         raise ReticentError(
-            f"{name}, {_position(path, int(broken.argmax()))} is not a whole JSON object. "
-            f"Write one object on each line, as JSON Lines does{space.or_skip}."
+            f"{name}, {_position(path, int(broken.argmax()))} is not a whole JSON object. Write "
+            f"one object on each line, or one array of objects{space.or_skip(broken.mean())}."
         )
     limits.check_count(name, int(broken.sum()), limits.MALFORMED_LINES, "malformed lines")
     space.count(name, int(broken.sum()), "malformed lines skipped")
+    return replace(_columns(space, name, objects), position=lambda row: _position(path, row))
 
+
+def _columns(space: Workspace, name: str, objects: str) -> Table:
     found = space.sql.execute(
         f"SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM "
         f"(SELECT DISTINCT json_keys(json) AS keys FROM {objects})) "
@@ -42,7 +53,19 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str]) -> Table:
         f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
         f"FROM {objects} WHERE json_type(json) = 'OBJECT'))"
     )
-    return replace(Table.of(space, name, source, keys), position=lambda row: _position(path, row))
+    return Table.of(space, name, source, keys)
+
+
+def _depth(piece: bytes) -> int:
+    """The deepest nesting of brackets outside strings, on any line."""
+    marks = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = marks.translate(None, bytes(set(range(256)) - set(b'[]{}"\n')))
+    # Taking out two quotes in a row leaves every bracket on its side of them.
+    deepest = 0
+    for line in set(marks.replace(b'""', b"").split(b"\n")):
+        outside = np.frombuffer(b"".join(line.split(b'"')[::2]), np.uint8)
+        deepest = max(deepest, int(_STEPS[outside].cumsum().max(initial=0)))
+    return deepest
 
 
 def _position(path: Path, row: int) -> str:

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+import scipy.sparse as sp
+
 from reticent.data.reading import limits
 from reticent.data.reading.addresses import Server, masked, parse_address
-from reticent.data.reading.options import Frame, Input
+from reticent.data.reading.options import Frame, Input, SparseMatrix
 from reticent.data.reading.workspace import Workspace, failures_of
 from reticent.errors import ReticentError, listing
 
@@ -28,8 +30,10 @@ ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 class Location:
     role: str
     name: str
-    content: list[Path] | Server | Frame = field(repr=False)
+    content: list[Path] | Server | Frame | SparseMatrix = field(repr=False)
     """Several files are the Parquet parts of one table."""
+    root: Path | None = None
+    """The folder that holds those parts, maybe in Hive partitions."""
     table: str | None = None
     query: str | None = None
 
@@ -42,10 +46,11 @@ class Location:
 def locate(space: Workspace, given: Input, role: str) -> dict[str, Location]:
     """The table for a role. A folder or zip of ratings may hold users and items too."""
     if not isinstance(given, str | os.PathLike):
-        if not hasattr(given, "__arrow_c_stream__"):
+        if not hasattr(given, "__arrow_c_stream__") and not sp.issparse(given):
             raise ReticentError(
                 f"Can't read {role} from a {type(given).__name__}. "
-                "Give a path, a database URL, or a pandas, Polars or Arrow table."
+                "Give a path, a database URL, a SciPy sparse matrix, "
+                "or a pandas, Polars or Arrow table."
             )
         return {role: Location(role, f"the {role} frame", given)}
     address = parse_address(os.fspath(given))
@@ -74,14 +79,22 @@ def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Location]:
     if not name or not path.exists():
         parts = _matches(path)
         if not parts:
-            raise ReticentError(f"{masked(name)!r} does not exist.")
-        return {role: Location(role, name, parts)}
+            zipped = f" Did you mean {name}.zip?" if Path(f"{path}.zip").is_file() else ""
+            raise ReticentError(f"{masked(name)!r} does not exist.{zipped}")
+        root = next(folder for folder in path.parents if not glob.has_magic(str(folder)))
+        return {role: Location(role, name, parts, root)}
     if path.is_dir():
-        return _in_folder(name, path, role)
+        return _in_folder(space, name, path, role)
     if not path.is_file():
         raise ReticentError(f"{name} is not an ordinary file. Save the table to a file first.")
     if starts_with(path, ZIP_MAGIC):
         with zipfile.ZipFile(path) as archive:
+            if "format.npy" in archive.namelist():
+                limits.check_unzipped(
+                    name, sum(one.file_size for one in archive.filelist), path.stat().st_size
+                )
+                with failures_of(name, KeyError):
+                    return {role: Location(role, name, sp.load_npz(path))}
             if "xl/workbook.xml" not in archive.namelist():
                 return _in_zip(space, name, path, archive, role)
     return {role: Location(role, name, [path])}
@@ -108,17 +121,20 @@ def _inside(folder: Path) -> list[Path]:
     return found
 
 
-def _in_folder(name: str, folder: Path, role: str) -> dict[str, Location]:
+def _in_folder(space: Workspace, name: str, folder: Path, role: str) -> dict[str, Location]:
     members: dict[str, list[Path]] = {}
     for file in _inside(folder):
         members.setdefault(file.relative_to(folder).parts[0], []).append(file)
     files = [file for parts in members.values() for file in parts]
     parquet = files and all(file.suffix in (".parquet", ".parq", ".pq") for file in files)
     if parquet and not any(_named_for(kind, list(members)) for kind in _FILE_NAMES):
-        return {role: Location(role, name, files)}
+        return {role: Location(role, name, files, folder)}
+    if len(files) == 1 and files[0].suffix == ".zip":  # as `fetch` leaves it
+        return _on_disk(space, str(files[0]), role)
     chosen = _choose(name, list(members), role)
     return {
-        kind: Location(kind, str(Path(name, one)), members[one]) for kind, one in chosen.items()
+        kind: Location(kind, str(Path(name, one)), members[one], folder)
+        for kind, one in chosen.items()
     }
 
 

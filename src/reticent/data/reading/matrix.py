@@ -16,33 +16,51 @@ from reticent.errors import ReticentError
 
 
 def assemble(files: list[Events], scale: Scale) -> Dataset:
-    """Empties `files`, so that each column can be freed as soon as it is sorted."""
+    """A pair's last word may be a return, with a negative strength: see `without_returns`.
+
+    Empties `files`, so that each column can be freed as soon as it is sorted.
+    """
     users, rows = numbered([events.users for events in files])
     pairs = _joined(rows).astype(np.int64)
     items, rows = numbered([events.items for events in files])
     pairs *= len(items)
     pairs += _joined(rows)
     del rows
-    values, times = _joined([events.values for events in files]), _times(files)
+    values, times = _joined([events.on(scale).values for events in files]), _times(files)
     files.clear()
 
     order = _sort(pairs)
-    latest = _latest(pairs, order, times)
-    if not latest.all():
-        pairs, order = pairs[latest], order[latest]
+    winners = _winners(pairs, order, times, values if scale.implicit else None)
+    if not winners.all():
+        pairs, order = pairs[winners], order[winners]
     indptr = np.searchsorted(pairs, np.arange(len(users) + 1) * len(items)).astype(np.int64)
     pairs %= len(items)
     rated = pairs.astype(np.int32)
     del pairs
-    values = np.ones(len(order), np.float32) if scale.implicit else values[order]
+    values = values[order]
     ratings = Ratings(indptr, rated, values, len(items), None if times is None else times[order])
     return Dataset(users, items, ratings, scale, items.ids)
 
 
-def note_repeats(space: Workspace, repeats: int, timed: bool) -> None:
+def note_repeats(space: Workspace, repeats: int, timed: bool, scale: Scale) -> None:
     if repeats:
         rule = "the latest" if timed else "the last in the file"
+        rule = "the strongest and then the latest" if scale.implicit else rule
         space.note(f"Repeats of a user and item, merged so that {rule} wins: {repeats:,}.")
+
+
+def note_returns(space: Workspace, returned: int, total: int) -> None:
+    if returned == total:
+        raise ReticentError("Every item was returned. To count returns as likes, give --implicit.")
+    if returned:
+        space.note(f"Pairs of a user and item that a return or the like took back: {returned:,}.")
+
+
+def without_returns(space: Workspace, data: Dataset) -> Dataset:
+    if not data.scale.implicit or (stands := data.ratings.values > 0).all():
+        return data
+    note_returns(space, int((~stands).sum()), len(stands))
+    return _compacted(data, data.ratings.keep(stands))
 
 
 def filtered(space: Workspace, data: Dataset) -> Dataset:
@@ -62,15 +80,26 @@ def filtered(space: Workspace, data: Dataset) -> Dataset:
     rule = f"--min-user-ratings {per_user} and --min-item-ratings {per_item}"
     if not len(ratings):
         raise ReticentError(f"{rule} leave none of the {len(data.ratings):,} ratings. Lower them.")
-    users, items = np.flatnonzero(ratings.per_user()), np.flatnonzero(ratings.per_item())
+    rest = _compacted(data, ratings)
     space.note(
         f"{rule} dropped {len(data.ratings) - len(ratings):,} ratings, "
-        f"{len(data.users) - len(users):,} users and {len(data.items) - len(items):,} items."
+        f"{len(data.users) - len(rest.users):,} users and "
+        f"{len(data.items) - len(rest.items):,} items."
     )
-    renumbered = np.searchsorted(items, np.arange(len(data.items))).astype(np.int32)
-    ratings = replace(ratings, items=renumbered[ratings.items], n_items=len(items))
-    catalogue = data.items.take(items)
+    return rest
+
+
+def _compacted(data: Dataset, ratings: Ratings) -> Dataset:
+    """With these ratings, and only the users and items that have some."""
+    users, items = np.flatnonzero(ratings.per_user()), np.flatnonzero(ratings.per_item())
+    catalogue, ratings = data.items.take(items), with_only(ratings, items)
     return replace(data, items=catalogue, ratings=ratings, titles=catalogue.ids).take_users(users)
+
+
+def with_only(ratings: Ratings, items: Ints) -> Ratings:
+    """Number these ascending items from 0. No others have ratings."""
+    renumbered = np.searchsorted(items, np.arange(ratings.n_items)).astype(np.int32)
+    return replace(ratings, items=renumbered[ratings.items], n_items=len(items))
 
 
 def _sort(pairs: Ints) -> Ints:
@@ -100,13 +129,22 @@ def _times(files: Sequence[Events]) -> Floats | None:
     return _joined([events.times_or_nan() for events in files])
 
 
-def _latest(pairs: Ints, rows: Ints, times: Floats | None) -> Mask:
-    """Mark one row of each run of equal pairs: the latest by time, and then by file order."""
+def _winners(pairs: Ints, rows: Ints, times: Floats | None, strengths: Floats | None) -> Mask:
+    """Mark one row of each run of equal pairs: the latest by time, and then by file order.
+
+    Among events the strongest wins, so a view does not undo a purchase. A return is as strong as
+    a purchase, and wins unless the purchase is known to be later.
+    """
     same = pairs[1:] == pairs[:-1]
-    latest: Mask = ~(np.append(same, False) | np.append(False, same))
-    repeats = np.flatnonzero(~latest)
+    winners: Mask = ~(np.append(same, False) | np.append(False, same))
+    repeats = np.flatnonzero(~winners)
     if len(repeats):
-        when = [] if times is None else [np.nan_to_num(times[rows[repeats]], nan=-np.inf)]
-        ranked = repeats[np.lexsort([rows[repeats], *when, pairs[repeats]])]
-        latest[ranked[~np.append(same, False)[repeats]]] = True
-    return latest
+        keys: list[Array] = []  # the last has the most say
+        if times is not None:
+            keys = [np.nan_to_num(times[rows[repeats]], nan=-np.inf)]
+        if strengths is not None:
+            own = strengths[rows[repeats]]
+            keys = [own < 0, *keys, np.abs(own)]
+        ranked = repeats[np.lexsort([rows[repeats], *keys, pairs[repeats]])]
+        winners[ranked[~np.append(same, False)[repeats]]] = True
+    return winners

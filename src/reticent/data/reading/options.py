@@ -1,9 +1,10 @@
 """Everything that a caller may say about how to read."""
 
 import math
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Literal, Protocol, Self, TypeAlias, get_args
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
@@ -15,7 +16,14 @@ class Frame(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Input: TypeAlias = PathLike | Frame
+class SparseMatrix(Protocol):
+    """A SciPy sparse matrix or array."""
+
+    def tocsr(self) -> object: ...
+
+
+Input: TypeAlias = PathLike | Frame | SparseMatrix
+Layout: TypeAlias = Literal["wide", "lists", "blocks"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -46,17 +54,28 @@ class ReadOptions:
     users_query: str | None = None
     items_table: str | None = None
     items_query: str | None = None
+    layout: Layout | None = None
+    not_rated: float | None = None
+    event_column: str | None = None
+    strengths: Mapping[str, float] | None = None
+    quantity_column: str | None = None
+    session_column: str | None = None
+    guest_id: str | None = None
+    merge_ids: bool = False
     verbatim: bool = False
-    """Keep every users column as text classes, so that no row decides how another is read."""
+    """Guess no scale, guest id or kind of column, so that no row decides how another is read."""
 
     @classmethod
     def named(cls, arguments: Mapping[str, Any]) -> Self:
         """From a caller's own arguments, where one name may stand for a list of them."""
         known = [field.name for field in fields(cls) if field.name != "verbatim"]
         if not isinstance(arguments, Mapping) or arguments.keys() - known:
-            raise ReticentError(f"The options of reading are a dict of: {listing(known, 30)}.")
+            raise ReticentError(f"The options of reading are a dict of: {listing(known, 50)}.")
         names = arguments.get("categorical", ())
-        return cls(**{**arguments, "categorical": [names] if isinstance(names, str) else names})
+        tidied: dict[str, Any] = {"categorical": [names] if isinstance(names, str) else names}
+        if arguments.get("guest_id") is not None:
+            tidied["guest_id"] = str(arguments["guest_id"])
+        return cls(**{**arguments, **tidied})
 
     def __post_init__(self) -> None:
         if self.scale and not (
@@ -67,3 +86,16 @@ class ReadOptions:
             raise ReticentError("--implicit data has no ratings. Drop --scale and --like-above.")
         if min(self.min_user_ratings, self.min_item_ratings) < 0:
             raise ReticentError("--min-user-ratings and --min-item-ratings can't be negative.")
+        if self.layout not in (None, *get_args(Layout)):
+            raise ReticentError(f"--layout is one of {listing(get_args(Layout))}.")
+        if self.strengths and self.implicit:
+            raise ReticentError("--implicit makes every row a like. Drop it, or --strengths.")
+        if self.strengths and not (
+            isinstance(self.strengths, Mapping)
+            and all(isinstance(kind, str) for kind in self.strengths)
+            and all(isinstance(s, numbers.Real) and abs(s) <= 1 for s in self.strengths.values())
+        ):
+            raise ReticentError(
+                "--strengths gives kinds of event a number from -1 (a return) to 1 (a purchase), "
+                "as in view=0.1,gift=1. In Python it is a dict."
+            )

@@ -1,7 +1,6 @@
 """What a worker does to read: from a Parquet part to rows, and from rows to a shard of users."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from reticent.data.ratings import Ratings
 from reticent.data.reading.events import Events, read_events
 from reticent.data.reading.formats import parquet_table
 from reticent.data.reading.ids import IdColumn
-from reticent.data.reading.matrix import assemble
+from reticent.data.reading.matrix import assemble, with_only
 from reticent.data.reading.options import ReadOptions
 from reticent.data.reading.table import EmptyTableError
 from reticent.data.reading.workspace import failures_of, workspace
@@ -28,10 +27,13 @@ class PartSummary(NamedTuple):
 
     name: str
     notes: Counter[str]
+    guessed: dict[str, str]
     rating_column: str | None
     levels: Floats
     counts: Ints
     latest: float
+    empty: str | None
+    """Why it has no usable row, if so."""
 
 
 class Part(NamedTuple):
@@ -48,24 +50,33 @@ class UserShard:
     ratings: Ratings
 
 
-def read_part(path: Path, options: ReadOptions) -> Part:
+def read_part(path: Path, root: Path | None, options: ReadOptions) -> Part:
     """A part may have no usable row, which is common in a partitioned table."""
     name, no_ids = str(path), IdColumn([], np.empty(0, np.int32))
     events = Events(name, no_ids, no_ids, np.empty(0, np.float32))
-    with workspace(options) as space, failures_of(name), suppress(EmptyTableError):
-        events = read_events(parquet_table(space, name, [path]))
+    empty = None
+    with workspace(options) as space, failures_of(name):
+        try:
+            events = read_events(parquet_table(space, name, [path], root))
+        except EmptyTableError as error:
+            empty = str(error)
     levels, counts = np.unique(events.values, return_counts=True)
     latest = np.nan if events.times is None else float(np.nanmax(events.times))
-    return Part(events, PartSummary(name, space.notes, events.column, levels, counts, latest))
+    summary = PartSummary(
+        name, space.notes, space.guessed, events.column, levels, counts, latest, empty
+    )
+    return Part(events, summary)
 
 
 def item_ids(part: Part) -> set[str]:
     return part.events.items.used()
 
 
-def with_shard_numbers(part: Part, items: Vocabulary, timed: bool, count: int) -> pa.Table:
+def with_shard_numbers(
+    part: Part, items: Vocabulary, scale: Scale, timed: bool, count: int
+) -> pa.Table:
     """The rows, each with the number of its user's shard."""
-    rows = part.events
+    rows = part.events.on(scale)
     shards = (user_keys(rows.users.names) % np.uint64(count)).astype(np.int32)
     columns = {
         "shard": shards[rows.users.codes],
@@ -104,3 +115,23 @@ def user_shard(rows: pa.Table, items: Vocabulary, scale: Scale) -> UserShard:
 
 def count_ratings(shard: UserShard) -> int:
     return len(shard.ratings)
+
+
+def without_returns(shard: UserShard) -> UserShard:
+    ratings = shard.ratings.keep(shard.ratings.values > 0)
+    users = np.flatnonzero(ratings.per_user())
+    return UserShard(
+        Vocabulary(shard.ids).take(users).ids, shard.keys[users], ratings.take_users(users)
+    )
+
+
+def ratings_per_item(shard: UserShard) -> Ints:
+    return shard.ratings.per_item()
+
+
+def with_items(shard: UserShard, items: Ints) -> UserShard:
+    return replace(shard, ratings=with_only(shard.ratings, items))
+
+
+def count_weak(shard: UserShard) -> int:
+    return int((shard.ratings.values < 1).sum())

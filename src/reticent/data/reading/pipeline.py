@@ -12,10 +12,11 @@ from reticent.data.reading.events import Events, read_events
 from reticent.data.reading.formats import open_table
 from reticent.data.reading.layouts import Location, locate, narrowed
 from reticent.data.reading.lists import id_pairs
-from reticent.data.reading.matrix import assemble, filtered, note_repeats
+from reticent.data.reading.matrix import assemble, filtered, note_repeats, without_returns
 from reticent.data.reading.options import Input, ReadOptions
 from reticent.data.reading.side_tables import SideTable, align
 from reticent.data.reading.workspace import Workspace, workspace
+from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.progress import stage
@@ -39,9 +40,10 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         scale = merging.common_scale(space, files)
         n_rows = sum(len(events.values) for events in files)
         data = assemble(files, scale)
-        note_repeats(space, n_rows - len(data.ratings), data.ratings.times is not None)
-        data = filtered(space, data)
-        return described(space, data, sides, {one: user_ids.get(one, {}) for one in domains})
+        note_repeats(space, n_rows - len(data.ratings), data.ratings.times is not None, scale)
+        data = filtered(space, without_returns(space, data))
+        user_ids = {one: user_ids.get(one, {}) for one in domains}
+        return described(space, data, sides, user_ids, data.graded)
 
 
 def side_locations(space: Workspace, layouts: Mapping[str, Mapping[str, Location]]) -> Sides:
@@ -49,9 +51,16 @@ def side_locations(space: Workspace, layouts: Mapping[str, Mapping[str, Location
 
 
 def described(
-    space: Workspace, data: Dataset, sides: Sides, user_ids: Mapping[str, Mapping[str, str]]
+    space: Workspace,
+    data: Dataset,
+    sides: Sides,
+    user_ids: Mapping[str, Mapping[str, str]],
+    graded: bool,
 ) -> Dataset:
-    """With the side tables and the notes. `user_ids` has each domain's ids that changed."""
+    """With the side tables and the notes.
+
+    `user_ids` has each domain's ids that changed. `graded` says whether any strength is below 1.
+    """
     apart, scale = len(user_ids) > 1 and not space.options.shared_items, data.scale
     as_user = {one: partial(_changed, changed) for one, changed in user_ids.items()}
     as_item = {one: partial(merging.prefixed, one) if apart else str for one in user_ids}
@@ -59,12 +68,30 @@ def described(
     data = with_items(space, data, _sides(space, sides["items"], "item", data.items, as_item))
     if apart:
         data = _with_domains(data)
-    space.note(
-        "The data is implicit: every row counts as a like."
-        if scale.implicit
-        else f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above."
-    )
-    return replace(data, sources=tuple(space.sources), notes=space.sentences())
+    if not scale.implicit:
+        unclear = scale.low == 0 and (scale.high > 1 or space.options.layout == "wide")
+        zero = " If 0 means not rated, give --not-rated 0." if unclear else ""
+        space.note(
+            f"The data has {scale}. Above {scale.like_above:g} is a like; see --like-above.{zero}"
+        )
+    elif graded:
+        space.note("The data is a log of events, each counted by its strength; see --strengths.")
+    else:
+        space.note("The data is implicit: every row that is kept counts as a like.")
+    guessed = _guessed(space, scale)
+    return replace(data, sources=tuple(space.sources), notes=space.sentences(), guessed=guessed)
+
+
+def _guessed(space: Workspace, scale: Scale) -> dict[str, str]:
+    options, guessed = space.options, dict(space.guessed)
+    if not scale.implicit:
+        guessed["levels"] = " ".join(f"{level:g}" for level in scale.levels) or "continuous"
+        if "scale" in guessed:
+            guessed["scale"] = f"{scale.low:g} {scale.high:g}"
+            guessed |= {"like_above": f"{scale.like_above:g}"} if options.like_above is None else {}
+    if options.min_item_ratings > 1:
+        guessed["min_item_ratings"] = str(options.min_item_ratings)
+    return guessed
 
 
 def _read_ratings(
@@ -123,6 +150,8 @@ def _sides(
                 "Write the ids in that form"
                 + (", or use --shared-items if they are one item." if role == "item" else ".")
             )
+        if found:
+            space.guessed["domains"] = "that of the ratings with the same id"
         return found.pop() if found else name
 
     return [

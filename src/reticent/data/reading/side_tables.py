@@ -9,7 +9,7 @@ import numpy as np
 
 from reticent.arrays import Ints, Mask
 from reticent.data.reading.columns import column_called, find_column, plain_name, stated_names
-from reticent.data.reading.ids import IdColumn, read_ids
+from reticent.data.reading.ids import IdColumn, is_id, read_ids
 from reticent.data.reading.table import Table
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -74,7 +74,7 @@ def align(
     column = id_column(table, role)
     given = read_ids(table, column)
     table.refuse(given.unusable(), column, "is not an id")
-    names = [rename(name) if name and "\n" not in name else "" for name in given.names]
+    names = [rename(name) if is_id(name) else "" for name in given.names]
     side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
     matched, found = sum(name in ids for name in side.ids), int((side.rows >= 0).sum())
     if not matched:

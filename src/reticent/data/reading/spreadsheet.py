@@ -28,14 +28,28 @@ def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> 
                 f"{name} has no sheet {sheet!r}. Its sheets are: {listing(book.sheet_names)}."
             )
         chosen = _load(book, sheet or _likeliest_sheet(space, book))
-        cells = chosen.to_arrow()
+        cells, failed = chosen.to_arrow_with_errors()
     if sheet is None and len(book.sheet_names) > 1:
         space.note(f"{name}: read the sheet {chosen.name!r}; --table picks another.")
+    errors = (
+        sorted(((*one.offset_position, one.detail) for one in failed.errors), reverse=True)
+        if failed
+        else []
+    )
     for start in range(0, len(cells), _ROWS_PER_PIECE):
         columns = [column.to_pylist() for column in cells.slice(start, _ROWS_PER_PIECE).columns]
+        while errors and errors[-1][0] < start + _ROWS_PER_PIECE:
+            row, column, detail = errors.pop()
+            columns[column][row - start] = _error_text(detail)
         piece = io.StringIO(newline=None)
         csv.writer(piece, delimiter="\t").writerows(zip(*columns, strict=True))
         yield piece.getvalue()
+
+
+def _error_text(detail: str) -> str:
+    """As the spreadsheet shows it, so that the cell is a bad value and not an empty one."""
+    kind = detail.rpartition("(")[2].rstrip(")'").upper()
+    return {"NA": "#N/A", "DIV0": "#DIV/0!", "NAME": "#NAME?"}.get(kind, f"#{kind}!")
 
 
 def _load(book: fastexcel.ExcelReader, sheet: str) -> fastexcel.ExcelSheet:

@@ -21,8 +21,10 @@ _EMPTY = "-1.234e300::DOUBLE"  # a stand-in, until a written NaN has been told f
 
 
 class EmptyTableError(ReticentError):
+    """A table has no usable row, which is no error in one part of a larger table."""
+
     def __str__(self) -> str:
-        return "{} {}. At least 1 row is needed.".format(*self.args)
+        return "{} {}. {}.".format(*self.args, "At least 1 row is needed")
 
 
 def _row(row: int) -> str:
@@ -36,6 +38,8 @@ class Table:
     view: str
     columns: tuple[str, ...]
     """Without a header, these are "1", "2" and so on."""
+    labels: tuple[str, ...]
+    """The names as given, even if they are only numbers, as the items of a wide table may be."""
     types: tuple[str, ...]
     position: Callable[[int], str] = _row
     """Where a person would look for a row."""
@@ -48,12 +52,11 @@ class Table:
         found = space.sql.sql(f"FROM {source}")
         columns = found.columns if columns is None else columns
         limits.check_count(name, len(columns), limits.COLUMNS, "columns")
-        if all(_MADE_UP_NAME.fullmatch(column) for column in columns):
-            columns = positions(len(columns))
+        labels = tuple(column.strip() for column in columns)
+        names = positions(len(labels)) if all(map(_MADE_UP_NAME.fullmatch, labels)) else labels
         view, aliases = space.new_name(), ", ".join(f"c{at}" for at in range(len(columns)))
         space.sql.execute(f"CREATE VIEW {view} ({aliases}) AS FROM {source}")
-        names = tuple(column.strip() for column in columns)
-        return cls(space, name, view, names, tuple(map(str, found.types)))
+        return cls(space, name, view, names, labels, tuple(map(str, found.types)))
 
     @property
     def has_header(self) -> bool:
@@ -112,6 +115,11 @@ class Table:
         parts = [batch.column(0).to_numpy() for batch in self.batches(self.number(column))]
         return np.concatenate([np.empty(0), *parts])
 
+    def head(self, count: int) -> list[tuple[str, ...]]:
+        cells = ", ".join(map(self.text, range(len(self.columns))))
+        with failures_of(self.name):
+            return self.space.sql.sql(f"SELECT {cells} FROM {self.view} LIMIT {count}").fetchall()
+
     def first(self, expressions: str, clauses: str = "") -> tuple[Any, ...] | None:
         with failures_of(self.name):
             query = f"SELECT {expressions} FROM {self.view} {clauses} LIMIT 1"
@@ -129,7 +137,7 @@ class Table:
         (value,) = self.first(f"c{column}::VARCHAR", f"OFFSET {row}") or (None,)
         raise ReticentError(
             f"{self.name}, {self.position(row)}, column {heading}: {(value or '')[:60]!r} {fault}. "
-            f"{cure}{self.space.or_skip}."
+            f"{cure}{self.space.or_skip(float(bad.mean()))}."
         )
 
 

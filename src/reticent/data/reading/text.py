@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
@@ -16,23 +17,26 @@ from reticent.data.reading import limits
 from reticent.data.reading.workspace import Workspace, failures_of
 from reticent.errors import ReticentError
 
+JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"')
 SAMPLE_BYTES = 32 * 2**20
 
 
 def text_pieces(space: Workspace, name: str, path: Path) -> Iterator[str]:
-    """Every line ends in a line feed, whatever it ended in before."""
+    """Every line ends in a line feed, whatever it ended in before. A JSON array has no lines."""
     encoding = space.options.encoding or _encoding(space, name, path)
-    size, line = 0, 1
+    size, line, array = 0, 1, False
     with _decompressed(name, path) as data:
         try:
             text = TextIOWrapper(data, encoding)
             while piece := text.read(limits.LINE_LENGTH) + text.readline(limits.LINE_LENGTH):
                 piece = piece if size else piece.removeprefix("\ufeff")
+                array = array if size else bool(JSON_ARRAY.match(piece))
                 size += len(piece)
                 limits.check_unzipped(name, size, path.stat().st_size)
-                _check_lines(name, piece, line)
+                if not array:
+                    _check_lines(name, piece, line)
                 line += piece.count("\n")
-                yield piece if piece.endswith("\n") else piece + "\n"
+                yield piece if array or piece.endswith("\n") else piece + "\n"
         except LookupError:
             raise ReticentError(f"There is no --encoding {encoding!r}. Try cp1252.") from None
         except UnicodeError as error:
@@ -69,6 +73,7 @@ def _encoding(space: Workspace, name: str, path: Path) -> str:
             f"{name} is not a table in a known format. If it is text, name its --encoding."
         )
     if not guess.encoding.startswith("utf"):
+        space.guessed["encoding"] = guess.encoding
         space.note(f"{name}: read as Western European text; --encoding overrides that.")
     return codecs.lookup(guess.encoding).name
 

@@ -24,9 +24,10 @@ class Workspace:
     ) -> None:
         """There are no options for an input that the reading flags don't apply to."""
         self.options = options or ReadOptions()
-        self.or_skip = ", or use --skip-bad-rows" if options else ""
+        self._has_flags = options is not None
         self.sql = sql
         self.notes: Counter[str] = Counter()
+        self.guessed: dict[str, str] = {}
         self.sources: list[Source] = []
         self._folder = folder
         self._numbers = itertools.count()
@@ -36,6 +37,10 @@ class Workspace:
 
     def new_path(self) -> Path:
         return self._folder / self.new_name()
+
+    def or_skip(self, bad_share: float) -> str:
+        """When most rows are bad, the fault is in how they are read, and skipping would hide it."""
+        return ", or use --skip-bad-rows" if self._has_flags and bad_share <= 0.5 else ""
 
     def note(self, sentence: str) -> None:
         self.notes[sentence] = 0

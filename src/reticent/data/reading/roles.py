@@ -1,0 +1,108 @@
+"""Which column of a ratings table plays which role."""
+
+from collections.abc import Sequence
+
+from reticent.data.reading.columns import (
+    NAMES,
+    RatingColumns,
+    find_column,
+    key,
+    stated_column,
+    stated_names,
+)
+from reticent.data.reading.guesses import Sample, missing_column, wrong_guess
+from reticent.data.reading.table import Table
+from reticent.errors import ReticentError
+
+# Names that have other meanings too, so that the cells must bear them out.
+_MAYBE_EVENTS = ("type", "kind", "status", "orderstatus", "financialstatus")
+_MAYBE_RATINGS = ("label", "click", "clicked")
+_MAYBE_ITEMS = ("aid", "contentid", "lineitemname")
+
+
+def is_guessed(table: Table) -> bool:
+    """Whether nothing but the usual order says what the columns are."""
+    return not table.has_header and not any(stated_names(table.space.options).values())
+
+
+def rating_columns(table: Table) -> RatingColumns:
+    """Flags come first, then usual names or, without a header, the usual order."""
+    options = table.space.options
+    stated = {} if options.layout else stated_names(options)
+    found = {
+        role: stated_column(table.name, table.columns, role, name)
+        for role, name in stated.items()
+        if name
+    }
+    used = [at for at in found.values() if at is not None]
+    if len(set(used)) < len(used):
+        raise ReticentError(f"{table.name}: two of the --*-column flags name the same column.")
+    if found.get("event") is not None or options.strengths:
+        if found.get("rating") is not None:
+            raise ReticentError("Events take the place of ratings, so drop --rating-column.")
+        found["rating"] = None
+
+    for role in ("user", "item", "rating", "time"):
+        if role not in found:
+            free = _free(table, found)
+            by_order = next((at for at, name in enumerate(free) if name), None)
+            found[role] = find_column(table.name, free, role) if table.has_header else by_order
+    sessions = _sessions(table, found)
+    if found["user"] is None and sessions:
+        found["user"] = sessions[0]
+        if key(table.columns[sessions[0]]) in NAMES["session"][0]:  # an email address is a person
+            sessions = sessions[1:]
+    if found["item"] is None:
+        found["item"] = next(iter(_called(table, found, _MAYBE_ITEMS)), None)
+    user, item = found["user"], found["item"]
+    if user is None or item is None:
+        known = {role: at for role, at in found.items() if at is not None}
+        raise missing_column(table, "user" if user is None else "item", known)
+    if found["rating"] is None:
+        _find_feedback(table, found, bool(options.rating_column or options.strengths))
+    if options.strengths and found.get("event") is None:
+        raise ReticentError("--strengths needs a column of kinds of event. Give --event-column.")
+
+    event, quantity = found.get("event"), found.get("quantity")
+    columns = RatingColumns(user, item, found["rating"], found["time"], event, quantity, sessions)
+    if is_guessed(table) and len(columns.roles()) < len(table.columns):
+        raise wrong_guess(table, columns, "some columns would go unused")
+    return columns
+
+
+def _free(table: Table, found: dict[str, int | None]) -> list[str]:
+    """The names of the columns, with "" for those that have a role."""
+    return ["" if at in found.values() else name for at, name in enumerate(table.columns)]
+
+
+def _called(table: Table, found: dict[str, int | None], *tiers: Sequence[str]) -> list[int]:
+    keys = list(map(key, _free(table, found)))
+    return [keys.index(name) for tier in tiers for name in tier if name in keys]
+
+
+def _sessions(table: Table, found: dict[str, int | None]) -> tuple[int, ...]:
+    """The columns that can tell guests apart, the longest-lived id first."""
+    if "session" in found:
+        return () if found["session"] is None else (found["session"],)
+    # An order can stand in for a guest, but a log of orders alone has no users.
+    tiers = NAMES["session"] if found["user"] is not None else NAMES["session"][:-1]
+    return tuple(_called(table, found, *tiers))
+
+
+def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool) -> None:
+    """Without ratings, a label, a kind of event or a quantity says what a row means."""
+    for role in ("event", "quantity"):
+        if role not in found:
+            found[role] = next(iter(_called(table, found, *NAMES[role])), None)
+    if found["event"] is not None or table.space.options.implicit:
+        return
+    labels = [] if no_ratings else _called(table, found, _MAYBE_RATINGS)
+    kinds = [] if table.space.options.event_column else _called(table, found, _MAYBE_EVENTS)
+    if labels or kinds:
+        sample = Sample.of(table)
+        found["rating"] = next(filter(sample.holds_ratings, labels), None)
+        if found["rating"] is None:
+            found["event"] = next(filter(sample.holds_events, labels + kinds), None)
+        for role in ("rating", "event"):
+            if (at := found[role]) is not None:
+                table.space.guessed["layout"] = f"{role}s in column {table.columns[at]!r}"
