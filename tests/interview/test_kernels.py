@@ -1,6 +1,7 @@
 """The kernels of a step equal their plain twins."""
 
 import numpy as np
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -48,10 +49,13 @@ def test_answer_effects(rng, goals, candidates):
     assert_twins(gains.answer_effects, answer_effects_plainly, *between, *within, variances)
 
 
-def kalman_update_plainly(covariance, rows, precisions, errors):
+def kalman_update_plainly(means, covariance, rows, precisions, errors):
     information = np.einsum("uap,uapi,uapj->uij", precisions, rows, rows)
     covariances = np.linalg.inv(np.linalg.inv(covariance) + information)
-    return np.einsum("uij,uap,uapj->ui", covariances, precisions * errors, rows), covariances
+    errors = errors - (rows * means[:, None, None]).sum(axis=3)
+    return means + np.einsum(
+        "uij,uap,uapj->ui", covariances, precisions * errors, rows
+    ), covariances
 
 
 def bayes_update_plainly(log_prior, log_chances, values):
@@ -60,13 +64,21 @@ def bayes_update_plainly(log_prior, log_chances, values):
     return weights, np.einsum("uak,uk->ua", values, weights)
 
 
-@given(generators, st.integers(0, 30), sizes)
-def test_updates(rng, answers, size):
+@given(generators, st.integers(0, 30), sizes, st.sampled_from([1, 3]))
+def test_updates(rng, answers, size, priors):
     logs, values = 50 * rng.normal(size=(2, 3, answers, size))
-    assert_twins(updates.bayes_update, bayes_update_plainly, rng.random(size), logs, values)
-    root, rows = rng.normal(size=(size, size)), rng.normal(size=(3, answers, 2, size))
+    assert_twins(
+        updates.bayes_update, bayes_update_plainly, rng.random((priors, size)), logs, values
+    )
+    root, rows = rng.normal(size=(priors, size, size)), rng.normal(size=(3, answers, 2, size))
     precisions, errors = rng.normal(size=(2, 3, answers, 2))
-    arguments = root @ root.T + np.eye(size), rows, precisions.clip(0), errors
+    arguments = (
+        rng.normal(size=(priors, size)),
+        root @ root.mT + np.eye(size),
+        rows,
+        precisions.clip(0),
+        errors,
+    )
     assert_twins(updates.kalman_update, kalman_update_plainly, *arguments)
 
 
@@ -78,9 +90,9 @@ def test_top_with_ties_and_unranked_items(rng, length, count):
     assert_array_equal(ranking.top_plainly(values, eligible, count), expected)
 
 
-def fill_screens_plainly(by_seeing, by_rating, closed, terms, count, resolution):
+def fill_screens_plainly(by_seeing, by_rating, multipliers, terms, count, resolution):
+    closed, discounts = multipliers == 0, terms.boosts * multipliers
     users, chosen = np.arange(len(closed)), np.full((len(closed), count), -1)
-    closed, discounts = closed.copy(), terms.boosts
     for place in range(count):
         gain = np.where(closed, 0, discounts * (np.square(by_seeing).sum(axis=1) + by_rating))
         best_gain = np.maximum(gain.max(axis=1, keepdims=True), 1e-300)
@@ -99,32 +111,44 @@ def test_screens(rng, candidates, count):
         *rng.random((2, candidates)), rng.uniform(-1, 1, (candidates,) * 2)
     )
     effects = rng.normal(size=(3, 4, candidates)), rng.random((3, candidates))
-    arguments = *effects, rng.random((3, candidates)) < 0.3, terms, count, 1e9
+    arguments = *effects, rng.choice([0.0, 1, 3], (3, candidates)), terms, count, 1e9
     assert_array_equal(screens.fill_screens(*arguments), fill_screens_plainly(*arguments))
 
 
-def linked_chances_plainly(odds, sources, weights, links, rows, size):
-    odds, chances, linked = odds.copy(), np.full(size, -np.inf), sources[sources >= 0]
-    np.add.at(odds, links[0][linked], links[1][linked] * weights[sources >= 0, None])
-    chances[rows] = odds.clip(0) / (1 + odds.clip(0))
-    return chances
-
-
-def odds_if_unseen_plainly(lifts, like_rates, seen_rates, recall, most_seen):
+def odds_if_unseen_plainly(lifts, like_rates, seen_rates, recall, max_seen, min_lift):
     liked, seen = np.split(1 + lifts, [len(like_rates)])
     seen = np.pad(seen, (0, len(liked) - len(seen)))
-    return scores.if_unseen(liked * like_rates, seen * seen_rates, recall, most_seen)
+    return scores.if_unseen(liked.clip(min_lift) * like_rates, seen * seen_rates, recall, max_seen)
 
 
 @given(generators, sizes, st.integers(0, 5))
 def test_scores(rng, items, answers):
-    arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9
+    arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9, -0.5
     odds = scores.odds_if_unseen(*arguments)
-    assert_allclose(odds, odds_if_unseen_plainly(*arguments))
-    links = rng.integers(items, size=(4, 3)), rng.random((4, 3))
-    told = rng.integers(-1, 4, answers), rng.random(answers)
-    arguments = odds, *told, links, rng.permutation(15)[:items], 15
-    assert_allclose(scores.linked_chances(*arguments), linked_chances_plainly(*arguments))
+    assert_allclose(odds, expected := odds_if_unseen_plainly(*arguments))
+
+    targets, strengths = rng.integers(items, size=(4, 3)), rng.random((4, 3))
+    sources, weights = rng.integers(-1, 4, answers), rng.random(answers)
+    scores.add_links(odds, sources, weights, targets, strengths)
+    np.add.at(expected, targets[sources], strengths[sources] * (weights * (sources >= 0))[:, None])
+    assert_allclose(odds, expected)
+
+    rows, chances = rng.permutation(15)[:items], np.full(15, -np.inf)
+    chances[rows] = odds.clip(0) / (1 + odds.clip(0))
+    assert_allclose(scores.chances_at(odds, rows, 15), chances)
+
+
+@given(generators, sizes, sizes, st.integers(0, 4))
+def test_pair_tables(rng, height, width, count):
+    left, right = (rng.integers(-2, 3, (7, size)).astype(np.float32) for size in (height, width))
+    table = products.cross_product(sp.csr_array(left), sp.csr_array(right))
+    assert_array_equal(table, left.T @ right)
+
+    padded = np.pad(table.clip(0), [(0, 0), (0, count)])
+    expected = np.argsort(-padded, axis=1, kind="stable")[:, :count]
+    columns, values = products.largest(table.astype(float), count)
+    assert_array_equal(values, np.take_along_axis(padded, expected, axis=1))
+    assert_array_equal(columns, expected * (values > 0))
 
 
 @given(generators, st.integers(ranking.MOST_INSERTED, 600))

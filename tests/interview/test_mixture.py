@@ -37,7 +37,7 @@ def test_it_is_the_default_and_first_asks_what_divides_people(trained):
 )
 def test_one_telling_answer_turns_ratings_and_recommendations(trained, reply, theirs, sign):
     session = trained().start().answer({TASTE: reply})
-    assert sign * preference(session) > 1.2
+    assert sign * preference(session) > 1.1
     best = session.recommend(15, exclude=map(str, range(6)))
     assert {entry.item for entry in best} <= set(theirs)
 

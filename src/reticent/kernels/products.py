@@ -1,4 +1,4 @@
-"""The matrix products of one step of an interview.
+"""The matrix products of the mixture.
 
 A step is bound by memory, so tables are float32 and only the sums are float64. BLAS can't mix the
 two, and on a busy server it takes far longer to wake its threads than to multiply.
@@ -6,7 +6,7 @@ two, and on a busy server it takes far longer to wake its threads than to multip
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Sparse
 from reticent.kernels.compiled import kernel
 
 
@@ -44,6 +44,47 @@ def moments(weights: Floats, goals: Floats, table: Floats) -> Floats:
                 factors[1 + goal, at] = factors[0, at] * (goals[goal, rows[at]] - mean)
         _add_product(sums[user], factors, table, rows)
     return sums
+
+
+def cross_product(left: Sparse, right: Sparse) -> Floats:
+    """`left.T @ right` as a dense table. SciPy takes several times as long to keep it sparse."""
+    table, by_column = np.zeros((left.shape[1], right.shape[1]), np.float32), left.tocsc()
+    _add_cross_product(table, _parts(by_column), _parts(right))
+    return table
+
+
+@kernel
+def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
+    """The columns and values of each row's largest positive entries, in order, and then zeros."""
+    columns, values = np.zeros((len(table), count), np.int64), np.zeros((len(table), count))
+    for row in range(len(table) if count else 0):
+        for column, value in enumerate(table[row]):
+            if value > values[row, count - 1]:
+                at = count - 1
+                while at > 0 and value > values[row, at - 1]:
+                    columns[row, at], values[row, at] = columns[row, at - 1], values[row, at - 1]
+                    at -= 1
+                columns[row, at], values[row, at] = column, value
+    return columns, values
+
+
+def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
+    # Unsigned indices spare the kernel a check for negative ones.
+    pointers, indices = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
+    return pointers, indices, matrix.data.astype(np.float32, copy=False)
+
+
+@kernel
+def _add_cross_product(
+    table: Floats, columns: tuple[Ints, Ints, Floats], rows: tuple[Ints, Ints, Floats]
+) -> None:
+    (column_starts, users, factors), (row_starts, items, values) = columns, rows
+    for column in range(len(table)):
+        sums = table[column]
+        for at in range(column_starts[column], column_starts[column + 1]):
+            user, factor = users[at], factors[at]
+            for entry in range(row_starts[user], row_starts[user + 1]):
+                sums[items[entry]] += factor * values[entry]
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints
 from reticent.kernels.compiled import kernel
 
 
@@ -25,18 +25,18 @@ class CandidateTerms(NamedTuple):
 def fill_screens(
     by_seeing: Floats,
     by_rating: Floats,
-    closed: Mask,
+    multipliers: Floats,
     terms: CandidateTerms,
     count: int,
     resolution: float,
 ) -> Ints:
-    """Users × `count` candidates, with -1 where none is left."""
-    chosen = np.full((len(closed), count), -1)
-    for user in range(len(closed)):
+    """Users × `count` candidates, with -1 where none is left. A multiplier of 0 closes one."""
+    chosen = np.full((len(multipliers), count), -1)
+    for user in range(len(multipliers)):
         remaining, shut, discounts = (
             by_seeing[user].copy(),
-            closed[user].copy(),
-            terms.boosts.copy(),
+            multipliers[user] == 0,
+            terms.boosts * multipliers[user],
         )
         for place in range(count):
             gain = by_rating[user].copy()

@@ -10,12 +10,12 @@ from reticent.kernels.compiled import kernel
 def bayes_update(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Each user's weights after all their answers, and each answer's mean value under those.
 
-    The last two arguments are users × answers × components.
+    The prior has a row per user, or one for all. The rest are users × answers × components.
     """
     users, answers, count = log_chances.shape
     weights, means = np.empty((users, count)), np.zeros((users, answers))
     for user in range(users):
-        logs = log_prior.copy()
+        logs = log_prior[user % len(log_prior)].copy()
         for answer in range(answers):
             for k in range(count):
                 logs[k] += log_chances[user, answer, k]
@@ -35,23 +35,26 @@ def bayes_update(log_prior: Floats, log_chances: Floats, values: Floats) -> tupl
 
 @kernel
 def kalman_update(
-    covariance: Floats, rows: Floats, precisions: Floats, errors: Floats
+    prior_means: Floats, prior_covariances: Floats, rows: Floats, precisions: Floats, errors: Floats
 ) -> tuple[Floats, Floats]:
-    """The mean and covariance of x ~ N(0, covariance), given row · x = error ± precision^-½.
+    """The mean and covariance of a normal x, given row · x = error ± precision^-½.
 
+    The prior is per user, or one for all.
     Measurements are users × answers × parts, and each takes one rank-one step.
     """
     users, answers, parts, size = rows.shape
     means, covariances, gain = (
-        np.zeros((users, size)),
+        np.empty((users, size)),
         np.empty((users, size, size)),
         np.empty(size),
     )
     for user in range(users):
         mean, left = means[user], covariances[user]
+        prior = user % len(prior_means)
         for i in range(size):
+            mean[i] = prior_means[prior, i]
             for j in range(size):
-                left[i, j] = covariance[i, j]
+                left[i, j] = prior_covariances[prior, i, j]
         for answer, part in np.ndindex(answers, parts):
             row, precision = rows[user, answer, part], precisions[user, answer, part]
             if precision == 0:

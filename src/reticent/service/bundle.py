@@ -28,12 +28,15 @@ _ARRAYS = {
     "mixture": """
         profiled askable seen_rates like_rates seen_loadings like_loadings means rating_loadings
         thumbs spread shares centres precision seen_noise candidates chances correlations
-        goal_centres goal_loadings boosts penalties link_items link_strengths vector_mean
-        vector_loadings""",
+        n_general goal_centres goal_loadings opened_goal_centres opened_goal_loadings boosts
+        penalties favourite_loadings category_loadings category_lifts link_sources link_items
+        link_strengths similar_items similar_penalties content_vectors content_loadings
+        content_log_rates vector_mean vector_loadings""",
     "tree": "items signs children shares tastes vectors ranked like_rates like_factors",
 }
 _PREDICTORS = {
-    "mixture": "target_means target_spreads target_loadings",
+    "mixture": """
+        target_means target_spreads target_loadings opened_target_spreads opened_target_loadings""",
     "tree": "exposures deviations",
 }
 
@@ -74,6 +77,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "items": _column(catalogue.items.ids, parts, carried),
         "titles": _column(catalogue.titles, parts, carried),
         "pictures": _column(catalogue.pictures, parts, carried) if pictures else [],
+        "item_categories": schema.categories.tolil().rows.tolist(),
     }
     arrays = _arrays(
         parts, carried, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()

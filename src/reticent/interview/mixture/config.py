@@ -33,6 +33,20 @@ class MixtureConfig(BaseModel):
     min_rate_share: Share = 0.1
     """A linear prediction's least share of the item's rate. A guard against negative chances."""
 
+    # Reading an opening
+    opening_size: Size = 3
+    """Training users pick this many categories. Longer lists count by their root. Assumed."""
+    opening_weight: Weight = 0.9
+    """The power of an opening's likelihood. Under 1, as its parts are not independent. Tuned."""
+    opening_precision: Weight = 1.4
+    """How much a choice says of the state within a prototype. 1 in theory. Tuned."""
+    opening_step: Weight = 1.25
+    """The length of that Newton step. 1 in theory. Tuned."""
+    favourite_floor: Positive = 0.15
+    """Added to the lift of a favourite, so that it rules no prototype out. Tuned."""
+    implied_surprise: Weight = 5.0
+    """Favourites imply a category at this log likelihood ratio: odds of about 150 to 1. Tuned."""
+
     # Choosing a question
     min_weight: Annotated[float, Field(ge=0, lt=1)] = 0.1
     """Prototypes under this share of an even weight are left out, for speed. Ablation."""
@@ -42,6 +56,8 @@ class MixtureConfig(BaseModel):
     """How much that grows with each answer. Only format 1 has it: the ablation found no use."""
     max_rating_emphasis: Weight = 2.0
     """Where it stops growing, in format 1."""
+    category_question_bonus: Positive = 3.0
+    """Multiplies the gain of a question in a picked category. The most that costs no lift."""
     tie_resolution: Positive = 1e9
     """Gains are rounded to one part in this many, well above the rounding errors of float64."""
 
@@ -50,6 +66,32 @@ class MixtureConfig(BaseModel):
     """The most that the chance of having seen an item is taken to be. Ablation."""
     n_widely_seen: Count = 600
     """Only this many of the most rated items are raised for being widely seen. Ablation."""
+    min_lift: float = 0.05
+    """An item's least odds, over its rate. A guard, so that a category can still be raised."""
+    favourite_link_weight: Weight = 1.7
+    """What a favourite's links count for, where those of an unexpected like count 1. Tuned."""
+    dislike_link_weight: Weight = 0.0
+    """The same for a dislike. Only format 1 has it, whose links came from having seen an item."""
+    max_dislike: Weight = 1.5
+    """How many thumbs down a very low rating can count for. Assumed."""
+    dislike_precision: Weight = 1.0
+    """How hard a dislike pushes the vector away, where 1 halves the item's lift. Tuned."""
+    category_bonus: Positive = 1.15
+    """Multiplies the odds of items in a picked category. Tuned."""
+    implied_bonus: Positive = 4.0
+    """The same in a category that the favourites imply. The most that costs no lift."""
+    popularity_discount: Weight = 0.4
+    """Items more liked than every favourite lose this power of the ratio. As `implied_bonus`."""
+    min_favourite_rate: OpenShare = 0.03
+    """That ratio's least inverse, for the most liked item. A guard against rare favourites."""
+    top_picks: Size = 10
+    """The length of the list that picked categories get a share of. The default list's."""
+    category_picks: Count = 8
+    """How many of those they get, if nothing else is liked. One to spare over the promised 7."""
+    outside_like_weight: Weight = 0.25
+    """What a like outside them counts for against one picked category, in that share. Assumed."""
+    category_margin: Positive = 1.01
+    """How far the last of them is put ahead of its rival. A guard against ties."""
     progress_exponent: Positive = 0.75
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 
@@ -58,6 +100,8 @@ class MixtureConfig(BaseModel):
     """Items with loadings. A bound on the model file, a step's time and the bytes of a pass."""
     n_candidates: Size = 200
     """Items that questions are chosen from. Ablation."""
+    n_niche_candidates: Count = 250
+    """More of them for those who gave an opening, from each category. A bound on a page's size."""
     n_tastes: Size = 36
     """Singular vectors of who has seen what. Ablation."""
     n_rating_factors: Size = 8
@@ -69,8 +113,14 @@ class MixtureConfig(BaseModel):
     n_goal_items: Size = 600
     """The most rated items whose likes the goals stand for. Ablation."""
     n_links: Count = 20
-    """Items that a yes to a candidate raises directly. Ablation."""
-    max_linked: Size = 6000
+    """Items that a like raises directly. Ablation."""
+    n_similar: Count = 10
+    """Items that a dislike lowers directly. Beyond these the penalty is slight."""
+    n_link_sources: Size = 2000
+    """The most rated items that have links. A bound on the table of pairs."""
+    n_item_components: Size = 32
+    """Principal components of the item vectors. A bound on the model file and a step's time."""
+    max_linked: Size = 3000
     """The most rated items that links may lead to. A bound on the table of pairs."""
 
     # Training: rating factors
@@ -111,7 +161,7 @@ class MixtureConfig(BaseModel):
     thumb_smoothing: Positive = 10.0
     """An item's mean like and dislike are blended with this many average ones. Ablation."""
     link_smoothing: Positive = 20.0
-    """A candidate's raters are blended with this many average users. Ablation."""
+    """For its links, an item's likers are blended with this many average users. Ablation."""
     boost_exponent: Weight = 1.5
     """How far sparse data favours the questions whose yes changes the top ten. Ablation."""
     rating_goal: Weight = 2.64
@@ -120,6 +170,32 @@ class MixtureConfig(BaseModel):
     """The same when answers are stars. Set by trial, and outside the ablation."""
     protected_goal_share: Share = 0.65
     """Protection rules out what serves the ranking best, so ratings give way too. Set by trial."""
+    lesser_favourite: Share = 0.1
+    """The chance of naming a like that is not among one's best ratings, against those. Assumed."""
+    favourite_smoothing: Positive = 5.0
+    """An item's likers are blended with this many average users, for naming it. Tuned."""
+    category_smoothing: Weight = 6.0
+    """As `prototype_smoothing`, for picking a category. Tuned."""
+    category_floor: Positive = 0.05
+    """As `favourite_floor`, for a category. Set by trial."""
+    opened_goal_share: Share = 0.4
+    """What is left of `rating_goal` after an opening, whose givers want a good list. Tuned."""
+    similarity_smoothing: Positive = 20.0
+    """Added to an item's sum of squared opinions, so that few raters give low cosines. Assumed."""
+    min_similarity: Positive = 0.08
+    """A cosine that is more than noise. Nearly all of MovieLens 1M's top 200 have one above it."""
+    similarity_exponent: Positive = 4.0
+    """How fast the penalty falls from a disliked item's closest to the others. Tuned."""
+    dislike_penalty: Weight = 0.6
+    """What a dislike takes from the log odds of the closest item. The most that costs no lift."""
+    similarity_penalty: Weight = 2.0
+    """And this times the squared cosine, which is large only within a series. Set by trial."""
+    content_penalty: Positive = 3.0
+    """The ridge from features to loadings, in items. Tuned on items hidden from training."""
+    content_smoothing: Positive = 20.0
+    """In that regression, an item with this many likes counts half. Assumed."""
+    rare_item_likes: Positive = 1.5
+    """The likes that an item too rare to profile is taken to have. Their mean in MovieLens."""
     within_goal: Weight = 0.7
     """What differences within a prototype count for, beside those between them. Ablation."""
 
@@ -187,4 +263,42 @@ FORMAT_1 = MixtureConfig(
     target_penalty=100.0,
     shift_penalty=25.0,
     vector_penalty=10.0,
+    # These came later. They leave all that format 1 could do as it was.
+    opening_size=3,
+    opening_weight=0.9,
+    opening_precision=1.4,
+    opening_step=1.25,
+    favourite_floor=0.15,
+    category_question_bonus=3.0,
+    min_lift=-1e9,
+    favourite_link_weight=1.7,
+    dislike_link_weight=1.0,
+    max_dislike=1.5,
+    dislike_precision=0.0,
+    category_bonus=1.15,
+    implied_surprise=5.0,
+    implied_bonus=4.0,
+    popularity_discount=0.4,
+    min_favourite_rate=0.03,
+    top_picks=10,
+    category_picks=8,
+    outside_like_weight=0.25,
+    category_margin=1.01,
+    n_niche_candidates=250,
+    n_similar=10,
+    n_link_sources=2000,
+    n_item_components=32,
+    lesser_favourite=0.1,
+    favourite_smoothing=5.0,
+    category_smoothing=6.0,
+    category_floor=0.05,
+    opened_goal_share=0.4,
+    similarity_smoothing=20.0,
+    min_similarity=0.08,
+    similarity_exponent=4.0,
+    dislike_penalty=1.0,
+    similarity_penalty=2.0,
+    content_penalty=3.0,
+    content_smoothing=20.0,
+    rare_item_likes=1.5,
 )

@@ -19,11 +19,12 @@ def estimate(
     items: ItemMeans,
     profiled: Ints,
     candidates: Ints,
+    n_general: int,
     askable: Mask,
     settings: Settings,
     config: MixtureConfig,
 ) -> Parameters:
-    """Everything but links, boosts and the heads, which start out with no effect."""
+    """Everything but links, boosts, the content model and the heads."""
     weight, state = sums.group_weights.sum(), len(sums.gram)
     size, asked = factors.loadings.shape[1], len(candidates)
     shares = sums.group_weights / weight
@@ -41,7 +42,9 @@ def estimate(
         expected(seen_rates, seen_loadings, candidates),
         expected(like_rates, like_loadings, candidates),
     )
-    chances = _chances(sums, np.array([seen - liked, liked]), config)
+    totals = np.array([sums.group_answers[0] - sums.group_answers[1], sums.group_answers[1]])
+    predicted = np.array([seen - liked, liked]).clip(0, 1)
+    chances = _blended(sums, totals, predicted, config.prototype_smoothing).clip(0, 1)
     seen_rows = config.recall * seen_rates[:, None] * seen_loadings
     explained = (seen_rows @ covariance * seen_rows).sum(axis=1)
     between = (seen_rows @ (centres.T * shares @ centres) * seen_rows).sum(axis=1)
@@ -50,16 +53,23 @@ def estimate(
 
     leading = slice(config.n_goal_items)
     rating_goal = config.stars_goal if settings.stars else config.rating_goal
-    goal_centres, goal_loadings = _goals(
-        expected(like_rates, like_loadings, leading).clip(0, 1),
-        like_rates[leading, None] * like_loadings[leading],
-        rating_goal
-        * (config.protected_goal_share if settings.protect else 1)
-        * embedding.rating_metric,
-        shares,
-        centres,
-        covariance,
-        config,
+    rating_goal *= config.protected_goal_share if settings.protect else 1
+    goals, opened_goals = (
+        _goals(
+            expected(like_rates, like_loadings, leading).clip(0, 1),
+            like_rates[leading, None] * like_loadings[leading],
+            share * rating_goal * embedding.rating_metric,
+            shares,
+            centres,
+            covariance,
+            config,
+        )
+        for share in (1, config.opened_goal_share)
+    )
+    likers = sums.thumbs[:, :1]
+    favourite_loadings = _regression(sums.named, weight, inverse)[1]
+    category_lifts, category_loadings = _categories(
+        sums, inverse, centres, settings.min_group, config
     )
     means = items.means[profiled]
     average = means + items.spread * (factors.offsets + factors.loadings @ embedding.mean_factors)
@@ -82,20 +92,37 @@ def estimate(
         precision=np.linalg.inv(covariance),
         seen_noise=np.maximum(within - explained, config.min_seen_noise * within) + 1e-9,
         candidates=candidates,
+        n_general=np.array(n_general),
         chances=chances,
-        correlations=_correlations(sums.pair_counts, items.users, settings.min_group),
-        goal_centres=goal_centres,
-        goal_loadings=goal_loadings,
+        # Only a screen of several items needs these, and zeros cost a page nothing.
+        correlations=_correlations(sums.pair_counts, items.users, settings.min_group)
+        * (settings.per_screen > 1),
+        goal_centres=goals[0],
+        goal_loadings=goals[1],
+        opened_goal_centres=opened_goals[0],
+        opened_goal_loadings=opened_goals[1],
+        favourite_loadings=favourite_loadings * likers / (likers + config.favourite_smoothing),
+        category_lifts=category_lifts,
+        category_loadings=category_loadings,
         boosts=np.ones(asked),
         penalties=np.zeros(asked),
-        link_items=np.zeros((asked, 0), np.int64),
-        link_strengths=np.zeros((asked, 0)),
-        target_means=np.zeros(0),
-        target_spreads=np.zeros((2, 0)),
-        target_loadings=np.zeros((0, state)),
-        vector_mean=np.zeros(0),
-        vector_loadings=np.zeros((0, state)),
     )
+
+
+def _categories(
+    sums: SufficientStatistics,
+    inverse_gram: Floats,
+    centres: Floats,
+    min_group: int,
+    config: MixtureConfig,
+) -> tuple[Floats, Floats]:
+    """Lifts per prototype and loadings, of picking each category. Neutral if too few would."""
+    rates, loadings = _regression(sums.picked, sums.group_weights.sum(), inverse_gram)
+    predicted = (rates * (1 + centres @ loadings.T)).clip(0, 1)
+    chances = _blended(sums, sums.group_picks, predicted, config.category_smoothing)
+    lifts = chances.T / np.maximum(rates, TINY)[:, None] + config.category_floor
+    enough = (sums.picked_counts >= min_group)[:, None]
+    return np.where(enough, lifts, 1), loadings * enough
 
 
 def _regression(sums: Floats, weight: float, inverse_gram: Floats) -> tuple[Floats, Floats]:
@@ -119,11 +146,12 @@ def _centres(sums: SufficientStatistics, size: int, config: MixtureConfig) -> tu
     return centres, scatter / weights.sum() + 1e-3 * np.eye(len(gram))
 
 
-def _chances(sums: SufficientStatistics, predicted: Floats, config: MixtureConfig) -> Floats:
-    seen, liked = sums.group_answers
-    totals, weights = np.array([seen - liked, liked]), sums.group_weights
-    own = (sums.group_counts / (sums.group_counts + config.prototype_smoothing))[:, None]
-    return np.asarray(own * totals / weights[:, None] + (1 - own) * predicted.clip(0, 1))
+def _blended(
+    sums: SufficientStatistics, totals: Floats, predicted: Floats, smoothing: float
+) -> Floats:
+    """Each prototype's own shares, with some users' worth of what its state predicts."""
+    own = (sums.group_counts / (sums.group_counts + smoothing))[:, None]
+    return np.asarray(own * totals / sums.group_weights[:, None] + (1 - own) * predicted)
 
 
 def _thumbs(sums: Floats, smoothing: float) -> Floats:

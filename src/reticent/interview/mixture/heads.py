@@ -10,10 +10,11 @@ from reticent.arrays import Floats, Ints
 from reticent.data.draws import draw, draw_per_rating
 from reticent.execution.shards import Shards
 from reticent.interview.factors import by_column
-from reticent.interview.item_means import TINY
+from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.mixture.embedding import UserStates
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.parameters import Parameters
+from reticent.interview.opening import simulate_openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import simulate
 from reticent.interview.targets import Targets
@@ -39,12 +40,17 @@ class _Regression(NamedTuple):
 class _Calibration(NamedTuple):
     losses: dict[str, Floats]
     """Per attribute, the loss at each of MULTIPLIERS."""
+    opened_losses: dict[str, Floats]
     raters: Floats
     errors: Floats
 
 
 def fit_heads(
-    mixture: Mixture, users: Shards[UserStates], n_users: int, targets: Targets, settings: Settings
+    mixture: Mixture,
+    users: Shards[UserStates],
+    items: ItemMeans,
+    targets: Targets,
+    settings: Settings,
 ) -> Parameters:
     min_group, seed, config = settings.min_group, settings.seed, mixture.config
     halves = [users.sum(_attribute_sums, targets, half, seed) for half in (0, 1)]
@@ -58,27 +64,38 @@ def fit_heads(
 
     # Each half is guessed with the other half's loadings, or overfitting would look like skill.
     crossed = [loadings(half) for half in reversed(halves)]
-    calibration = users.sum(
-        _calibrate, mixture, targets, crossed, config.calibration_users / n_users, seed
+    calibration = users.sum(_calibrate, mixture, targets, crossed, items, seed)
+    general, opened = (
+        _calibrated(loadings(sums), losses, targets, len(mixture.parameters.precision))
+        for losses in (calibration.losses, calibration.opened_losses)
     )
-    fitted, spreads = loadings(sums), np.tile(targets.spreads, (2, 1))
-    for name, span in targets.spans.items():
-        losses = calibration.losses[name]
-        best = (losses + MULTIPLIER_PRIOR).argmin()
-        fitted[name] = fitted[name] * MULTIPLIERS[best]
-        if targets.numeric[span.start]:
-            fitted[name] *= targets.spreads[span.start]
-            spreads[1, span] *= np.sqrt(min((losses[best] + TINY) / (losses[0] + TINY), 1))
     vectors, p = users.sum(_vector_sums), mixture.parameters
     return replace(
         p,
         mean_shifts=calibration.errors / (calibration.raters + config.shift_penalty),
         target_means=targets.means,
-        target_spreads=spreads,
-        target_loadings=np.vstack([np.empty((0, len(p.precision))), *fitted.values()]),
+        target_loadings=general[0],
+        target_spreads=general[1],
+        opened_target_loadings=opened[0],
+        opened_target_spreads=opened[1],
         vector_mean=vectors.totals[0] / max(vectors.grams[0, 0], TINY),
         vector_loadings=vectors.loadings(config.vector_penalty),
     )
+
+
+def _calibrated(
+    fitted: dict[str, Floats], losses: dict[str, Floats], targets: Targets, size: int
+) -> tuple[Floats, Floats]:
+    """The loadings at each attribute's best multiplier, and the spreads before and after."""
+    loadings, spreads = np.zeros((len(targets.means), size)), np.tile(targets.spreads, (2, 1))
+    for name, span in targets.spans.items():
+        best = (losses[name] + MULTIPLIER_PRIOR).argmin()
+        loadings[span] = fitted[name] * MULTIPLIERS[best]
+        if targets.numeric[span.start]:
+            loadings[span] *= targets.spreads[span.start]
+            left = (losses[name][best] + TINY) / (losses[name][0] + TINY)
+            spreads[1, span] *= np.sqrt(min(left, 1))
+    return loadings, spreads
 
 
 def _logits(
@@ -122,9 +139,10 @@ def _calibrate(
     mixture: Mixture,
     targets: Targets,
     crossed: list[dict[str, Floats]],
-    sampled: float,
+    items: ItemMeans,
     seed: int,
 ) -> _Calibration:
+    sampled = mixture.config.calibration_users / items.users
     rows = np.flatnonzero(draw(users.matrices.shard.keys, "rehearsal", seed) < sampled)
     shard, halves, p = (
         users.matrices.shard.take(rows),
@@ -132,10 +150,32 @@ def _calibrate(
         mixture.parameters,
     )
     recalled = draw_per_rating(shard.keys, shard.ratings, "recall", seed) < mixture.config.recall
-    states = mixture.states(simulate(mixture, shard.ratings.keep(recalled)))
+    remembered = shard.ratings.keep(recalled)
+    transcripts = simulate(mixture, remembered)
+    states = mixture.states(transcripts)
+    # The same answers serve for users who give an opening, which saves a second interview.
+    size = mixture.config.opening_size
+    favourites, categories = simulate_openings(
+        shard.keys, remembered, mixture.schema, items.like_rates, size, size, seed
+    )
+    opened = mixture.states(replace(transcripts, favourites=favourites, categories=categories))
+    losses = (
+        _losses(each, targets, targets.rows(shard), crossed, halves) for each in (states, opened)
+    )
 
-    labelled, values = targets.counted(targets.rows(shard))
-    losses = {}
+    # An item's mean already reflects who rates it, so their taste must not count twice.
+    ratings, weights = shard.ratings, shard.weights()
+    above = ratings.values - p.means[mixture.positions[ratings.items]]
+    raters = by_column(ratings, p.profiled, weights)
+    tastes = (raters.T @ states[:, : p.rating_loadings.shape[1]] * p.rating_loadings).sum(axis=1)
+    errors = by_column(ratings, p.profiled, weights * above).sum(axis=0) - p.spread * tastes
+    return _Calibration(next(losses), next(losses), raters.sum(axis=0), errors)
+
+
+def _losses(
+    states: Floats, targets: Targets, rows: Floats, crossed: list[dict[str, Floats]], halves: Ints
+) -> dict[str, Floats]:
+    losses, (labelled, values) = {}, targets.counted(rows)
     for name, span in targets.spans.items():
         known = labelled[:, span.start] > 0
         first, second = (states[known] @ half[name].T for half in crossed)
@@ -146,11 +186,4 @@ def _calibrate(
             prior = np.log(np.maximum(targets.means[span], 1e-9))
             each = -values[known, span] * log_softmax(prior + shifts, axis=2)
         losses[name] = each.sum(axis=(1, 2))
-
-    # An item's mean already reflects who rates it, so their taste must not count twice.
-    ratings, weights = shard.ratings, shard.weights()
-    above = ratings.values - p.means[mixture.positions[ratings.items]]
-    raters = by_column(ratings, p.profiled, weights)
-    tastes = (raters.T @ states[:, : p.rating_loadings.shape[1]] * p.rating_loadings).sum(axis=1)
-    errors = by_column(ratings, p.profiled, weights * above).sum(axis=0) - p.spread * tastes
-    return _Calibration(losses, raters.sum(axis=0), errors)
+    return losses

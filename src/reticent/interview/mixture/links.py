@@ -1,71 +1,145 @@
-"""What one yes says directly about other items, such as the rest of a series.
+"""What an answer says directly about other items, such as the rest of a series.
 
-In a shop most people say yes to one item at most. The state then knows little, and these pairs
-decide both the recommendations and which questions are worth asking.
+A like raises the items that its likers also like, beyond what the state explains. A dislike lowers
+those that people rate alike. In a shop most people say yes to one item at most. The state then
+knows little, and these pairs decide both the recommendations and which questions are worth asking.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from reticent.arrays import Floats
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.execution.shards import Shards
+from reticent.execution.threads import blocks, in_order
 from reticent.interview.evidence import Kind
-from reticent.interview.item_means import TINY
+from reticent.interview.item_means import PRIOR_RATINGS, TINY
 from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations
 from reticent.interview.mixture.selection import QuestionSelector
-from reticent.interview.mixture.statistics import SufficientStatistics
+from reticent.interview.settings import Settings
+from reticent.kernels.products import cross_product, largest
+from reticent.kernels.scores import if_unseen
 
 DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 
 
 def with_links(
-    p: Parameters, sums: SufficientStatistics, min_group: int, stars: bool, config: MixtureConfig
+    p: Parameters,
+    matrices: Shards[RatingMatrices],
+    users: int,
+    settings: Settings,
+    config: MixtureConfig,
 ) -> Parameters:
     if not len(p.candidates):
         return p
-    followers, raters = sums.follower_counts.astype(np.float64), np.diag(sums.pair_counts)
-    linked = slice(followers.shape[1])
-    rates = sums.thumbs[linked, 0] / sums.group_counts.sum()
-    smoothing = config.link_smoothing
-    given_seen = (followers + smoothing * rates) / (raters[:, None] + smoothing)
-    itself = p.candidates[:, None] == np.arange(followers.shape[1])
-    given_seen = np.where(itself, rates, given_seen)
+    sources = np.union1d(np.arange(min(len(p.profiled), config.n_link_sources)), p.candidates)
+    linked = min(config.max_linked, len(p.profiled))
+    likes, both, squares, products = matrices.sum(_pair_sums, sources, linked)
+    rates, likelihood = likes[:linked] / users, Likelihood(p, config)
+    norms = np.sqrt(squares + config.similarity_smoothing)
+    both[np.flatnonzero(sources < linked), sources[sources < linked]] = 0
 
-    likelihood = Likelihood(p, config)
-    states = _states_if_seen(p, likelihood)
-    excess = given_seen - rates * (1 + states @ p.like_loadings[linked].T)
-    excess[itself | (followers < min_group) | (excess < 0)] = 0
-    link_items = np.argsort(-excess, axis=1, kind="stable")[:, : config.n_links]
-    strengths = np.take_along_axis(excess, link_items, axis=1)
-    # An empty link must not name an item, since fewer than `min_group` users may be behind it.
-    p = replace(p, link_items=link_items * (strengths > 0), link_strengths=strengths)
+    def given_like(rows: slice | Ints) -> Floats:
+        likers = likes[sources[rows], None] + config.link_smoothing
+        return np.asarray((both[rows] + config.link_smoothing * rates) / likers)
 
+    def links(rows: slice) -> tuple[Ints, Floats, Ints, Floats]:
+        items = sources[rows, None]
+        liked, disliked = (
+            likelihood.update(Observations(items, np.full_like(items, kind), items * np.nan)).states
+            for kind in (Kind.LIKE, Kind.DISLIKE)
+        )
+        explained = rates * (1 + liked @ p.like_loadings[:linked].T)
+        # A link that fewer than `min_group` users are behind would give their likes away.
+        common = both[rows] >= settings.min_group
+        cosines = products[rows] / norms[items] / norms[sources]
+        cosines *= np.pad(common, [(0, 0), (0, 1)])[:, np.minimum(sources, linked)]
+        similar, similarities = largest(cosines, config.n_similar)
+        similar = sources[similar] * (similarities > 0)
+        # With implicit data, a dislike leaves the state alone.
+        backfires = _log_odds_ratios(p, similar, disliked * bool(p.rating_loadings.size), config)
+        return (
+            *largest((given_like(rows) - explained) * common, config.n_links),
+            similar,
+            _dislike_penalties(similarities, backfires, config),
+        )
+
+    tables = map(np.concatenate, zip(*in_order(links, blocks(len(sources), 64)), strict=True))
+    link_items, link_strengths, similar_items, similar_penalties = tables
+    p = replace(
+        p,
+        link_sources=sources,
+        link_items=link_items,
+        link_strengths=link_strengths,
+        similar_items=similar_items,
+        similar_penalties=similar_penalties,
+    )
+    if not (sparseness := _sparseness(p, config)):
+        return p
     nothing = np.empty((1, 0), np.int64)
     prior = likelihood.update(Observations(nothing, nothing, nothing * np.nan))
-    by_variance = QuestionSelector(likelihood, stars).gains(prior)[0]
-    by_ranking = raters * _ranking_gains(given_seen, rates)
+    goals, asked = (p.goal_centres, p.goal_loadings), len(p.candidates)
+    by_variance = QuestionSelector(likelihood, settings.stars, goals, asked).gains(prior)[0]
+    given = given_like(sources.searchsorted(p.candidates))
+    given = np.where(p.candidates[:, None] == np.arange(linked), rates, given)
+    by_ranking = likes[p.candidates] * _ranking_gains(given, rates)
     ratios = (by_ranking + by_ranking.max() / 50 + TINY) / (by_variance + TINY)
-    return replace(p, boosts=(ratios / np.median(ratios)) ** _sparseness(p, config))
+    return replace(p, boosts=(ratios / np.median(ratios)) ** sparseness)
 
 
-def _states_if_seen(p: Parameters, likelihood: Likelihood) -> Floats:
-    """Per candidate, the mean state after that one answer, over its likes and dislikes."""
-    items = p.candidates[:, None]
-    disliked, liked = (
-        likelihood.update(Observations(items, np.full_like(items, kind), items * np.nan)).states
-        for kind in (Kind.DISLIKE, Kind.LIKE)
+def _pair_sums(
+    matrices: RatingMatrices, sources: Ints, linked: int
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Likes per item and per (source, linked item); opinions squared, and per pair of sources."""
+    liked, opinions = matrices.liked.copy(), _opinions(matrices)
+    liked.eliminate_zeros()
+    both = cross_product(liked[:, sources], liked[:, :linked])
+    squares = np.bincount(opinions.indices, opinions.data**2, opinions.shape[1]).astype(float)
+    return liked.sum(axis=0), both, squares, cross_product(*[opinions[:, sources]] * 2)
+
+
+def _opinions(matrices: RatingMatrices) -> Sparse:
+    """Ratings less their items' means and their users' biases. Implicit data has only likes."""
+    if matrices.implicit:
+        return matrices.seen
+    opinions = matrices.scaled(
+        matrices.seen, matrices.residuals.sum(axis=1) / (matrices.lengths + PRIOR_RATINGS)
     )
-    like_shares = p.like_rates[items] / np.maximum(p.seen_rates[items], TINY)
-    return disliked + like_shares * (liked - disliked)
+    opinions.data = matrices.residuals.data - opinions.data
+    return opinions
 
 
-def _ranking_gains(given_seen: Floats, rates: Floats) -> Floats:
-    """How many more discounted hits the top ten has, once an item is known to be seen."""
-    best = -np.sort(-given_seen, axis=1)[:, : len(DISCOUNTS)]
-    popular = given_seen[:, np.argsort(-rates, kind="stable")[: len(DISCOUNTS)]]
-    return np.asarray(np.maximum((best - popular) @ DISCOUNTS[: best.shape[1]], 0))
+def _log_odds_ratios(p: Parameters, items: Ints, states: Floats, config: MixtureConfig) -> Floats:
+    """How far each state raises the items in its row, against the average user's."""
+    liked, seen = (
+        1 + np.einsum("uis,us->ui", loadings[items], states)
+        for loadings in (p.like_loadings, p.seen_loadings)
+    )
+    rates, limits = p.seen_rates[items], (config.recall, config.max_seen)
+    ratios = if_unseen(liked, rates * seen, *limits) / if_unseen(
+        np.ones_like(liked), rates, *limits
+    )
+    return np.asarray(np.log(np.maximum(ratios, 1)))
+
+
+def _dislike_penalties(similarities: Floats, backfires: Floats, config: MixtureConfig) -> Floats:
+    """Take back what "seen" alone gave to the similar items, and then lower them.
+
+    The closest item is lowered most, unless even that one is hardly similar.
+    """
+    relative = similarities / np.maximum(similarities[:, :1], config.min_similarity)
+    by_rank = config.dislike_penalty * relative**config.similarity_exponent
+    return np.asarray(relative * backfires + by_rank + config.similarity_penalty * similarities**2)
+
+
+def _ranking_gains(given_like: Floats, rates: Floats) -> Floats:
+    """How many more discounted hits the top ten has, once an item is known to be liked."""
+    best = largest(given_like, len(DISCOUNTS))[1]
+    popular = given_like[:, np.argsort(-rates, kind="stable")[: len(DISCOUNTS)]]
+    return np.asarray(np.maximum(best @ DISCOUNTS - popular @ DISCOUNTS[: popular.shape[1]], 0))
 
 
 def _sparseness(p: Parameters, config: MixtureConfig) -> float:

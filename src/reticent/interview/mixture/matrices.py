@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from reticent.arrays import Floats, Ints, Sparse
+from reticent.arrays import Array, Floats, Ints, Sparse
 from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import ItemMeans, user_weights
+from reticent.interview.mixture.config import MixtureConfig
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,27 +23,39 @@ class RatingMatrices:
     residuals: Sparse
     """Ratings less their items' means, in units of the spread."""
     recency: Sparse
+    favoured: Sparse
+    """How much likelier each like is to be named as a favourite: 1 for a user's best ratings."""
+    implicit: bool
 
     @classmethod
-    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, scale: Scale) -> "RatingMatrices":
+    def of(
+        cls, shard: Shard, items: ItemMeans, profiled: Ints, scale: Scale, config: MixtureConfig
+    ) -> "RatingMatrices":
         positions = rows_of(profiled, shard.ratings.n_items)
         kept = positions[shard.ratings.items] < len(profiled)
         ratings = shard.ratings.keep(kept)
         layout = positions[ratings.items], ratings.indptr.astype(np.int32)
 
-        def matrix(entries: Floats) -> Sparse:
+        def matrix(entries: Array) -> Sparse:
             shape = ratings.n_users, len(profiled)
             return sp.csr_array((entries.astype(np.float32, copy=False), *layout), shape)
 
-        seen = matrix(np.ones(len(ratings), np.float32))
+        seen, liked = matrix(np.ones(len(ratings), np.float32)), scale.liked(ratings.values)
+        best = np.full(ratings.n_users, -np.inf, ratings.values.dtype)
+        np.maximum.at(best, ratings.users(), ratings.values)
         return cls(
             shard,
             # The floor keeps a short half-life from resting the model on a handful of users.
             np.maximum(user_weights(shard), 1e-3).astype(np.float32),
             seen,
-            matrix(scale.liked(ratings.values).astype(np.float32)),
+            matrix(liked),
             matrix((ratings.values - items.means[ratings.items]) / items.spread),
             seen if shard.recency is None else matrix(shard.weights()[kept]),
+            matrix(
+                liked
+                * np.where(ratings.values == best[ratings.users()], 1, config.lesser_favourite)
+            ),
+            scale.implicit,
         )
 
     @property

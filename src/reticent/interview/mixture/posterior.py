@@ -19,6 +19,15 @@ class Observations(NamedTuple):
     ratings: Floats
 
 
+class Prior(NamedTuple):
+    """The belief before any answer. Each table has a row per user, or one for them all."""
+
+    log_weights: Floats
+    shifts: Floats
+    """The mean of the state within a prototype, less its centre."""
+    covariances: Floats
+
+
 class Posterior(NamedTuple):
     weights: Floats
     """Users × prototypes."""
@@ -46,13 +55,15 @@ class Likelihood:
         self._precisions, self._errors = _measurements(p, config)
         self.covariance = np.linalg.inv(p.precision)
         self._unknown = self.chances[Kind.UNKNOWN]
-        self._log_shares = np.log(p.shares)
+        self.prior = Prior(
+            np.log(p.shares)[None], np.zeros((1, len(p.precision))), self.covariance[None]
+        )
         self._log_chances = np.log(self.chances)
 
-    def update(self, observations: Observations) -> Posterior:
-        items, kinds, ratings = observations
+    def update(self, observations: Observations, prior: Prior | None = None) -> Posterior:
+        (items, kinds, ratings), prior = observations, prior or self.prior
         log_chances, unknown = self._likelihoods(items, kinds)
-        weights, unknown = bayes_update(self._log_shares, log_chances, unknown)
+        weights, unknown = bayes_update(prior.log_weights, log_chances, unknown)
         centres = weights @ self.parameters.centres
 
         # Within a prototype each answer measures the state twice: by being seen, and by its rating.
@@ -62,7 +73,9 @@ class Likelihood:
         innovations = errors[..., 0] = errors[..., 0] + unknown
         errors[..., 1] += np.where(thumb, 0, ratings) / self.parameters.spread
         errors[..., 1] -= np.einsum("uas,us->ua", rows[:, :, 1], centres)
-        shifts, covariances = kalman_update(self.covariance, rows, precisions, errors)
+        shifts, covariances = kalman_update(
+            prior.shifts, prior.covariances, rows, precisions, errors
+        )
         return Posterior(weights, centres + shifts, covariances, innovations)
 
     def chances_of(self, items: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints
 from reticent.interview.evidence import Kind
 from reticent.interview.mixture.posterior import Likelihood, Posterior
 from reticent.kernels.gains import answer_effects
@@ -11,32 +11,42 @@ from reticent.kernels.screens import CandidateTerms, fill_screens
 
 
 class QuestionSelector:
-    def __init__(self, likelihood: Likelihood, stars: bool) -> None:
-        p = self._parameters = likelihood.parameters
+    def __init__(
+        self, likelihood: Likelihood, stars: bool, goals: tuple[Floats, Floats], count: int
+    ) -> None:
+        """Chooses among the first `count` candidates. `goals` are by prototype and by state."""
+        p = likelihood.parameters
+        candidates, chances = p.candidates[:count], likelihood.chances[:, :count]
+        self.items = p.profiled[candidates]
         config = self._config = likelihood.config
         share = 1.0 if stars else config.thumb_information
-        seen = 1 - likelihood.chances[Kind.UNKNOWN].T
-        rating_rows = share * likelihood.rows[p.candidates, 1]
+        seen = 1 - chances[Kind.UNKNOWN].T
+        rating_rows = share * likelihood.rows[candidates, 1]
         ratings = p.centres @ rating_rows.T
         if not stars:
-            gaps = (p.thumbs[p.candidates, 1] - p.thumbs[p.candidates, 0]) / p.spread
-            ratings = (ratings + gaps * likelihood.chances[Kind.LIKE].T / seen) / 2
+            gaps = (p.thumbs[candidates, 1] - p.thumbs[candidates, 0]) / p.spread
+            ratings = (ratings + gaps * chances[Kind.LIKE].T / seen) / 2
         within = likelihood.covariance @ rating_rows.T
         rating_variances = (rating_rows.T * within).sum(axis=0) + share * config.rating_noise
         self._variances = np.array([p.shares @ (seen * (1 - seen)), rating_variances])
         self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
         rated = rating_rows[:, : p.rating_loadings.shape[1]]
-        self._by_state = _for_kernels(np.float32, likelihood.rows[p.candidates, 0].T, rated.T)
-        self._goals = p.goal_centres.T.copy()
+        self._by_state = _for_kernels(np.float32, likelihood.rows[candidates, 0].T, rated.T)
+        self._goals, self._goal_loadings = goals[0].T.copy(), goals[1]
         self._terms = CandidateTerms(
-            *_for_kernels(np.float64, p.boosts, p.penalties, p.correlations)
+            *_for_kernels(
+                np.float64, p.boosts[:count], p.penalties[:count], p.correlations[:count, :count]
+            )
         )
         self._min_weight = config.min_weight / len(p.shares)
 
-    def choose(self, posterior: Posterior, closed: Mask, count: int) -> Ints:
-        """Users × `count` candidates that are not closed, with -1 where none is left."""
+    def choose(self, posterior: Posterior, multipliers: Floats, count: int) -> Ints:
+        """Users × `count` candidates, with -1 where none is left.
+
+        Each gain is multiplied by its entry of users × candidates, where 0 closes the candidate.
+        """
         return fill_screens(
-            *self._effects(posterior), closed, self._terms, count, self._config.tie_resolution
+            *self._effects(posterior), multipliers, self._terms, count, self._config.tie_resolution
         )
 
     def gains(self, posterior: Posterior) -> Floats:
@@ -52,7 +62,7 @@ class QuestionSelector:
         """
         weights = posterior.weights * (posterior.weights > self._min_weight)
         seen, rated = (moments(weights, self._goals, table) for table in self._by_prototype)
-        spread = self._parameters.goal_loadings @ posterior.covariances
+        spread = self._goal_loadings @ posterior.covariances
         seen_within, rated_within = (times(spread, table) for table in self._by_state)
         answers = posterior.innovations.shape[1]
         # How someone rates counts for more once it is known what they have seen.

@@ -8,7 +8,9 @@ import numpy as np
 from reticent.data.cohort import Cohort
 from reticent.interview.information import information
 from reticent.interview.item_means import fit_item_means
+from reticent.interview.mixture.candidates import choose_candidates
 from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.content import with_content
 from reticent.interview.mixture.embedding import embed
 from reticent.interview.mixture.estimation import estimate
 from reticent.interview.mixture.heads import fit_heads
@@ -31,7 +33,7 @@ class MixtureTrainer:
         with stage("Learning tastes", 5) as advance:
             items = fit_item_means(cohort, settings.min_group)
             profiled = items.most_rated(config.max_profiled)
-            matrices = cohort.shards.map(RatingMatrices.of, items, profiled, cohort.scale)
+            matrices = cohort.shards.map(RatingMatrices.of, items, profiled, cohort.scale, config)
             advance()
             factors = fit_rating_factors(
                 matrices, len(profiled), cohort.scale.implicit, config, settings.seed
@@ -43,11 +45,10 @@ class MixtureTrainer:
                 embedding.users, items.users, settings.min_group, config, settings.seed
             )
             advance()
-            # Protection rules most items out, and so needs more to choose from.
-            count = max(config.n_candidates * (2 if settings.protect else 1), settings.length)
-            candidates = np.flatnonzero(cohort.askable[profiled])[:count]
-            candidates = candidates[np.argsort(profiled[candidates])]
-            sums = embedding.users.sum(sum_statistics, centres, candidates, config.max_linked)
+            general, niche = choose_candidates(cohort, profiled, settings, config)
+            candidates = np.r_[general, niche]
+            opening = cohort.schema, items.like_rates, config.opening_size
+            sums = embedding.users.sum(sum_statistics, centres, candidates, *opening)
             parameters = estimate(
                 sums,
                 embedding,
@@ -55,14 +56,16 @@ class MixtureTrainer:
                 items,
                 profiled,
                 candidates,
+                len(general),
                 cohort.askable,
                 settings,
                 config,
             )
-            parameters = with_links(parameters, sums, settings.min_group, settings.stars, config)
+            parameters = with_links(parameters, matrices, items.users, settings, config)
+            parameters = with_content(parameters, cohort, items.users, config).rounded()
         if settings.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
-        self._users, self._n_users = embedding.users, items.users
+        self._users, self._items = embedding.users, items
         self._unpenalized = Mixture(
             parameters, replace(cohort.schema, attributes={}), settings, config
         )
@@ -80,7 +83,7 @@ class MixtureTrainer:
         cohort, settings = self._cohort, self._settings
         draft = self.draft(cohort, penalty)
         with stage("Simulating the interview"):
-            heads = fit_heads(draft, self._users, self._n_users, Targets.of(cohort), settings)
+            heads = fit_heads(draft, self._users, self._items, Targets.of(cohort), settings)
         return Mixture.from_arrays(heads.arrays(), cohort.schema, settings, draft.config)
 
 

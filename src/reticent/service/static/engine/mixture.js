@@ -1,9 +1,14 @@
-// The twin of interview/mixture/interviewer.py. Answers are a Map from item row to answer.
+// The twin of interview/mixture/interviewer.py and belief.py. Answers are a Map from item row to
+// answer, and an opening is {favourites, categories}, as item rows and category positions.
 
 import { DISLIKE, LIKE, SKIP, UNKNOWN } from "./answers.js";
+import { addScaled, dot, normalised, solver, times } from "./linear.js";
+import { Likelihood, measure } from "./posterior.js";
+import { ContentModel, impliedCategories, openingPrior, usualShares } from "./priors.js";
+import { itemScores } from "./scoring.js";
 import { QuestionSelector } from "./selection.js";
-import { addScaled, dot, normalised, times } from "./linear.js";
-import { Likelihood } from "./posterior.js";
+
+const positionsOf = (values) => new Map(Array.from(values, (value, position) => [value, position]));
 
 export class Mixture {
   constructor(parameters, outline) {
@@ -11,24 +16,33 @@ export class Mixture {
     this.outline = outline;
     this.likelihood = new Likelihood(parameters, outline.config);
     this.selector = new QuestionSelector(this.likelihood, outline.stars);
-    this.positions = new Map(Array.from(parameters.profiled, (row, position) => [row, position]));
+    this.positions = positionsOf(parameters.profiled);
+    this.sourceOf = positionsOf(parameters.link_sources);
+    this.content = new ContentModel(parameters, outline, this.positions);
+    this.usual = usualShares(parameters, outline);
   }
 
-  believe(answers) {
-    const ignored = this.outline.scale.implicit ? [SKIP, DISLIKE] : [SKIP];
-    const observations = [...answers]
-      .filter(([row, { kind }]) => this.positions.has(row) && !ignored.includes(kind))
-      .map(([row, answer]) => ({ item: this.positions.get(row), ...answer }));
-    return new MixtureBelief(this, observations);
+  believe(answers, { favourites = [], categories = [] } = {}) {
+    const implied = impliedCategories(this, favourites);
+    return new MixtureBelief(this, answers, { favourites, categories, implied });
   }
 
-  screen(belief, isOpen, asked) {
-    const { parameters: p, outline: { questions, per_screen } } = this;
+  screen(belief, isAvailable, asked) {
+    const { parameters: p, outline: { questions, per_screen, config, item_categories } } = this;
     if (asked >= questions * per_screen) return [];
     const count = per_screen - (asked % per_screen);
+    const { favourites, categories, implied } = belief.opening;
+    const theirs = [...categories, ...implied];
+    const isOpen = (row) => isAvailable(row) && !favourites.includes(row);
     const rowOf = (candidate) => p.profiled[p.candidates[candidate]];
-    const open = [...p.candidates.keys()].filter((candidate) => isOpen(rowOf(candidate)));
-    const rows = this.selector.choose(belief.posterior, open, count).map(rowOf);
+    const open = [...p.candidates.keys()]
+      .filter((candidate) => (belief.opened || candidate < p.n_general) && isOpen(rowOf(candidate)))
+      .map((candidate) => {
+        const picked = item_categories[rowOf(candidate)].some((own) => theirs.includes(own));
+        return { candidate, multiplier: picked ? config.category_question_bonus : 1 };
+      });
+    const goals = [belief.table("goal_centres"), belief.table("goal_loadings")];
+    const rows = this.selector.choose(belief.posterior, goals, open, count).map(rowOf);
     for (let position = 0; position < p.profiled.length && rows.length < count; position++) {
       const row = p.profiled[position];
       if (p.askable[position] && isOpen(row) && !rows.includes(row)) rows.push(row);
@@ -38,58 +52,55 @@ export class Mixture {
 }
 
 class MixtureBelief {
-  constructor(mixture, observations) {
-    this.mixture = mixture;
-    this.observations = observations;
-    this.posterior = mixture.likelihood.update(observations);
+  constructor(mixture, answers, opening) {
+    const { parameters: p, outline: { scale, config }, positions, likelihood } = mixture;
+    Object.assign(this, { mixture, answers, opening });
+    this.opened = opening.favourites.length + opening.categories.length;
+    const profiled = [...answers]
+      .filter(([row, { kind }]) => positions.has(row) && kind !== SKIP)
+      .map(([row, answer]) => ({ item: positions.get(row), ...answer }));
+    this.observations = profiled.filter(({ kind }) => !scale.implicit || kind !== DISLIKE);
+    this.dislikes = profiled
+      .filter(({ kind }) => kind === DISLIKE)
+      .map(({ item, rating }) => {
+        const [low, high] = p.thumbs[item];
+        const strength = Math.max((high - rating) / Math.max(high - low, 1e-9), 0);
+        return { item, strength: rating === undefined ? 1 : Math.min(strength, config.max_dislike) };
+      });
+    this.posterior = likelihood.update(this.observations, openingPrior(mixture, opening));
+  }
+
+  /** A table of the model, or its namesake for those who gave an opening. */
+  table(name) {
+    return this.mixture.parameters[this.opened ? `opened_${name}` : name];
   }
 
   appeal() {
-    const { parameters: p, outline, likelihood } = this.mixture;
-    const { state, weights, innovations } = this.posterior;
-    const { recall, max_seen, n_widely_seen } = outline.config;
-    const ifUnseen = (liked, seen) => liked / (1 - recall * Math.min(Math.max(seen, 0), max_seen));
-    const odds = times(p.like_loadings, state);
-    for (let item = 0; item < odds.length; item++) odds[item] = (1 + odds[item]) * p.like_rates[item];
-    times(p.seen_loadings.slice(0, n_widely_seen), state).forEach((lift, item) => {
-      odds[item] = ifUnseen(odds[item], (1 + lift) * p.seen_rates[item]);
-    });
-    for (const { item, kind } of this.observations) {
-      if (kind !== UNKNOWN || !likelihood.candidateOf.has(item)) continue;
-      const [disliked, liked] = likelihood.thumbShares[likelihood.candidateOf.get(item)];
-      odds[item] = dot(weights, liked.map((share, k) => ifUnseen(share, disliked[k] + share)));
-    }
-    this.observations.forEach(({ item, kind }, i) => {
-      if (kind === UNKNOWN || !likelihood.candidateOf.has(item)) return;
-      const candidate = likelihood.candidateOf.get(item);
-      p.link_items[candidate].forEach((linked, link) => {
-        odds[linked] += p.link_strengths[candidate][link] * innovations[i];
-      });
-    });
-
-    const appeal = new Float64Array(outline.items.length).fill(-Infinity);
-    for (let item = 0; item < odds.length; item++) {
-      const positive = Math.max(odds[item], 0);
-      appeal[p.profiled[item]] = positive / (1 + positive);
-    }
-    return appeal;
+    return itemScores(this);
   }
 
   exposure({ classes, start, stop }) {
-    const p = this.mixture.parameters;
-    const shifts = times(p.target_loadings.slice(start, stop), this.posterior.state);
-    const means = p.target_means.slice(start, stop);
+    const shifts = times(this.table("target_loadings").slice(start, stop), this.posterior.state);
+    const means = this.mixture.parameters.target_means.slice(start, stop);
     if (classes.length) {
       const most = Math.max(...shifts);
       return normalised(means.map((mean, i) => Math.max(mean, 1e-9) * Math.exp(shifts[i] - most)));
     }
-    const [before, after] = p.target_spreads.map((spreads) => spreads[start]);
+    const [before, after] = this.table("target_spreads").map((spreads) => spreads[start]);
     return [means[0] + shifts[0], before + this.#progress() * (after - before)];
   }
 
   vector() {
-    const p = this.mixture.parameters;
-    return addScaled(times(p.vector_loadings, this.posterior.state), 1, p.vector_mean);
+    const { parameters: p, outline: { config } } = this.mixture;
+    const { state, precision, solve } = this.posterior;
+    const sums = { precision: precision.map((row) => row.slice()), pull: state.map(() => 0) };
+    for (const { item, strength } of this.dislikes) {
+      const row = p.like_loadings[item];
+      const weight = (config.dislike_precision * strength) / (dot(row, solve(row)) + 1e-9);
+      measure(sums, row, weight, -Math.max(1 + dot(row, state), 0));
+    }
+    const avoiding = addScaled(solver(sums.precision)(sums.pull), 1, state);
+    return addScaled(times(p.vector_loadings, avoiding), 1, p.vector_mean);
   }
 
   /** Pairs of an answer to an open question and its chance. */
@@ -103,6 +114,7 @@ class MixtureBelief {
 
   #progress() {
     const { questions, per_screen, config } = this.mixture.outline;
-    return Math.min(this.observations.length / (questions * per_screen), 1) ** config.progress_exponent;
+    const share = (this.observations.length + this.opened) / (questions * per_screen);
+    return Math.min(share, 1) ** config.progress_exponent;
   }
 }

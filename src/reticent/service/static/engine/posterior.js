@@ -3,6 +3,12 @@
 import { LIKE, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, softmax, solver, weightedSum } from "./linear.js";
 
+/** Add the measurement row · state = error, of this precision, to a Gaussian's sums. */
+export function measure({ precision, pull }, row, weight, error) {
+  for (let i = 0; i < row.length; i++) addScaled(precision[i], weight * row[i], row);
+  addScaled(pull, weight * error, row);
+}
+
 export class Likelihood {
   #knownLogs = new WeakMap();
 
@@ -18,36 +24,33 @@ export class Likelihood {
   }
 
   /** Observations are a list of {item, kind, rating}, with items as positions among the profiled. */
-  update(observations) {
+  update(observations, prior) {
     const { parameters: p, config: { thumb_information, rating_noise } } = this;
     const chances = observations.map(({ item }) => this.chancesOf(item));
-    const logWeights = this.#logs(p.shares).slice();
+    const logWeights = prior.logWeights.slice();
     observations.forEach(({ kind }, i) => addScaled(logWeights, 1, this.#logs(chances[i][kind])));
     const weights = softmax(logWeights);
     const centre = weightedSum(weights, p.centres);
 
     // Within a prototype each answer is up to two linear measurements of the state.
-    const precision = p.precision.map((row) => row.slice());
-    const pull = new Float64Array(centre.length);
-    const measure = (row, weight, error) => {
-      for (let i = 0; i < row.length; i++) addScaled(precision[i], weight * row[i], row);
-      addScaled(pull, weight * error, row);
-    };
+    const sums = { precision: p.precision.map((row) => row.slice()), pull: centre.map(() => 0) };
+    for (const measurement of prior.measurements) measure(sums, ...measurement);
     const innovations = observations.map(({ item, kind, rating }, i) => {
       const innovation = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
-      measure(this.seenRow(item), 1 / p.seen_noise[item], innovation);
+      measure(sums, this.seenRow(item), 1 / p.seen_noise[item], innovation);
       if (kind !== UNKNOWN) {
         const share = rating === undefined ? thumb_information : 1;
         const [row, thumbs] = [p.rating_loadings[item], p.thumbs[item]];
         const personal = thumbs[2] + p.spread * dot(row, centre);
         const expected = share * personal + (1 - share) * p.means[item];
         const given = rating ?? thumbs[kind === LIKE ? 1 : 0];
-        measure(row, share / rating_noise, (given - expected) / (share * p.spread));
+        measure(sums, row, share / rating_noise, (given - expected) / (share * p.spread));
       }
       return innovation;
     });
+    const { precision, pull } = sums;
     const solve = solver(precision);
-    return { weights, innovations, solve, state: addScaled(centre, 1, solve(pull)) };
+    return { weights, innovations, precision, solve, state: addScaled(centre, 1, solve(pull)) };
   }
 
   seenRow(item) {

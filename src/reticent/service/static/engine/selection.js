@@ -29,11 +29,11 @@ export class QuestionSelector {
     });
   }
 
-  /** Up to `count` of the open candidates, which are listed in ascending order. */
-  choose(posterior, open, count) {
+  /** Up to `count` of the open candidates, which are {candidate, multiplier} in ascending order. */
+  choose(posterior, goals, open, count) {
     const { parameters: p, config: { tie_resolution } } = this;
     const chosen = [];
-    let rivals = this.#effects(posterior, open);
+    let rivals = this.#effects(posterior, goals, open);
     while (rivals.length && chosen.length < count) {
       const gains = rivals.map(
         ({ discount, bySeeing, ratingGain }) => discount * (dot(bySeeing, bySeeing) + ratingGain),
@@ -56,18 +56,18 @@ export class QuestionSelector {
   }
 
   /** Per candidate and goal: cov(goal, x) / sd(x), for x = seen and for x = the rating. */
-  #effects({ weights: all, innovations, solve }, open) {
+  #effects({ weights: all, innovations, solve }, [goalCentres, goalLoadings], open) {
     const p = this.parameters;
     const { min_weight, rating_emphasis, rating_emphasis_step, max_rating_emphasis } = this.config;
     const grown = rating_emphasis + rating_emphasis_step * innovations.length;
     const emphasis = Math.min(grown, max_rating_emphasis);
     const weights = normalised(all.map((weight) => (weight > min_weight / all.length ? weight : 0)));
-    const means = weightedSum(weights, p.goal_centres);
+    const means = weightedSum(weights, goalCentres);
     const between = Array.from(means, (mean, goal) =>
-      weights.map((weight, k) => weight * (p.goal_centres[k][goal] - mean)),
+      weights.map((weight, k) => weight * (goalCentres[k][goal] - mean)),
     );
-    const within = p.goal_loadings.map(solve);
-    return open.map((candidate) => {
+    const within = goalLoadings.map(solve);
+    return open.map(({ candidate, multiplier }) => {
       const c = this.candidates[candidate];
       const [chance, rating] = [dot(weights, c.seen), dot(weights, c.seenRatings)];
       const variance = chance * (1 - chance);
@@ -82,7 +82,7 @@ export class QuestionSelector {
         bySeeing[goal] += seenWithin[goal] * (variance / c.seenVariance);
         bySeeing[goal] /= Math.sqrt(variance);
       }
-      return { candidate, bySeeing, ratingGain, discount: p.boosts[candidate] };
+      return { candidate, bySeeing, ratingGain, discount: multiplier * p.boosts[candidate] };
     });
   }
 }

@@ -1,0 +1,88 @@
+"""From an opening to the belief that the questions start from.
+
+A favourite or a category is a choice that some users make more often than others, by a factor that
+is linear in the state: its lift. Prototypes are reweighted by their lifts, and within a prototype
+the state takes one Newton step up the log of each.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import rel_entr
+
+from reticent.arrays import Floats, Ints, Mask, Sparse
+from reticent.interview.mixture.content import ContentModel
+from reticent.interview.mixture.posterior import Likelihood, Prior
+from reticent.interview.opening import Openings
+from reticent.kernels.updates import bayes_update, kalman_update
+
+
+class OpeningEffects(NamedTuple):
+    prior: Prior
+    implied: Mask
+    """Users × categories: those that the favourites stand for."""
+    multipliers: Floats
+    """Users × candidates: of each one's gain, which is raised in the user's categories."""
+
+
+class OpeningModel:
+    def __init__(
+        self, likelihood: Likelihood, content: ContentModel, positions: Ints, categories: Sparse
+    ) -> None:
+        p = self._parameters = likelihood.parameters
+        self._config, self._blank = likelihood.config, likelihood.prior
+        self._content, self._positions = content, positions
+        # Padding, and items that are not profiled, land on an extra row.
+        self._favourite_loadings = np.pad(p.favourite_loadings, [(0, 1), (0, 0)])
+        self._category_loadings = np.pad(p.category_loadings, [(0, 1), (0, 0)])
+        self._category_lifts = np.pad(p.category_lifts, [(0, 1), (0, 0)], constant_values=1)
+        self._categories = categories
+        self._candidate_categories = categories[p.profiled[p.candidates]].toarray().T
+        self._usual_shares = p.like_rates @ categories[p.profiled] / (p.like_rates.sum() or 1)
+
+    def effects(self, openings: Openings) -> OpeningEffects:
+        implied = self._implied_categories(openings.favourites)
+        picked = (openings.categories[..., None] == np.arange(implied.shape[1])).any(axis=1)
+        theirs = (picked | implied) @ self._candidate_categories > 0
+        multipliers = np.where(theirs, self._config.category_question_bonus, 1.0)
+        return OpeningEffects(self._prior(*openings), implied, multipliers)
+
+    def effects_of_one(
+        self, favourites: tuple[int, ...], categories: tuple[int, ...]
+    ) -> OpeningEffects:
+        return self.effects(Openings.single(favourites, categories))
+
+    def _prior(self, favourites: Ints, categories: Ints) -> Prior:
+        config, blank = self._config, self._blank
+        named = self._favourite_loadings[self._positions[favourites]]
+        named += self._content.favourite_loadings(favourites)
+        picked = self._category_loadings[categories]
+        named_lifts = np.maximum(1 + named @ self._parameters.centres.T, 0) + config.favourite_floor
+        lifts = np.hstack([named_lifts, self._category_lifts[categories]])
+        shares = np.hstack(
+            [self.shares(np.count_nonzero(each, axis=2) > 0) for each in (named, picked)]
+        )
+
+        log_lifts = config.opening_weight * shares[..., None] * np.log(lifts)
+        inverse_lifts = bayes_update(blank.log_weights, log_lifts, 1 / lifts)[1]
+        gradients = (np.hstack([named, picked]) * inverse_lifts[..., None])[:, :, None]
+        precisions = config.opening_precision * shares[..., None]
+        steps = np.full_like(precisions, config.opening_step)
+        within = kalman_update(blank.shifts, blank.covariances, gradients, precisions, steps)
+        return Prior(blank.log_weights + log_lifts.sum(axis=1), *within)
+
+    def _implied_categories(self, favourites: Ints) -> Mask:
+        """Users × categories: whether more of the favourites are in it than chance would allow."""
+        config, usual = self._config, self._usual_shares.clip(1e-9, 1 - 1e-9)
+        given, counts = favourites >= 0, np.zeros((len(favourites), len(usual)))
+        np.add.at(counts, np.nonzero(given)[0], self._categories[favourites[given]].toarray())
+        named = given.sum(axis=1, keepdims=True)
+        shares = counts / np.maximum(named, 1)
+        divergences = rel_entr(shares, usual) + rel_entr(1 - shares, 1 - usual)
+        surprising = np.minimum(named, config.opening_size) * divergences > config.implied_surprise
+        return np.asarray(surprising & (shares > usual) & (counts > 1))
+
+    def shares(self, given: Mask) -> Floats:
+        """What each of a user's choices counts for. Those in a long list repeat each other."""
+        counts = np.maximum(given.sum(axis=-1, keepdims=True), self._config.opening_size)
+        return np.asarray(given * np.sqrt(self._config.opening_size / counts))

@@ -1,0 +1,157 @@
+"""The mixture follows one person's taste: categories, favourites, dislikes and new items."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from interview.people import finish
+from trees.planted import only_likes
+
+import reticent
+from reticent.data.attribute import Attribute
+from reticent.data.ratings import Ratings
+from reticent.data.scale import FIVE_STARS
+from reticent.data.vocabulary import Vocabulary
+
+USERS, HITS = 1500, 220
+# Everyone sees the hits. Each genre has fans, who see one of its two halves most.
+GENRES = ("horror", "anime", "western")
+HALF, NEW_PER_HALF = 12, 2
+FILM, SEQUEL = "0", "1"
+
+
+def ids(genre, half, new=False):
+    start = HITS + (2 * GENRES.index(genre) + half) * (HALF + NEW_PER_HALF)
+    rows = range(start, start + HALF + NEW_PER_HALF)
+    return [str(row) for row in (rows[HALF:] if new else rows[:HALF])]
+
+
+@cache
+def cinema():
+    """The data, and each item's vector, which tells the halves apart."""
+    rng = np.random.default_rng(0)
+    halves = np.r_[np.full(HITS, -1), np.repeat(np.arange(6), HALF + NEW_PER_HALF)]
+    is_new = (halves >= 0) & ((np.arange(len(halves)) - HITS) % (HALF + NEW_PER_HALF) >= HALF)
+    taste = rng.integers(12, size=(USERS, 1))
+    chances = np.select([halves < 0, taste == halves, taste // 2 == halves // 2], [0.2, 0.7, 0.1])
+    seen = (rng.random(chances.shape) < chances + 0.01) & ~is_new
+    stars = rng.normal(3.4, 0.9, seen.shape) + 1.5 * (taste == halves)
+    seen[:, :2] = rng.random((USERS, 1)) < 0.4
+    stars[:, :2] = rng.choice([1, 5, 5], (USERS, 1))
+    names = [str(row) for row in range(len(halves))]
+    genres = [GENRES[half // 2] if half >= 0 else "hit" for half in halves]
+    female = rng.random(USERS) < np.where(taste[:, 0] // 2 == 1, 0.9, 0.3)
+    data = reticent.Dataset(
+        Vocabulary(map(str, range(USERS))),
+        Vocabulary(names),
+        Ratings.from_triples(*np.nonzero(seen), stars[seen].round().clip(1, 5), seen.shape),
+        FIVE_STARS,
+        names,
+        {"gender": Attribute("gender", 1.0 - female, ("F", "M"))},
+        item_columns={"genres": genres},
+    )
+    vectors = (halves[:, None] == np.arange(6)) + rng.normal(0, 0.1, (len(halves), 6))
+    return data, dict(zip(names, vectors, strict=True))
+
+
+@pytest.fixture(scope="module")
+def model():
+    data, vectors = cinema()
+    # Each user's vector in the team's recommender is their likes, so each item's is a unit vector.
+    likes = data.ratings.matrix(data.ratings.values > 3).toarray().astype(float)
+    users = dict(zip(data.users, likes, strict=True))
+    return reticent.train(data, item_vectors=vectors, user_vectors=users)
+
+
+def picks(session, n=10):
+    return [pick.item for pick in session.recommend(n)]
+
+
+def rank(session, item):
+    return picks(session, 999).index(item)
+
+
+@pytest.mark.parametrize("genre", GENRES)
+def test_a_category_steers_the_questions_past_the_most_rated(model, genre):
+    theirs = {*ids(genre, 0), *ids(genre, 1)}
+    assert not theirs & set(finish(model.start(), lambda item: "unknown").answers)
+    assert set(model.start(categories=[genre]).questions) <= theirs
+
+
+@pytest.mark.parametrize("genre", GENRES)
+def test_one_category_and_nothing_seen_fills_most_picks(model, genre):
+    session = finish(model.start(categories=[genre]), lambda item: "unknown")
+    theirs = {item for half in (0, 1) for new in (0, 1) for item in ids(genre, half, new)}
+    assert len(theirs & set(picks(session))) >= 7
+
+
+def test_favourites_find_their_corner_and_are_not_asked(model):
+    named, rest = ids("anime", 1)[:2], ids("anime", 1)[2:]
+    session = model.start(favourites=named)
+    assert set(picks(session, 5)) <= set(rest)
+    assert not set(named) & set(finish(session, lambda item: "unknown").answers)
+
+
+def test_favourites_of_one_kind_steer_the_questions_as_their_category_would(model):
+    named = [ids("western", 0)[0], *ids("western", 1)[:2]]
+    session, theirs = model.start(favourites=named), {*ids("western", 0), *ids("western", 1)}
+    assert {*session.questions, *picks(session)} <= theirs
+
+
+def test_exposure_covers_the_opening(model):
+    def female(**opening):
+        return model.start(**opening).exposure()["gender"].probabilities["F"]
+
+    assert female() == pytest.approx(0.4, abs=0.04)
+    assert female(categories=["anime"], favourites=ids("anime", 0)[:2]) > 0.7
+    assert female(categories=["horror"], favourites=ids("horror", 0)[:2]) < 0.4
+
+
+def test_a_dislike_lowers_the_sequel_and_a_like_raises_it(model):
+    start = model.start()
+    liked, disliked, hated = (start.answer({FILM: reply}) for reply in ("like", 2, 1))
+    assert rank(liked, SEQUEL) == 0
+    assert rank(start, SEQUEL) < 2 < rank(disliked, SEQUEL) <= rank(hated, SEQUEL)
+    assert liked.vector[1] > start.vector[1] > start.answer({FILM: "dislike"}).vector[1]
+
+
+def test_a_dislike_counts_in_a_shop_too():
+    start = reticent.train(only_likes(cinema()[0])).start()
+    assert rank(start, SEQUEL) < 2 < 10 < rank(start.answer({FILM: "dislike"}), SEQUEL)
+
+
+def test_new_items_are_ranked_by_their_vectors(model):
+    new = [item for genre in GENRES for half in (0, 1) for item in ids(genre, half, new=True)]
+    for half in 0, 1:
+        session = model.start(favourites=ids("western", half)[:3], available=new)
+        assert set(picks(session, 2)) == set(ids("western", half, new=True))
+    assert model.coverage == 1
+
+
+def test_a_new_item_can_be_a_favourite(model):
+    session = model.start(favourites=ids("horror", 1, new=True))
+    assert set(picks(session, 5)) <= set(ids("horror", 1))
+
+
+def test_without_vectors_new_items_follow_their_category():
+    new = [item for genre in GENRES for item in ids(genre, 0, new=True)]
+    session = reticent.train(cinema()[0]).start(favourites=ids("anime", 0)[:3], available=new)
+    assert set(picks(session, 2)) == set(ids("anime", 0, new=True))
+
+
+def test_without_categories_the_clusters_are_the_planted_tastes():
+    model = reticent.train(replace(cinema()[0], item_columns={}))
+    typical = [set(name.split(" · ")) for name in model.categories]
+    for genre in GENRES:
+        theirs = {*ids(genre, 0), *ids(genre, 1)}
+        name = next(
+            n for n, items in zip(model.categories, typical, strict=True) if items <= theirs
+        )
+        assert len(theirs & set(picks(model.start(categories=[name])))) >= 7
+
+
+def test_scores_stay_between_0_and_1_however_much_is_given(model):
+    session = model.start(favourites=model.items[1:200], categories=GENRES)
+    scores = [pick.score for pick in session.answer({FILM: 5}).recommend(999)]
+    assert 0 < min(scores) <= max(scores) < 1
