@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from reticent.workflows.audit import audit
     from reticent.workflows.evaluate import evaluate
     from reticent.workflows.protect import protect
+    from reticent.workflows.synthesize import synthesize
     from reticent.workflows.train import train
 
     __version__: str
@@ -30,6 +31,7 @@ __all__ = [
     "load",
     "protect",
     "read",
+    "synthesize",
     "train",
     "write_report",
 ]
@@ -45,6 +47,7 @@ _MODULES = {
     "load": "interview.model",
     "protect": "workflows.protect",
     "read": "data.reading",
+    "synthesize": "workflows.synthesize",
     "train": "workflows.train",
     "write_report": "report.audit",
 }

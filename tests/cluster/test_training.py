@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from privacy.replay import watched
 
 import reticent
 from reticent.data.reading import events
@@ -117,3 +118,14 @@ def test_the_command(client, shop, cli, tmp_path):
         local.holdout.score.ndcg.value
     )
     assert_same(reticent.load(tmp_path / "model"), local)
+
+
+def test_private_training_adds_up_the_same_sums_on_a_cluster(client, shop):
+    reading = {"users": shop / "users.csv", "items": shop / "items.csv"}
+    with watched() as local:
+        wanted = reticent.train(reticent.read(shop, **reading), epsilon=20, questions=2)
+    with watched(local) as spread:
+        model = reticent.train(shop, epsilon=20, questions=2, client=client, read_options=reading)
+    for step, sums in local.exact.items():
+        np.testing.assert_array_equal(spread.exact[step], sums, err_msg=step)
+    assert (model.id, model.guarantee) == (wanted.id, wanted.guarantee)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -5,7 +6,8 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,17 +15,21 @@ import pytest
 
 from reticent.defences import ledger_file
 from reticent.defences.ledger import Ledger
+from reticent.defences.ledger_file import PrivacyLoss
 from reticent.errors import LimitError, ReticentError
 from reticent.measures.estimate import Estimate
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "ledger-v1.sqlite"
+SECOND_FORMAT = FIXTURE.with_name("ledger-v2.sqlite")
 TENTH = Decimal("0.1")
+MODEL = PrivacyLoss(Decimal(1), Decimal("0.000001"))
 
 # Says "ready", waits for a line, and then prints each query that it is given an answer to.
 CLIENT = """
 import os, random, sys, time
 from decimal import Decimal
 from reticent.defences.ledger import Ledger
+from reticent.defences.ledger_file import PrivacyLoss
 from reticent.errors import LimitError
 from reticent.measures.estimate import Estimate
 
@@ -32,16 +38,16 @@ def draw():
     if float(pause):
         os.write(1, b"drawing\\n")
         time.sleep(float(pause))
-    return Estimate(random.random(), 0, 1)
+    return [Estimate(random.random(), 0, 1)]
 print("ready", flush=True)
 input()
 for number in range(int(queries)):
     try:
-        ledger = Ledger.at(path, budget=float(budget))
+        ledger = Ledger(path, budget=float(budget))
         receipt = ledger.pay("data", f"{name}{number}", Decimal("0.1"), draw)
     except LimitError:
         continue
-    os.write(1, f"{name}{number} {receipt.answer.value!r}\\n".encode())
+    os.write(1, f"{name}{number} {receipt.answer[0].value!r}\\n".encode())
 """
 
 
@@ -78,13 +84,18 @@ def clients(path):
 
 
 def pay(path, query, epsilon=TENTH, data="data", budget=None):
-    answer = Estimate(int.from_bytes(os.urandom(6)) / 2**48, 0, 1)
-    return Ledger.at(path, budget=budget).pay(data, query, epsilon, lambda: answer)
+    answer = [Estimate(int.from_bytes(os.urandom(6)) / 2**48, 0, 1)]
+    return Ledger(path, budget=budget).pay(data, query, epsilon, lambda: answer)
 
 
 def execute(path, statement):
     with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(statement).fetchall()
+
+
+def stored_answers(path):
+    rows = execute(path, "SELECT purpose, answer FROM charges")
+    return [(query, json.loads(answer)[0][0]) for query, answer in rows]
 
 
 def answers_shown(client):
@@ -126,7 +137,7 @@ def test_an_interrupted_query_spends_nothing(path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Ledger.at(path).pay("data", "query", TENTH, interrupt)
+        Ledger(path).pay("data", "query", TENTH, interrupt)
     assert pay(path, "other").spent == TENTH
 
 
@@ -145,7 +156,7 @@ def test_concurrent_processes_share_one_new_budget(path, clients):
     shown = [answer for client in running for answer in answers_shown(client).items()]
     assert [client.wait() for client in running] == [0] * 4
     assert len(shown) == 10
-    assert sorted(shown) == sorted(execute(path, "SELECT query, value FROM answers"))
+    assert sorted(shown) == sorted(stored_answers(path))
     assert list(path.parent.iterdir()) == [path]
     assert path.stat().st_mode & 0o777 == 0o600
 
@@ -154,7 +165,7 @@ def test_concurrent_processes_get_one_answer_to_one_query(path, clients):
     first, *others = map(answers_shown, clients("aaa"))
     assert len(first) == 8
     assert others == [first, first]
-    assert execute(path, "SELECT spent FROM budget") == [("0.8",)]
+    assert execute(path, "SELECT spent_epsilon FROM budget") == [("0.8",)]
 
 
 def test_a_process_killed_with_the_lock_held_leaves_the_ledger_usable(path, clients):
@@ -175,7 +186,7 @@ def test_every_answer_shown_before_a_kill_was_paid_for(path, clients):
         assert client.wait() == -signal.SIGKILL
         shown |= {query: float(value), **answers_shown(client)}
     spent = pay(path, "last").spent
-    stored = dict(execute(path, "SELECT query, value FROM answers"))
+    stored = dict(stored_answers(path))
     assert shown.items() <= stored.items()
     assert spent == len(stored) * TENTH
 
@@ -183,9 +194,97 @@ def test_every_answer_shown_before_a_kill_was_paid_for(path, clients):
 def test_a_ledger_of_version_1_still_works(path):
     shutil.copy(FIXTURE, path)
     receipt = pay(path, "COUNT where age > 30", data="shop")
-    assert (receipt.answer, receipt.repeated) == (Estimate(412, 382, 442), True)
+    assert (receipt.answer, receipt.repeated) == ([Estimate(412, 382, 442)], True)
     assert (receipt.spent, receipt.total) == (Decimal("0.35"), 2)
     assert pay(path, "new").spent == Decimal("0.45")
+
+
+def test_migration_keeps_every_charge_and_grants_no_delta(path):
+    shutil.copy(FIXTURE, path)
+    rows = execute(path, "SELECT answered, query, epsilon FROM answers ORDER BY rowid")
+    before = Ledger(path).statement()
+    assert path.read_bytes() == FIXTURE.read_bytes()
+    assert [(one.time, one.purpose, str(one.cost.epsilon)) for one in before.charges] == rows
+    with pytest.raises(LimitError, match="Grant it some"):
+        Ledger(path).charge("train", MODEL)
+
+    after = Ledger(path, delta_budget=1e-6).charge("train", MODEL)
+    assert execute(path, "PRAGMA user_version") == [(2,)]
+    assert after.charges[:-1] == before.charges
+    assert after.spent == PrivacyLoss(Decimal("1.35"), MODEL.delta)
+    assert pay(path, "COUNT where age > 30", data="shop").answer == [Estimate(412, 382, 442)]
+    with pytest.raises(ReticentError, match="Leave out --delta-budget"):
+        Ledger(path, delta_budget=1e-5).set_budget()
+
+
+def test_a_ledger_of_version_2_still_works(path):
+    shutil.copy(SECOND_FORMAT, path)
+    assert pay(path, "COUNT", data="shop").answer == [Estimate(412, 382, 442)]
+    statement = Ledger(path).statement()
+    assert [charge.purpose for charge in statement.charges] == ["COUNT", "train"]
+    assert statement.budget - statement.spent == PrivacyLoss(Decimal("3.9"), Decimal("0.000009"))
+
+
+def test_delta_runs_out_apart_from_epsilon(path):
+    ledger = Ledger(path, budget=10, delta_budget=2e-6)
+    for _ in range(2):
+        ledger.charge("train", MODEL)
+    with pytest.raises(LimitError, match="0 of δ is left"):
+        ledger.charge("train", MODEL)
+    assert pay(path, "query").spent == Decimal("2.1")
+
+
+def test_a_new_ledger_with_no_stated_budget_covers_its_first_model_alone(path):
+    cost = PrivacyLoss(Decimal(4), MODEL.delta)
+    with pytest.raises(LimitError, match="only 2 of"):
+        Ledger(path, budget=2).check(cost)
+    assert not path.exists()
+    assert Ledger(path).charge("train", cost).budget.epsilon == 4
+    with pytest.raises(LimitError, match="is spent"):
+        Ledger(path).check(cost)
+
+
+def test_concurrent_charges_never_pass_the_budget(path):
+    def charged(_):
+        with suppress(LimitError):
+            return Ledger(path, budget=3).charge("train", MODEL)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(map(bool, pool.map(charged, range(8)))) == 3
+    assert Ledger(path).statement().spent.epsilon == 3
+
+
+def test_commits_reach_the_disk_on_macos_too(path):
+    pay(path, "query")
+    with closing(ledger_file.connect(path)) as connection:
+        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM charges WHERE purpose = 'train'",
+        "UPDATE charges SET delta = '0'",
+        "UPDATE charges SET answer = 'many'",
+        "UPDATE budget SET delta = NULL",
+    ],
+)
+def test_an_edited_ledger_of_version_2_is_refused(path, statement):
+    shutil.copy(SECOND_FORMAT, path)
+    execute(path, statement)
+    with pytest.raises(ReticentError, match="damaged"):
+        Ledger(path).statement()
+
+
+def test_the_ledger_command_starts_grants_and_lists(cli, path):
+    assert "There is no ledger" in cli("ledger", path).err
+    assert cli("ledger", path, "--budget", 5, "--delta-budget", 0).status == 0
+    assert cli("ledger", path, "--delta-budget", 3e-6).status == 0
+    Ledger(path).charge("train [bold]", MODEL)
+    listed = cli("ledger", path, "--json").json
+    assert listed["remaining"] == {"epsilon": 4, "delta": 2e-6}
+    assert [(one["purpose"], one["epsilon"]) for one in listed["charges"]] == [("train [bold]", 1)]
+    assert "train [bold]" in cli("ledger", path).out
 
 
 def foreign_database(path):
@@ -201,7 +300,7 @@ def foreign_database(path):
         (foreign_database, "not a Reticent ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-4096] + bytes(4096)), "damaged"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "newer Reticent"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "newer Reticent"),
         (lambda path: execute(path, "DELETE FROM answers WHERE value = 412"), "damaged"),
         (lambda path: execute(path, "DELETE FROM budget"), "damaged"),
         (lambda path: execute(path, "DROP TABLE answers"), "damaged"),

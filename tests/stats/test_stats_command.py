@@ -55,6 +55,30 @@ def test_each_statistic_is_right_but_for_the_noise(cli, flags, truth):
     assert cli("stats", "shop", *flags, *EXACT).json["value"] == pytest.approx(truth, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    ("flags", "truth"),
+    [
+        (
+            "--by age --edges 30,50.5",
+            {"under 30": 9, "30 to under 50.5": 21, "50.5 and over": 30, "missing": 0},
+        ),
+        ("--by gender --classes f,X --where age<=30", {"f": 5, "X": 0, "other or missing": 5}),
+        ("--sum age --bounds 0 25 --by ratings --classes 2", {"2": 495, "other or missing": 995}),
+    ],
+)
+def test_a_histogram_has_each_user_in_one_bin_and_costs_one_query(cli, flags, truth):
+    first, again = (cli("stats", "shop", *flags.split(), *EXACT).json for _ in range(2))
+    assert {one["bin"]: one["value"] for one in first["bins"]} == pytest.approx(truth, abs=0.03)
+    assert first["spent"] == 1e5
+    assert again == first | {"repeated": True}
+
+
+def test_each_bin_gets_noise_of_its_own(cli):
+    edges = ",".join(map(str, range(100, 200)))
+    bins = cli("stats", "shop", "--by", "age", "--edges", edges, "--json").json["bins"]
+    assert 5 < sum(abs(one["value"]) for one in bins[1:]) / len(bins[1:]) < 17
+
+
 def test_the_defaults_are_a_tenth_of_a_budget_of_one(cli, tmp_path):
     run = cli("stats", "shop", "--count", "--json")
     ledger, value = tmp_path / "state/reticent/ledger.sqlite", run.json["value"]
@@ -141,6 +165,21 @@ def test_one_odd_user_changes_nothing_but_the_noisy_numbers(cli, flags):
     assert seen[0] == seen[1]
 
 
+def test_one_user_s_id_or_rating_does_not_change_how_the_others_are_read(cli):
+    rows = "user,item,rating\n" + "".join(f"{user},260.0,5\n" for user in range(1, 61))
+    for extra in ("", "61,7,4\n", "61,260,4\n"):
+        Path("floats.csv").write_text(rows + extra)
+        where = ("--where", "rated(item = 260 and rating = 5)")
+        assert cli("stats", "floats.csv", "--count", *where, *EXACT).json["value"] == 60
+
+
+def test_guests_count_only_when_asked_for(cli):
+    rows = "".join(f"{user if user % 3 else ''},s{user},film,view\n" for user in range(1, 61))
+    Path("log.csv").write_text("user_id,session_id,item_id,event\n" + rows)
+    assert cli("stats", "log.csv", "--count", *EXACT).json["value"] == 40
+    assert cli("stats", "log.csv", "--count", "--include-guests", *EXACT).json["value"] == 60
+
+
 def test_a_row_that_cannot_be_read_is_not_quoted(cli):
     write_shop("shop", extra_ratings="alice,film,secret\n")
     run = cli("stats", "shop", "--count")
@@ -163,6 +202,13 @@ def test_a_row_that_cannot_be_read_is_not_quoted(cli):
         ("--count --where height>2", "no column 'height'"),
         ("--count --where age>", "expected a number"),
         ("--count --where=", "expected a column name"),
+        ("--by age", "never taken from the data"),
+        ("--count --edges 1,2", "never taken from the data"),
+        ("--by age --edges 3,2", "rising numbers"),
+        ("--by age --edges young", "rising numbers"),
+        ("--by age --edges=", "different bins"),
+        ("--by gender --classes F,f", "different bins"),
+        ("--by height --classes tall", "no column 'height'"),
         ("--count --epsilon 0", "--epsilon must be"),
         ("--count --epsilon -1", "--epsilon must be"),
         ("--count --epsilon nan", "--epsilon must be"),

@@ -110,6 +110,9 @@ class Cohort:
     def without_part(self, start: float, stop: float, purpose: str, seed: int) -> "Cohort":
         return replace(self, shards=self.shards.map(_drawn, start, stop, False, purpose, seed))
 
+    def keys(self) -> Ints:
+        return np.concatenate(self.shards.gather(_keys))
+
     def count_users(self) -> int:
         return self.shards.sum(_count_users)
 
@@ -169,6 +172,10 @@ def shard_count(n_ratings: int) -> int:
 def _drawn(shard: Shard, start: float, stop: float, inside: bool, purpose: str, seed: int) -> Shard:
     draws = draw(shard.keys, purpose, seed)
     return shard.take(np.flatnonzero(((start <= draws) & (draws < stop)) == inside))
+
+
+def _keys(shard: Shard) -> Ints:
+    return shard.keys
 
 
 def _count_users(shard: Shard) -> int:

@@ -23,7 +23,7 @@ def noisy_answer(query: Query, contributions: Floats, epsilon: float) -> Estimat
     measure = query.measure
     if measure and query.statistic == "avg":
         return _average(noisy[0], noisy[1], margin, measure)
-    step = _magnitude(measure) / STEPS if measure else 1
+    step = _magnitude(measure) / STEPS if measure else 1.0
     return Estimate(noisy[0] * step, (noisy[0] - margin) * step, (noisy[0] + margin) * step)
 
 

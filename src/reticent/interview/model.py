@@ -13,6 +13,7 @@ from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
 from reticent.interview.results import Match
 from reticent.interview.session import SavedSession, Session, parse_answers
+from reticent.measures.guarantee import Guarantee
 from reticent.measures.scores import Holdout
 
 
@@ -61,6 +62,11 @@ class Model:
     def holdout(self) -> Holdout | None:
         """How the interview did on held-out users, if `train` tested it. It is never saved."""
         return self._holdout
+
+    @property
+    def guarantee(self) -> Guarantee | None:
+        """The differential privacy that the model has, if it was trained with `epsilon`."""
+        return self._parts.guarantee
 
     def title(self, item: str) -> str:
         """Look up an item's title.

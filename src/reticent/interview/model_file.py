@@ -24,6 +24,7 @@ from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored, stored_ints
+from reticent.measures.guarantee import Guarantee
 
 FORMAT = 2
 MAX_BYTES = 2**30
@@ -42,6 +43,7 @@ class _Header(BaseModel):
     categories: tuple[str, ...]
     offered: tuple[int, ...]
     max_unseen: NonNegativeInt | None
+    guarantee: Guarantee | None = None
 
 
 class _Items(BaseModel):
@@ -78,6 +80,7 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
         categories=catalogue.categories,
         offered=catalogue.offered,
         max_unseen=parts.max_unseen,
+        guarantee=parts.guarantee,
     )
     with whole_file(path) as draft:
         draft.write_bytes(pack(header.model_dump(mode="json"), arrays))
@@ -151,7 +154,7 @@ def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Mode
     own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
     config = method.Config.model_validate(header.config)
     interviewer = method.load(own, schema, header.settings, config)
-    return ModelParts(interviewer, catalogue, header.max_unseen, header.id)
+    return ModelParts(interviewer, catalogue, header.max_unseen, header.id, header.guarantee)
 
 
 def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:

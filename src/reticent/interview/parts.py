@@ -15,6 +15,7 @@ from reticent.interview.interviewer import Interviewer
 from reticent.interview.ranking import Ranker, novelty_discounts
 from reticent.interview.search import TitleIndex
 from reticent.interview.settings import Settings
+from reticent.measures.guarantee import Guarantee
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class ModelParts:
     """How many items that were just marked "not seen" may be recommended. None is any number."""
     stored_id: str | None = None
     """A loaded model keeps the id that it was saved with."""
+    guarantee: Guarantee | None = None
 
     @property
     def schema(self) -> Schema:

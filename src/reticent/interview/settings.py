@@ -1,6 +1,7 @@
 """The arguments of training, checked once at the edge and then passed around whole."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from reticent.data.schema import Schema
 from reticent.errors import ReticentError, listing
 from reticent.interview.methods import METHODS
+from reticent.measures.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
 GRID_SIZE, GRID_SCREENS = 6, 3
@@ -33,6 +35,9 @@ class Settings(BaseModel):
     category_column: str | None = None
     variant_column: str | None = None
     stop_early: float | None = Field(None, gt=0, le=1)
+    epsilon: float | None = Field(None, gt=0)
+    delta: float = DEFAULT_DELTA
+    include_guests: bool = False
 
     # These hold data, or concern one run alone, so a model file does not keep them.
     available: Any = Field(None, exclude=True)
@@ -40,6 +45,9 @@ class Settings(BaseModel):
     item_vectors: Any = Field(None, exclude=True)
     holdout: bool = Field(False, exclude=True)
     min_lift: float | None = Field(None, exclude=True)
+    ledger: Path | None = Field(None, exclude=True)
+    budget: float | None = Field(None, exclude=True)
+    delta_budget: float | None = Field(None, exclude=True)
 
     @classmethod
     def of(cls, arguments: Mapping[str, object]) -> Self:

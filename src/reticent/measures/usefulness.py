@@ -76,7 +76,9 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
     test_cells = test.users().astype(np.int64) * test.n_items + test.items
     cells = owners[records][released.users()] * test.n_items + released.items
     released = released.keep(~np.isin(cells, test_cells))
-    row = np.full(release.ratings.n_users + 1, -1)  # the last is for a user with no record
+    row = np.full(
+        release.ratings.n_users + 1, len(records)
+    )  # the last is for a user with no record
     row[records] = np.arange(len(records))
     source_rows, release_rows = np.arange(len(users)), row[release.longest_records[users]]
 
@@ -88,28 +90,27 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
         return rmse(bootstrap, linear_models.user_sums(test, squares), test.per_user())
 
     with repeatable():
-        before, popular = _ndcgs(train, source_rows, train, liked)
-        after, _ = _ndcgs(released, release_rows, train, liked)
-        ranking = _change(*map(bootstrap.mean, (before, after, popular)))
+        before, popular = ease_ndcgs(train, train, train, liked)
+        after, _ = ease_ndcgs(released, _padded(released).take_users(release_rows), train, liked)
+        ranking = metric_change(*map(bootstrap.mean, (before, after, popular)))
         if scale.implicit or not (len(train) and len(released)):
             return Usefulness(ranking, None, len(users), sampled)
         before, item_means = _predictions(train, source_rows, test)
         after, _ = _predictions(released, release_rows, test)
-    prediction = _change(*map(error, (before, after, item_means)))
+    prediction = metric_change(*map(error, (before, after, item_means)))
     return Usefulness(ranking, prediction, len(users), sampled)
 
 
-def _ndcgs(train: Ratings, rows: Ints, known: Ratings, liked: Ratings) -> Floats:
-    """Each user's NDCG@10 under EASE, and under popularity. `rows` are their rows of `train`."""
+def ease_ndcgs(train: Ratings, served: Ratings, known: Ratings, liked: Ratings) -> Floats:
+    """Each user's NDCG@10 under EASE, and under popularity. `served` is what EASE knows of them."""
     columns = np.argsort(-train.per_item(), kind="stable")[:RANKED_ITEMS]
-    seen, excluded = train.matrix()[:, columns], known.matrix()[:, columns]
-    weights = linear_models.ease(seen, EASE_PENALTY)
-    seen.resize(train.n_users + 1, len(columns))  # an empty row serves row -1
+    seen, excluded = served.matrix()[:, columns], known.matrix()[:, columns]
+    weights = linear_models.ease(train.matrix()[:, columns], EASE_PENALTY)
     popularity = -np.arange(len(columns), dtype=np.float32)
 
     def of_block(block: slice) -> Floats:
         # Ties go to the more popular item, which serves a user of whom the model knows nothing.
-        scores, eligible = seen[rows[block]] @ weights, excluded[block].toarray() == 0
+        scores, eligible = seen[block] @ weights, excluded[block].toarray() == 0
         ndcgs = np.empty((2, len(scores)))
         for at, user in enumerate(range(block.start, block.stop)):
             likes = set(liked.items[liked.span(user)].tolist())
@@ -117,12 +118,12 @@ def _ndcgs(train: Ratings, rows: Ints, known: Ratings, liked: Ratings) -> Floats
             ndcgs[:, at] = [ndcg(items.tolist(), likes) for items in lists]
         return ndcgs
 
-    return np.hstack([np.empty((2, 0)), *in_order(of_block, blocks(len(rows), BLOCK))])
+    return np.hstack([np.empty((2, 0)), *in_order(of_block, blocks(known.n_users, BLOCK))])
 
 
 def _predictions(train: Ratings, rows: Ints, test: Ratings) -> tuple[Floats, Floats]:
     """The test ratings as the low-rank model predicts them, and as item means do."""
-    train = replace(train, indptr=np.append(train.indptr, len(train)))  # an empty row serves row -1
+    train = _padded(train)
     mean = train.values.mean()
     item_means = mean + linear_models.item_biases(train, train.values - mean)[test.items]
     user_biases = linear_models.user_biases(train, linear_models.item_residuals(train))
@@ -134,7 +135,14 @@ def _predictions(train: Ratings, rows: Ints, test: Ratings) -> tuple[Floats, Flo
     ), item_means
 
 
-def _change(source: Resampled, release: Resampled, baseline: Resampled) -> MetricChange | None:
+def _padded(ratings: Ratings) -> Ratings:
+    """With an empty last row, which serves the users who have no record."""
+    return replace(ratings, indptr=np.append(ratings.indptr, len(ratings)))
+
+
+def metric_change(
+    source: Resampled, release: Resampled, baseline: Resampled
+) -> MetricChange | None:
     figures = [figure.estimate() for figure in (source, release, baseline, release / source)]
     known = [figure for figure in figures if figure is not None]
     return MetricChange(*known) if len(known) == len(figures) else None

@@ -30,6 +30,10 @@ def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> l
         "MovieLens 1M, where 0.5 is chance). Measure yours with `reticent audit DATA --model MODEL "
         "--attacks membership`."
     ]
+    if model.guarantee:
+        notices = [f"Every visitor downloads the model. {model.guarantee}"]
+    else:
+        notices[0] += " `train --epsilon` bounds it."
     if exposure and (attributes := parts.schema.attributes):
         notices.append(
             f"Every visitor also gets the predictors of {listing(attributes)}, and can apply them "

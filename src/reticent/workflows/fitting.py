@@ -70,6 +70,14 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
 
 
 def fit(training: TrainingData, settings: Settings) -> ModelParts:
+    if settings.epsilon is None:
+        return fit_plainly(training, settings)
+    from reticent.workflows.private_training import fit_privately
+
+    return fit_privately(training.source, settings, training.cohort.keys())
+
+
+def fit_plainly(training: TrainingData, settings: Settings) -> ModelParts:
     cohort = training.cohort
     if (users := cohort.count_users()) < settings.min_users:
         raise ReticentError(

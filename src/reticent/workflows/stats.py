@@ -1,40 +1,48 @@
 """From the flags of `reticent stats` to one private answer."""
 
+import csv
 import os
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from reticent import progress
 from reticent.data.dataset import Dataset
-from reticent.data.queries.filters import EVERYTHING
-from reticent.data.queries.parsing import parse_filter, parse_quantity
-from reticent.data.queries.query import Measure, Query
+from reticent.data.queries.filters import EVERYTHING, parse_value
+from reticent.data.queries.parsing import MAX_LENGTH, parse_filter, parse_quantity
+from reticent.data.queries.query import Bins, Measure, Query
 from reticent.data.reading.addresses import masked
 from reticent.data.reading.layouts import local_files
-from reticent.defences.ledger import Ledger, exact_epsilon
-from reticent.defences.private_statistics import NoisyAnswer, PrivateStatistics
+from reticent.defences.ledger import Ledger, exact_amount
+from reticent.defences.private_statistics import NoisyAnswer, NoisyHistogram, PrivateStatistics
 from reticent.errors import ReticentError
 from reticent.extras import require_extra
 
 Bounds: TypeAlias = tuple[float, float]
 LARGEST_BOUND = 1e15
+MAX_BINS = 200
 
 
 def stats(
     read: Callable[[], Dataset],
     query: Query,
+    bins: Bins | None,
     *,
     epsilon: float,
-    budget: float | None,
-    ledger: str | None,
-) -> NoisyAnswer:
+    ledger: Ledger,
+    include_guests: bool,
+) -> NoisyAnswer | NoisyHistogram:
     """Answer one query. Whatever can be checked without the data is checked before it is read."""
     require_extra("dp", "opendp")
-    exact_epsilon(epsilon, "--epsilon")
-    account = Ledger.at(_default_ledger() if ledger is None else ledger, budget=budget)
-    return PrivateStatistics(_read_silently(read), account, epsilon=epsilon).answer(query)
+    exact_amount(epsilon, "--epsilon")
+    data = _read_silently(read)
+    if not include_guests:
+        data = data.take_users(np.flatnonzero(~data.guests))
+    statistics = PrivateStatistics(data, ledger, epsilon=epsilon)
+    return statistics.histogram(query, bins) if bins else statistics.answer(query)
 
 
 def check_inputs(inputs: Iterable[str | None], *, thinned: bool) -> None:
@@ -63,6 +71,29 @@ def build_query(
     return Query("avg" if sum is None else "sum", users, measure)
 
 
+def build_bins(by: str | None, edges: str | None, classes: str | None) -> Bins | None:
+    if by is edges is classes is None:
+        return None
+    if by is None or (edges is None) == (classes is None):
+        raise ReticentError(
+            "State a histogram's bins, which are never taken from the data: "
+            "--by age --edges 18,30,50 or --by gender --classes F,M."
+        )
+    listed = edges or classes or ""
+    if len(listed) > MAX_LENGTH or not listed.isprintable():
+        raise ReticentError(f"The bins must be plain text of at most {MAX_LENGTH:,} characters.")
+    names = [name.strip() for name in next(csv.reader([listed], skipinitialspace=True))]
+    values = list(map(parse_value, names))
+    if "" in values or not 0 < len(set(values)) == len(values) <= MAX_BINS:
+        raise ReticentError(f"List from 1 to {MAX_BINS} different bins, with commas between them.")
+    if classes is not None:
+        return Bins.of_classes(parse_quantity(by), names)
+    numbers = sorted(value for value in values if isinstance(value, float))
+    if numbers != values:
+        raise ReticentError("--edges takes rising numbers, as in 18,30,50. Text needs --classes.")
+    return Bins.between(parse_quantity(by), numbers)
+
+
 def _read_silently(read: Callable[[], Dataset]) -> Dataset:
     """A progress bar would show how much data there is, and the reader's errors quote rows."""
     try:
@@ -89,7 +120,7 @@ def _checked(bounds: Bounds | None) -> Bounds:
     return bounds
 
 
-def _default_ledger() -> Path:
+def default_ledger() -> Path:
     """One per account, so that no path, name or content of the data can lead to a fresh budget."""
     folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "reticent"
     try:

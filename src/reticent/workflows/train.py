@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.extras import require_extra
 from reticent.files import PathLike
 from reticent.interview.model import Model
 from reticent.interview.settings import Settings
+from reticent.measures.guarantee import DEFAULT_DELTA
 from reticent.measures.scores import Holdout
 from reticent.progress import stage
 from reticent.workflows.fitting import fit, prepare
+from reticent.workflows.rulings import check_rulings
 from reticent.workflows.sharding import sharded
 
 if TYPE_CHECKING:
@@ -45,6 +48,12 @@ def train(
     variant_column: str | None = None,
     item_vectors: "Input | Mapping[str, ArrayLike] | None" = None,
     stop_early: float | None = None,
+    epsilon: float | None = None,
+    delta: float = DEFAULT_DELTA,
+    include_guests: bool = False,
+    ledger: PathLike | None = None,
+    budget: float | None = None,
+    delta_budget: float | None = None,
 ) -> Model:
     """Train an interview on all the users in `data`.
 
@@ -67,7 +76,7 @@ def train(
             this share of NDCG@10.
         loss: `logistic` or `squared`, the trees' loss on attributes with classes.
         min_group: The fewest users behind any node, prototype or item's own parameters.
-        seed: The same seed and data give the same model.
+        seed: The same seed and data give the same model, unless there is an `epsilon`.
         client: A `dask.distributed.Client` whose workers read the ratings and do the training.
         read_options: With `client`, the arguments of `reticent.read`, such as `users` and `items`.
         holdout: First train on 80% of the users and interview the rest, as the command does. The
@@ -80,6 +89,13 @@ def train(
             embedding of its description. It places the items that have few or no ratings.
         stop_early: End an interview once its next screen is expected to improve the top ten by
             less than this share, such as 0.01.
+        epsilon: Make the whole model (ε, δ)-differentially private, for one user with all of their
+            ratings and attributes. docs/privacy.md says what is public and what is refused.
+        delta: The δ of that guarantee.
+        include_guests: With `epsilon`, keep guests, and protect each of their sessions alone.
+        ledger: A file whose budget pays for `epsilon` and `delta`.
+        budget: The total ε, if the ledger is new.
+        delta_budget: The total δ, if the ledger is new or has none.
 
     Returns:
         The model.
@@ -103,6 +119,12 @@ def train_model(
     source: ShardedDataset, settings: Settings, report: Callable[[Holdout], None] = lambda _: None
 ) -> Model:
     """Test on held-out users if asked to, then fit on all. `report` sees even a failed test."""
+    check_rulings(settings)
+    if settings.epsilon is not None:
+        require_extra("dp", "opendp")
+        from reticent.workflows.private_training import train_privately
+
+        return train_privately(source, settings, report)
     training, holdout = prepare(source, settings), None
     if settings.holdout or settings.min_lift is not None:
         from reticent.workflows.holdout import check_holdout, hold_out

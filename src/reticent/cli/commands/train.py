@@ -1,11 +1,13 @@
 """reticent train"""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from reticent.cli import privacy_flags
 from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, say
@@ -51,18 +53,28 @@ def command(
         Option(help="Save nothing, and end with status 1, under this held-out lift: 0.1 is 10%."),
     ] = None,
     seed: flags.Seed = 0,
+    epsilon: Annotated[
+        float | None, Option(help="Make the model differentially private, with this ε.")
+    ] = None,
+    delta: privacy_flags.Delta = 1e-6,
+    include_guests: privacy_flags.IncludeGuests = False,
+    ledger: privacy_flags.Ledger = None,
+    budget: privacy_flags.Budget = None,
+    delta_budget: privacy_flags.DeltaBudget = None,
     scheduler: flags.Scheduler = None,
     json: JsonFlag = False,
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
     settings = flags.settings_of(locals())
     check_writable(output, [*source.paths, *filter(None, (available, user_vectors, item_vectors))])
+    privacy_flags.check_ledger_is_apart(ledger, output)
+    source = source if epsilon is None else replace(source, merge_ids=True)
 
     from reticent.cli.score_tables import print_holdout
     from reticent.measures.scores import without_users
     from reticent.workflows.train import train_model
 
-    result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "holdout"])
+    result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
 
     def report(tested: "Holdout") -> None:
         result["holdout"] = without_users(tested)
@@ -79,8 +91,12 @@ def command(
         raise
     model.save(output)
     if json:
-        print_json(result | {"model": str(output), "id": model.id, "coverage": model.coverage})
+        result |= {"model": str(output), "id": model.id, "coverage": model.coverage}
+        print_json(result | {"guarantee": model.guarantee})
     else:
-        say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
+        if model.guarantee:
+            say(f"Saved {output}. {model.guarantee}")
+        else:
+            say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")

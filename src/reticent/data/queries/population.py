@@ -27,7 +27,7 @@ from reticent.data.queries.filters import (
     Quantity,
     parse_value,
 )
-from reticent.data.queries.query import Query
+from reticent.data.queries.query import Bins, Query
 from reticent.errors import ReticentError, listing
 
 _ORDERS = {
@@ -87,11 +87,24 @@ class Population:
 
     def contributions(self, query: Query) -> Floats:
         """One number for each user who counts: their clamped measure, or 1 for a count."""
-        matching = self.matching(query.where)
-        if query.measure is None:
-            return np.ones(np.count_nonzero(matching))
-        values = self._user_values(query.measure.quantity).numbers[matching].astype(np.float64)
-        return np.clip(values[~np.isnan(values)], query.measure.low, query.measure.high)
+        values = self._clamped(query)
+        return values[~np.isnan(values)]
+
+    def contributions_by_bin(self, query: Query, bins: Bins) -> list[Floats]:
+        """Each user has one bin number, so they contribute to one bin at most."""
+        cells = self._user_values(bins.tests[0].quantity)
+        passed = [cells.satisfying(test) for test in bins.tests]
+        numbers = np.select(passed, list(range(len(passed))), len(passed))
+        values = self._clamped(query)
+        return [values[(numbers == at) & ~np.isnan(values)] for at in range(len(bins.labels))]
+
+    def _clamped(self, query: Query) -> Floats:
+        """NaN for the users who don't count."""
+        values = np.ones(len(self))
+        if measure := query.measure:
+            values = self._user_values(measure.quantity).numbers.astype(np.float64)
+            values = np.clip(values, measure.low, measure.high)
+        return np.where(self.matching(query.where), values, np.nan)
 
     def _test_users(self, condition: Condition) -> Mask:
         assert not isinstance(condition, Item)

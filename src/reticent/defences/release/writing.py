@@ -1,10 +1,13 @@
 """A release and its key as CSV or Parquet."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
@@ -27,7 +30,7 @@ def check_destinations(path: PathLike, key: PathLike | None, inputs: Iterable[Pa
         if destination.suffix.lower() not in (".csv", ".parquet"):
             raise ReticentError(f"Can't write {destination}. End the name in .csv or .parquet.")
     if key is not None and Path(key).resolve() == Path(path).resolve():
-        raise ReticentError(f"{path} is both the release and its --key. Name two files.")
+        raise ReticentError(f"{path} is given for two outputs. Name two files.")
 
 
 def write_release(
@@ -41,6 +44,21 @@ def write_release(
             pairs = pa.table({"release_user": list(key), "source_user": list(key.values())})
             draft = drafts.enter_context(whole_file(key_path, private=True))
             _write(iter([pairs]), draft, key_path, key.values())
+
+
+def write_synthetic(data: Dataset, path: PathLike, users_path: PathLike | None) -> None:
+    """Write made-up ratings, and the users' attributes if they have a path."""
+    with ExitStack() as drafts:
+        ratings = _rows(data, np.arange(len(data.ratings)))
+        _write(ratings, drafts.enter_context(whole_file(path)), path, data.items)
+        if users_path is not None:
+            columns = {
+                name: np.array(one.classes)[one.values.astype(int)] if one.classes else one.values
+                for name, one in data.attributes.items()
+            }
+            texts = (text for one in data.attributes.values() for text in one.classes)
+            table = pa.table({"user": data.users.ids, **columns})
+            _write(iter([table]), drafts.enter_context(whole_file(users_path)), users_path, texts)
 
 
 def formulas_among(ids: Iterable[str]) -> list[str]:
@@ -70,7 +88,9 @@ def _write(tables: Iterator[pa.Table], draft: Path, path: PathLike, ids: Iterabl
             writer = pyarrow.parquet.ParquetWriter(file, first.schema)
         else:
             # Arrow quotes all text or none, the header included.
-            file.write(",".join(first.column_names).encode() + b"\n")
+            header = io.StringIO()
+            csv.writer(header, lineterminator="\n").writerow(first.column_names)
+            file.write(header.getvalue().encode())
             quoting = "needed" if any(map(_NEEDS_QUOTES.search, ids)) else "none"
             options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
             writer = pyarrow.csv.CSVWriter(file, first.schema, write_options=options)

@@ -1,0 +1,1 @@
+"""A private summary of real users, and made-up users drawn from it. See docs/privacy.md."""

@@ -1,0 +1,62 @@
+"""What a private output takes to be public, and which ways of reading the data it refuses."""
+
+from reticent.data.dataset import Dataset
+from reticent.data.scale import USUAL_ENDS
+from reticent.errors import ReticentError
+
+# Each choice that the reader may make from many rows is ruled on here. Any other is refused.
+UNUSED = frozenset({"levels"})
+PUBLIC = {
+    "scale": "--scale or --implicit",
+    "like_above": "--like-above",
+    "encoding": "--encoding",
+    "quoting": "",
+    "layout": "the column flags",
+    "time_format": "--time-format",
+    "guest_id": "--guest-id",
+    "link": "",
+}
+"""With the flag that states each."""
+REFUSED = {
+    "min_item_ratings": "Leave out --min-item-ratings: the noise hides rare items anyway.",
+    "domains": "In the items and users files, write each id with its domain, as in books:7.",
+    "ids": "Give --merge-ids, which reads 7.0 as 7 in every row.",
+}
+
+
+def check_reading(data: Dataset) -> None:
+    """Refuse data in which one user can change other users' rows in a way that isn't declared."""
+    for name, value in data.guessed.items():
+        if name not in {*UNUSED, *PUBLIC}:
+            raise ReticentError(
+                f"The data was read with a choice that depends on many users ({name}: {value}), "
+                f"so one user could change the rows of others. {REFUSED.get(name, '')}".strip()
+            )
+
+
+def public_facts(data: Dataset) -> tuple[str, ...]:
+    """In words that are stored with the guarantee, and so say nothing beyond these facts."""
+    check_reading(data)
+    scale = data.scale
+    facts = ["that the data has no ratings"]
+    if not scale.implicit:
+        if "scale" in data.guessed and (scale.low, scale.high) not in USUAL_ENDS:
+            raise ReticentError(
+                f"The ends of the scale, {scale.low:g} and {scale.high:g}, are ratings that users "
+                "gave, and a private output would show them. State them with --scale LOW HIGH."
+            )
+        facts = [f"{scale}, with likes above {scale.like_above:g}"]
+    if data.listed is not None:
+        facts.append("the items file")
+    return (*facts, "the files' format and column names")
+
+
+def guesses_note(data: Dataset) -> str:
+    """For the operator alone. Empty if nothing was guessed."""
+    guessed = [
+        f"{name} is {value}" + (f" (state it with {PUBLIC[name]})" if PUBLIC[name] else "")
+        for name, value in data.guessed.items()
+        if name in PUBLIC
+    ]
+    opening = "These were guessed from the data, which one user could tip, and are taken as public"
+    return f"{opening}: {'; '.join(guessed)}." if guessed else ""

@@ -1,0 +1,88 @@
+"""What private training and synthesis share: the checks before spending, and the charge."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+from reticent.data.dataset import Dataset
+from reticent.defences.ledger import DELTAS, Ledger, exact_amount
+from reticent.defences.ledger_file import PrivacyLoss
+from reticent.defences.synthesis.public import guesses_note, public_facts
+from reticent.errors import ReticentError
+from reticent.files import PathLike
+
+# Users × ε. Under the first, MovieLens keeps less than half of its lift; at the second, most.
+TOO_SMALL, ENOUGH = 8_000, 20_000
+WEAKEST_SUGGESTION = 16
+OPERATOR_ONLY = (
+    "The held-out figures come from real data and a second private run that is thrown away. They "
+    "are for you alone: the guarantee does not cover them, and they don't change what is written."
+)
+_log = logging.getLogger("reticent")
+
+
+@dataclass(frozen=True)
+class Spending:
+    """One run's cost, and the ledger that pays it, if there is one."""
+
+    cost: PrivacyLoss
+    ledger: Ledger | None
+
+    @classmethod
+    def of(
+        cls,
+        epsilon: float,
+        delta: float,
+        ledger: PathLike | None,
+        budget: float | None,
+        delta_budget: float | None,
+    ) -> "Spending":
+        """Refuse here whatever can be refused without the data."""
+        cost = PrivacyLoss(
+            exact_amount(epsilon, "--epsilon"), exact_amount(delta, "--delta", DELTAS)
+        )
+        if ledger is None:
+            if (budget, delta_budget) != (None, None):
+                raise ReticentError("--budget and --delta-budget are a ledger's. Give --ledger.")
+            return cls(cost, None)
+        account = Ledger(ledger, budget=budget, delta_budget=delta_budget)
+        account.check(cost)
+        return cls(cost, account)
+
+    def announce(self, data: Dataset, include_guests: bool) -> None:
+        """Tell the operator what is at stake. These notes count users, and decide nothing."""
+        _log.warning("Taken as public, and not protected: %s.", "; ".join(public_facts(data)))
+        if guessed := guesses_note(data):
+            _log.warning(guessed)
+        guests = 0 if include_guests else int(data.guests.sum())
+        if guests:
+            _log.warning(
+                f"Left out {guests:,} guests, since one person may be many sessions. "
+                "--include-guests keeps them, and protects each session alone."
+            )
+        users, epsilon = max(len(data.users) - guests, 1), float(self.cost.epsilon)
+        if users * epsilon < TOO_SMALL:
+            enough = math.ceil(ENOUGH / users)
+            _log.warning(
+                f"{users:,} users are too few for ε = {epsilon:g}: the result will be mostly "
+                f"noise. Try --epsilon {enough}"
+                + (", though that is a weak guarantee," if enough > WEAKEST_SUGGESTION else "")
+                + f" or {math.ceil(ENOUGH / epsilon):,} users. Nothing has been spent yet."
+            )
+        if users * self.cost.delta > 0.1:
+            _log.warning(f"δ should be well under 1 / users. Try --delta {0.01 / users:.0e}.")
+
+    def charge(self, purpose: str) -> None:
+        """Call this before the first step of the run whose result is kept."""
+        if self.ledger is None:
+            _log.warning(
+                f"This run spends {self.cost}. Repeated runs on the same people add up, and "
+                "nothing keeps count. --ledger FILE holds them to a budget."
+            )
+            return
+        after = self.ledger.charge(purpose, self.cost)
+        left = after.budget - after.spent
+        _log.warning(
+            f"Charged {self.cost} to the ledger {self.ledger.path}. It has ε = {left.epsilon} of "
+            f"{after.budget.epsilon} left, and δ = {float(left.delta):g}."
+        )

@@ -1,0 +1,40 @@
+"""How each argument of training stands under --epsilon. One that has no ruling is refused."""
+
+from reticent.errors import ReticentError
+from reticent.interview.settings import Settings
+
+PAID = frozenset({"attributes", "include_guests"})
+"""They choose what the private summary measures."""
+
+PUBLIC = frozenset({"available", "sensitive", "category_column", "variant_column"})
+"""They are about items, and are taken to say nothing of any user."""
+
+POST_PROCESSING = frozenset(
+    {"method", "questions", "per_screen", "answers", "loss", "min_group", "seed"}
+    | {"stop_early", "protect", "max_auc"}
+)
+"""They act on the synthetic users alone."""
+
+OPERATOR = frozenset({"epsilon", "delta", "ledger", "budget", "delta_budget", "holdout"})
+"""They set the guarantee, or give figures that stay out of the model."""
+
+REFUSED = {
+    "min_lift": "real held-out users would decide whether the model is written",
+    "user_vectors": "each vector is one user's data, which the private summary does not cover",
+    "item_vectors": "vectors are often learnt from users, and the model would show them",
+    "half_life": "the times of ratings are not part of the private summary",
+}
+_NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")
+
+
+def check_rulings(settings: Settings) -> None:
+    for name, field in Settings.model_fields.items():
+        value, flag = getattr(settings, name), name.replace("_", "-")
+        if value is None or (field.default is not None and value == field.default):
+            continue
+        if settings.epsilon is None:
+            if name in _NEED_EPSILON:  # it would pass for a guarantee
+                raise ReticentError(f"--{flag} does nothing without --epsilon. Give that too.")
+        elif name not in PAID | PUBLIC | POST_PROCESSING | OPERATOR:
+            reason = REFUSED.get(name, "its effect on privacy has not been accounted for")
+            raise ReticentError(f"--{flag} can't be used with --epsilon: {reason}. Leave it out.")
