@@ -3,6 +3,8 @@
 python benchmarks/audit.py cost       the full audit of MovieLens 1M, as a ratio of one ALS fit
 python benchmarks/audit.py strength   shuffled labels, and a naive defence that it must catch
 python benchmarks/audit.py model      what an interview leaks, by its method and smallest group
+python benchmarks/audit.py own        what ALS's user vectors and top-ten lists leak
+python benchmarks/audit.py baskets    a shop's log of 50,000 users with two purchases each
 python benchmarks/audit.py ratings    25 million ratings, against 2.5 million
 python benchmarks/audit.py shop       8 million purchases by 2 million users
 """
@@ -12,30 +14,33 @@ import time
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
 from power_law import power_law_data
-from yardstick import best_seconds, fit_peer_als, peak_gib, real_data
+from yardstick import fit_peer_als, peak_gib, real_data
 
 import reticent
 from reticent.attacks.attributes import attribute_leak
 from reticent.data.ratings import Ratings
 from reticent.measures.release import Release
 
-MOST_ALS_FITS, MOST_GIB = 60, 2
+MOST_ALS_FITS, MOST_GIB = 15, 2
 MOST_GROWTH, MOST_GIB_AT_SIZE = 13, 8
 
 
 def cost():
     data = real_data("ml-1m")
-    als = best_seconds(lambda: fit_peer_als(data))
+    als = cpu_seconds(lambda: fit_peer_als(data))[1]
     result, seconds = timed_audit(data)
     for name, inference in result.attributes.items():
         outcome = inference.outcome
         curve = ", ".join(f"{n}: {auc.value:.3f}" for n, auc in inference.by_ratings.items())
         print(f"{name}: AUC {outcome.attack}, control {outcome.control.value:.3f}; {curve}")
+        print_tail(outcome)
     for match in result.reidentification:
         print(f"{match.knowledge}: {match.unique.attack:.1%}")
-    print(result.trackers)
-    print(f"{seconds / als:.1f} times one ALS fit of {als:.2f} s")
+    print(result)
+    print(f"{seconds / als:.1f} times one ALS fit of {als:.2f} CPU-seconds")
     strong = result.attributes["gender"].auc >= 0.85
     return strong and seconds / als <= MOST_ALS_FITS and peak_gib() < MOST_GIB
 
@@ -71,16 +76,42 @@ def with_typical_items(data, gender, share=0.1):
 
 def model():
     data = real_data("ml-1m")
-    for method, min_group in ("mixture", 10), ("mixture", 50), ("fmf", 50), ("fmf", 200):
+    for method, min_group in ("mixture", 10), ("fmf", 50), ("fmf", 200):
         interview = reticent.train(data, method=method, min_group=min_group)
         attacks = ["membership", "transcripts"] if min_group == 10 else ["membership"]
         start = time.perf_counter()
-        result = reticent.audit(data, model=interview, attacks=attacks)
+        result = reticent.audit(data, model=interview, attacks=attacks, attributes=["gender"])
         print(f"{method}, min_group {min_group}, audited in {time.perf_counter() - start:.1f} s")
-        for name, outcome in {**result.transcripts, "member": result.membership.outcome}.items():
-            print(f"  {name}: AUC {outcome.attack}, control {outcome.control.value:.3f}")
-        print(f"  members caught at 1% false alarms: {result.membership.caught:.1%}", flush=True)
+        print_findings(result)
     return True
+
+
+def own():
+    data = real_data("ml-1m")
+    als, rated = fit_peer_als(data), sp.csr_matrix(data.ratings.matrix())
+    top = als.recommend(np.arange(len(data.users)), rated, 10)[0]
+    result = reticent.audit(
+        data,
+        user_vectors=dict(zip(data.users, als.user_factors, strict=True)),
+        recommendations=lambda user: data.items.take(top[data.users.row(user)]),
+        attacks=["vectors"],
+        attributes=["gender"],
+    )
+    print_findings(result)
+    return result.verdict == "leak"
+
+
+def baskets(users=50_000, clusters=10, items=2000):
+    """Each user buys within one cluster of taste, and the share of women differs by cluster."""
+    rng = np.random.default_rng(10)
+    cluster, weights = rng.integers(clusters, size=users), np.arange(1, items + 1) ** -0.8
+    bought = cluster[:, None] * items + rng.choice(items, (users, 2), p=weights / weights.sum())
+    female = rng.random(users) < np.linspace(0.1, 0.9, clusters)[cluster]
+    log = pa.table({"user": np.repeat(np.arange(users), 2), "item": bought.ravel()})
+    people = pa.table({"user": np.arange(users), "gender": np.where(female, "F", "M")})
+    result, _ = timed_audit(reticent.read(log, users=people))
+    print(result)
+    return result.attributes["gender"].verdict == "leak"
 
 
 def ratings():
@@ -95,16 +126,32 @@ def shop():
     return peak_gib() < MOST_GIB_AT_SIZE
 
 
+def print_findings(result):
+    for finding in result.findings:
+        print(f"{finding.title}: {finding.outcome.attack}. {finding.detail}", flush=True)
+
+
+def print_tail(outcome):
+    print(f"  found at 1% false positives: {outcome.tail.true_positive_rate:.1%}")
+    for group in outcome.tail.by_length:
+        print(f"  {group.shortest} to {group.longest} ratings: AUC {group.auc}")
+
+
+def cpu_seconds(job):
+    start = time.process_time()
+    return job(), time.process_time() - start
+
+
 def timed_audit(data):
-    start = time.perf_counter()
-    result = reticent.audit(data)
-    seconds = time.perf_counter() - start
-    print(f"{data}: {seconds:.1f} s, peak {peak_gib():.2f} GiB", *result.notes, sep="\n  ")
+    result, seconds = cpu_seconds(lambda: reticent.audit(data))
+    print(
+        f"{data}: {seconds:.1f} CPU-seconds, peak {peak_gib():.2f} GiB", *result.notes, sep="\n  "
+    )
     return result, seconds
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cost, strength, model, ratings, shop)}
+    parts = {part.__name__: part for part in (cost, strength, model, own, baskets, ratings, shop)}
     chosen = sys.argv[1] if len(sys.argv) > 1 else "cost"
     if chosen not in parts:
         sys.exit(__doc__)
