@@ -74,6 +74,16 @@ def test_a_model_that_ignores_its_members_shows_none(data):
     assert not infer_membership(demo_data(users=600, seed=11), train, seed=10).outcome.found
 
 
+def test_a_private_model_is_shown_with_its_guarantee(data, tmp_path):
+    reticent.train(data, method="popular", epsilon=200).save(tmp_path / "private.reticent")
+    result = reticent.audit(data, model=tmp_path / "private.reticent", attacks="membership")
+    assert result.guarantee.epsilon == 200
+    assert f"any attacker to {result.guarantee.max_auc:.2f}" in result.findings[0].detail
+    reticent.write_report(result, tmp_path / "report.html")
+    assert "ε = 200" in (tmp_path / "report.html").read_text()
+    assert "ε = 200" in result.notes[0]
+
+
 def test_too_few_users_for_a_shadow_is_a_reason(data, model):
     result = reticent.audit(data.take_users(np.arange(50)), model=model, attacks=["membership"])
     assert "at least 60 users" in result.skipped["membership"]

@@ -19,6 +19,7 @@ from reticent.measures.release import Release
 from reticent.workflows.auditing.commands import with_merged_commands
 from reticent.workflows.auditing.context import AuditContext, SkippedError
 from reticent.workflows.auditing.findings import Finding, worst_first
+from reticent.workflows.auditing.interview import guarantee_note
 from reticent.workflows.auditing.recommender import Recommendations
 from reticent.workflows.auditing.registry import ATTACKS, DEFAULT_ATTACKS, READERS
 from reticent.workflows.auditing.releases import release_notes, usefulness
@@ -117,6 +118,9 @@ def audit(
     if context.is_release:
         context.results["usefulness"] = usefulness(context)
         context.notes[:0] = release_notes(context)
+    if "model" in targets and (guarantee := targets["model"].guarantee):
+        context.results["guarantee"] = guarantee
+        context.notes.insert(0, guarantee_note(guarantee))
     lengths = context.source.ratings.per_user().astype(float)
     return Audit(
         **context.results,

@@ -138,7 +138,7 @@ def print_audit(result: "Audit") -> None:
         )
     say()
     for sentence in result.notes:
-        say(sentence)
+        say(fill(printable(sentence), 96))
     for attack, reason in result.skipped.items():
         say(printable(f"Skipped {attack}: {reason}"))
     if result.limits and result.passed:

@@ -9,6 +9,7 @@ from reticent.workflows.auditing.findings import Finding
 
 SYNTHETIC_COPY = "For a guarantee, hand over a synthetic copy: reticent synthesize."
 _LISTS = ("--hide", "--protect")
+_LIMITS = ("--max-auc", "--epsilon")
 
 
 def with_merged_commands(findings: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -32,5 +33,7 @@ def _joined(flags: dict[str, list[str]]) -> str:
     """Lists are joined, and of several limits the lowest is kept."""
     words: list[str] = []
     for flag in sorted(flags, key=lambda flag: (flag == "-o", flag not in _LISTS)):
-        words += flag, ",".join(flags[flag]) if flag in _LISTS else min(flags[flag])
+        values = list(dict.fromkeys(flags[flag]))
+        lowest = min(values, key=float) if flag in _LIMITS else values[0]
+        words += flag, ",".join(values) if flag in _LISTS else lowest
     return shlex.join(words)

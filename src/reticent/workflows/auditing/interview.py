@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from reticent.attacks.membership import infer_membership
 from reticent.attacks.outcome import Outcome
@@ -16,6 +17,7 @@ from reticent.files import PathLike
 from reticent.interview.model import Model, load, parts_of
 from reticent.interview.parts import ModelParts
 from reticent.measures.attackers import ALL_ATTACKERS
+from reticent.measures.guarantee import Guarantee
 from reticent.progress import stage
 from reticent.workflows.auditing.attributes import attack_attributes
 from reticent.workflows.auditing.context import AuditContext, SkippedError
@@ -24,6 +26,7 @@ from reticent.workflows.fitting import fit, prepare
 
 INTERVIEWED_USERS = 6500
 SHADOW_USERS, SHADOW_RATINGS = 60_000, 3_000_000
+FIRST_EPSILON = 8
 TRANSCRIPTS_METHOD = (
     "Each user takes the interview, answering from their ratings. If it has an opening, they take "
     "it again after picking categories and naming favourites, and the higher figure counts. "
@@ -60,6 +63,14 @@ def read_model(given: Model | PathLike, context: AuditContext) -> Model:
     return model
 
 
+def guarantee_note(guarantee: Guarantee) -> str:
+    return (
+        f"The model's file states a guarantee. {guarantee} No attacker can tell who was in its "
+        f"training data with an AUC above {guarantee.max_auc:.2f}. It does not cover what a new "
+        "user's answers give away."
+    )
+
+
 def transcripts(context: AuditContext) -> Iterator[Finding]:
     model: Model = context.targets["model"]
     if rules := parts_of(model).settings.sensitive:
@@ -76,13 +87,14 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
         among,
         observations,
         remedy="Train under a leak budget.",
-        command=_train_within_budget,
+        command=partial(_train_within_budget, model),
     )
 
 
 def membership(context: AuditContext) -> Iterator[Finding]:
     # A leak budget changes which questions are asked, not what the file stores about their users.
-    settings = parts_of(context.targets["model"]).settings.but(protect=())
+    parts = parts_of(context.targets["model"])
+    settings, guarantee = parts.settings.but(protect=()), parts.guarantee
     needed = 3 * settings.min_users
     active = context.source.ratings.per_user() > 0
     if active.sum() < needed:
@@ -102,22 +114,30 @@ def membership(context: AuditContext) -> Iterator[Finding]:
     if found is None:
         raise SkippedError("There are too few users to score the attack on.")
     context.check_limit("max_membership", "the AUC of membership", found.outcome)
+    epsilon = guarantee.epsilon / 2 if guarantee else FIRST_EPSILON
     yield Finding.of(
         found.outcome,
         leak="The model's file shows who was in its training data",
         clear="No attacker told who was in the model's training data",
         detail=auc_in_words(found.outcome, "a member and an outsider")
         + " The attacker must know their whole histories. This was measured on a shadow model of "
-        f"{found.shadow_users:,} users, and a model of more users usually shows less.",
-        remedy="Keep the model private: the interview's page, served or exported, contains it. "
-        "Or train a tree on large groups, which recommends less well.",
+        f"{found.shadow_users:,} users, and a model of more users usually shows less."
+        + (
+            f" The model's guarantee holds any attacker to {guarantee.max_auc:.2f}."
+            if guarantee
+            else ""
+        ),
+        remedy="The interview's page contains the model. Train with differential privacy, which "
+        "needs many users, or keep the model behind the API.",
         population=found.shadow_users,
-        command="reticent train DATA --method fmf --min-group 200 -o model.reticent",
+        command=f"reticent train DATA --epsilon {epsilon:g} -o model.reticent",
     )
 
 
-def _train_within_budget(name: str, outcome: Outcome) -> str:
+def _train_within_budget(model: Model, name: str, outcome: Outcome) -> str:
     budget = f"--max-auc {min((0.5 + outcome.attack.value) / 2, 0.55):.3g}"
+    if model.guarantee:  # following the advice must not lose it
+        budget += f" --epsilon {model.guarantee.epsilon:g}"
     return f"reticent train DATA --protect {shlex.quote(name)} {budget} -o model.reticent"
 
 

@@ -13,6 +13,7 @@ from reticent.attacks.tracker_trials import Tracking
 from reticent.data.dataset import Source
 from reticent.errors import LimitError
 from reticent.graph.straddlers import Straddler
+from reticent.measures.guarantee import Guarantee
 from reticent.measures.usefulness import Usefulness
 from reticent.workflows.auditing.findings import Finding
 from reticent.workflows.auditing.settings import AuditSettings
@@ -84,6 +85,8 @@ class Audit:
     trackers: Tracking | None = None
     transcripts: Mapping[str, Outcome] = field(default_factory=dict)
     membership: Membership | None = None
+    guarantee: Guarantee | None = None
+    """What the model's file states, if it was trained with `epsilon`."""
     vectors: Mapping[str, Outcome] = field(default_factory=dict)
     recommendations: Mapping[str, Outcome] = field(default_factory=dict)
     usefulness: Usefulness | None = None
