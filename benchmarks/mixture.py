@@ -15,24 +15,30 @@ import reticent
 INTERVIEWS = 200
 
 
-def random_interviews(model):
+def random_interviews(model, opened):
     """Per interview, its answers in the order given, and the liked items as a row for ALS."""
     rng, places = random.Random(0), {item: row for row, item in enumerate(model.items)}
     for _ in range(INTERVIEWS):
-        session, liked = model.start(), np.zeros((1, len(places)), np.float32)
+        opening = {}
+        if opened:
+            opening = {
+                "categories": rng.sample(model.categories, 3),
+                "favourites": rng.sample(model.items[:1000], 3),
+            }
+        session, liked = model.start(**opening), np.zeros((1, len(places)), np.float32)
         while questions := session.questions:
             reply = rng.choice(["like", "dislike", "unknown"])
             session = session.answer({questions[0]: reply})
             liked[0, places[questions[0]]] = reply == "like"
-            yield session.answers, sp.csr_matrix(liked)
+            yield opening, session.answers, sp.csr_matrix(liked)
 
 
-def step_seconds(model, als):
-    answers, histories = zip(*random_interviews(model), strict=True)
+def step_seconds(model, als, opened):
+    openings, answers, histories = zip(*random_interviews(model, opened), strict=True)
 
     def ours():
-        for so_far in answers:
-            session = model.start().answer(so_far)
+        for opening, so_far in zip(openings, answers, strict=True):
+            session = model.start(**opening).answer(so_far)
             _ = session.questions, session.recommend(10)
 
     def theirs():
@@ -47,16 +53,16 @@ def main():
     logging.disable()
     data = real_data("ml-1m")
     als = best_seconds(lambda: fit_peer_als(data))
-    for name, protect, limit in ("training", [], 3), ("with protect", ["gender"], 10):
+    for name, protect, limit in ("training", [], 1.2), ("with protect", ["gender"], 10):
         seconds = best_seconds(lambda protect=protect: reticent.train(data, protect=protect))
         print(
             f"{name}: {seconds:.2f} s, ALS {als:.2f} s, ratio {seconds / als:.2f} (limit {limit})"
         )
     model = reticent.train(data)
-    ours, theirs = step_seconds(model, fit_peer_als(data))
-    print(
-        f"step: {ours * 1e6:.0f} µs, ALS {theirs * 1e6:.0f} µs, ratio {ours / theirs:.2f} (limit 4)"
-    )
+    for name, opened in ("step", False), ("step after an opening", True):
+        ours, theirs = step_seconds(model, fit_peer_als(data), opened)
+        times = f"{ours * 1e6:.0f} µs, ALS {theirs * 1e6:.0f} µs"
+        print(f"{name}: {times}, ratio {ours / theirs:.2f} (limit 3)")
     with TemporaryDirectory() as folder:
         model.save(path := Path(folder) / "model")
         print(f"model file: {path.stat().st_size / 1e6:.2f} MB (limit 10)")

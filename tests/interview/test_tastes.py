@@ -151,6 +151,28 @@ def test_without_categories_the_clusters_are_the_planted_tastes():
         assert len(theirs & set(picks(model.start(categories=[name])))) >= 7
 
 
+def test_a_bot_that_rates_everything_changes_nothing(caplog):
+    data = cinema()[0]
+    ratings, everything = data.ratings, np.arange(len(data.items))
+    triples = (
+        (ratings.users(), everything * 0 + USERS),
+        (ratings.items, everything),
+        (ratings.values, np.ones(len(everything))),
+    )
+    with_bot = replace(
+        data,
+        users=Vocabulary([*data.users, "bot"]),
+        ratings=Ratings.from_triples(*map(np.concatenate, triples), (USERS + 1, len(everything))),
+        attributes={},
+    )
+    models = [reticent.train(each, attributes=[], holdout=True) for each in (data, with_bot)]
+    assert caplog.text.count("leaves out 1 user") == 1
+    clean, attacked = (each.start().answer({FILM: "like"}) for each in models)
+    assert clean.recommend(20) == attacked.recommend(20)
+    assert clean.predict(data.items).tolist() == attacked.predict(data.items).tolist()
+    assert models[0].holdout.score.lift == models[1].holdout.score.lift
+
+
 def test_scores_stay_between_0_and_1_however_much_is_given(model):
     session = model.start(favourites=model.items[1:200], categories=GENRES)
     scores = [pick.score for pick in session.answer({FILM: 5}).recommend(999)]

@@ -7,10 +7,13 @@ import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.data.attribute import Attribute
+from reticent.data.bots import find_bots
 from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
 from reticent.data.cohort import Cohort, ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.draws import user_keys
+from reticent.data.ratings import Ratings
 from reticent.data.reading import read_item_list, read_vectors
 from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_secret
 from reticent.data.variants import find_works
@@ -32,6 +35,8 @@ class TrainingData:
     """Those that the model will expose, for every user."""
     catalogue: Catalogue
     sensitive: Mask
+    bots: Mask
+    """Per user, whether they are left out of `cohort` and of every test."""
     cohort: Cohort
     """The users to learn from. A held-out test narrows it."""
 
@@ -59,6 +64,12 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
 
     user_vectors = _vectors(settings.user_vectors, "user", data.users)
     cohort = source.cohort(attributes, user_vectors).over_works(works, len(data.items))
+    # The limit depends on other users, so it would void a guarantee. Clipping does the job there.
+    bots = np.zeros(len(data.users), bool)
+    if settings.epsilon is None:
+        bots = find_bots(source.per_user(Ratings.per_user), len(source.data.items))
+    if bots.any():
+        cohort = cohort.select(user_keys(data.users)[~bots])
     in_stock = catalogue.stock.works
     cohort = replace(
         cohort,
@@ -66,7 +77,7 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
         askable=~sensitive if in_stock is None else in_stock & ~sensitive,
         item_vectors=_vectors(settings.item_vectors, "item", data.items),
     )
-    return TrainingData(source, data, attributes, catalogue, sensitive, cohort)
+    return TrainingData(source, data, attributes, catalogue, sensitive, bots, cohort)
 
 
 def fit(training: TrainingData, settings: Settings) -> ModelParts:

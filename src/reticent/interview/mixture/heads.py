@@ -20,7 +20,7 @@ from reticent.interview.simulation import simulate
 from reticent.interview.targets import Targets
 
 # Calibration chooses among these multiples of an attribute's loadings.
-MULTIPLIERS = np.linspace(0, 2, 41)
+MULTIPLIERS = np.linspace(0, 2, 21)
 # Where the questions tell too little to calibrate on, other answers must still move the guess.
 MULTIPLIER_PRIOR = 2 * (MULTIPLIERS - 1) ** 2
 

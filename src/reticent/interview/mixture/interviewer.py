@@ -1,6 +1,6 @@
 """A trained mixture, behind the interface that all methods share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Self
@@ -16,14 +16,16 @@ from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
-from reticent.interview.mixture.priors import OpeningEffects, OpeningModel
+from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior, Prior
+from reticent.interview.mixture.priors import OpeningModel
 from reticent.interview.mixture.scoring import ItemScorer
 from reticent.interview.mixture.selection import QuestionSelector
 from reticent.interview.settings import Settings
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 
 CACHED_OPENINGS = 256
+# Users whose tables fit in the processor's cache together.
+BLOCK = 32
 
 
 class Mixture(Interviewer):
@@ -104,36 +106,32 @@ class Mixture(Interviewer):
         if offered[self._selectors[False].items].sum() < needed:  # `screen` goes past candidates
             return super().next_screens(transcripts, available)
         screens = np.empty((len(transcripts), per_screen), np.int64)
-        all_given = np.hstack([transcripts.items, transcripts.favourites])
         has_opening = (np.hstack(transcripts.openings) >= 0).any(axis=1)
         for opened, selector in self._selectors.items():
             users = np.flatnonzero(has_opening == opened)
-            for block, opening, posterior in self._in_blocks(transcripts.take(users)):
-                given = all_given[users[block]]
+            for block in blocks(len(users), BLOCK):
+                part = transcripts.take(users[block])
+                opening = self.opening.effects(part.openings) if opened else self._opened((), ())
+                given = np.hstack([part.items, part.favourites])
                 is_open = offered[selector.items] & (selector.items != given[..., None]).all(axis=1)
-                bonuses = opening.multipliers[:, : len(selector.items)]
-                chosen = selector.choose(posterior, is_open * bonuses, per_screen)
+                multipliers = opening.multipliers[:, : len(selector.items)] * is_open
+                posterior = self._posterior(part, opening.prior)
+                chosen = selector.choose(posterior, multipliers, per_screen)
                 screens[users[block]] = selector.items[chosen]
         return screens
 
     def states(self, transcripts: Transcripts) -> Floats:
         states = np.empty((len(transcripts), len(self.parameters.precision)))
-        for block, _, posterior in self._in_blocks(transcripts):
-            states[block] = posterior.states
+        for block in blocks(len(transcripts), BLOCK):
+            part = transcripts.take(block)
+            states[block] = self._posterior(part, self.opening.prior(part.openings)).states
         return states
 
-    def _in_blocks(
-        self, transcripts: Transcripts
-    ) -> Iterator[tuple[slice, OpeningEffects, Posterior]]:
-        """Blocks that fit in the cache. Everyone runs out of candidates at the same point."""
-        asked = (transcripts.items >= 0).all(axis=0)
-        for block in blocks(len(transcripts), 32):
-            part = transcripts.take(block)
-            items = self.positions[part.items[:, asked]]
-            observations = Observations(items, part.kinds[:, asked], part.ratings[:, asked])
-            opened = (np.hstack(part.openings) >= 0).any()
-            opening = self.opening.effects(part.openings) if opened else self._opened((), ())
-            yield block, opening, self.likelihood.update(observations, opening.prior)
+    def _posterior(self, transcripts: Transcripts, prior: Prior) -> Posterior:
+        asked = (transcripts.items >= 0).all(axis=0)  # everyone runs out of items at one point
+        items = self.positions[transcripts.items[:, asked]]
+        answers = transcripts.kinds[:, asked], transcripts.ratings[:, asked]
+        return self.likelihood.update(Observations(items, *answers), prior)
 
     def _observations(self, answers: Answers) -> Observations:
         items, kinds, ratings, profiled = [], [], [], len(self.parameters.profiled)

@@ -45,14 +45,17 @@ class OpeningModel:
         picked = (openings.categories[..., None] == np.arange(implied.shape[1])).any(axis=1)
         theirs = (picked | implied) @ self._candidate_categories > 0
         multipliers = np.where(theirs, self._config.category_question_bonus, 1.0)
-        return OpeningEffects(self._prior(*openings), implied, multipliers)
+        return OpeningEffects(self.prior(openings), implied, multipliers)
 
     def effects_of_one(
         self, favourites: tuple[int, ...], categories: tuple[int, ...]
     ) -> OpeningEffects:
         return self.effects(Openings.single(favourites, categories))
 
-    def _prior(self, favourites: Ints, categories: Ints) -> Prior:
+    def prior(self, openings: Openings) -> Prior:
+        favourites, categories = openings
+        if not favourites.size and not categories.size:
+            return self._blank
         config, blank = self._config, self._blank
         named = self._favourite_loadings[self._positions[favourites]]
         named += self._content.favourite_loadings(favourites)

@@ -64,21 +64,22 @@ def split_users(
     keys, notes = user_keys(whole.data.users), []
     lengths = whole.source.per_user(Ratings.per_user)
     shuffled = np.argsort(draw(keys, "new users", settings.seed), kind="stable")
-    count, cutoff = int(HELD_OUT * len(keys)), np.inf
+    shuffled = shuffled[~whole.bots[shuffled]]
+    count, cutoff = int(HELD_OUT * len(shuffled)), np.inf
     if by == "time":
         is_new, cutoff = _newest(whole.source.per_user(_first_times), count)
         cohort = whole.cohort.select(keys[~is_new]).before(cutoff)
-        later = lengths[~is_new].sum() - cohort.shards.sum(_count_ratings)
+        later = lengths[~is_new & ~whole.bots].sum() - cohort.shards.sum(_count_ratings)
         notes.append(f"Training left out {later:,} ratings made after the first new user came.")
     else:
         is_new = np.isin(np.arange(len(keys)), shuffled[:count])
         cohort = whole.cohort.select(keys[~is_new])
 
     # Users with few ratings are quick to interview, and it takes more of them to see a gain.
-    most = max_users or int(np.clip(SAMPLED_RATINGS / lengths.mean(), *SAMPLED_USERS))
+    most = max_users or int(np.clip(SAMPLED_RATINGS / lengths[shuffled].mean(), *SAMPLED_USERS))
     new = shuffled[is_new[shuffled]][:most]
     known = shuffled[~is_new[shuffled]][: KNOWN_PER_NEW_USER * most]
-    if len(new) + len(known) < len(keys):
+    if len(new) + len(known) < len(shuffled):
         notes.append(
             f"To save time, {len(new):,} of the {is_new.sum():,} new users were interviewed, and "
             f"attackers learned from {len(known):,} of the {(~is_new).sum():,} training users."
@@ -88,7 +89,7 @@ def split_users(
     hide = draw_per_rating(keys[chosen], ratings, "hidden ratings", settings.seed) < HELD_OUT
     return Split(
         replace(whole, cohort=cohort),
-        np.flatnonzero(~is_new),
+        np.flatnonzero(~is_new & ~whole.bots),
         cutoff,
         replace(whole.data.take_users(chosen), ratings=ratings.keep(~hide)),
         ratings.keep(hide).take_users(np.arange(len(new))),
