@@ -16,21 +16,20 @@ import reticent
 from reticent.service.site import site_files, write_site
 
 FRAME_MS = 16
-INTERVIEWS = 10
+INTERVIEWS = 5
 MODELS = {
     "mixture": {},
-    "mixture, stars": {"answers": "stars"},
     "mixture, 6 a screen": {"per_screen": 6},
     "treemulti": {"method": "treemulti"},
 }
 # A step lasts from the click until the next questions, the picks and the meter are laid out.
-# The previews are computed once that frame has been drawn.
+# The previews and the reasons are computed once that frame has been drawn.
 ANSWER_ALL = """async (draws) => {
   const afterFrame = (delay) =>
     new Promise((done) => requestAnimationFrame(() => setTimeout(done, delay))).then(now);
   const [times, now] = [[], () => performance.now()];
   while (document.querySelector(".question")) {
-    await afterFrame(100);
+    await afterFrame(600); // the page ignores presses for half a second
     const choices = [...document.querySelectorAll(".question")].map((question) => {
       const all = question.querySelectorAll(".choice");
       return all[Math.floor(draws.pop() * all.length)];
@@ -58,7 +57,12 @@ def step_times(browser, address):
     for _ in range(INTERVIEWS):
         with browser.new_page() as page:
             page.goto(address)
-            page.locator(".question").first.wait_for()
+            for chip in rng.choice(8, 3, replace=False):
+                page.locator("#categories .chip").nth(chip).click()
+            for text in rng.choice(["alien", "toy story", "godfather", "fargo", "jaws"], 3):
+                page.locator("#search").fill(text)
+                page.locator("#found button").first.click()
+            page.locator("#next").click()
             times += page.evaluate(ANSWER_ALL, rng.random(100).tolist())
     return np.array(times)
 
@@ -79,7 +83,7 @@ def main():
                 f"{name:20} {size / 1e6:.2f} MB gzipped. Step: median {median:.1f} ms, "
                 f"95% {slow:.1f}, slowest {slowest:.1f}. "
                 f"{np.sum(times <= FRAME_MS)} of {len(times)} fit in a frame. "
-                f"Previews: median {np.median(previews):.1f} ms."
+                f"Previews and reasons: median {np.median(previews):.1f} ms."
             )
 
 

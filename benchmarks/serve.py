@@ -16,9 +16,9 @@ import reticent
 
 CONNECTIONS = 64
 INTERVIEWS = 500
-ROUNDS = 7
+ROUNDS = 5
 ROUND_SECONDS = 2
-SOAK_REQUESTS = 50_000
+SOAK_REQUESTS = 10_000
 SOAK_SECONDS = 5
 REPORT = """
 function done(summary)
@@ -40,7 +40,7 @@ end
 """
 
 
-def bodies(model):
+def bodies(model, reasons):
     """Every step of many random interviews, shuffled so that none follows one like it."""
     rng, steps = random.Random(0), []
     for _ in range(INTERVIEWS):
@@ -51,7 +51,9 @@ def bodies(model):
             session = session.answer(dict(zip(questions, replies, strict=True)))
             steps.append(session.answers)
     rng.shuffle(steps)
-    return [json.dumps({"answers": answers, "model": model.id}) for answers in steps]
+    return [
+        json.dumps({"answers": answers, "model": model.id, "reasons": reasons}) for answers in steps
+    ]
 
 
 @contextmanager
@@ -72,9 +74,9 @@ def load(address, script, seconds):
     return requests, 1e6 * requests / microseconds, errors
 
 
-def measure(model, folder):
+def measure(model, reasons, folder):
     model.save(folder / "model")
-    (folder / "bodies").write_text("\n".join(bodies(model)))
+    (folder / "bodies").write_text("\n".join(bodies(model, reasons)))
     (get := folder / "get.lua").write_text(REPORT)
     (post := folder / "post.lua").write_text(REPORT + POST_IN_TURN)
     with serving(folder / "model") as (server, address):
@@ -83,7 +85,7 @@ def measure(model, folder):
         rates = np.array([[load(*job, ROUND_SECONDS)[1] for job in jobs] for _ in range(ROUNDS)])
         (health, step), ratios = np.median(rates, axis=0), rates[:, 1] / rates[:, 0]
         print(
-            f"{model.method}: /healthz {health:,.0f}/s, /v1/step {step:,.0f}/s, "
+            f"{model.method}, {reasons=}: /healthz {health:,.0f}/s, /v1/step {step:,.0f}/s, "
             f"ratio {np.median(ratios):.2f} (rounds from {ratios.min():.2f} to {ratios.max():.2f})"
         )
         before, totals = server.memory_info().rss, np.zeros(3)
@@ -97,9 +99,9 @@ def measure(model, folder):
 
 def main():
     data = real_data("ml-1m")
-    for method in ("mixture", "treemulti"):
+    for method, reasons in ("mixture", False), ("mixture", True), ("treemulti", False):
         with TemporaryDirectory() as folder:
-            measure(reticent.train(data, method=method), Path(folder))
+            measure(reticent.train(data, method=method), reasons, Path(folder))
 
 
 if __name__ == "__main__":

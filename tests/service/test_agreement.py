@@ -106,6 +106,13 @@ def test_a_limited_catalogue(visit, trained, method):
     assert_agreement(visit(model), model, 25)
 
 
+def test_a_recalibrated_model(visit, data, model):
+    outcome = {"model": model.id, "answers": dict.fromkeys(model.items[:4], "like")}
+    recalibrated = reticent.train(data, questions=5, interviews=[outcome] * 30)
+    assert recalibrated.start().preview() != model.start().preview()
+    assert_agreement(visit(recalibrated), recalibrated, 25)
+
+
 def test_implicit_data(visit, data):
     clicks = replace(data.ratings, values=np.ones_like(data.ratings.values))
     model = reticent.train(replace(data, ratings=clicks, scale=IMPLICIT))

@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+from dataclasses import replace
 
 import pytest
 import safetensors.numpy
@@ -8,9 +9,11 @@ from fastapi.testclient import TestClient
 from service.visitor import with_catalogue
 
 import reticent
-from reticent.interview.model import parts_of
+from reticent.interview.model import Model, parts_of
+from reticent.measures.guarantee import Guarantee
 from reticent.service import create_app
-from reticent.service.site import MODEL, site_files
+from reticent.service.notices import page_notices
+from reticent.service.site import INDEX, MODEL, site_files
 
 
 def contents(folder):
@@ -79,6 +82,14 @@ def test_export_says_what_visitors_get(cli, model_file, tmp_path):
     assert ("was in the training data" in told, "predictors" in told) == (True, False)
 
 
+def test_a_guarantee_is_shown_to_operators_and_visitors(model):
+    private = Model(replace(parts_of(model), guarantee=Guarantee(4, 1e-6, 0.3, False, ())))
+    notice = page_notices(private, exposure=False, wording=None)[0]
+    assert ("ε = 4 and δ = 1e-06" in notice, "membership" in notice) == (True, False)
+    assert "(ε = 4, δ = 1e-06)" in site_files(private)[INDEX].decode()
+    assert b"<footer" not in site_files(model)[INDEX]
+
+
 def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
     trained(method="popular").save(path := tmp_path / "list.reticent")
     run = cli("export", path, "-o", tmp_path / "site")
@@ -97,7 +108,7 @@ def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
         ("--wording", json.dumps({"direction": "left"}), "must be ltr or rtl"),
         ("--wording", json.dumps({"labels": {"gendr": "Sex"}}), "names 'gendr', which the model"),
         ("--wording", json.dumps({"labels": {"gender=W": "Frau"}}), "It has: 'gender', 'age'"),
-        ("--wording", json.dumps({"units": {"age": "Jahre"}}), "needs one {value}"),
+        ("--wording", json.dumps({"units": {"age": "Jahre"}}), "needs a {value}"),
         ("--wording", json.dumps({"categories": {"horor": "Grusel"}}), "names 'horor'"),
         ("--theme", "é", "Save it as UTF-8"),
         ("--theme", None, "No such file"),

@@ -43,6 +43,7 @@ class Settings(BaseModel):
     available: Any = Field(None, exclude=True)
     user_vectors: Any = Field(None, exclude=True)
     item_vectors: Any = Field(None, exclude=True)
+    interviews: Any = Field(None, exclude=True)
     holdout: bool = Field(False, exclude=True)
     min_lift: float | None = Field(None, exclude=True)
     ledger: Path | None = Field(None, exclude=True)

@@ -61,6 +61,7 @@ def create_app(
     app = FastAPI(
         title="Reticent",
         summary="A stateless interview. Answers are neither logged nor stored.",
+        description=f"The model: {model.guarantee}" if model.guarantee else "",
         version="1",
         docs_url=None,  # FastAPI's two viewers load their scripts from a CDN
         redoc_url=None,

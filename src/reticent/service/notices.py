@@ -17,6 +17,11 @@ _WEB_SUFFIXES = {
 }
 _WEB_NAMES = {"CNAME", "robots.txt", "sitemap.xml", ".nojekyll", ".DS_Store"}
 _MOST_NAMED = 6
+_NO_GUARANTEE = (
+    "Someone who knows a person's ratings can often tell from it whether that person was in the "
+    "training data (membership AUC over 0.8 on MovieLens 1M, where 0.5 is chance). Measure yours "
+    "with `reticent audit DATA --model MODEL --attacks membership`. `train --epsilon` bounds it."
+)
 
 
 def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> list[str]:
@@ -24,16 +29,7 @@ def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> l
     parts = parts_of(model)
     if model.method not in bundle.ENGINES:
         return []
-    notices = [
-        "Every visitor downloads the model. Someone who knows a person's ratings can often tell "
-        "from it whether that person was in the training data (membership AUC about 0.8 on "
-        "MovieLens 1M, where 0.5 is chance). Measure yours with `reticent audit DATA --model MODEL "
-        "--attacks membership`."
-    ]
-    if model.guarantee:
-        notices = [f"Every visitor downloads the model. {model.guarantee}"]
-    else:
-        notices[0] += " `train --epsilon` bounds it."
+    notices = [f"Every visitor downloads the model. {model.guarantee or _NO_GUARANTEE}"]
     if exposure and (attributes := parts.schema.attributes):
         notices.append(
             f"Every visitor also gets the predictors of {listing(attributes)}, and can apply them "

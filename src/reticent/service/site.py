@@ -64,6 +64,7 @@ def site_files(
         words=words if exposure else words | {"labels": {}, "units": {}},
         policy=content_policy(pictures),
         pictures=pictures,
+        guarantee=model.guarantee,
         meter=exposure and bool(parts.schema.attributes),
         modules=[name for name in files if name.endswith(".js")],
     )

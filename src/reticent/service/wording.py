@@ -46,7 +46,9 @@ def read_wording(
             # A bare code means nothing to a visitor, so it gets no label and is never shown.
             form = words["units"].get(name, "" if _CODE.fullmatch(value) else words["meter_code"])
             if form:
-                words["labels"].setdefault(f"{name}={value}", form.replace("{value}", value))
+                words["labels"].setdefault(
+                    f"{name}={value}", form.split("|")[-1].replace("{value}", value)
+                )
     return words
 
 
@@ -101,6 +103,6 @@ def _table_fault(
         if key not in table_keys[table]:
             known = listing(table_keys[table], 40)
             return f"names {key!r:.40}, which the model lacks. It has: {known}"
-        if table == "units" and _PLACEHOLDER.findall(text) != ["{value}"]:
-            return f'needs one {{value}} for {key!r}, as in "{{value}} years"'
+        if table == "units" and set(_PLACEHOLDER.findall(text)) != {"{value}"}:
+            return f'needs a {{value}} for {key!r}, as in "{{value}} years"'
     return None

@@ -22,6 +22,7 @@ REFUSED = {
     "min_lift": "real held-out users would decide whether the model is written",
     "user_vectors": "each vector is one user's data, which the private summary does not cover",
     "item_vectors": "vectors are often learnt from users, and the model would show them",
+    "interviews": "the people who shared them are not covered by the private summary",
     "half_life": "the times of ratings are not part of the private summary",
 }
 _NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")

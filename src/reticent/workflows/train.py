@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.outcomes import Outcomes, read_outcomes
 from reticent.extras import require_extra
 from reticent.files import PathLike
 from reticent.interview.model import Model
@@ -13,6 +14,7 @@ from reticent.measures.guarantee import DEFAULT_DELTA
 from reticent.measures.scores import Holdout
 from reticent.progress import stage
 from reticent.workflows.fitting import fit, prepare
+from reticent.workflows.interviews import learn_from
 from reticent.workflows.rulings import check_rulings
 from reticent.workflows.sharding import sharded
 
@@ -54,6 +56,7 @@ def train(
     ledger: PathLike | None = None,
     budget: float | None = None,
     delta_budget: float | None = None,
+    interviews: Outcomes | None = None,
 ) -> Model:
     """Train an interview on all the users in `data`.
 
@@ -96,6 +99,8 @@ def train(
         ledger: A file whose budget pays for `epsilon` and `delta`.
         budget: The total ε, if the ledger is new.
         delta_budget: The total δ, if the ledger is new or has none.
+        interviews: A JSON Lines file, or a list, of the outcomes that people shared from the page.
+            The mixture's chances of each answer are recalibrated on them.
 
     Returns:
         The model.
@@ -125,6 +130,7 @@ def train_model(
         from reticent.workflows.private_training import train_privately
 
         return train_privately(source, settings, report)
+    outcomes = None if settings.interviews is None else read_outcomes(settings.interviews)
     training, holdout = prepare(source, settings), None
     if settings.holdout or settings.min_lift is not None:
         from reticent.workflows.holdout import check_holdout, hold_out
@@ -133,4 +139,5 @@ def train_model(
             report(holdout)
             check_holdout(holdout, settings.min_lift)
     with stage(f"Training on all {len(source.data.users):,} users"):
-        return Model(fit(training, settings), holdout)
+        parts = fit(training, settings)
+    return Model(learn_from(parts, outcomes) if outcomes else parts, holdout)

@@ -44,6 +44,12 @@ def command(
     category_column: flags.CategoryColumn = None,
     variant_column: flags.VariantColumn = None,
     stop_early: flags.StopEarly = None,
+    interviews: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="JSON Lines of the outcomes that people shared, to learn from."
+        ),
+    ] = None,
     half_life: flags.HalfLife = None,
     loss: flags.Loss = "logistic",
     min_group: flags.MinGroup = 10,
@@ -66,15 +72,22 @@ def command(
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
     settings = flags.settings_of(locals())
-    check_writable(output, [*source.paths, *filter(None, (available, user_vectors, item_vectors))])
     privacy_flags.check_ledger_is_apart(ledger, output)
     source = source if epsilon is None else replace(source, merge_ids=True)
+    side_files = [it for it in (available, user_vectors, item_vectors, interviews) if it]
+    check_writable(output, [*source.paths, *side_files])
 
+    from reticent.cli.drop_out_tables import print_drop_outs
     from reticent.cli.score_tables import print_holdout
+    from reticent.data.outcomes import read_outcomes
     from reticent.measures.scores import without_users
+    from reticent.workflows.interviews import count_drop_outs
     from reticent.workflows.train import train_model
 
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
+    if interviews:
+        settings = settings.but(interviews=read_outcomes(interviews))
+        result["interviews"] = drop_outs = count_drop_outs(settings.interviews)
 
     def report(tested: "Holdout") -> None:
         result["holdout"] = without_users(tested)
@@ -94,6 +107,8 @@ def command(
         result |= {"model": str(output), "id": model.id, "coverage": model.coverage}
         print_json(result | {"guarantee": model.guarantee})
     else:
+        if interviews:
+            print_drop_outs(drop_outs, model)
         if model.guarantee:
             say(f"Saved {output}. {model.guarantee}")
         else:

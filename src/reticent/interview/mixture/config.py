@@ -22,6 +22,10 @@ class MixtureConfig(BaseModel):
     # Reading an answer
     recall: OpenShare = 0.8
     """The share of what they have seen that people report. Assumed, as in the simulated users."""
+    seen_exponent: Positive = 1.0
+    """The chance of "not seen" is raised to this power. Fitted to real interviews, if any."""
+    like_odds: Positive = 1.0
+    """The odds of a like against a dislike are multiplied by this. Fitted with it."""
     rating_noise: Positive = 0.85
     """The variance of a rating around its prediction, over the squared spread. Ablation."""
     thumb_information: OpenShare = 0.7
@@ -215,6 +219,8 @@ DEFAULTS = MixtureConfig()
 # Files of format 1 store no config. These are the values that they were written for: never edit.
 FORMAT_1 = MixtureConfig(
     recall=0.8,
+    seen_exponent=1.0,
+    like_odds=1.0,
     rating_noise=0.85,
     thumb_information=0.7,
     min_chance=1e-5,

@@ -73,7 +73,7 @@ class Mixture(Interviewer):
         # A step asks for the questions and then for the recommendations, on the same answers.
         if (latest := self._latest) is not None and latest.evidence is evidence:
             return latest
-        observations = self._observations(evidence.by_item)
+        observations = self.observations(evidence.by_item)
         opening = self._opened(evidence.favourites, evidence.categories)
         posterior = self.likelihood.update(observations, opening.prior)
         self._latest = belief = MixtureBelief(self, evidence, opening, observations, posterior)
@@ -133,7 +133,7 @@ class Mixture(Interviewer):
         answers = transcripts.kinds[:, asked], transcripts.ratings[:, asked]
         return self.likelihood.update(Observations(items, *answers), prior)
 
-    def _observations(self, answers: Answers) -> Observations:
+    def observations(self, answers: Answers) -> Observations:
         items, kinds, ratings, profiled = [], [], [], len(self.parameters.profiled)
         for item, (kind, rating) in answers.items():
             if kind not in self._silent and (position := self.positions.item(item)) < profiled:

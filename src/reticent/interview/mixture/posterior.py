@@ -124,4 +124,13 @@ def answer_chances(disliked: Floats, liked: Floats, config: MixtureConfig) -> Fl
         config.recall * np.minimum(share, 1) + config.min_chance for share in (disliked, liked)
     )
     chances = np.array([np.maximum(1 - disliked - liked, config.min_unknown), disliked, liked])
-    return np.asarray(chances / chances.sum(axis=0))
+    return corrected(chances / chances.sum(axis=0), config.seen_exponent, config.like_odds)
+
+
+def corrected(chances: Floats, seen_exponent: float, like_odds: float) -> Floats:
+    """As if each item had `seen_exponent` tries at being seen, with other odds of a like."""
+    if seen_exponent == like_odds == 1:
+        return chances
+    unknown, disliked, liked = chances
+    unknown, opinions = unknown**seen_exponent, np.array([disliked, like_odds * liked])
+    return np.array([unknown, *((1 - unknown) * opinions / opinions.sum(axis=0))])

@@ -79,11 +79,13 @@ export class Likelihood {
   }
 
   #answerChances(disliked, liked) {
-    const { recall, min_chance, min_unknown } = this.config;
+    const { recall, min_chance, min_unknown, seen_exponent, like_odds } = this.config;
     const recalled = (share) => recall * Math.min(share, 1) + min_chance;
     const byPrototype = Array.from(liked, (_, k) => {
       const [dislike, like] = [recalled(disliked[k]), recalled(liked[k])];
-      return normalised([Math.max(1 - dislike - like, min_unknown), dislike, like]);
+      const unknown = normalised([Math.max(1 - dislike - like, min_unknown), dislike, like])[0] ** seen_exponent;
+      const scale = (1 - unknown) / (dislike + like_odds * like);
+      return [unknown, scale * dislike, scale * like_odds * like];
     });
     return [0, 1, 2].map((kind) => Float64Array.from(byPrototype, (chances) => chances[kind]));
   }

@@ -90,7 +90,7 @@ class Interview {
     const undoing = pressed === byId("undo") && !pressed.disabled && !byId("controls").hidden;
     const focused = same || (undoing ? pressed : byId("heading"));
     focused.focus({ preventScroll: true });
-    for (const shown of [byId("heading"), focused]) shown.scrollIntoView({ block: "nearest" });
+    for (const shown of [byId("heading"), byId("controls"), focused]) shown.scrollIntoView({ block: "nearest" });
 
     const titles = [...byId("questions").querySelectorAll("h3")].map((title) => title.textContent);
     const news = [byId("progress").textContent, ...titles, ...this.#effects.spoken];

@@ -3,17 +3,14 @@
 import { afterDrawing, button, cover, element, replyKind, title } from "./elements.js";
 import { categoryLabel, replyLabel, say } from "./words.js";
 
-const MOST_REASONS = 2;
-
 /** `earlier` is the session before the latest answers. */
 export function pickRows(session, earlier) {
   const old = new Set(earlier.picks.map(({ item }) => item));
   const reasons = session.picks.map(() => element("span.reason"));
   afterDrawing(() => {
     if (!reasons[0]?.isConnected) return;
-    session.reasons.forEach((because, place) => {
-      const phrases = because.slice(0, MOST_REASONS).map(reasonPhrase);
-      reasons[place].textContent = phrases.join(" · ") || say("because_nothing");
+    session.reasons.forEach(([strongest], place) => {
+      reasons[place].textContent = strongest ? reasonPhrase(strongest) : say("because_nothing");
     });
   });
   return session.picks.map((entry, place) => {

@@ -17,7 +17,12 @@ export function say(key, values = {}) {
 export const attributeLabel = (name) => labels.get(name) ?? name.replaceAll("_", " ");
 export const classLabel = (name, value) => labels.get(`${name}=${value}`) ?? say("meter_group");
 export const categoryLabel = (name) => categories.get(name) ?? name;
-export const withUnit = (name, value) => (units.get(name) ?? "{value}").replace("{value}", exactly(value));
+
+/** A unit may have a singular form before its plural, as in "{value} year|{value} years". */
+export function withUnit(name, value) {
+  const forms = (units.get(name) ?? "{value}").split("|");
+  return forms.at(value === 1 ? 0 : -1).replace("{value}", exactly(value));
+}
 
 export function replyLabel(reply, { ratings }) {
   if (typeof reply === "string") return say(reply);
