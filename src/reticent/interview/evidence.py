@@ -48,6 +48,11 @@ class Evidence:
         """The known ratings and the answers as one, in order of item. An answer wins."""
         return dict(sorted({**self.known, **self.answers}.items()))
 
+    @cached_property
+    def with_favourites(self) -> Answers:
+        """`by_item`, and a like for each favourite that it lacks."""
+        return {**dict.fromkeys(self.favourites, Answer(Kind.LIKE)), **self.by_item}
+
     def by_work(self, works: Ints | None) -> "Evidence":
         """With each variant replaced by the row of its work. The kindest answer to a work wins."""
         if works is None:

@@ -35,6 +35,8 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
         "searchable": searchable,
         "memberships": np.empty((0, 2), np.int32),
     }
+    if settings["method"] != "mixture":
+        opening |= _no_associations(arrays["method.exposures"].shape[1:])
     return {
         "id": header["id"],
         "settings": settings | {"questions": questions, "per_screen": per_screen},
@@ -45,6 +47,13 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
         "offered": [],
         "max_unseen": None,
     }, arrays | opening
+
+
+def _no_associations(targets: tuple[int, ...]) -> dict[str, Array]:
+    rows, figures = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+    tables: dict[str, Array] = {"raised": rows, "lowered": rows, "sources": rows.ravel()}
+    tables |= {"rises": figures, "similarities": figures, "shifts": figures.reshape(0, *targets)}
+    return {f"method.{name}": table for name, table in tables.items()}
 
 
 _STEPS: dict[int, Callable[..., Contents]] = {1: _from_format_1}

@@ -12,7 +12,6 @@ from reticent.errors import ReticentError
 from reticent.interview import preview, reasons
 from reticent.interview.evidence import Evidence
 from reticent.interview.methods import METHODS
-from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
 from reticent.kernels.ranking import top
@@ -32,12 +31,14 @@ _ARRAYS = {
         penalties favourite_loadings category_loadings category_lifts link_sources link_items
         link_strengths similar_items similar_penalties content_vectors content_loadings
         content_log_rates vector_mean vector_loadings""",
-    "tree": "items signs children shares tastes vectors ranked like_rates like_factors",
+    "tree": """
+        items signs children shares tastes vectors ranked like_rates like_factors sources raised
+        rises lowered similarities""",
 }
 _PREDICTORS = {
     "mixture": """
         target_means target_spreads target_loadings opened_target_spreads opened_target_loadings""",
-    "tree": "exposures deviations",
+    "tree": "exposures deviations shifts",
 }
 
 
@@ -62,9 +63,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "reasons": {"most": reasons.MAX_REASONS, "least_effect": reasons.MIN_EFFECT},
         "categories": [catalogue.categories[position] for position in catalogue.offered],
         "category_positions": catalogue.offered,
-        "config": parts.interviewer.config.model_dump()
-        if isinstance(parts.interviewer, Mixture)
-        else {},
+        "config": parts.interviewer.config.model_dump(),
         "questions": settings.questions,
         "per_screen": settings.per_screen,
         "stars": settings.stars,

@@ -5,6 +5,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
+from reticent.interview.associations import AssociationConfig
+
 
 class ListConfig(BaseModel):
     """Hyperparameters of `mean`, `variance`, `weight` and `popular`."""
@@ -34,6 +36,8 @@ class ListConfig(BaseModel):
     min_variance_ratio: PositiveFloat = 0.01
     """No number's variance falls under this share of its overall one. As in the trees."""
 
+    associations: AssociationConfig = AssociationConfig()
+
 
 # Files of format 1 hold no config. This is what they were made with, so it never changes.
 FORMAT_1 = ListConfig(
@@ -48,4 +52,5 @@ FORMAT_1 = ListConfig(
     max_selection_items=4_000,
     selection_penalty=0.1,
     min_variance_ratio=0.01,
+    associations=AssociationConfig(n_sources=0),
 )

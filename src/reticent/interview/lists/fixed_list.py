@@ -8,7 +8,8 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Answer, Answers, Evidence, Kind
+from reticent.interview.associations import Associations
+from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.lists.config import ListConfig
@@ -28,6 +29,7 @@ class FixedList(Interviewer):
     """Each feature's mean. The tables below have a row of weights per centred feature."""
     covariance: Floats
     predictor: ItemPredictor
+    associations: Associations
     profiles: Floats
     like_profiles: Floats
     exposures: Floats
@@ -38,16 +40,16 @@ class FixedList(Interviewer):
     vectors: Floats
 
     def believe(self, evidence: Evidence) -> "ListBelief":
-        answers = evidence.by_item
+        answers = evidence.with_favourites
         kinds = np.array([answers.get(item, Answer(Kind.SKIP)).kind for item in self.items], int)
         seen = np.repeat(kinds != Kind.SKIP, 2)
         features = (kinds[:, None] == [Kind.DISLIKE, Kind.LIKE]).ravel() - self.shares
         # A missing answer is replaced by its linear prediction from the others.
         imputer = np.linalg.solve(self.covariance[np.ix_(seen, seen)], self.covariance[seen])
-        return ListBelief(self, answers, features[seen] @ imputer, seen, imputer)
+        return ListBelief(self, evidence, features[seen] @ imputer, seen, imputer)
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        answers, size = evidence.by_item, self.settings.per_screen
+        answers, size = evidence.with_favourites, self.settings.per_screen
         for start in range(0, len(self.items), size):
             unanswered = [item for item in self.items[start : start + size] if item not in answers]
             if open_items := [item for item in unanswered if available is None or available[item]]:
@@ -77,6 +79,7 @@ class FixedList(Interviewer):
             stored_floats(arrays, "shares", features),
             covariance,
             predictor,
+            Associations.from_arrays(arrays, schema, config.associations),
             stored_floats(arrays, "profiles", features, predictor.rating_factors.shape[1]),
             stored_floats(arrays, "tastes", features, predictor.like_factors.shape[1]),
             stored_floats(arrays, "exposures", features + 1, targets),
@@ -89,7 +92,7 @@ class FixedList(Interviewer):
 @dataclass(frozen=True, eq=False)
 class ListBelief:
     model: FixedList
-    answers: Answers
+    evidence: Evidence
     features: Floats
     seen: Mask
     imputer: Floats
@@ -99,9 +102,14 @@ class ListBelief:
         return self.model.predictor.ratings(self.features @ self.model.profiles, items)
 
     def scores(self) -> Floats:
-        return self.model.predictor.scores(self.features @ self.model.like_profiles, self.answers)
+        model, evidence = self.model, self.evidence
+        scores = model.predictor.scores(self.features @ model.like_profiles, evidence.by_item)
+        return model.associations.scores(scores, evidence)
 
     def exposure(self, attribute: str) -> Floats:
+        return self.model.associations.exposure(self._guess(attribute), attribute, self.evidence)
+
+    def _guess(self, attribute: str) -> Floats:
         model = self.model
         span = target_spans(model.schema.attributes)[attribute]
         weights = model.exposures[:-1, span]

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
+from reticent.interview.associations import association_arrays
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
 from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
 from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
@@ -61,6 +62,7 @@ def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedLis
             "tastes": like_profiles,
             "vectors": vectors * (everyone["vectors"].users >= settings.min_group),
             **_exposure_arrays(cohort, design, centre, targets, config),
+            **association_arrays(cohort, items, targets, settings.min_group, config.associations),
             **predictor_arrays(items, factors * items.spread, item_like_factors),
         }
     return FixedList.from_arrays(as_stored(arrays), cohort.schema, settings, config)

@@ -6,19 +6,19 @@ doubles the value, and "flat" means that neither change beat the noise there.
 
 from typing import Annotated, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from pydantic import NonNegativeFloat as Weight
 from pydantic import NonNegativeInt as Count
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Size
 
+from reticent.interview.category_picks import CategoryConfig
+
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 
 
-class MixtureConfig(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class MixtureConfig(CategoryConfig):
     # Reading an answer
     recall: OpenShare = 0.8
     """The share of what they have seen that people report. Assumed, as in the simulated users."""
@@ -80,22 +80,12 @@ class MixtureConfig(BaseModel):
     """How many thumbs down a very low rating can count for. Assumed."""
     dislike_precision: Weight = 1.0
     """How hard a dislike pushes the vector away, where 1 halves the item's lift. Tuned."""
-    category_bonus: Positive = 1.15
-    """Multiplies the odds of items in a picked category. Tuned."""
     implied_bonus: Positive = 4.0
-    """The same in a category that the favourites imply. The most that costs no lift."""
+    """Multiplies the odds of items in a category that the favourites imply. Costs no lift."""
     popularity_discount: Weight = 0.4
     """Items more liked than every favourite lose this power of the ratio. As `implied_bonus`."""
     min_favourite_rate: OpenShare = 0.03
     """That ratio's least inverse, for the most liked item. A guard against rare favourites."""
-    top_picks: Size = 10
-    """The length of the list that picked categories get a share of. The default list's."""
-    category_picks: Count = 8
-    """How many of those they get, if nothing else is liked. One to spare over the promised 7."""
-    outside_like_weight: Weight = 0.25
-    """What a like outside them counts for against one picked category, in that share. Assumed."""
-    category_margin: Positive = 1.01
-    """How far the last of them is put ahead of its rival. A guard against ties."""
     progress_exponent: Positive = 0.75
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Mask
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Evidence, Kind
+from reticent.interview.category_picks import category_factor
+from reticent.interview.evidence import Kind
 from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.posterior import Likelihood
 from reticent.interview.mixture.priors import OpeningModel
 from reticent.kernels.products import times
-from reticent.kernels.ranking import top
 from reticent.kernels.scores import add_links, chances_at, if_unseen, odds_if_unseen
 
 
@@ -70,7 +70,9 @@ class ItemScorer:
         if evidence.favourites:
             self._follow_favourites(odds, belief)
         if evidence.categories:
-            self._raise_categories(odds, evidence)
+            inside = self._inside(evidence.categories)
+            factor = category_factor(odds, inside, self._positions, evidence, config)
+            np.multiply(odds, factor, out=odds, where=inside)
         return chances_at(odds, self._items, self._n_items)
 
     def _follow_favourites(self, odds: Floats, belief: MixtureBelief) -> None:
@@ -79,38 +81,10 @@ class ItemScorer:
         named = np.minimum(self._positions[list(belief.evidence.favourites)], len(discounts) - 1)
         odds[: len(discounts) - 1] *= np.minimum(discounts[:-1] / discounts[named].min(), 1)
         if len(implied := np.flatnonzero(belief.opening.implied[0])):
-            odds[self._inside(implied.tolist())[:-1]] *= self._config.implied_bonus
+            odds[self._inside(implied.tolist())] *= self._config.implied_bonus
 
     def _inside(self, categories: Iterable[int]) -> Mask:
-        inside = np.zeros(len(self._items) + 1, bool)
+        inside = np.zeros(len(self._items), bool)
         for category in categories:
             inside[self._members[category]] = True
         return inside
-
-    def _raise_categories(self, odds: Floats, evidence: Evidence) -> None:
-        """By a bonus, or by as much as it takes for them to hold their share of the top picks."""
-        config, picked = self._config, len(evidence.categories)
-        inside = self._inside(evidence.categories)
-        answered = self._positions[list(evidence.by_item)]
-        kinds = np.array([answer.kind for answer in evidence.by_item.values()], int)
-        liked = np.append(
-            answered[kinds == Kind.LIKE.value], self._positions[list(evidence.favourites)]
-        )
-        elsewhere = config.outside_like_weight * np.count_nonzero(~inside[liked])
-        wanted = int(config.category_picks * picked / (picked + elsewhere))
-
-        # Few items that were marked "not seen" may be picked, so the share must do without them.
-        insiders, rivals = inside.copy(), ~inside
-        insiders[answered] = insiders[liked] = rivals[liked] = False
-        rivals[answered[kinds == Kind.DISLIKE.value]] = False
-        factor = config.category_bonus
-        if wanted and (last := _nth_best(odds, insiders, wanted)) > 0:
-            rival = _nth_best(odds, rivals, config.top_picks - wanted + 1)
-            factor = max(factor, config.category_margin * rival / last)
-        np.multiply(odds, factor, out=odds, where=inside[:-1])
-
-
-def _nth_best(odds: Floats, among: Mask, n: int) -> float:
-    """Or the worst, if there are fewer."""
-    best: Ints = top(odds, among[:-1], n)
-    return float(odds[best[-1]]) if len(best) else 0.0

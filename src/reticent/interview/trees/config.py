@@ -5,6 +5,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
+from reticent.interview.associations import AssociationConfig
+
 
 class TreeConfig(BaseModel):
     """Hyperparameters of `treemulti`, `fmf`, `treemean` and `treesingle`."""
@@ -83,6 +85,8 @@ class TreeConfig(BaseModel):
     bias_shrinkage: PositiveFloat = 4.0
     """Shrinks a new user's bias, in answers: about a rating's noise over the biases' variance."""
 
+    associations: AssociationConfig = AssociationConfig()
+
 
 # Files of format 1 hold no config. This is what they were made with, so it never changes.
 FORMAT_1 = TreeConfig(
@@ -119,4 +123,5 @@ FORMAT_1 = TreeConfig(
     min_class_ratio=0.02,
     min_variance_ratio=0.01,
     bias_shrinkage=4,
+    associations=AssociationConfig(n_sources=0),
 )

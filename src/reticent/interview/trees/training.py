@@ -7,6 +7,7 @@ import numpy as np
 
 from reticent.arrays import Array, Floats
 from reticent.data.cohort import Cohort
+from reticent.interview.associations import association_arrays
 from reticent.interview.information import information
 from reticent.interview.item_means import fit_item_means
 from reticent.interview.item_predictor import like_factors, low_rank, predictor_arrays
@@ -91,6 +92,9 @@ class _Training:
             "tastes": tastes,
             "vectors": self._means(NodeCounter.vectors),
             **exposure_arrays(self.targets, users, *labels, config),
+            **association_arrays(
+                self.cohort, self.items, self.targets, final.min_group, config.associations
+            ),
             **predictor_arrays(self.items, rating_factors, taste_factors),
         }
 

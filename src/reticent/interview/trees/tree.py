@@ -9,6 +9,7 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
+from reticent.interview.associations import Associations
 from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
@@ -30,6 +31,7 @@ class Tree(Interviewer):
     users: Ints
     shares: Floats
     predictor: ItemPredictor
+    associations: Associations
     like_gap: float
     """How far a like's rating lies above a dislike's."""
     profiles: Floats
@@ -40,11 +42,13 @@ class Tree(Interviewer):
     vectors: Floats
 
     def believe(self, evidence: Evidence) -> "TreeBelief":
-        return TreeBelief(self, Walk(self.structure, self.shares, evidence.by_item))
+        return TreeBelief(
+            self, evidence, Walk(self.structure, self.shares, evidence.with_favourites)
+        )
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
         left = max(self.settings.length - len(evidence.answers), 0)
-        return Walk(self.structure, self.shares, evidence.by_item).screen(available)[:left]
+        return Walk(self.structure, self.shares, evidence.with_favourites).screen(available)[:left]
 
     def arrays(self) -> dict[str, Array]:
         return dict(self.stored)
@@ -66,6 +70,7 @@ class Tree(Interviewer):
             stored_ints(arrays, "users", range(2**31), nodes),
             stored_floats(arrays, "shares", nodes, settings.per_screen, 2),
             predictor,
+            Associations.from_arrays(arrays, schema, config.associations),
             float(stored_floats(arrays, "like_gap", 1)[0]),
             stored_floats(arrays, "profiles", nodes, predictor.rating_factors.shape[1]),
             stored_floats(arrays, "tastes", nodes, predictor.like_factors.shape[1]),
@@ -88,6 +93,7 @@ class TreeBelief:
     """The mean over the nodes that the answers may lead to. With no gap in them, there is one."""
 
     tree: Tree
+    evidence: Evidence
     walk: Walk
 
     def ratings(self, items: Ints) -> Floats:
@@ -95,9 +101,13 @@ class TreeBelief:
         return self.tree.predictor.ratings(self._mean(self.tree.profiles), items, bias)
 
     def scores(self) -> Floats:
-        return self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
+        scores = self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
+        return self.tree.associations.scores(scores, self.evidence)
 
     def exposure(self, attribute: str) -> Floats:
+        return self.tree.associations.exposure(self._guess(attribute), attribute, self.evidence)
+
+    def _guess(self, attribute: str) -> Floats:
         attributes = self.tree.schema.attributes
         span = target_spans(attributes)[attribute]
         means = self.tree.exposures[:, span]

@@ -1,7 +1,8 @@
 // The twin of interview/mixture/scoring.py. Odds are kept by item row, and -Infinity if unscored.
 
-import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
-import { dot, times, top } from "./linear.js";
+import { UNKNOWN } from "./answers.js";
+import { categoryFactor, insiders } from "./category_picks.js";
+import { dot, times } from "./linear.js";
 import { choiceShare } from "./priors.js";
 
 export function itemScores(belief) {
@@ -11,7 +12,11 @@ export function itemScores(belief) {
   const rows = content.features.keys();
   for (const each of content.odds(belief.posterior.state)) odds[rows.next().value] = each;
   if (belief.opening.favourites.length) followFavourites(odds, belief);
-  if (belief.opening.categories.length) raiseCategories(odds, belief);
+  if (belief.opening.categories.length) {
+    const inside = insiders(odds, outline, belief.opening);
+    const factor = categoryFactor(odds, inside, belief.answers, belief.opening, outline.config);
+    inside.forEach((is, row) => (odds[row] *= is ? factor : 1));
+  }
   return odds.map((each) => (each > 0 ? each / (1 + each) : each === -Infinity ? each : 0));
 }
 
@@ -63,29 +68,4 @@ function followFavourites(odds, { mixture: { parameters: p, outline, positions }
   item_categories.forEach((own, row) => {
     if (own.some((each) => opening.implied.includes(each))) odds[row] *= config.implied_bonus;
   });
-}
-
-function raiseCategories(odds, { mixture: { outline }, answers, opening }) {
-  const { config, item_categories } = outline;
-  const inside = item_categories.map(
-    (own, row) => odds[row] > -Infinity && own.some((each) => opening.categories.includes(each)),
-  );
-  const answered = (kind) => [...answers.keys()].filter((row) => answers.get(row).kind === kind);
-  const liked = [...answered(LIKE), ...opening.favourites];
-  const picked = opening.categories.length;
-  const elsewhere = config.outside_like_weight * liked.filter((row) => !inside[row]).length;
-  const wanted = Math.floor((config.category_picks * picked) / (picked + elsewhere));
-
-  const insiders = inside.slice();
-  const rivals = inside.map((is, row) => !is && odds[row] > -Infinity);
-  for (const row of [...answers.keys(), ...liked]) insiders[row] = false;
-  for (const row of [...answered(DISLIKE), ...liked]) rivals[row] = false;
-  const nthBest = (among, n) => odds[top(odds, among, n).at(-1)] ?? 0;
-  let factor = config.category_bonus;
-  const last = wanted && nthBest(insiders, wanted);
-  if (last > 0) {
-    const rival = nthBest(rivals, config.top_picks - wanted + 1);
-    factor = Math.max(factor, (config.category_margin * rival) / last);
-  }
-  inside.forEach((is, row) => (odds[row] *= is ? factor : 1));
 }

@@ -1,6 +1,7 @@
 // The twin of interview/trees/tree.py, and of the like-rates in interview/item_predictor.py.
 
 import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
+import { Associations } from "./associations.js";
 import { normalised, sum, times, weightedSum } from "./linear.js";
 import { Walk } from "./walk.js";
 
@@ -8,14 +9,15 @@ export class Tree {
   constructor(arrays, outline) {
     this.arrays = arrays;
     this.outline = outline;
+    this.associations = new Associations(arrays, outline);
     const { like_factors, ranked } = arrays;
     const shared = like_factors.at(-1);
     this.itemFactors = outline.items.map(() => shared);
     ranked.forEach((row, rank) => (this.itemFactors[row] = like_factors[rank] ?? shared));
   }
 
-  believe(answers) {
-    return new TreeBelief(this, new Walk(this.arrays, answers));
+  believe(answers, { favourites = [], categories = [] } = {}) {
+    return new TreeBelief(this, answers, { favourites, categories });
   }
 
   screen(belief, isOpen, asked) {
@@ -25,10 +27,13 @@ export class Tree {
 }
 
 class TreeBelief {
-  constructor(tree, walk) {
+  constructor(tree, answers, opening) {
     this.tree = tree;
-    this.walk = walk;
-    this.nodes = walk.nodes();
+    this.answers = answers;
+    this.opening = opening;
+    const likes = opening.favourites.map((row) => [row, { kind: LIKE }]);
+    this.walk = new Walk(tree.arrays, new Map([...likes, ...answers]));
+    this.nodes = this.walk.nodes();
   }
 
   appeal() {
@@ -40,10 +45,14 @@ class TreeBelief {
       const rate = like_rates[row];
       appeal[row] = rate < 0 ? -Infinity : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1);
     }
-    return appeal;
+    return this.tree.associations.scores(appeal, this.answers, this.opening);
   }
 
-  exposure({ classes, start, stop }) {
+  exposure(attribute) {
+    return this.tree.associations.exposure(this.#guess(attribute), attribute, this.opening);
+  }
+
+  #guess({ classes, start, stop }) {
     const { exposures, deviations } = this.tree.arrays;
     const means = this.#mean(exposures).slice(start, stop);
     if (classes.length) return normalised(means);
