@@ -1,5 +1,7 @@
 """The frontier and the recommendation, on scores whose lift and leak are planted."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,12 @@ def test_the_best_method_is_shipped_with_no_idle_question():
     assert choice.command == "reticent train DATA --method mixture --questions 2 -o model.reticent"
     for part in "adds little", "runner-up, fmf", "--protect gender":
         assert part in " ".join(choice.reasons)
+
+
+def test_the_models_own_guess_counts_as_its_leak():
+    scores = curve("a", (0.3, 0.5))
+    scores[1].guesses["gender"] = SimpleNamespace(auc=Estimate(0.7, 0.6, 0.8))
+    assert "gender from the answers with AUC 0.70" in choose_method(scores, []).reasons[-1]
 
 
 def test_a_rival_within_noise_is_named():

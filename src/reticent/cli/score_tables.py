@@ -60,7 +60,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
     )
     say("Lift is in NDCG@10 over a popularity list, and gain is in RMSE over item means.")
     if evaluation.attributes:
-        say(f"Leak is the AUC of an attacker retrained on the answers. {AUC_SCALE}")
+        say(f"Leak is the AUC of a retrained attacker, or of the model's own guess. {AUC_SCALE}")
     else:
         say("Leak: not measured.")
     curves = evaluation.curves()
@@ -69,12 +69,12 @@ def print_evaluation(evaluation: Evaluation) -> None:
     _print_benefits([evaluation.baseline, *finals], rated=evaluation.baseline.rmse is not None)
     if evaluation.attributes:
         say()
-        rows = [[s.label, *(_whole(leak, ".2f") for leak in s.leaks.values())] for s in finals]
+        rows = [[s.label, *(_whole(s.leak(name), ".2f") for name in s.leaks)] for s in finals]
         print_table(["Method", *(f"Leak of {name}" for name in evaluation.attributes)], rows)
     if evaluation.openings:
         say("\nAfter an opening too. Simulated users choose from their own likes, which flatters\n")
         rows = [
-            [s.label, s.opening, _whole(s.lift, "+z.0%"), *map(_point, s.leaks.values())]
+            [s.label, s.opening, _whole(s.lift, "+z.0%"), *map(_point, map(s.leak, s.leaks))]
             for s in evaluation.openings
         ]
         leaks = [f"Leak of {name}" for name in evaluation.attributes]
@@ -125,7 +125,7 @@ def _print_by_length(evaluation: Evaluation) -> None:
         print_table(header, [[label, *map(cell, curve)] for label, curve in curves.items()])
     for name in evaluation.attributes:
         say(f"\nLeak of {name} by number of questions\n")
-        rows = [[label, *(_point(s.leaks[name]) for s in curve)] for label, curve in curves.items()]
+        rows = [[label, *(_point(s.leak(name)) for s in curve)] for label, curve in curves.items()]
         print_table(header, rows)
 
 

@@ -98,7 +98,7 @@ def _leak_reasons(chosen: Score, useful: Sequence[Score], protect: Sequence[str]
     if leak is None:
         yield "What its answers reveal was not measured."
         return
-    name = next(name for name, each in chosen.leaks.items() if each is leak)
+    name = next(name for name in protect or chosen.leaks if chosen.leak(name) == leak)
     told = f"An attacker guesses {name} from the answers with AUC {leak:.2f}; 0.5 is a coin toss."
     if not chosen.max_auc:
         cure = f" To lower that, evaluate again with --protect {shlex.quote(name)}."
