@@ -63,11 +63,11 @@ class Spending:
         users, epsilon = max(len(data.users) - guests, 1), float(self.cost.epsilon)
         if users * epsilon < TOO_SMALL:
             enough = math.ceil(ENOUGH / users)
+            weak = ", which is a weak guarantee" if enough > WEAKEST_SUGGESTION else ""
             _log.warning(
-                f"{users:,} users are too few for ε = {epsilon:g}: the result will be mostly "
-                f"noise. Try --epsilon {enough}"
-                + (", though that is a weak guarantee," if enough > WEAKEST_SUGGESTION else "")
-                + f" or {math.ceil(ENOUGH / epsilon):,} users. Nothing has been spent yet."
+                f"{users:,} users are too few for ε = {epsilon:g}: noise will hide most of what "
+                f"sets their tastes apart. Try --epsilon {enough}{weak}, or gather "
+                f"{math.ceil(ENOUGH / epsilon):,} users. Nothing has been spent yet."
             )
         if users * self.cost.delta > 0.1:
             _log.warning(f"δ should be well under 1 / users. Try --delta {0.01 / users:.0e}.")

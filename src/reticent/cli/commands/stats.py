@@ -72,11 +72,11 @@ def command(
     )
     path = default_ledger() if ledger is None else ledger
     account = Ledger(path, budget=budget, delta_budget=delta_budget)
-    read = partial(source.read, verbatim=True)
+    is_new, read = not account.path.exists(), partial(source.read, verbatim=True)
     answer = stats(
         read, query, bins, epsilon=epsilon, ledger=account, include_guests=include_guests
     )
-    if answer.spent == answer.epsilon and not answer.repeated:
+    if is_new:
         note(f"Started the ledger {answer.ledger}, with a budget of ε = {answer.budget:g}.")
     if json:
         print_json(answer)

@@ -7,11 +7,11 @@ from reticent.errors import ReticentError
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
 UNUSED = frozenset({"levels"})
 PUBLIC = {
-    "scale": "--scale or --implicit",
+    "scale": "--scale and --implicit",
     "like_above": "--like-above",
     "encoding": "--encoding",
     "quoting": "",
-    "layout": "the column flags",
+    "layout": "--user-column and --item-column",
     "time_format": "--time-format",
     "guest_id": "--guest-id",
     "link": "",
@@ -53,10 +53,9 @@ def public_facts(data: Dataset) -> tuple[str, ...]:
 
 def guesses_note(data: Dataset) -> str:
     """For the operator alone. Empty if nothing was guessed."""
-    guessed = [
-        f"{name} is {value}" + (f" (state it with {PUBLIC[name]})" if PUBLIC[name] else "")
-        for name, value in data.guessed.items()
-        if name in PUBLIC
-    ]
-    opening = "These were guessed from the data, which one user could tip, and are taken as public"
-    return f"{opening}: {'; '.join(guessed)}." if guessed else ""
+    guessed = "".join(
+        f"\n  {name.replace('_', ' ')}: {data.guessed[name]}" + (f" (see {flag})" if flag else "")
+        for name, flag in PUBLIC.items()
+        if name in data.guessed
+    )
+    return guessed and f"So are these guesses of the reader, which one user could tip:{guessed}"
