@@ -81,20 +81,24 @@ def test_a_weak_interview_leaves_the_old_model(cli, files, tmp_path):
     assert reticent.load(old).method == "popular"
 
 
-@pytest.mark.parametrize(("budget", "told"), [(0.5001, True), (0.99, False)])
-def test_train_says_when_the_models_own_guess_is_over_the_budget(capsys, budget, told):
+def test_the_models_own_guess_counts_against_the_budget(capsys):
     holdout = holdout_of(method="weight", questions=4)
-    score = replace(holdout.score, max_auc=budget)
-    print_holdout(replace(holdout, protect=("gender",), score=score))
-    assert ("That guess is over the budget" in capsys.readouterr().out) == told
+    own = replace(holdout.score.guesses["gender"], auc=Estimate(0.9, 0.85, 0.95))
+    leaks = {"gender": Estimate(0.51, 0.5, 0.54)}
+    score = replace(holdout.score, max_auc=0.55, leaks=leaks, guesses={"gender": own})
+    holdout = replace(holdout, protect=("gender",), score=score, unprotected=score, openings=())
+    print_holdout(holdout)
+    assert "That is over the budget of 0.55" in capsys.readouterr().out
+    with pytest.raises(LimitError, match=r"AUC of 0\.900"):
+        check_holdout(holdout, None)
 
 
 def test_only_a_clear_breach_of_the_budget_fails():
     holdout = holdout_of(method="popular", questions=2)
 
     def leaking(auc):
-        score = replace(holdout.score, max_auc=0.55, leaks={"gender": auc})
-        return replace(holdout, protect=("gender",), score=score)
+        score = replace(holdout.score, max_auc=0.55, leaks={"gender": auc}, guesses={})
+        return replace(holdout, protect=("gender",), score=score, openings=())
 
     check_holdout(leaking(Estimate(0.57, 0.54, 0.6)), None)
     with pytest.raises(LimitError, match="clearly over --max-auc"):

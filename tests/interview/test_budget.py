@@ -50,6 +50,47 @@ def test_a_budget_keeps_the_secret_and_the_useful_question(trained, strangers, m
     assert str(p.GENDER_ITEM) not in asked
 
 
+def test_the_opening_offers_only_what_fits_the_budget(planted):
+    """Women favour the one shelf. The other two part the fans from the rest."""
+    shelves = np.array(["other"] * p.ITEMS, object)
+    shelves[p.FOR_FANS], shelves[p.FOR_OTHERS], shelves[p.RARE] = "fans", "others", "hers"
+    shelves[[p.FOR_FANS[-1], p.FOR_OTHERS[-1]]] = "other"
+    ratings, women = planted.ratings, np.flatnonzero(planted.attributes["gender"].values == 0)
+    kept = ratings.keep(~np.isin(ratings.items, p.RARE))
+    users, items = np.repeat(women, 4), np.tile(p.RARE, len(women))
+    triples = (
+        np.r_[kept.users(), users],
+        np.r_[kept.items, items],
+        np.r_[kept.values, 5 + 0 * items],
+    )
+    data = replace(
+        planted,
+        ratings=Ratings.from_triples(*triples, ratings.shape),
+        item_columns={"category": list(shelves)},
+    )
+    strict, loose = (
+        reticent.train(data, protect=["gender"], max_auc=b, questions=2) for b in (0.68, 1)
+    )
+    assert set(loose.categories) == {"fans", "others", "hers", "other"}
+    assert loose.search(str(p.RARE[0]))
+    assert strict.categories
+    assert "hers" not in strict.categories
+    assert strict.search(str(p.RARE[0])) == []
+    for opening in {"categories": ["hers"]}, {"favourites": ["7"]}:
+        with pytest.raises(ReticentError, match="too much about gender"):
+            strict.start(**opening)
+        assert strict.resume(loose.start(**opening).to_json()).questions == strict.start().questions
+
+
+def test_the_models_own_guess_is_within_the_budget(trained, strangers):
+    model = trained(protect=("gender",), questions=6)
+    users = range(len(strangers.users))
+    guesses = [
+        interview(model, strangers, u).exposure()["gender"].probabilities["M"] for u in users
+    ]
+    assert roc_auc_score(strangers.attributes["gender"].values, guesses) < 0.57
+
+
 def test_a_class_and_a_number_at_once(trained, strangers):
     rows = p.TASTE_ITEM, p.GENDER_ITEM, p.AGE_ITEM
     model = only_asking(trained, *rows, protect=("gender", "age"))

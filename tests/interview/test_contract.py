@@ -14,6 +14,7 @@ from reticent import ReticentError
 from reticent.interview.evidence import as_reply
 from reticent.interview.methods import METHODS, Method
 from reticent.interview.model import parts_of
+from reticent.interview.opening import Openings
 from reticent.interview.simulation import simulate
 
 IDS = [str(row) for row in range(ITEMS)]
@@ -83,6 +84,17 @@ def test_simulated_users_get_the_questions_of_real_sessions(
     for user in range(60):
         given = [(IDS[item], as_reply(answer)) for item, answer in simulated.answers(user).items()]
         assert given == list(interview(model, data, user, answers == "stars").answers.items())
+
+
+def test_guesses_for_many_users_are_those_of_their_sessions(model, planted):
+    interviewer = parts_of(model).interviewer
+    openings = Openings(np.array([[-1], [6], [-1]]), np.array([[-1], [-1], [0]]))
+    heard = simulate(interviewer, planted.ratings.take_users(np.arange(3)), openings)
+    guesses = interviewer.attribute_guesses(heard, ["age", "region"])
+    for user in range(3):
+        belief = interviewer.believe(heard.evidence(user))
+        assert guesses["age"][user] == pytest.approx(belief.exposure("age")[:1], rel=1e-4)
+        assert guesses["region"][user] == pytest.approx(belief.exposure("region"), rel=1e-4)
 
 
 def test_a_method_can_be_evaluated_by_name(planted, method):

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from reticent.attacks.outcome import Observation
+from reticent.attacks.own_predictor import own_predictors
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.variants import by_work
 from reticent.interview.model import Model, parts_of
-from reticent.interview.offer import simulate_choices
+from reticent.interview.offer import USUAL_CHOICES, simulate_choices
 from reticent.interview.opening import Openings
-from reticent.interview.own_predictor import own_predictors
 from reticent.interview.parts import ModelParts
 from reticent.interview.simulation import final, model_rounds
 from reticent.measures.attackers import ALL_ATTACKERS
 
-CATEGORIES, FAVOURITES = 3, 3
+CATEGORIES, FAVOURITES = USUAL_CHOICES
 
 
 def observe_interviews(model: Model, data: Dataset, seed: int) -> Iterator[Observation]:
@@ -31,7 +31,7 @@ def observe_interviews(model: Model, data: Dataset, seed: int) -> Iterator[Obser
         ways[f"answers after {' and '.join(offers)}"] = openings
     for name, way in ways.items():
         heard = final(model_rounds(parts, ratings, parts.settings.length, way, data.scale))
-        predictors = own_predictors(parts.interviewer, map(heard.evidence, range(len(heard))))
+        predictors = own_predictors(parts.interviewer, heard)
         yield Observation(heard.features(parts.schema.scale), ALL_ATTACKERS, name, predictors)
 
 

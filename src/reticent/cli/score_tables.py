@@ -8,6 +8,9 @@ from reticent.measures.scores import ClassMetrics, Holdout, NumberMetrics, Score
 from reticent.workflows.evaluation.frontier import frontier
 from reticent.workflows.evaluation.results import Evaluation
 
+ATTACKER = (
+    "The attacker is one retrained on the answers or the model's own guess, if that is better."
+)
 AUC_SCALE = "An AUC of 0.5 is a coin toss, and 1 is certainty."
 
 
@@ -37,7 +40,7 @@ def print_holdout(holdout: Holdout) -> None:
     for name in score.leaks:
         _print_leak(holdout, name)
     if any(score.leaks.values()):
-        say(f"  The attacker was retrained on this interview's answers. {AUC_SCALE}")
+        say(f"  {ATTACKER}\n  {AUC_SCALE}")
     if holdout.openings:
         _print_openings([score, *holdout.openings])
     if holdout.protection and holdout.unprotected:
@@ -131,14 +134,14 @@ def _print_by_length(evaluation: Evaluation) -> None:
 
 def _print_leak(holdout: Holdout, name: str) -> None:
     score = holdout.score
-    leak = score.leaks[name]
+    leak = score.leak(name)
     say(f"  {name}: " + (f"an attacker reaches AUC {leak:.3f}." if leak else "not measured."))
     if leak and name in holdout.protect and holdout.unprotected and score.max_auc:
         if leak.high <= score.max_auc:
             standing = "within"
         else:
             standing = "over" if leak.low > score.max_auc else "not clearly over or under"
-        bare = _point(holdout.unprotected.leaks[name])
+        bare = _point(holdout.unprotected.leak(name))
         say(f"    That is {standing} the budget of {score.max_auc:g}. Unprotected, it is {bare}.")
     guess, blind = score.guesses.get(name), holdout.baseline.guesses.get(name)
     if not (leak and guess and blind):
@@ -148,8 +151,6 @@ def _print_leak(holdout: Holdout, name: str) -> None:
     elif isinstance(guess, NumberMetrics) and isinstance(blind, NumberMetrics):
         own = f"is off by {_point(guess.mae, '.3g')}", _point(blind.mae, ".3g")
     say(f"    The model's own guess (AUC {_point(guess.auc)}) {own[0]}; with no answers, {own[1]}.")
-    if name in holdout.protect and score.max_auc and guess.auc and guess.auc.value > score.max_auc:
-        say("    That guess is over the budget, which holds for attackers with transcripts alone.")
 
 
 def _print_notes(notes: Sequence[str]) -> None:

@@ -1,27 +1,39 @@
-"""The most useful interview whose transcripts keep a retrained attacker under a leak budget.
+"""The most useful interview that keeps every attacker under a leak budget.
 
-Each question is penalized for what it tells, and the lowest penalty that holds is searched for.
-Those questions were picked with the same labels that test them, which flatters them. So the search
-keeps a margin, and its result is confirmed on users whose labels had no part in the choice.
+The attackers are those retrained on the transcripts, and the model's own predictor, which every
+visitor downloads. Each question is penalized for what it tells, and the lowest penalty that holds
+is searched for. Those questions were picked with the same labels that test them, which flatters
+them. So the search keeps a margin, and its result is confirmed on users whose labels had no part
+in the choice. The opening then gets whatever is left of the budget.
 """
 
 import logging
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import takewhile
+from math import hypot
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from reticent.arrays import Floats
 from reticent.data.attribute import Attribute
+from reticent.data.catalogue import Catalogue
 from reticent.data.cohort import Cohort, Shard
 from reticent.errors import LimitError, ReticentError
+from reticent.interview.information import category_information
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.methods import METHODS
+from reticent.interview.offer import USUAL_CHOICES, simulate_choices
+from reticent.interview.opening import Openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import simulate
 from reticent.interview.transcripts import Transcripts
 from reticent.measures.attackers import ALL_ATTACKERS, LINEAR, Attacker
+from reticent.measures.auc import attribute_auc
 from reticent.measures.estimate import Z_95, Estimate
 from reticent.measures.leak import measure_leak
 from reticent.progress import stage
@@ -44,33 +56,67 @@ class PenalizedTrainer(Protocol):
     """
 
     def draft(self, labelled: Cohort, penalty: float) -> Interviewer:
-        """Good enough to ask the questions. It uses the labels of these users alone."""
+        """Learns from the labels of these users alone. Its exposure need not be calibrated."""
 
     def fit(self, penalty: float) -> Interviewer: ...
 
 
-def fit_within_budget(cohort: Cohort, settings: Settings, config: Any) -> Interviewer:
+class _Test(NamedTuple):
+    users: Cohort
+    interviewer: Interviewer
+    offer: Catalogue | None = None
+    """What the users choose their opening from, if they give one."""
+    asks: bool = True
+
+
+class _WorstLeak(NamedTuple):
+    auc: Estimate
+    attribute: str
+
+
+def fit_within_budget(
+    cohort: Cohort, catalogue: Catalogue, settings: Settings, config: Any
+) -> tuple[Interviewer, Catalogue]:
+    """The interview, and the catalogue with as much of its offer as fits."""
     trainer, max_auc, seed = _trainer(cohort, settings, config), settings.max_auc, settings.seed
     halves = cohort.part(*HALF, seed), cohort.without_part(*HALF, seed)
     sampled = MOST_SIMULATED / cohort.count_users()
     everyone, first, second = (
         users.part(0, sampled, "judges", seed) for users in (cohort, *halves)
     )
+    draft = cache(trainer.draft)
 
-    def holds(penalty: float) -> bool:
+    @cache
+    def leak(penalty: float, offer: Catalogue | None = None, asks: bool = True) -> Estimate:
         advance()
-        auc, _ = _worst_leak([(everyone, trainer.draft(cohort, penalty))], settings, LINEAR)
-        standard_error = (auc.high - auc.value) / Z_95
-        return auc.value + min(standard_error, WIDEST_MARGIN * (max_auc - 0.5)) <= max_auc
+        return _worst([_Test(everyone, draft(cohort, penalty), offer, asks)], settings, LINEAR).auc
 
-    def held_out_leak(penalty: float) -> tuple[Estimate, str]:
-        advance()
-        by_first, by_second = (trainer.draft(half, penalty) for half in halves)
-        return _worst_leak([(first, by_second), (second, by_first)], settings, ALL_ATTACKERS)
+    def room(auc: Estimate) -> float:
+        """How far over 0.5 a figure with this much noise may lie."""
+        return max_auc - 0.5 - min((auc.high - auc.value) / Z_95, WIDEST_MARGIN * (max_auc - 0.5))
+
+    def holds(penalty: float, offer: Catalogue | None = None) -> bool:
+        auc = leak(penalty, offer, True)
+        return auc.value - 0.5 <= room(auc)
+
+    def may_hold(penalty: float, offer: Catalogue) -> bool:
+        """Quicker, with no interviews. On the probit scale, independent leaks add like vectors."""
+        questions, opening = leak(penalty, None, True), leak(penalty, offer, False)
+        together = ndtr(hypot(ndtri(questions.value), ndtri(opening.value)))
+        return bool(together - 0.5 <= room(questions))
+
+    def meets(penalty: float) -> bool:
+        return leak(penalty, None, True).value <= max_auc
 
     with stage("Searching for questions that keep the secret") as advance:
-        for penalty in PENALTIES[bisect_left(PENALTIES[:-1], True, key=holds) :]:
-            auc, name = held_out_leak(penalty)
+        lowest = bisect_left(PENALTIES[:-1], True, key=holds)
+        if lowest == len(PENALTIES) - 1:
+            # The leak has a floor inside the margin, so the highest penalties would buy nothing.
+            lowest = bisect_left(PENALTIES[:-1], True, key=meets)
+        for penalty in PENALTIES[lowest:]:
+            by_first, by_second = (draft(half, penalty) for half in halves)
+            crossed = [_Test(first, by_second), _Test(second, by_first)]
+            auc, name = _worst(crossed, settings, ALL_ATTACKERS)
             if auc.low <= max_auc:
                 break
         else:
@@ -78,12 +124,17 @@ def fit_within_budget(cohort: Cohort, settings: Settings, config: Any) -> Interv
                 f"Even with the least telling questions, an attacker tells {name} with an AUC of "
                 f"{auc:.3f}, over --max-auc {max_auc:g}. Ask fewer questions, or raise the budget."
             )
+        offer = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
+        if holds(penalty):
+            offers = _offers(catalogue, category_information(everyone, settings.protect))
+            likely = list(takewhile(partial(may_hold, penalty), offers))
+            offer = next(filter(partial(holds, penalty), reversed(likely)), offer)
     if auc.high - auc.value > max_auc - 0.5:
         logging.getLogger("reticent").warning(
             f"The leak of {name} measures {auc:.3f}, so these users are too few to confirm a "
             f"budget of {max_auc:g}."
         )
-    return trainer.fit(penalty)
+    return trainer.fit(penalty), offer
 
 
 def _trainer(cohort: Cohort, settings: Settings, config: Any) -> PenalizedTrainer:
@@ -96,33 +147,53 @@ def _trainer(cohort: Cohort, settings: Settings, config: Any) -> PenalizedTraine
     return trainer
 
 
-def _worst_leak(
-    groups: Sequence[tuple[Cohort, Interviewer]],
-    settings: Settings,
-    attackers: Mapping[str, Attacker],
-) -> tuple[Estimate, str]:
-    """The attribute that leaks most, with its mean AUC over groups that each have an interview."""
-    aucs: dict[str, list[Estimate]] = {name: [] for name in settings.protect}
-    for cohort, interviewer in groups:
-        transcripts, labels = zip(*cohort.shards.gather(_interviewed, interviewer), strict=True)
-        features = Transcripts.stacked(transcripts).features(cohort.scale)
+def _offers(whole: Catalogue, information: Floats) -> Iterator[Catalogue]:
+    """Ever more of the least telling categories, and then search too."""
+    least_telling = sorted(whole.offered, key=information.item)
+    for count in sorted({len(least_telling) // 2**halvings for halvings in range(4)} - {0, 1}):
+        kept = tuple(category for category in whole.offered if category in least_telling[:count])
+        yield replace(whole, offered=kept, searchable=whole.searchable[:0])
+    yield whole
+
+
+def _worst(
+    tests: Sequence[_Test], settings: Settings, attackers: Mapping[str, Attacker]
+) -> _WorstLeak:
+    """The attribute that leaks most to any attacker, with its mean AUC over the tests."""
+    retrained: dict[str, list[Estimate]] = {name: [] for name in settings.protect}
+    own: dict[str, list[Estimate]] = {name: [] for name in settings.protect}
+    for users, interviewer, offer, asks in tests:
+        heard = users.shards.gather(_heard, interviewer, offer, asks)
+        transcripts, labels, guesses = zip(*heard, strict=True)
+        features = Transcripts.stacked(transcripts).features(users.scale)
         for name in settings.protect:
-            values = np.concatenate([shard[name] for shard in labels])
-            secret = Attribute(name, values, cohort.attributes[name])
-            leak = measure_leak(features, secret, seed=settings.seed, attackers=attackers)
-            if leak.auc is None:
+            values, guess = (np.concatenate([s[name] for s in each]) for each in (labels, guesses))
+            secret = Attribute(name, values, users.attributes[name])
+            leak = measure_leak(features, secret, seed=settings.seed, attackers=attackers, folds=3)
+            own_auc = attribute_auc(secret, guess[:, 0] if secret.numeric else guess)
+            if leak.auc is None or own_auc is None:
                 raise ReticentError(
                     f"There are too few labels to protect {name}. In each half of the users, "
                     f"{leak.reason}."
                 )
-            aucs[name].append(leak.auc)
-    return max(((_mean(each), name) for name, each in aucs.items()), key=lambda leak: leak[0].value)
+            retrained[name].append(leak.auc)
+            own[name].append(own_auc)
+    leaks = (_WorstLeak(_mean(aucs[name]), name) for aucs in (retrained, own) for name in aucs)
+    return max(leaks, key=lambda leak: leak.auc.value)
 
 
-def _interviewed(
-    shard: Shard, interviewer: Interviewer
-) -> tuple[Transcripts, Mapping[str, Floats]]:
-    return simulate(interviewer, shard.ratings), shard.labels
+def _heard(
+    shard: Shard, interviewer: Interviewer, offer: Catalogue | None, asks: bool
+) -> tuple[Transcripts, Mapping[str, Floats], Mapping[str, Floats]]:
+    """The users' transcripts, their labels, and the model's own guesses at those."""
+    openings, settings = Openings.empty(len(shard.keys)), interviewer.settings
+    if offer is not None:
+        schema = interviewer.schema
+        openings = simulate_choices(
+            shard.keys, shard.ratings, schema, offer, USUAL_CHOICES, settings.seed
+        )
+    heard = simulate(interviewer, shard.ratings, openings) if asks else Transcripts.opened(openings)
+    return heard, shard.labels, interviewer.attribute_guesses(heard, settings.protect)
 
 
 def _mean(aucs: Sequence[Estimate]) -> Estimate:

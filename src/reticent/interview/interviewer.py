@@ -1,6 +1,6 @@
 """What every interview method provides. It works on item rows: `Session` adds ids and checks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,7 +42,7 @@ class Belief(Protocol):
 
 
 class Interviewer(Protocol):
-    """A trained method. Subclass it, to inherit `next_screens`."""
+    """A trained method. Subclass it, to inherit the two methods for many users."""
 
     schema: Schema
     settings: Settings
@@ -65,6 +65,17 @@ class Interviewer(Protocol):
             questions = self.screen(transcripts.evidence(user), available)
             screen[: len(questions)] = questions
         return screens
+
+    def attribute_guesses(
+        self, transcripts: Transcripts, names: Sequence[str]
+    ) -> dict[str, Floats]:
+        """`Belief.exposure` for many users, with only the mean of a number."""
+        beliefs = [self.believe(transcripts.evidence(user)) for user in range(len(transcripts))]
+        widths = {name: len(self.schema.attributes[name]) or 1 for name in names}
+        return {
+            name: np.reshape([belief.exposure(name)[:width] for belief in beliefs], (-1, width))
+            for name, width in widths.items()
+        }
 
 
 class Implementation(Protocol):

@@ -11,13 +11,15 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
 from reticent.interview.clusters import taste_clusters
-from reticent.interview.opening import Openings, simulate_openings
+from reticent.interview.opening import Openings, draw_favourites, favoured_categories
 from reticent.interview.settings import Settings
 
 MAX_OFFERED = 30
 MIN_ITEMS = 3
 # A category that nearly everything is in says nothing about a person.
 MAX_SHARE = 0.9
+# How many (categories, favourites) a user is taken to choose when a leak is measured.
+USUAL_CHOICES = (3, 3)
 
 
 def with_offer(
@@ -59,9 +61,10 @@ def simulate_choices(
     rates: Floats = likes.per_item().astype(float)
     offered = np.array(catalogue.offered, np.int64)
     on_offer = replace(schema, categories=schema.categories[:, offered])
-    picked = simulate_openings(keys, likes, on_offer, rates, 0, counts[0], seed).categories
-    findable = likes.keep(np.isin(likes.items, catalogue.searchable))
-    named = simulate_openings(keys, findable, on_offer, rates, counts[1], 0, seed).favourites
+    picked = favoured_categories(likes, on_offer, rates, counts[0])
+    findable = np.zeros(schema.n_items, bool)
+    findable[catalogue.searchable] = counts[1] > 0
+    named = draw_favourites(keys, likes.keep(findable[likes.items]), counts[1], seed)
     return Openings(named, np.append(offered, -1)[picked])
 
 

@@ -44,7 +44,7 @@ def simulate_openings(
     """
     likes = ratings.keep(schema.scale.liked(ratings.values))
     return Openings(
-        _favourites(keys, likes, n_favourites, seed),
+        draw_favourites(keys, likes, n_favourites, seed),
         favoured_categories(likes, schema, like_rates, n_categories),
     )
 
@@ -59,7 +59,7 @@ def favoured_categories(likes: Ratings, schema: Schema, like_rates: Floats, coun
     return np.where(np.take_along_axis(excess, best, axis=1) > 1e-6, best, -1)
 
 
-def _favourites(keys: Ints, likes: Ratings, count: int, seed: int) -> Ints:
+def draw_favourites(keys: Ints, likes: Ratings, count: int, seed: int) -> Ints:
     favourites, users = np.full((likes.n_users, count), -1), likes.users()
     order = np.lexsort([draw_per_rating(keys, likes, "favourites", seed), -likes.values, users])
     ranks = np.arange(len(likes)) - likes.indptr[users]

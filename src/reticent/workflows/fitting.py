@@ -104,10 +104,7 @@ def fit_plainly(training: TrainingData, settings: Settings) -> ModelParts:
         if settings.protect:
             from reticent.interview.budget import fit_within_budget
 
-            interviewer = fit_within_budget(cohort, settings, method.Config())
-            return ModelParts(
-                interviewer, replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
-            )
+            return ModelParts(*fit_within_budget(cohort, catalogue, settings, method.Config()))
         return ModelParts(method.fit(cohort, settings, method.Config()), catalogue)
 
 

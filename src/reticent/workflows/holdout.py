@@ -5,6 +5,7 @@ import logging
 from reticent.errors import LimitError
 from reticent.interview.model import Model
 from reticent.interview.settings import Settings
+from reticent.measures.estimate import Estimate
 from reticent.measures.scores import Holdout
 from reticent.progress import stage
 from reticent.workflows.evaluation.evaluator import Evaluator
@@ -54,8 +55,13 @@ def check_holdout(holdout: Holdout, min_lift: float | None) -> None:
             "Ask more questions, train on more ratings, or lower --min-lift."
         )
     for name in holdout.protect:
-        if budget and (leak := holdout.score.leaks[name]) and leak.low > budget:
+        if budget and (leak := _worst(holdout, name)) and leak.low > budget:
             raise LimitError(
                 f"On held-out users an attacker tells {name} with an AUC of {leak:.3f}, which "
                 f"is clearly over --max-auc {budget:g}. Ask fewer questions, or raise it."
             )
+
+
+def _worst(holdout: Holdout, attribute: str) -> Estimate | None:
+    leaks = (score.leak(attribute) for score in (holdout.score, *holdout.openings))
+    return max(filter(None, leaks), key=lambda leak: leak.low, default=None)

@@ -15,6 +15,7 @@ from reticent.errors import LimitError
 from reticent.files import check_writable
 
 if TYPE_CHECKING:
+    from reticent.interview.model import Model
     from reticent.measures.scores import Holdout
 
 
@@ -114,4 +115,15 @@ def command(
         else:
             say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
+        say(_offer(model))
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")
+
+
+def _offer(model: "Model") -> str:
+    from reticent.interview.model import parts_of
+
+    parts = parts_of(model)
+    search = "a search" if len(parts.catalogue.searchable) else "no search"
+    within = "Within the leak budget, its" if parts.settings.protect else "Its"
+    count = len(model.categories) or "no"
+    return f"{within} opening offers {count} categories and {search} for favourites."

@@ -83,6 +83,16 @@ def fit_heads(
     )
 
 
+def uncalibrated_loadings(
+    users: Shards[UserStates], keys: Ints, targets: Targets, settings: Settings, penalty: float
+) -> Floats:
+    """Targets × state, from the users with these keys. They rank people as calibrated ones do."""
+    sums = users.sum(_sums_among, targets, keys)
+    return np.vstack(
+        [_logits(sums[name], targets, name, settings.min_group, penalty) for name in sums]
+    )
+
+
 def _calibrated(
     fitted: dict[str, Floats], losses: dict[str, Floats], targets: Targets, size: int
 ) -> tuple[Floats, Floats]:
@@ -121,8 +131,12 @@ def _halves(users: UserStates, seed: int) -> Ints:
 def _attribute_sums(
     users: UserStates, targets: Targets, half: int, seed: int
 ) -> dict[str, _Regression]:
+    return _sums_among(users, targets, users.matrices.shard.keys[_halves(users, seed) == half])
+
+
+def _sums_among(users: UserStates, targets: Targets, keys: Ints) -> dict[str, _Regression]:
     labelled, values = targets.counted(targets.rows(users.matrices.shard))
-    inside = _halves(users, seed) == half
+    inside = np.isin(users.matrices.shard.keys, keys)
     return {
         name: _regression(users, np.flatnonzero(inside * labelled[:, span.start]), values[:, span])
         for name, span in targets.spans.items()

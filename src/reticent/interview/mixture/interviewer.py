@@ -1,11 +1,13 @@
 """A trained mixture, behind the interface that all methods share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
@@ -21,6 +23,7 @@ from reticent.interview.mixture.priors import OpeningModel
 from reticent.interview.mixture.scoring import ItemScorer
 from reticent.interview.mixture.selection import QuestionSelector
 from reticent.interview.settings import Settings
+from reticent.interview.targets import target_spans
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 
 CACHED_OPENINGS = 256
@@ -64,10 +67,19 @@ class Mixture(Interviewer):
     def arrays(self) -> dict[str, Array]:
         return self.parameters.arrays()
 
-    def penalized(self, penalties: Floats) -> Self:
-        return type(self)(
-            replace(self.parameters, penalties=penalties), self.schema, self.settings, self.config
+    def revised(self, penalties: Floats, means: Floats, loadings: Floats) -> Self:
+        """With other penalties and attribute predictors. It shares the look-up tables."""
+        other = copy(self)
+        other.parameters = replace(
+            self.parameters,
+            penalties=penalties,
+            target_means=means,
+            target_loadings=loadings,
+            opened_target_loadings=loadings,
         )
+        other._selectors = {key: one.penalized(penalties) for key, one in self._selectors.items()}
+        other._latest = None
+        return other
 
     def believe(self, evidence: Evidence) -> MixtureBelief:
         # A step asks for the questions and then for the recommendations, on the same answers.
@@ -119,6 +131,20 @@ class Mixture(Interviewer):
                 chosen = selector.choose(posterior, multipliers, per_screen)
                 screens[users[block]] = selector.items[chosen]
         return screens
+
+    def attribute_guesses(
+        self, transcripts: Transcripts, names: Sequence[str]
+    ) -> dict[str, Floats]:
+        p, states, exposures = self.parameters, self.states(transcripts), {}
+        opened = (np.hstack(transcripts.openings) >= 0).any(axis=1, keepdims=True)
+        shifts = np.where(opened, states @ p.opened_target_loadings.T, states @ p.target_loadings.T)
+        for name, span in target_spans(self.schema.attributes).items():
+            means = p.target_means[span]
+            if name in names and self.schema.attributes[name]:
+                exposures[name] = softmax(np.log(np.maximum(means, 1e-9)) + shifts[:, span], axis=1)
+            elif name in names:
+                exposures[name] = means + shifts[:, span]
+        return exposures
 
     def states(self, transcripts: Transcripts) -> Floats:
         states = np.empty((len(transcripts), len(self.parameters.precision)))

@@ -1,5 +1,8 @@
 """Which candidates to ask next: those whose answers are expected to move the goals most."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from reticent.arrays import Floats, Ints
@@ -39,6 +42,12 @@ class QuestionSelector:
             )
         )
         self._min_weight = config.min_weight / len(p.shares)
+
+    def penalized(self, penalties: Floats) -> Self:
+        other = copy(self)
+        (terms,) = _for_kernels(np.float64, penalties[: len(self.items)])
+        other._terms = self._terms._replace(penalties=terms)
+        return other
 
     def choose(self, posterior: Posterior, multipliers: Floats, count: int) -> Ints:
         """Users × `count` candidates, with -1 where none is left.

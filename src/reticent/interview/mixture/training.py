@@ -1,10 +1,10 @@
 """Train a mixture, in passes over shards of users."""
 
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 
+from reticent.arrays import Floats
 from reticent.data.cohort import Cohort
 from reticent.interview.information import information
 from reticent.interview.item_means import fit_item_means
@@ -13,7 +13,7 @@ from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.content import with_content
 from reticent.interview.mixture.embedding import embed
 from reticent.interview.mixture.estimation import estimate
-from reticent.interview.mixture.heads import fit_heads
+from reticent.interview.mixture.heads import fit_heads, uncalibrated_loadings
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.links import with_links
 from reticent.interview.mixture.matrices import RatingMatrices
@@ -66,24 +66,26 @@ class MixtureTrainer:
         if settings.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
         self._users, self._items = embedding.users, items
-        self._unpenalized = Mixture(
-            parameters, replace(cohort.schema, attributes={}), settings, config
-        )
-        asked = self._unpenalized.candidate_items
-        self._information = cache(partial(information, items=asked, protect=settings.protect))
+        self._unpenalized = Mixture(parameters, cohort.schema, settings, config)
+        self._targets = Targets.of(cohort)
+        self._learnt: dict[Cohort, tuple[Floats, Floats]] = {}
 
     def draft(self, labelled: Cohort, penalty: float) -> Mixture:
-        """Asks the right questions, but guesses no attributes yet."""
-        if not penalty:
-            return self._unpenalized
-        told = self._information(labelled)
-        return self._unpenalized.penalized(penalty * told / told.max(initial=1e-12))
+        if labelled not in self._learnt:
+            mixture, settings = self._unpenalized, self._settings
+            told = information(labelled, mixture.candidate_items, settings.protect)
+            loadings = uncalibrated_loadings(
+                self._users, labelled.keys(), self._targets, settings, mixture.config.target_penalty
+            )
+            self._learnt[labelled] = told / told.max(initial=1e-12), loadings
+        told, loadings = self._learnt[labelled]
+        return self._unpenalized.revised(penalty * told, self._targets.means, loadings)
 
     def fit(self, penalty: float) -> Mixture:
         cohort, settings = self._cohort, self._settings
-        draft = self.draft(cohort, penalty)
+        draft = self.draft(cohort, penalty) if penalty else self._unpenalized
         with stage("Simulating the interview"):
-            heads = fit_heads(draft, self._users, self._items, Targets.of(cohort), settings)
+            heads = fit_heads(draft, self._users, self._items, self._targets, settings)
         return Mixture.from_arrays(heads.arrays(), cohort.schema, settings, draft.config)
 
 

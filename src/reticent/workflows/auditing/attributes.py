@@ -8,9 +8,9 @@ import numpy as np
 from reticent.arrays import Mask
 from reticent.attacks.attributes import AttributeAttack, Inference
 from reticent.attacks.outcome import Observation, Outcome, attack_features
+from reticent.attacks.own_predictor import OWN_PREDICTOR
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
-from reticent.interview.own_predictor import OWN_PREDICTOR
 from reticent.measures.leak import MIN_CLASS, Leak
 from reticent.progress import stage
 from reticent.workflows.auditing.commands import SYNTHETIC_COPY
