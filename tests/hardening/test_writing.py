@@ -56,3 +56,12 @@ def test_ctrl_c(run_with):
     run = run_with(lambda: os.kill(os.getpid(), signal.SIGINT))
     assert run.status == 130
     assert "Error" not in run.err
+
+
+def test_an_unwritable_folder_is_refused_before_the_data_is_read(cli, tmp_path, monkeypatch):
+    def refuse(**_):  # permissions would not stop root
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("reticent.files.TemporaryFile", refuse)
+    run = cli("train", "no such data.csv", "-o", tmp_path / "model.reticent")
+    assert f"Can't write {tmp_path / 'model.reticent'}: Permission denied" in run.err

@@ -154,3 +154,9 @@ def test_users_columns_are_also_kept_as_written():
     classes = {name: column.classes for name, column in data.user_columns.items()}
     assert classes == {"sex": ("F", "f"), "age": ("20", "300")}
     assert data.categorical == {"sex"}
+
+
+def test_a_column_of_strengths():
+    frame = pd.DataFrame({"user": [1, 2], "item": 1, "rating": 1, "strength": [0.25, 1]})
+    assert strengths(reticent.read(frame)) == {"1,1": 0.25, "2,1": 1}
+    assert strengths(reticent.read(frame.assign(rating=[2, 5]))) == {"1,1": 2, "2,1": 5}

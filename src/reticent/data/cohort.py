@@ -40,6 +40,8 @@ class Shard:
     vectors: Floats
     """The users' vectors in the team's own recommender: NaN rows if missing, no columns if none."""
     recency: Recency | None = None
+    strongest: float | None = None
+    """The greatest strength in a log of events. None for ratings and for plain likes."""
 
     def take(self, users: Ints) -> "Shard":
         return replace(
@@ -51,7 +53,17 @@ class Shard:
         )
 
     def weights(self) -> Floats:
-        """How much each rating counts, from 1 down. A rating with no time counts in full."""
+        """How much each rating counts, from 1 down, by its age and its strength."""
+        return self.decay() if self.strongest is None else self.decay() * self.strengths()
+
+    def strengths(self) -> Floats:
+        """How much of a like each event is, from 1 down. A rating is always whole."""
+        if self.strongest is None:
+            return np.ones(len(self.ratings), np.float32)
+        return self.ratings.values / np.float32(self.strongest)
+
+    def decay(self) -> Floats:
+        """How much each rating counts by its age. A rating with no time counts in full."""
         if self.recency is None or self.ratings.times is None:
             return np.ones(len(self.ratings), np.float32)
         days = np.nan_to_num(self.recency.now - self.ratings.times) / SECONDS_PER_DAY
@@ -158,10 +170,17 @@ class ShardedDataset:
         ]
         classes = {attribute.name: attribute.classes for attribute in attributes}
         return Cohort(
-            self.shards.paired(details).map(_assembled),
+            self.shards.paired(details).map(_assembled, self._strongest()),
             Schema(len(data.items), data.scale, classes, sp.csr_array((len(data.items), 0))),
             np.ones(len(data.items), bool),
         )
+
+    def _strongest(self) -> float | None:
+        """Strengths are relative, so that a log of views alone is a log of likes."""
+        if not self.data.scale.implicit:
+            return None
+        ends = np.concatenate(self.shards.gather(_on_ratings, _ends, ()))
+        return float(ends.max()) if len(ends) and ends.min() < 1 else None
 
 
 def shard_count(n_ratings: int) -> int:
@@ -209,5 +228,12 @@ def _on_ratings(
     return function(piece[1], *arguments)
 
 
-def _assembled(pair: tuple[tuple[Ints, Ratings], tuple[Mapping[str, Floats], Floats]]) -> Shard:
-    return Shard(*pair[0], *pair[1])
+def _ends(ratings: Ratings) -> Floats:
+    values = ratings.values
+    return np.array([values.min(), values.max()] if len(values) else [])
+
+
+def _assembled(
+    pair: tuple[tuple[Ints, Ratings], tuple[Mapping[str, Floats], Floats]], strongest: float | None
+) -> Shard:
+    return Shard(*pair[0], *pair[1], strongest=strongest)

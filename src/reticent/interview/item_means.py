@@ -92,10 +92,10 @@ def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
 
 
 def user_weights(shard: Shard) -> Floats:
-    """The mean weight of each user's ratings."""
+    """The mean weight by age of each user's ratings."""
     if shard.recency is None:
         return np.ones(len(shard.keys))
-    totals = np.bincount(shard.ratings.users(), shard.weights(), len(shard.keys))
+    totals = np.bincount(shard.ratings.users(), shard.decay(), len(shard.keys))
     return totals / np.maximum(shard.ratings.per_user(), 1)
 
 

@@ -15,7 +15,7 @@ from reticent.data.reading.guests import with_guests
 from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
 from reticent.data.reading.reshaping import from_lists, from_wide
 from reticent.data.reading.roles import is_guessed, rating_columns
-from reticent.data.reading.strengths import event_strengths
+from reticent.data.reading.strengths import STRENGTH, event_strengths
 from reticent.data.reading.table import EmptyTableError, Table
 from reticent.data.reading.times import EARLIEST_LIKELY, in_1970, in_seconds, time_expression
 from reticent.data.reading.workspace import Workspace
@@ -162,7 +162,10 @@ def _check_ratings(rows: _Selection, column: int, values: Floats) -> None:
 def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Floats:
     table = rows.table
     values: Floats = np.ones(len(rows.kept), np.float32)
-    if columns.event is not None:
+    if columns.event is not None and key(table.columns[columns.event]) == STRENGTH:
+        values = table.numbers(columns.event).astype(np.float32)
+        rows.refuse(np.abs(values) > 1, columns.event, "is not a strength from -1 to 1")
+    elif columns.event is not None:
         values = event_strengths(table, columns.event, users, rows.kept)
     if columns.quantity is not None:
         returned = table.numbers(columns.quantity) < 0

@@ -11,6 +11,7 @@ from reticent.data.reading.columns import (
     stated_names,
 )
 from reticent.data.reading.guesses import Sample, missing_column, wrong_guess
+from reticent.data.reading.strengths import STRENGTH
 from reticent.data.reading.table import Table
 from reticent.errors import ReticentError
 
@@ -58,6 +59,7 @@ def rating_columns(table: Table) -> RatingColumns:
     if user is None or item is None:
         known = {role: at for role, at in found.items() if at is not None}
         raise missing_column(table, "user" if user is None else "item", known)
+    _find_strengths(table, found)
     if found["rating"] is None:
         _find_feedback(table, found, bool(options.rating_column or options.strengths))
     if options.strengths and found.get("event") is None:
@@ -87,6 +89,18 @@ def _sessions(table: Table, found: dict[str, int | None]) -> tuple[int, ...]:
     # An order can stand in for a guest, but a log of orders alone has no users.
     tiers = NAMES["session"] if found["user"] is not None else NAMES["session"][:-1]
     return tuple(_called(table, found, *tiers))
+
+
+def _find_strengths(table: Table, found: dict[str, int | None]) -> None:
+    """A column of strengths themselves, as `synthesize` writes beside ratings that are all 1."""
+    options, rating = table.space.options, found["rating"]
+    if options.rating_column or options.event_column or options.implicit:
+        return
+    for at in _called(table, found, [STRENGTH]):
+        numbers = Sample.of(table).numbers
+        if (abs(numbers[at]) <= 1).all() and (rating is None or (numbers[rating] == 1).all()):
+            found |= {"rating": None, "event": at}
+            table.space.guessed["layout"] = f"strengths in column {table.columns[at]!r}"
 
 
 def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool) -> None:

@@ -36,6 +36,8 @@ _KINDS = {
     -1.0: "return returns returned refund refunded order_refunded cancel canceled cancelled "
     "cancellation chargeback dislike disliked thumbs_down unlike",
 }
+STRENGTH = "strength"
+"""The name of a column that holds the strengths themselves."""
 _MOST_NOTED = 40
 USUAL = {key(kind): strength for strength, kinds in _KINDS.items() for kind in kinds.split()}
 

@@ -76,6 +76,8 @@ def _rows(data: Dataset, order: Ints) -> Iterator[pa.Table]:
             "item": item_ids.take(ratings.items[rows]),
             "rating": ratings.values[rows],
         }
+        if data.graded:  # as ratings, the weak events would be read as dislikes
+            columns |= {"rating": np.ones(len(rows), np.float32), "strength": ratings.values[rows]}
         if ratings.times is not None:
             columns["time"] = ratings.times[rows].astype("datetime64[s]").astype("datetime64[D]")
         yield pa.table(columns)

@@ -37,10 +37,12 @@ def with_links(
         return p
     sources = np.union1d(np.arange(min(len(p.profiled), config.n_link_sources)), p.candidates)
     linked = min(config.max_linked, len(p.profiled))
-    likes, both, squares, products = matrices.sum(_pair_sums, sources, linked)
+    likes, both, counts, squares, products = matrices.sum(_pair_sums, sources, linked)
     rates, likelihood = likes[:linked] / users, Likelihood(p, config)
     norms = np.sqrt(squares + config.similarity_smoothing)
-    both[np.flatnonzero(sources < linked), sources[sources < linked]] = 0
+    behind = counts if counts.size else both
+    for table in (both, behind):
+        table[np.flatnonzero(sources < linked), sources[sources < linked]] = 0
 
     def given_like(rows: slice | Ints) -> Floats:
         likers = likes[sources[rows], None] + config.link_smoothing
@@ -54,7 +56,7 @@ def with_links(
         )
         explained = rates * (1 + liked @ p.like_loadings[:linked].T)
         # A link that fewer than `min_group` users are behind would give their likes away.
-        common = both[rows] >= settings.min_group
+        common = behind[rows] >= settings.min_group
         cosines = products[rows] / norms[items] / norms[sources]
         cosines *= np.pad(common, [(0, 0), (0, 1)])[:, np.minimum(sources, linked)]
         similar, similarities = largest(cosines, config.n_similar)
@@ -92,13 +94,19 @@ def with_links(
 
 def _pair_sums(
     matrices: RatingMatrices, sources: Ints, linked: int
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Likes per item and per (source, linked item); opinions squared, and per pair of sources."""
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Likes per item and per (source, linked item); opinions squared, and per pair of sources.
+
+    Where likes have strengths, the third has the number of users behind each pair.
+    """
     liked, opinions = matrices.liked.copy(), _opinions(matrices)
     liked.eliminate_zeros()
     both = cross_product(liked[:, sources], liked[:, :linked])
     squares = np.bincount(opinions.indices, opinions.data**2, opinions.shape[1]).astype(float)
-    return liked.sum(axis=0), both, squares, cross_product(*[opinions[:, sources]] * 2)
+    counts: Floats = np.empty(0)
+    if matrices.shard.strongest is not None:
+        counts = cross_product(liked[:, sources].sign(), liked[:, :linked].sign())
+    return liked.sum(axis=0), both, counts, squares, cross_product(*[opinions[:, sources]] * 2)
 
 
 def _opinions(matrices: RatingMatrices) -> Sparse:

@@ -19,6 +19,7 @@ class RatingMatrices:
     weights: Floats
     """How much each user counts, which is less than 1 if their ratings are old."""
     seen: Sparse
+    """1 for each rating, or the strength of each event."""
     liked: Sparse
     residuals: Sparse
     """Ratings less their items' means, in units of the spread."""
@@ -40,7 +41,7 @@ class RatingMatrices:
             shape = ratings.n_users, len(profiled)
             return sp.csr_array((entries.astype(np.float32, copy=False), *layout), shape)
 
-        seen, liked = matrix(np.ones(len(ratings), np.float32)), scale.liked(ratings.values)
+        seen, liked = matrix(shard.strengths()[kept]), scale.liked(ratings.values)
         best = np.full(ratings.n_users, -np.inf, ratings.values.dtype)
         np.maximum.at(best, ratings.users(), ratings.values)
         return cls(
@@ -48,11 +49,12 @@ class RatingMatrices:
             # The floor keeps a short half-life from resting the model on a handful of users.
             np.maximum(user_weights(shard), 1e-3).astype(np.float32),
             seen,
-            matrix(liked),
+            matrix(liked * seen.data),
             matrix((ratings.values - items.means[ratings.items]) / items.spread),
             seen if shard.recency is None else matrix(shard.weights()[kept]),
             matrix(
                 liked
+                * seen.data
                 * np.where(ratings.values == best[ratings.users()], 1, config.lesser_favourite)
             ),
             scale.implicit,
@@ -73,5 +75,6 @@ class RatingMatrices:
         if self.recency is self.seen:
             return matrix
         return sp.csr_array(
-            (matrix.data * self.recency.data, matrix.indices, matrix.indptr), matrix.shape
+            (matrix.data * self.recency.data / self.seen.data, matrix.indices, matrix.indptr),
+            matrix.shape,
         )
