@@ -17,7 +17,7 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.defences.crowd_rule import CrowdRule, Guarded
 from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
-from reticent.graph.recommender import METHODS, Recommender
+from reticent.graph.recommender import RECOMMENDERS, Recommender
 from reticent.measures.bootstrap import Bootstrap
 from reticent.measures.estimate import proportion
 from reticent.workflows.recommend import best
@@ -33,7 +33,7 @@ def withheld_shares(name, data):
     rule = CrowdRule(crossings)
     users = np.random.default_rng(0).permutation(len(data.users))[:ASKERS]
     bootstrap = Bootstrap(len(users), seed=0)
-    for method in METHODS:
+    for method in RECOMMENDERS:
         recommender = Recommender(crossings.graph, data.scale, method, crossings.width)
         offered, withheld = np.zeros((2, len(users)))
         for row, user in enumerate(users):

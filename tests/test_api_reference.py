@@ -1,6 +1,8 @@
 """Every public name is documented, its example runs, and docs/api.md is current."""
 
+import ast
 import doctest
+import re
 import runpy
 import shutil
 import tomllib
@@ -30,6 +32,25 @@ def demo_folder(tmp_path_factory):
 def test_the_version_is_the_projects():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert reticent.__version__ == project["version"]
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run docs/build_api.py"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_arguments_and_results_are_documented(name):
+    public = NAMES[name]
+    sections, definition = reference.sections(public), reference.definition(public)
+    assert sections[""]
+    if definition is None or not callable(public):
+        return
+    entries = reference.ENTRY.findall(sections.get("Args", ""))
+    documented = {word.strip(" *") for names, _ in entries for word in names.split(",")}
+    assert {a.arg for a in (*definition.args.args, *definition.args.kwonlyargs)} <= documented
+    assert "Example" in sections
+    assert "Returns" in sections or ast.unparse(definition.returns) == "None"
+    assert not re.search(r"\bobject\b", reference.signature(name, public))
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 
 
 def blas_threads():
@@ -28,13 +28,13 @@ def test_blas_stays_limited_until_the_last_of_two_overlapping_jobs_ends():
     second_began, first_ended = threading.Event(), threading.Event()
 
     def second_job():
-        with repeatable():
+        with single_threaded_blas():
             second_began.set()
             first_ended.wait(10)
             return blas_threads()
 
     with ThreadPoolExecutor(1) as pool:
-        with repeatable():
+        with single_threaded_blas():
             second = pool.submit(second_job)
             second_began.wait(10)
         first_ended.set()
@@ -43,6 +43,6 @@ def test_blas_stays_limited_until_the_last_of_two_overlapping_jobs_ends():
 
 
 def test_a_failed_job_lifts_the_limit():
-    with pytest.raises(ZeroDivisionError), repeatable():
+    with pytest.raises(ZeroDivisionError), single_threaded_blas():
         _ = 1 / 0
     assert blas_threads() == {2}

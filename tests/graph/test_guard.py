@@ -9,7 +9,7 @@ from reticent.data.generated import demo_data
 from reticent.defences.crowd_rule import CrowdRule, Guarded
 from reticent.graph.crossings import Crossings
 from reticent.graph.neighbours import History
-from reticent.graph.recommender import METHODS, Recommender
+from reticent.graph.recommender import RECOMMENDERS, Recommender
 
 FAN = "59"  # likes what the carriers like, and has rated nothing in shop b
 
@@ -25,7 +25,7 @@ def test_the_two_steps_recover_each_straddlers_exact_age(seed):
     assert all(len(victim.lead.persona) == 5 and victim.exact for victim in victims)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", RECOMMENDERS)
 def test_probing_finds_the_bridge_only_without_the_guard(method):
     stars, domains = two_shops(1)
     stars[0, stars[0] > 0] = 5
@@ -38,7 +38,7 @@ def test_probing_finds_the_bridge_only_without_the_guard(method):
     assert not guarded.leads
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", RECOMMENDERS)
 def test_no_persona_can_tell_a_small_bridge_from_none(method):
     """Personas rate in both shops, and see items, predictions, counts and widths."""
     joined, domains = two_shops(3)

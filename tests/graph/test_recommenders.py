@@ -5,7 +5,7 @@ from hypothesis import given
 
 from reticent.graph.incidence import Incidence
 from reticent.graph.neighbours import History, NeighbourSearch
-from reticent.graph.recommender import METHODS, Recommender
+from reticent.graph.recommender import RECOMMENDERS, Recommender
 from reticent.kernels.comparisons import compare, mapping_errors
 from reticent.workflows.recommend import recommend
 
@@ -71,7 +71,7 @@ def test_comparisons_equal_plain_sums(stars):
     np.testing.assert_allclose(mapping_errors(*arguments, shifts), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", RECOMMENDERS)
 @given(stars=grids())
 def test_asking_about_one_item_agrees_with_the_whole_list(method, stars):
     data = from_grid(stars)

@@ -1,12 +1,12 @@
 import pytest
 
 from reticent.attacks import history_attackers
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 
 
 @pytest.fixture(scope="module", autouse=True)
 def short_boosting():
     """Each search trains dozens of boosted attackers. A few trees find a planted leak."""
-    with pytest.MonkeyPatch.context() as patch, repeatable():
+    with pytest.MonkeyPatch.context() as patch, single_threaded_blas():
         patch.setattr(history_attackers, "ROUNDS", 5)
         yield

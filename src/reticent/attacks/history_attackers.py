@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.measures.attackers import Attacker, Fold
 from reticent.measures.linear_models import per_rating, svd_factors, unit_entries, user_sums
 
@@ -122,5 +122,5 @@ def boosted_attacker(summary: Floats) -> Attacker:
 
 
 def _factors(rows: Sparse) -> Floats:
-    with repeatable():
+    with single_threaded_blas():
         return np.asarray(rows @ svd_factors(rows, FACTORS, np.random.default_rng(0)))

@@ -18,7 +18,7 @@ from reticent.arrays import Floats, Ints
 from reticent.attacks.outcome import Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.interview.evidence import Answer, Evidence, Kind, parse_reply
 from reticent.interview.interviewer import Belief
 from reticent.interview.parts import ModelParts
@@ -79,7 +79,10 @@ def _signals(data: Dataset, targets: Ints, raters: Ints, models: Sequence[ModelP
     priors = [model.interviewer.believe(Evidence()) for model in models]
     prior_scores = _scores(priors, rows)
     signals = []
-    with stage("Looking for members in the shadow", len(targets)) as advance, repeatable():
+    with (
+        stage("Looking for members in the shadow", len(targets)) as advance,
+        single_threaded_blas(),
+    ):
         for start, stop in pairwise(ratings.indptr):
             items, values = ratings.indices[start:stop], ratings.data[start:stop]
             replies = [parse_reply(v, data.scale) for v in values[:LONGEST_HISTORY].tolist()]

@@ -6,7 +6,7 @@ from importlib import import_module
 import typer
 
 from reticent.cli import commands
-from reticent.cli.endings import errors_as_statuses, stopped_by_signals
+from reticent.cli.exit_status import errors_as_statuses, stopped_by_signals
 from reticent.cli.output import fit_streams
 from reticent.cli.progress_bar import progress_on_stderr
 

@@ -56,7 +56,7 @@ def blocks(count: int, size: int) -> list[slice]:
 
 
 @contextmanager
-def repeatable() -> Iterator[None]:
+def single_threaded_blas() -> Iterator[None]:
     """Hold BLAS and OpenMP to one thread, since their rounding depends on how many they use.
 
     Apple's Accelerate is beyond threadpoolctl's reach, and is left as it is.

@@ -13,7 +13,7 @@ from reticent.graph.crossings import check_width
 from reticent.graph.incidence import Incidence
 from reticent.graph.neighbours import History, Neighbourhood, NeighbourSearch
 
-METHODS = ("majority", "likeminds", "horting")
+RECOMMENDERS = ("majority", "likeminds", "horting")
 
 
 def benefit(width: float, length: float) -> float:
@@ -51,8 +51,10 @@ class Recommends(Protocol):
 class Recommender:
     def __init__(self, graph: Incidence, scale: Scale, method: str, width: int) -> None:
         check_width(width)
-        if method not in METHODS:
-            raise ReticentError(f"There is no method {method!r}. Choose from {listing(METHODS)}.")
+        if method not in RECOMMENDERS:
+            raise ReticentError(
+                f"There is no method {method!r}. Choose from {listing(RECOMMENDERS)}."
+            )
         self._graph, self._scale = graph, scale
         neighbours = NeighbourSearch(graph, scale, width)
         self._voters: Callable[[History], Iterator[Neighbourhood]] = getattr(neighbours, method)

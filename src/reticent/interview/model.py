@@ -11,7 +11,7 @@ from reticent.files import PathLike
 from reticent.interview.evidence import Evidence, Reply
 from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
-from reticent.interview.results import Match
+from reticent.interview.results import SearchResult
 from reticent.interview.session import SavedSession, Session, parse_answers
 from reticent.measures.guarantee import Guarantee
 from reticent.measures.scores import Holdout
@@ -87,7 +87,7 @@ class Model:
         catalogue = self._parts.catalogue
         return catalogue.titles[catalogue.row(item)]
 
-    def search(self, text: str, n: int = 10) -> list[Match]:
+    def search(self, text: str, n: int = 10) -> list[SearchResult]:
         """Find items by title, so that a person can name their favourites.
 
         Case, accents, word order, unfinished words and one typo in each longer word are forgiven.
@@ -115,7 +115,7 @@ class Model:
         catalogue = self._parts.catalogue
         works = self._parts.title_index.find(text, n).tolist()
         rows = (catalogue.stock.substitutes.get(row, row) for row in works)
-        return [Match(catalogue.items[row], catalogue.titles[row]) for row in rows]
+        return [SearchResult(catalogue.items[row], catalogue.titles[row]) for row in rows]
 
     def start(
         self,

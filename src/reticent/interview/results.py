@@ -66,7 +66,7 @@ def explained(item: str, title: str, score: float, explain: Explain) -> Recommen
 
 
 @dataclass(frozen=True)
-class Match:
+class SearchResult:
     """An item that a search found."""
 
     item: str

@@ -68,7 +68,7 @@ class Settings(BaseModel):
                 f"{name} (--{name.replace('_', '-')}) can't be {fault['input']!r:.60}. {advice}."
             ) from None
 
-    def but(self, **changes: object) -> Self:
+    def replace(self, **changes: object) -> Self:
         """A copy with some changes, which are not checked."""
         return self.model_copy(update=changes)
 
@@ -87,7 +87,7 @@ class Settings(BaseModel):
             questions = depth or (questions if per_screen == 1 else GRID_SCREENS)
         wanted = {name.casefold() for name in self.protect}
         protect = tuple(name for name in schema.attributes if name.casefold() in wanted)
-        return self.but(questions=questions, per_screen=per_screen, protect=protect)
+        return self.replace(questions=questions, per_screen=per_screen, protect=protect)
 
     @property
     def stars(self) -> bool:

@@ -8,7 +8,7 @@ from reticent.arrays import Ints
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.measures import usefulness
 from reticent.measures.bootstrap import Bootstrap
 from reticent.measures.usefulness import MetricChange
@@ -42,7 +42,7 @@ def copy_usefulness(
         return None
     sample = train.ratings.take_users(usefulness.scored_users(train, seed)[0])
     made_up = _renumbered(copy.ratings, train.items.rows(copy.items), len(train.items))
-    with repeatable():
+    with single_threaded_blas():
         real, popular = usefulness.ease_ndcgs(sample, known, known, liked)
         synthetic, _ = usefulness.ease_ndcgs(made_up, known, known, liked)
     means = map(Bootstrap(known.n_users, seed=seed).mean, (real, synthetic, popular))

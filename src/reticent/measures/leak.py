@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.attribute import Attribute
-from reticent.execution.threads import in_order, repeatable
+from reticent.execution.threads import in_order, single_threaded_blas
 from reticent.measures.attackers import ALL_ATTACKERS, Attacker, Fold
 from reticent.measures.auc import as_classes, auc_and_variance, auc_interval, folded
 from reticent.measures.estimate import Estimate
@@ -158,11 +158,11 @@ def _cross_predict(
     jobs = [(row, attack, fold) for row, attack in enumerate(attackers.values()) for fold in plan]
 
     def run(job: tuple[int, Attacker, Fold]) -> Floats:
-        with repeatable():  # OpenMP's limit holds only for the thread that sets it
+        with single_threaded_blas():  # OpenMP's limit holds only for the thread that sets it
             return job[1](features, job[2])
 
     predictions = np.zeros((len(attackers), features.shape[0], n_classes))
-    with repeatable(), warnings.catch_warnings():
+    with single_threaded_blas(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for (row, _, fold), guesses in zip(jobs, in_order(run, jobs), strict=True):
             predictions[row, fold.test] = guesses

@@ -12,7 +12,7 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw_per_rating, user_keys
 from reticent.data.ratings import Ratings
-from reticent.execution.threads import blocks, in_order, repeatable
+from reticent.execution.threads import blocks, in_order, single_threaded_blas
 from reticent.kernels.ranking import top
 from reticent.measures import linear_models
 from reticent.measures.bootstrap import Bootstrap, Resampled
@@ -89,7 +89,7 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
         squares = (predictions.clip(scale.low, scale.high) - test.values) ** 2
         return rmse(bootstrap, linear_models.user_sums(test, squares), test.per_user())
 
-    with repeatable():
+    with single_threaded_blas():
         before, popular = ease_ndcgs(train, train, train, liked)
         after, _ = ease_ndcgs(released, _padded(released).take_users(release_rows), train, liked)
         ranking = metric_change(*map(bootstrap.mean, (before, after, popular)))

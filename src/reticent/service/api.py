@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from reticent.errors import ReticentError, listing
 from reticent.interview.model import Model, parts_of
-from reticent.interview.results import Match
+from reticent.interview.results import SearchResult
 from reticent.service.shortcut import Shortcut
 from reticent.service.step import StepRequest, StepResponse, step
 
@@ -31,7 +31,7 @@ class SearchRequest(BaseModel):
 
 class SearchResponse(BaseModel):
     model: str
-    matches: list[Match]
+    matches: list[SearchResult]
 
 
 class CategoriesResponse(BaseModel):

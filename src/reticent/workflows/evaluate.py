@@ -115,7 +115,7 @@ def compare(
     whole = prepare(source, settings)
     settings = settings.resolved(whole.cohort.schema)
     lengths = _lengths(settings.questions if questions is None else questions)
-    settings = settings.but(questions=lengths[-1])
+    settings = settings.replace(questions=lengths[-1])
     contenders = _labelled(_suited(whole.cohort) if methods is None else methods)
     split = split_users(whole, settings, split_by, max_users)
 
@@ -154,8 +154,8 @@ def _trained(
     method: Contender, split: Split, settings: Settings, budget: float | None
 ) -> Interview:
     if isinstance(method, str):
-        settings = settings.but(max_auc=budget) if budget else settings.but(protect=())
-        return Model(fit(split.training, settings.but(method=method)))
+        settings = settings.replace(max_auc=budget) if budget else settings.replace(protect=())
+        return Model(fit(split.training, settings.replace(method=method)))
     if not len(split.training.data.ratings):
         raise ReticentError("A method of your own takes a Dataset, so it can't run on a cluster.")
     interview = method(split.training_dataset())

@@ -19,7 +19,7 @@ from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_se
 from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.interview.methods import METHODS
 from reticent.interview.offer import with_offer
 from reticent.interview.parts import ModelParts
@@ -99,7 +99,7 @@ def fit_plainly(training: TrainingData, settings: Settings) -> ModelParts:
     if settings.half_life is not None:
         cohort = cohort.decayed(settings.half_life)
     method = METHODS[settings.method].implementation
-    with repeatable():
+    with single_threaded_blas():
         catalogue, cohort = with_offer(training.catalogue, cohort, training.sensitive, settings)
         if settings.protect:
             from reticent.interview.budget import fit_within_budget

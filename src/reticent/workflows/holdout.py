@@ -31,7 +31,7 @@ def hold_out(training: TrainingData, settings: Settings) -> Holdout | None:
         openings = evaluator.score_openings(model, settings.method, budget)
     if settings.protect:
         with stage("Testing without protection"):
-            model = Model(fit(split.training, settings.but(protect=())))
+            model = Model(fit(split.training, settings.replace(protect=())))
             (unprotected,) = evaluator.score(model, [settings.questions], settings.method, None)
     return Holdout(
         new_users=split.n_new,

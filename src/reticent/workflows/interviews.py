@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from reticent.data.outcomes import SharedOutcome
 from reticent.errors import ReticentError
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.interview.evidence import Evidence, parse_reply
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.recalibration import recalibrated
@@ -71,7 +71,7 @@ def learn_from(parts: ModelParts, outcomes: Sequence[SharedOutcome]) -> ModelPar
     elif len(people) < MIN_OUTCOMES:
         obstacle = f"{len(people)} of them answer its items, and it takes {MIN_OUTCOMES}"
     else:
-        with repeatable():
+        with single_threaded_blas():
             mixture = recalibrated(parts.interviewer, people)
         seen, odds = 1 - 0.8**mixture.config.seen_exponent, mixture.config.like_odds
         log.warning(

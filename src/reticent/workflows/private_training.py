@@ -69,7 +69,7 @@ def fit_privately(
         _log.warning(
             "Left out for having no two classes that many users share: %s.", ", ".join(lost)
         )
-    training = prepare(ShardedDataset.of(copy), settings.but(attributes=None))
+    training = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
     return replace(fit_plainly(training, settings), guarantee=guarantee)
 
 

@@ -9,7 +9,7 @@ from reticent.defences.release.bridges import exposing_ratings
 from reticent.defences.release.generalisation import TIME_UNITS, with_coarse_times
 from reticent.defences.release.secret import Secret
 from reticent.errors import LimitError, ReticentError
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.graph.crossings import MIN_CROWD, WIDTH
 from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
@@ -82,7 +82,7 @@ def protect(
         width=width,
     )
     settings = ProtectSettings(tuple(hidden), limits, remove_only, times, keep_ids, Secret(seed))
-    with repeatable():
+    with single_threaded_blas():
         return _protect(data, settings)
 
 

@@ -87,7 +87,7 @@ def command(
 
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
     if interviews:
-        settings = settings.but(interviews=read_outcomes(interviews))
+        settings = settings.replace(interviews=read_outcomes(interviews))
         result["interviews"] = drop_outs = count_drop_outs(settings.interviews)
 
     def report(tested: "Holdout") -> None:

@@ -22,7 +22,7 @@ from reticent.defences.synthesis.generator import Generator
 from reticent.defences.synthesis.public import public_facts
 from reticent.defences.synthesis.steps import Coding, summarise
 from reticent.errors import ReticentError, listing
-from reticent.execution.threads import repeatable
+from reticent.execution.threads import single_threaded_blas
 from reticent.measures.guarantee import Guarantee
 from reticent.progress import stage
 
@@ -58,7 +58,7 @@ def synthetic_copy(
         cohort = cohort.select(user_keys(data.users)[~data.guests])
     cells = {labels.name: cells for labels, cells in columns}
     coding = Coding(rows, len(catalogue), data.listed is not None, levels, like_above, cells)
-    with repeatable():
+    with single_threaded_blas():
         with stage("Summarising the users privately"):
             summary = summarise(cohort.shards, coding, request.epsilon, request.delta)
         with stage("Drawing synthetic users"):

@@ -10,7 +10,7 @@ from reticent.arrays import Floats, Sparse
 from reticent.interview.item_means import TINY
 
 
-class Moments(NamedTuple):
+class NormalEquations(NamedTuple):
     """Weighted sums over users, of features x and targets y."""
 
     users: int
@@ -23,7 +23,9 @@ class Moments(NamedTuple):
     """Σxyᵀ."""
 
     @classmethod
-    def of(cls, features: Sparse, weights: Floats, weighted_targets: Floats | Sparse) -> "Moments":
+    def of(
+        cls, features: Sparse, weights: Floats, weighted_targets: Floats | Sparse
+    ) -> "NormalEquations":
         weighted = sp.diags_array(weights) @ features
         products = features.T @ weighted_targets
         return cls(
@@ -52,10 +54,13 @@ class Moments(NamedTuple):
 
 
 def tuned_ridge(
-    everyone: Moments, held_out: Moments, centre: Floats, penalties: tuple[float, ...]
+    everyone: NormalEquations,
+    held_out: NormalEquations,
+    centre: Floats,
+    penalties: tuple[float, ...],
 ) -> Floats:
     """Weights, features × targets, that predict y - mean from x - centre."""
-    fitted = Moments._make(map(sub, everyone, held_out))
+    fitted = NormalEquations._make(map(sub, everyone, held_out))
     squares, products = held_out.centred(centre, everyone.mean)
 
     def error(penalty: float) -> float:

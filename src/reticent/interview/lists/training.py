@@ -17,7 +17,7 @@ from reticent.interview.lists.choice import choose_items
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, regress
-from reticent.interview.lists.ridge import Moments, tuned_ridge
+from reticent.interview.lists.ridge import NormalEquations, tuned_ridge
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored
 from reticent.interview.targets import Targets
@@ -96,7 +96,7 @@ def _answer_counts(shard: Shard, asked: Ints, scale: Scale) -> Floats:
     return np.asarray(_answers(shard, asked, scale).sum(axis=0))
 
 
-def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
+def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
     features, ratings = design.features(shard), shard.ratings
     residuals = Residuals.of(shard, design.items, design.profiled, design.scale.implicit)
     # A profile matters as often as its user rates.
@@ -106,10 +106,10 @@ def _moments(shard: Shard, design: _Design) -> dict[str, Moments]:
     known = np.asarray(~np.isnan(shard.vectors).any(axis=1))
     vectors = np.where(known[:, None], shard.vectors, 0).astype(float)
     return {
-        "answers": Moments.of(features, np.ones(len(known)), np.empty((len(known), 0))),
-        "profiles": Moments.of(features, activity, profiles),
-        "likes": Moments.of(features, user_weights(shard), likes),
-        "vectors": Moments.of(features, known.astype(float), vectors),
+        "answers": NormalEquations.of(features, np.ones(len(known)), np.empty((len(known), 0))),
+        "profiles": NormalEquations.of(features, activity, profiles),
+        "likes": NormalEquations.of(features, user_weights(shard), likes),
+        "vectors": NormalEquations.of(features, known.astype(float), vectors),
     }
 
 

@@ -20,7 +20,7 @@ from reticent.kernels.ridge import solve_ridge
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
+class Iterate:
     objective: JointObjective
     grown: GrownTree
     gain: float
@@ -60,9 +60,9 @@ def alternate(
     objective: JointObjective,
     fitting: Shards[Partition],
     held_out: Shards[Partition],
-) -> list[Round]:
+) -> list[Iterate]:
     """Every round, until one no longer lowers the held-out loss by much."""
-    rounds: list[Round] = []
+    rounds: list[Iterate] = []
     start = objective.factors
     while True:
         rounds.append(_tuned(objective, grower.grow(fitting, objective), held_out))
@@ -86,26 +86,26 @@ def _converged(gains: list[float], config: TreeConfig) -> bool:
     return len(gains) >= config.max_rounds or gains[-1] <= best + config.tolerance * abs(best)
 
 
-def _tuned(objective: JointObjective, grown: GrownTree, held_out: Shards[Partition]) -> Round:
+def _tuned(objective: JointObjective, grown: GrownTree, held_out: Shards[Partition]) -> Iterate:
     """The round with the λu under which this tree fits the held-out users best."""
     structure, ratings_per_user = grown.structure, objective.items.ratings_per_user
     config = objective.config
     placed = held_out.map(with_rows, objective.rows).map(at_leaves, structure)
     sums = sum_by_node(placed, structure)[structure.is_leaf, 1:]
 
-    def tried(step: float) -> Round:
+    def tried(step: float) -> Iterate:
         trial = replace(objective, shrinkage=step * config.profile_shrinkage * ratings_per_user)
         profiles = node_profiles(trial, grown)
         root_loss = trial.loss(sums.sum(axis=0, keepdims=True), profiles[:1])
         gain = root_loss - trial.loss(sums, profiles[structure.is_leaf])
         # A prior on log λu, which decides where the held-out users are too few to.
         prior = config.profile_shrinkage_prior * ratings_per_user * np.log(step) ** 2
-        return Round(trial, grown, gain - prior)
+        return Iterate(trial, grown, gain - prior)
 
     return max(map(tried, config.profile_shrinkage_grid), key=lambda trial: trial.gain)
 
 
-def _refitted(last: Round, start: Floats) -> JointObjective:
+def _refitted(last: Iterate, start: Floats) -> JointObjective:
     """Equations 8 and 9. V is drawn to its start, since a tree alone says little about an item."""
     objective, grown = last.objective, last.grown
     leaves = grown.structure.is_leaf

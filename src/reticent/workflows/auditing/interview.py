@@ -94,7 +94,7 @@ def transcripts(context: AuditContext) -> Iterator[Finding]:
 def membership(context: AuditContext) -> Iterator[Finding]:
     # A leak budget changes which questions are asked, not what the file stores about their users.
     parts = parts_of(context.targets["model"])
-    settings, guarantee = parts.settings.but(protect=()), parts.guarantee
+    settings, guarantee = parts.settings.replace(protect=()), parts.guarantee
     needed = 3 * settings.min_users
     active = context.source.ratings.per_user() > 0
     if active.sum() < needed:

@@ -10,7 +10,7 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
-from reticent.execution.threads import blocks, repeatable
+from reticent.execution.threads import blocks, single_threaded_blas
 from reticent.interview.model import Model, parts_of
 from reticent.interview.offer import simulate_choices
 from reticent.interview.opening import Openings
@@ -27,8 +27,8 @@ from reticent.measures.leak import MIN_CLASS, measure_leak
 from reticent.measures.scores import ClassMetrics, NumberMetrics, Score, advantage
 from reticent.progress import stage
 from reticent.workflows.evaluation.baseline import PopularityBaseline
-from reticent.workflows.evaluation.observations import Observations, SessionScorer
 from reticent.workflows.evaluation.split import Split
+from reticent.workflows.evaluation.user_scores import SessionScorer, UserScores
 
 BASELINE = "no questions"
 # Bounds the sessions that are alive at a time.
@@ -97,13 +97,13 @@ class Evaluator:
 
     def _observe(
         self, interview: Interview, lengths: Sequence[int], openings: Openings | None = None
-    ) -> tuple[list[Observations], Transcripts]:
+    ) -> tuple[list[UserScores], Transcripts]:
         split, parts = self._split, []
-        records = {length: Observations.empty(split.n_new, split.attributes) for length in lengths}
+        records = {length: UserScores.empty(split.n_new, split.attributes) for length in lengths}
         # Only attackers need the transcripts of training users.
         users = np.arange(len(split.respondents.users) if split.attributes else split.n_new)
         pieces = blocks(len(users), USERS_PER_BLOCK)
-        with repeatable(), stage("Interviewing users", len(pieces)) as advance:
+        with single_threaded_blas(), stage("Interviewing users", len(pieces)) as advance:
             for block in (users[piece] for piece in pieces):
                 for now, session_of in self._rounds(interview, block, max(lengths), openings):
                     due = [records[length] for length in lengths if length == now.screens]
@@ -135,7 +135,7 @@ class Evaluator:
         return parts if parts and parts.catalogue.items is self._split.respondents.items else None
 
     def _record(
-        self, now: Round, session_of: Callable[[int], Any], users: Ints, due: Sequence[Observations]
+        self, now: Round, session_of: Callable[[int], Any], users: Ints, due: Sequence[UserScores]
     ) -> None:
         for group, members in enumerate(now.members() if due else ()):
             if len(new := users[members][users[members] < self._split.n_new]):
@@ -146,7 +146,7 @@ class Evaluator:
         method: str,
         max_auc: float | None,
         length: int,
-        seen: Observations,
+        seen: UserScores,
         transcripts: Transcripts,
     ) -> Score:
         split, users, seed = self._split, self._users, self._settings.seed
@@ -176,7 +176,7 @@ class Evaluator:
             per_user=per_user,
         )
 
-    def _per_user(self, seen: Observations) -> Mapping[str, Array]:
+    def _per_user(self, seen: UserScores) -> Mapping[str, Array]:
         columns: dict[str, Array] = {"user": self._ids, "ndcg": seen.ndcg}
         columns |= {"squared_error": seen.squared_error, "predicted": seen.predicted}
         for attribute in self._split.attributes:

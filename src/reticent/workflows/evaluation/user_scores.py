@@ -15,7 +15,7 @@ from reticent.workflows.evaluation.split import Split
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
+class UserScores:
     """Per new user, at one length of interview."""
 
     ndcg: Floats
@@ -26,7 +26,7 @@ class Observations:
     """Users × classes, or a mean and a standard deviation. NaN where a session has none."""
 
     @classmethod
-    def empty(cls, users: int, attributes: Sequence[Attribute]) -> "Observations":
+    def empty(cls, users: int, attributes: Sequence[Attribute]) -> "UserScores":
         exposures = {a.name: np.full((users, len(a.classes) or 2), np.nan) for a in attributes}
         return cls(np.full(users, np.nan), np.zeros(users), np.zeros(users), exposures)
 
@@ -47,7 +47,7 @@ class SessionScorer:
         self._liked = [set(ids[liked.items[liked.span(user)]]) for user in users]
         self._hidden = [ids[hidden.items[hidden.span(user)]].tolist() for user in users]
 
-    def record(self, session: Any, users: Ints, records: Sequence[Observations]) -> None:
+    def record(self, session: Any, users: Ints, records: Sequence[UserScores]) -> None:
         """Write down how one session serves these users, in each of the records."""
         ranking = self._ranking(session, users.tolist())
         errors, counts = self._rating_errors(session, users.tolist())
