@@ -40,7 +40,7 @@ def test_what_has_no_ruling_is_refused(shop, monkeypatch):
     monkeypatch.setattr(rulings, "POST_PROCESSING", rulings.POST_PROCESSING - {"seed"})
     with pytest.raises(reticent.ReticentError, match="not been accounted for"):
         reticent.train(read_camps(shop), epsilon=4, seed=1)
-    with pytest.raises(reticent.ReticentError, match="one user could change"):
+    with pytest.raises(reticent.ReticentError, match="one user could"):
         reticent.synthesize(replace(read_camps(shop), guessed={"new": "guess"}), epsilon=4)
 
 

@@ -18,6 +18,7 @@ from reticent.data.reading.addresses import masked
 from reticent.data.reading.layouts import local_files
 from reticent.defences.ledger import Ledger, exact_amount
 from reticent.defences.private_statistics import NoisyAnswer, NoisyHistogram, PrivateStatistics
+from reticent.defences.synthesis.public import check_reading
 from reticent.errors import ReticentError
 from reticent.extras import require_extra
 
@@ -39,6 +40,7 @@ def stats(
     require_extra("dp", "opendp")
     exact_amount(epsilon, "--epsilon")
     data = _read_silently(read)
+    check_reading(data, harmless={"domains"})  # that guess shows in a catalogue, not in a count
     if not include_guests:
         data = data.take_users(np.flatnonzero(~data.guests))
     statistics = PrivateStatistics(data, ledger, epsilon=epsilon)

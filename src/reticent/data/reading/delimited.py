@@ -88,20 +88,22 @@ def delimited_table(
     if dialect is None:
         raise EmptyTableError(name, "is empty")
     limits.check_count(name, dialect.width, limits.COLUMNS, "columns")
-    if dialect.titles:
-        space.guessed["layout"] = f"the table starts on line {dialect.start + 1}"
+    if dialect.skips_rows:
+        space.guessed["start"] = f"line {dialect.start + 1}"
     space.count(name, dialect.titles, "lines skipped above the table")
-    path, quoted, backslashed = space.new_path(), False, False
+    path, quoted, backslashed, lines = space.new_path(), False, False, 0
     with path.open("w", encoding="utf-8", newline="") as copy:
         for piece in chain(head.split("\n", dialect.start)[-1:], rest):
             quoted = quoted or '"' in piece
             backslashed = backslashed or (quoted and '\\"' in piece)
+            lines += piece.count("\n")
             copy.write(_tidy(piece, dialect))
 
     escapes = ['"', "\\"] if backslashed else ['"'] if quoted else [""]
     if quoted and dialect.delimiter not in ",;" and not head.startswith('"'):
         escapes.append("")  # those who write tabs or bars seldom quote
-    file = _best_quoting(space, name, [_CsvFile(path, dialect, escape) for escape in escapes])
+    readings = [_CsvFile(path, dialect, escape) for escape in escapes]
+    file = _best_quoting(space, name, readings, lines)
     if len(escapes) > 1 and file.escape != '"':
         space.guessed["quoting"] = "backslashes" if file.escape else "none"
     filled = " OR ".join(f"regexp_matches(c{at}, '\\S')" for at in range(min(dialect.width, 64)))
@@ -115,18 +117,30 @@ def _tidy(piece: str, dialect: Dialect) -> str:
         return piece.replace("::", UNIT_SEPARATOR)
     if dialect.delimiter == " ":
         return re.sub("  +", " ", piece).replace("\n ", "\n").lstrip(" ")
-    padded = f'({re.escape(dialect.delimiter)}) +"'
+    padded = f'({re.escape(dialect.delimiter)})  +"'  # DuckDB copes with one space
     return re.sub(padded, r'\1"', piece) if '  "' in piece else piece
 
 
-def _best_quoting(space: Workspace, name: str, files: list[_CsvFile]) -> _CsvFile:
+def _best_quoting(space: Workspace, name: str, files: list[_CsvFile], lines: int) -> _CsvFile:
     """The first under which every line parses, or else the one with the fewest that don't."""
     for file in files:
-        with suppress(duckdb.InvalidInputException):
-            space.sql.execute(f"SELECT count(*) FROM {file.scan()}").fetchall()
-            return file
+        if (rows := _count_rows(space, file)) is None:
+            continue
+        unquoted = file.escape and rows < lines and _count_rows(space, replace(file, escape=""))
+        if unquoted and unquoted > rows:
+            space.guessed["line_breaks"] = "part of a quoted cell"
+            what = "lines that look like rows, read as part of a cell since a quote is open"
+            space.count(name, unquoted - rows, what)
+        return file
     best = min(files, key=_CsvFile.count_malformed) if files[1:] else files[0]
     return _without_malformed(space, name, best)
+
+
+def _count_rows(space: Workspace, file: _CsvFile) -> int | None:
+    """Nothing unless every line parses."""
+    with suppress(duckdb.InvalidInputException):
+        return int(space.sql.execute(f"SELECT count(*) FROM {file.scan()}").fetchall()[0][0])
+    return None
 
 
 def _without_malformed(space: Workspace, name: str, file: _CsvFile) -> _CsvFile:

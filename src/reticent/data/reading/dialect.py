@@ -29,6 +29,8 @@ class Dialect:
     """The number of lines before the first row of data."""
     titles: int
     """How many of those are neither blank nor the header."""
+    skips_rows: bool
+    """Whether any of them could have been the header or a row, as a comment can't."""
 
 
 def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | None:
@@ -45,20 +47,23 @@ def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | N
         # Below a title, only a name that no item would have is taken for the header.
         first = next((at for at in top if key(lines[at]) in ("item", "itemid")), top[0])
         name = (lines[first].strip('" '),) if key(lines[first]) in known else None
-        return Dialect(UNIT_SEPARATOR, 1, name, first + bool(name), top.index(first))
+        start = first + bool(name)
+        return Dialect(UNIT_SEPARATOR, 1, name, start, top.index(first), first > top[0])
 
     rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
     width = mode(map(len, rows.values()))
     first = max(top, key=lambda at: _names_in(rows[at], known))
     if not _names_in(rows[first], known):
         first = next((at for at, row in rows.items() if not _is_title(row, width)), min(rows))
+    elif _names_in(opening := rows[top[0]], known) and sum(map(bool, opening)) == width:
+        first = top[0]  # a row below the header may hold more known words, such as "artist"
     titles = sum(bool(line.strip()) for line in every[:first])
     below = [row for at, row in rows.items() if at > first]
     if _names_in(rows[first], known) or _is_header(rows[first], below):
         header = tuple(_without_trailing_blanks(rows[first], below))
-        return Dialect(delimiter, len(header), header, first + 1, titles)
+        return Dialect(delimiter, len(header), header, first + 1, titles, first > top[0])
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
-    return Dialect(delimiter, width, None, first, titles)
+    return Dialect(delimiter, width, None, first, titles, first > top[0])
 
 
 def other_layout(head: str, known: Set[str]) -> tuple[str, str] | None:

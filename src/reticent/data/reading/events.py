@@ -106,6 +106,8 @@ def read_events(table: Table) -> Events:
     if columns.time is not None and times is not None:
         cure = "Give a --time-format, ignore times with --time-column none"
         rows.refuse(np.isinf(times), columns.time, "is not a time", cure)
+        if np.isinf(times).any() and not options.time_format:
+            table.space.guessed["bad_times"] = "those unlike the first"
 
     if not (kept := rows.kept).all():
         users, items, values = users.keep(kept), items.keep(kept), values[kept]

@@ -1,6 +1,8 @@
 """What a private output takes to be public, and which ways of reading the data it refuses."""
 
-from reticent.data.dataset import Dataset
+from collections.abc import Collection
+
+from reticent.data.dataset import GUESSES, Dataset
 from reticent.data.scale import USUAL_ENDS
 from reticent.errors import ReticentError
 
@@ -11,7 +13,8 @@ PUBLIC = {
     "like_above": "--like-above",
     "encoding": "--encoding",
     "quoting": "",
-    "layout": "--user-column and --item-column",
+    "keys": "",
+    "layout": "--user-column, --item-column, --rating-column and --event-column",
     "time_format": "--time-format",
     "guest_id": "--guest-id",
     "link": "",
@@ -21,16 +24,19 @@ REFUSED = {
     "min_item_ratings": "Leave out --min-item-ratings: the noise hides rare items anyway.",
     "domains": "In the items and users files, write each id with its domain, as in books:7.",
     "ids": "Give --merge-ids, which reads 7.0 as 7 in every row.",
+    "start": "Remove the lines above the table's header, or read Parquet.",
+    "line_breaks": "Remove the stray quotes or the line breaks in cells, or read Parquet.",
+    "bad_times": "Give --time-format, or --time-column none.",
 }
 
 
-def check_reading(data: Dataset) -> None:
+def check_reading(data: Dataset, harmless: Collection[str] = ()) -> None:
     """Refuse data in which one user can change other users' rows in a way that isn't declared."""
-    for name, value in data.guessed.items():
-        if name not in {*UNUSED, *PUBLIC}:
-            raise ReticentError(
-                f"The data was read with a choice that depends on many users ({name}: {value}), "
-                f"so one user could change the rows of others. {REFUSED.get(name, '')}".strip()
+    for name in data.guessed:
+        if name not in {*UNUSED, *PUBLIC, *harmless}:
+            raise ReticentError(  # `stats` shows this to analysts, so it quotes no data
+                f"The reader had to guess {GUESSES.get(name, name)}. That way one user could "
+                f"change the rows of others. {REFUSED.get(name, '')}".strip()
             )
 
 
