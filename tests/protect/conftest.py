@@ -1,6 +1,6 @@
 import pytest
 
-from reticent.attacks import history_attackers
+from reticent.attacks import attributes, history_attackers
 from reticent.execution.threads import single_threaded_blas
 
 
@@ -9,4 +9,5 @@ def short_boosting():
     """Each search trains dozens of boosted attackers. A few trees find a planted leak."""
     with pytest.MonkeyPatch.context() as patch, single_threaded_blas():
         patch.setattr(history_attackers, "ROUNDS", 5)
+        patch.setattr(attributes, "MOST_SPLITS", 1)
         yield

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import softmax
 
 from reticent.data.generated import demo_data
-from reticent.kernels.thinning import cell_products, importance
+from reticent.kernels.thinning import cell_products, importance, weighted_sums
 
 RATINGS = demo_data(users=30).ratings
 
@@ -40,3 +40,12 @@ def test_importance_equals_its_plain_twin():
             columns[span], kept[span], weights, shortlists[user], targets[user], 9
         )
         np.testing.assert_allclose(found[span], expected, atol=1e-3)
+
+
+def test_weighted_sums_are_a_sparse_product_per_signal():
+    rng, users = np.random.default_rng(2), np.array([7, 0, 29])
+    signals = rng.standard_normal((len(RATINGS), 3), np.float32)
+    weights = rng.standard_normal((RATINGS.n_items, 4), np.float32)
+    expected = np.stack([RATINGS.matrix(signal)[users] @ weights for signal in signals.T], axis=2)
+    found = weighted_sums(RATINGS.indptr, RATINGS.items, signals, weights, users)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -7,10 +7,11 @@ import reticent
 from benchmarks.power_law import power_law_data
 from reticent.attacks.probing import probe
 from reticent.data.attribute import Attribute
+from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
-from reticent.data.scale import Scale
+from reticent.data.scale import IMPLICIT, Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.defences.release.generalisation import Generalisation
 from reticent.errors import LimitError
@@ -43,8 +44,12 @@ def test_an_audit_of_the_release_agrees_with_what_protect_says(hidden):
     )
     gender = hidden.attributes["gender"]
     assert gender.before.value > 0.8
-    assert audit.attributes["gender"].auc <= gender.after.value < 0.66
-    assert audit.attributes["age"].auc == pytest.approx(hidden.attributes["age"].after.value)
+    assert audit.attributes["gender"].auc <= gender.after.value < gender.before.value - 0.03
+    assert audit.attributes["gender"].by_attacker[gender.attacker] == gender.after
+    assert gender.longest.after.value > 0.5
+    assert hidden.remaining[0].startswith("The leak of gender is reduced, not hidden")
+    age = hidden.attributes["age"]
+    assert audit.attributes["age"].by_attacker[age.attacker] == age.after
     assert 0.65 < hidden.usefulness.ndcg.ratio.value < 1
     assert any(sentence.startswith("age is not hidden") for sentence in hidden.remaining)
 
@@ -77,14 +82,14 @@ def test_a_seed_repeats_on_any_threads_and_no_seed_does_not(hidden, monkeypatch)
 
 
 def test_a_looser_limit_takes_fewer_edits_and_remove_only_changes_no_value(hidden):
-    result = reticent.protect(DATA, hide=["gender"], max_auc=0.75, remove_only=True, seed=1)
-    assert hidden.attributes["gender"].after.value < result.attributes["gender"].after.value <= 0.75
+    result = reticent.protect(DATA, hide=["gender"], max_auc=0.84, remove_only=True, seed=1)
+    assert hidden.attributes["gender"].after.value < result.attributes["gender"].after.value <= 0.84
     assert 0 < result.strength < hidden.strength
     assert cells(result.data, result.key).items() <= cells(DATA).items()
 
 
 def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
-    with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.\d+ for gender"):
+    with pytest.raises(LimitError, match=r"reached was 0\.\d+ for gender.*reticent synthesize"):
         reticent.protect(DATA.take_users(np.arange(120)), hide=["gender"], max_auc=0.5, seed=1)
 
 
@@ -109,6 +114,33 @@ def test_an_attribute_that_edits_would_expose_further_is_left_and_reported(monke
     assert any(sentence.startswith("gender is NOT hidden") for sentence in result.remaining)
     with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.8"):
         reticent.protect(DATA, hide=["gender"], max_auc=0.6, min_crowd=2, seed=1)
+
+
+def test_a_shops_log_that_edits_cannot_help_is_released_whole():
+    rng = np.random.default_rng(10)
+    cluster = rng.integers(10, size=3000)
+    female = rng.random(3000) < np.linspace(0.1, 0.9, 10)[cluster]
+    items = 10 * cluster[:, None] + rng.random((3000, 10)).argsort(axis=1)[:, :2]
+    purchases = np.arange(3000).repeat(2), items.ravel(), np.ones(6000)
+    shop = Dataset(
+        Vocabulary(map(str, range(3000))),
+        names := Vocabulary(map(str, range(100))),
+        Ratings.from_triples(*purchases, (3000, 100)),
+        IMPLICIT,
+        names.ids,
+        {"gender": Attribute("gender", female.astype(float), ("M", "F"))},
+    )
+    result = reticent.protect(shop, hide=["gender"], seed=1)
+    assert cells(result.data, result.key) == cells(shop)
+    assert result.remaining[0].startswith("gender is NOT hidden")
+    assert "reticent synthesize" in result.remaining[1]
+
+
+def test_edits_that_only_seemed_to_pay_in_the_search_are_taken_back(monkeypatch):
+    monkeypatch.setattr(hiding, "best_trade", lambda trial: 1.0)
+    coin = replace(GENDER, values=np.arange(400) % 2.0)
+    result = reticent.protect(replace(DATA, attributes={"gender": coin}), hide=["gender"], seed=1)
+    assert (result.strength, result.altered) == (0, 0)
 
 
 def test_with_nothing_to_hide_only_the_small_bridge_goes():

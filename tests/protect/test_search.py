@@ -1,32 +1,39 @@
 import pytest
 
-from reticent.measures.estimate import Estimate
-from reticent.workflows.protecting.search import FULL, GENTLEST, STRONGEST, StrengthSearch
+from reticent.workflows.protecting.search import Trial, best_trade, gentlest_within
 
 
-def search(auc_at):
-    return StrengthSearch(lambda steps: [Estimate(*[auc_at(steps)] * 3)], GENTLEST)
+def trials(aucs, removed=0.2):
+    """`aucs` are those at strengths 0, 0.4, 0.7 and 1."""
+    by_strength = dict(zip((0, 0.4, 0.7, 1), aucs, strict=True))
+    return lambda strength: Trial([by_strength[strength]], removed * strength)
 
 
 @pytest.mark.parametrize(
-    ("lowest", "found"),
-    [(12, GENTLEST), (FULL - 1, FULL - 1), (FULL + 2, FULL + 2), (30, STRONGEST)],
+    ("aucs", "found"),
+    [
+        ((0.86, 0.82, 0.79, 0.785), 0.7),
+        ((0.86, 0.82, 0.79, 0.75), 1),
+        ((0.86, 0.78, 0.79, 0.80), 0.4),
+        ((0.74, 0.68, 0.80, 0.87), 0.4),
+        ((0.74, 0.78, 0.83, 0.87), 0),
+        ((0.51, 0.50, 0.50, 0.50), 0),
+    ],
 )
-def test_it_walks_to_the_lowest_leak(lowest, found):
-    assert search(lambda steps: 0.56 + abs(steps - lowest) / 100).default() == found
+def test_the_default_pays_for_no_edit_that_buys_too_little(aucs, found):
+    assert best_trade(trials(aucs)) == found
 
 
-def test_it_passes_an_unlucky_step_and_tries_none_that_could_not_pay():
-    aucs = {FULL - 1: 0.62, FULL: 0.59, FULL + 1: 0.59, FULL + 2: 0.56}
-    assert search(aucs.__getitem__).default() == FULL + 2
+def test_a_gain_that_costs_few_ratings_is_not_worth_many():
+    aucs = 0.775, 0.765, 0.745, 0.745
+    assert best_trade(trials(aucs, removed=0.05)) == 0.7
+    assert best_trade(trials(aucs, removed=0.6)) == 0
 
 
-def test_a_limit_takes_the_fewest_steps_that_meet_it():
-    assert search(lambda steps: 0.9 - steps / 50).within(0.75) == 8
+@pytest.mark.parametrize(("limit", "found"), [(0.95, 0), (0.79, 0.3), (0.55, 0.9), (0.4, 1)])
+def test_a_limit_takes_the_lowest_strength_that_meets_it_for_every_attribute(limit, found):
+    assert gentlest_within(limit, lambda strength: Trial([0.5, 0.9 - 0.4 * strength])) == found
 
 
-@pytest.mark.parametrize(("halfway", "found"), [(0.78, 0), (0.6, FULL // 2)])
-def test_edits_that_give_more_away_are_cut_back(halfway, found):
-    backfiring = search({0: 0.74, FULL // 2: halfway, FULL: 0.87}.__getitem__)
-    assert backfiring.default() == backfiring.within(0.65) == found
-    assert backfiring.within(0.75) == 0
+def test_a_limit_that_edits_only_move_away_from_gets_none():
+    assert gentlest_within(0.6, trials((0.74, 0.78, 0.83, 0.87))) == 0

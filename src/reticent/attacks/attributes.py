@@ -12,6 +12,7 @@ from statistics import mode
 import numpy as np
 
 from reticent.arrays import Floats, Ints
+from reticent.attacks.edit_aware import EditAwareAttacker
 from reticent.attacks.history_attackers import Histories, LinearAttacker, boosted_attacker
 from reticent.attacks.outcome import Outcome, Verdict
 from reticent.attacks.telling_items import TellingItem, telling_items
@@ -134,6 +135,8 @@ class AttributeAttack:
             return {}
         released = self._released
         attackers = {name: linear.against(released) for name, linear in self._linear.items()}
+        if self._clean:
+            attackers["edit-aware"] = EditAwareAttacker(released, self._clean)
         if not quick:
             attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
         if not quick and self._valued:

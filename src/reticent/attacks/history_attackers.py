@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from reticent.arrays import Floats, Ints, Sparse
+from reticent.attacks.edit_signals import EditSignals
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.execution.threads import single_threaded_blas
@@ -17,8 +18,9 @@ from reticent.measures.attackers import Attacker, Fold
 from reticent.measures.linear_models import per_rating, svd_factors, unit_entries, user_sums
 
 FACTORS = 32
-POPULAR_ITEMS = (16, 160)
-ROUNDS = 80
+POPULAR_ITEMS = (16, 96)
+POPULAR_SHARE = 0.02
+ROUNDS = 50
 BOOSTED_USERS = 15_000
 
 
@@ -63,6 +65,10 @@ class Histories:
         return np.column_stack([_factors(self.values), popular, *habits]).astype(np.float32)
 
     @cached_property
+    def edit_signals(self) -> EditSignals:
+        return EditSignals(self.ratings, self.scale)
+
+    @cached_property
     def _stars(self) -> Floats:
         """Any scale as 1 to 5, so that no rating looks like an unrated item."""
         low, high = self.scale.low, self.scale.high
@@ -71,7 +77,9 @@ class Histories:
     @property
     def _popular(self) -> Ints:
         """The most rated items, as many as there are users to learn about."""
-        return self.columns[: np.clip(self.ratings.n_users // 30, *POPULAR_ITEMS)]
+        popular = self.columns[: np.clip(self.ratings.n_users // 30, *POPULAR_ITEMS)]
+        # An item that few have costs the trees as much time as any, and the factors cover it.
+        return popular[self.ratings.per_item()[popular] >= POPULAR_SHARE * self.ratings.n_users]
 
     @cached_property
     def _counts(self) -> Ints:
@@ -107,7 +115,7 @@ def boosted_attacker(summary: Floats) -> Attacker:
         classes = int(fold.labels.max()) + 1
         classifier = HistGradientBoostingClassifier(
             max_iter=ROUNDS if classes == 2 else max(3, ROUNDS // classes),
-            learning_rate=0.12,
+            learning_rate=0.18,
             max_leaf_nodes=int(np.clip(len(fold.train) // 300, 4, 16)),
             max_bins=63,
             l2_regularization=5.0,

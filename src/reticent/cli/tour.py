@@ -35,7 +35,7 @@ def show_tour(data: Dataset, model: Model, folder: Path) -> None:
     say("\n2. An audit of the ratings and the model\n")
     _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
 
-    say("\n3. A safer copy, with gender hidden\n")
+    say("\n3. A copy that is edited to tell less of gender\n")
     release = protect(data, hide=SECRETS)
     release.save(folder / "release.csv")
     print_protection(release)

@@ -64,3 +64,18 @@ def importance(
         for cell in range(indptr[user], indptr[user + 1]):
             gradients[cell] *= np.sqrt(count / squares)
     return gradients
+
+
+@kernel
+def weighted_sums(
+    indptr: Ints, items: Ints, signals: Floats, weights: Floats, users: Ints
+) -> Floats:
+    """Users × weights × signals: each user's sum of item weight times signal, over their cells."""
+    sums = np.zeros((len(users), weights.shape[1], signals.shape[1]), np.float32)
+    for row, user in enumerate(users):
+        for cell in range(indptr[user], indptr[user + 1]):
+            for column in range(weights.shape[1]):
+                weight = weights[items[cell], column]
+                for signal in range(signals.shape[1]):
+                    sums[row, column, signal] += weight * signals[cell, signal]
+    return sums

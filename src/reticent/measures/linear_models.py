@@ -15,7 +15,7 @@ from reticent.kernels.thinning import cell_products
 SVD_RATINGS = 3_000_000
 BIAS_PRIOR = 5
 """A bias is shrunk as if it also had this many ratings of 0."""
-GRAM_BLOCK = 1024
+GRAM_BLOCK, DENSE_FROM = 1024, 0.02
 
 
 def per_rating(ratings: Ratings, per_user: Array) -> Floats:
@@ -82,7 +82,9 @@ def ease(inputs: Sparse, penalty: float, targets: Sparse = None) -> Floats:
 
 
 def _gram(left: Sparse, right: Sparse) -> Floats:
-    """leftᵀ · right. Dense blocks are several times quicker than a sparse product."""
+    """leftᵀ · right. Dense blocks are several times quicker, unless rows are nearly empty."""
+    if left.nnz < DENSE_FROM * left.shape[0] * left.shape[1]:
+        return np.asarray((left.T @ right).toarray())
 
     def of_block(block: slice) -> Floats:
         dense = left[block].toarray()

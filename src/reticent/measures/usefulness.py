@@ -108,17 +108,20 @@ def ease_ndcgs(train: Ratings, served: Ratings, known: Ratings, liked: Ratings) 
     weights = linear_models.ease(train.matrix()[:, columns], EASE_PENALTY)
     popularity = -np.arange(len(columns), dtype=np.float32)
 
-    def of_block(block: slice) -> Floats:
+    def of_block(users: Ints) -> Floats:
         # Ties go to the more popular item, which serves a user of whom the model knows nothing.
-        scores, eligible = seen[block] @ weights, excluded[block].toarray() == 0
-        ndcgs = np.empty((2, len(scores)))
-        for at, user in enumerate(range(block.start, block.stop)):
+        scores, eligible = seen[users] @ weights, excluded[users].toarray() == 0
+        ndcgs = np.empty((2, len(users)))
+        for at, user in enumerate(users):
             likes = set(liked.items[liked.span(user)].tolist())
             lists = (columns[top(by, eligible[at], TOP)] for by in (scores[at], popularity))
             ndcgs[:, at] = [ndcg(items.tolist(), likes) for items in lists]
         return ndcgs
 
-    return np.hstack([np.empty((2, 0)), *in_order(of_block, blocks(known.n_users, BLOCK))])
+    scored, result = np.flatnonzero(liked.per_user()), np.full((2, known.n_users), np.nan)
+    parts = [scored[block] for block in blocks(len(scored), BLOCK)]
+    result[:, scored] = np.hstack([np.empty((2, 0)), *in_order(of_block, parts)])
+    return result
 
 
 def _predictions(train: Ratings, rows: Ints, test: Ratings) -> tuple[Floats, Floats]:

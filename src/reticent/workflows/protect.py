@@ -1,24 +1,26 @@
 """Make a copy of the ratings that is safer to hand over, and audit it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from reticent.attacks.reidentification import unique_share
 from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
 from reticent.defences.release.bridges import exposing_ratings
 from reticent.defences.release.generalisation import TIME_UNITS, with_coarse_times
 from reticent.defences.release.secret import Secret
 from reticent.errors import LimitError, ReticentError
 from reticent.execution.threads import single_threaded_blas
 from reticent.graph.crossings import MIN_CROWD, WIDTH
-from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
 from reticent.progress import stage
 from reticent.workflows.auditing.settings import AuditSettings
 from reticent.workflows.protecting import sentences
 from reticent.workflows.protecting.anonymising import Anonymised, anonymise
-from reticent.workflows.protecting.hiding import candidates, highest_leak
+from reticent.workflows.protecting.hiding import Editor, strengths_to_try
+from reticent.workflows.protecting.leaks import HighestLeak, hidden_leaks
 from reticent.workflows.protecting.results import AttackChange, CountChange, Protection
+from reticent.workflows.protecting.search import Trial
 from reticent.workflows.protecting.settings import ProtectSettings
 from reticent.workflows.protecting.summary import (
     attribute_changes,
@@ -45,9 +47,9 @@ def protect(
 
     Args:
         data: The ratings, with the users' attributes if any are to be hidden.
-        hide: Attributes that the release should not tell.
+        hide: Attributes whose leak to reduce. Edits make them harder to infer, and don't hide them.
         max_auc: Edit only as much as it takes to hold attackers of those attributes to this AUC.
-            By default, edits go on until the leak is near 0.5 or stops falling.
+            The default weighs the leak against the ratings lost, and may make no edit.
         remove_only: Leave ratings out, but never change a value.
         max_unique: The largest share of users that four known ratings may single out.
         min_crowd: Bridges between domains that fewer people straddle are cut.
@@ -90,7 +92,8 @@ def _protect(source: Dataset, settings: ProtectSettings) -> Protection:
     # Bridges are cut first too, or removals could narrow one just enough for it to be overlooked.
     exposing, straddlers = exposing_ratings(settings.crossings(source))
     unedited = with_coarse_times(source.ratings, settings.times).keep(~exposing)
-    strength, final, aucs = _within_max_auc(source, replace(source, ratings=unedited), settings)
+    before = hidden_leaks(Release.in_place(source), settings)
+    strength, final, after = _first_to_pass(source, unedited, before, settings)
     release, seed = final.release, settings.limits.seed
 
     unique, limit = unique_share(release, seed), settings.limits.max_unique
@@ -98,14 +101,14 @@ def _protect(source: Dataset, settings: ProtectSettings) -> Protection:
         raise LimitError(
             f"--max-unique {limit:g} can't be met: after the strongest edits, four known "
             f"ratings still single out {unique.attack.value:.2%} of users. Nothing was released. "
-            "Raise the limit, or share statistics in place of ratings."
+            "Raise the limit, or make a synthetic copy with `reticent synthesize`."
         )
     unique_before = unique_share(Release.in_place(source), seed).attack
     with stage("Measuring usefulness"):
         usefulness = held_out_usefulness(unedited, strength, final, settings)
     result = Protection(
-        hidden=tuple(aucs),
-        attributes=attribute_changes(release, aucs, seed),
+        hidden=tuple(after),
+        attributes=attribute_changes(release, before, after, seed),
         unique=AttackChange(unique_before, unique.attack, unique.baseline),
         straddlers=CountChange(straddlers, 0),  # anonymise returns only once it finds none
         usefulness=usefulness,
@@ -122,26 +125,27 @@ def _protect(source: Dataset, settings: ProtectSettings) -> Protection:
     return replace(result, notes=notes, remaining=tuple(sentences.remaining(result, settings)))
 
 
-def _within_max_auc(
-    source: Dataset, unedited: Dataset, settings: ProtectSettings
-) -> tuple[float, Anonymised, dict[str, Estimate | None]]:
-    """The first candidate that passes an audit: its strength, the release and its AUCs."""
-    limit, seed = settings.limits.max_auc or 1, settings.limits.seed
-    lowest: dict[str, float] = {}
-    setbacks = 0
-    for strength, edited in candidates(unedited, settings):
+def _first_to_pass(
+    source: Dataset, unedited: Ratings, before: Mapping[str, HighestLeak], settings: ProtectSettings
+) -> tuple[float, Anonymised, Mapping[str, HighestLeak]]:
+    """Finish and attack a release at each strength in turn. Returns the first that passes."""
+    editor, limit = Editor(replace(source, ratings=unedited), settings), settings.limits.max_auc
+    failed = []
+    for strength in strengths_to_try(editor, before, settings):
+        edited = editor.ratings(strength)
         final = anonymise(Release.in_place(source, edited), settings)
-        with stage("Auditing the release"):
-            aucs = {each.name: highest_leak(final.release, each, seed) for each in settings.hidden}
-        leaks = {name: auc.value for name, auc in aucs.items() if auc and auc.value > limit}
-        if not leaks:
-            return strength, final, aucs
-        if not lowest or max(leaks.values()) < max(lowest.values()):
-            lowest, setbacks = leaks, 0
-        elif (setbacks := setbacks + 1) == 2:  # more edits only leave more of a signature
-            break
-    reached = " and ".join(f"{auc:.3f} for {name}" for name, auc in lowest.items())
+        after = before if final.release.unchanged else hidden_leaks(final.release, settings)
+        old, new = ([leak.value for leak in leaks.values()] for leaks in (before, after))
+        if limit is None:
+            passed = not strength or Trial(new, 1 - len(edited) / len(unedited)).beats(Trial(old))
+        else:
+            passed = max(new) <= limit
+        if passed:
+            return strength, final, after
+        failed.append(after)
+    lowest = min(failed, key=lambda leaks: max(leak.value for leak in leaks.values()))
+    reached = " and ".join(f"{leak.value:.3f} for {name}" for name, leak in lowest.items())
     raise LimitError(
-        f"--max-auc {limit:g} can't be met: the lowest AUC reached was "
-        f"{reached}. Nothing was released. Raise the limit."
+        f"--max-auc {limit:g} can't be met: the lowest AUC reached was {reached}. Nothing was "
+        "released. Raise the limit, or make a synthetic copy with `reticent synthesize`."
     )

@@ -19,11 +19,12 @@ def command(
     source: DataOptions,
     output: Annotated[Path, Option("-o", "--output", help="The release, as .csv or .parquet.")],
     hide: Annotated[
-        list[str] | None, Option(help="Attributes to hide, with commas between.", metavar="A,B")
+        list[str] | None,
+        Option(help="Attributes to make harder to infer.", metavar="A,B"),
     ] = None,
     max_auc: Annotated[
         float | None,
-        Option(help="Edit only enough to hold attackers to this AUC. Default: near chance."),
+        Option(help="Edit only enough to hold attackers to this AUC. Default: best trade."),
     ] = None,
     remove_only: Annotated[
         bool, Option("--remove-only", help="Leave ratings out, but never change a value.")
@@ -77,8 +78,12 @@ def command(
 
 
 def print_protection(result: "ReleaseSummary") -> None:
-    attacks = [
-        *(_row(f"{name} (AUC)", auc, ".3f") for name, auc in result.attributes.items()),
+    attacks = []
+    for name, auc in result.attributes.items():
+        attacks.append(_row(f"{name} (AUC)", auc, ".3f"))
+        if name in result.hidden and auc.longest.after:
+            attacks.append(_row(f"{name}, longest histories", auc.longest, ".3f"))
+    attacks += [
         _row("Singled out by four ratings", result.unique, ".1%"),
         ["Exposed straddlers", "", result.straddlers.before, result.straddlers.after],
     ]

@@ -18,11 +18,16 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.defences.release.covariance import CovarianceMatching
 from reticent.defences.release.groups import Contrasts, Indicators
-from reticent.defences.release.importance import Importance
 from reticent.defences.release.target_gaps import TargetGaps
 from reticent.defences.release.values import MeanMatching
-from reticent.measures import linear_models
-from reticent.measures.linear_models import at_cells, per_rating, user_sums
+from reticent.measures.importance import Importance
+from reticent.measures.linear_models import (
+    at_cells,
+    per_rating,
+    svd_factors,
+    unit_entries,
+    user_sums,
+)
 from reticent.progress import stage
 
 RANK = 48
@@ -49,8 +54,8 @@ class Parity:
         match_means: bool,
     ) -> None:
         """With `match_means`, removals also even out the groups' mean ratings."""
-        rows = ratings.matrix(linear_models.unit_entries(ratings))
-        axes = linear_models.svd_factors(rows, RANK, rng)
+        rows = ratings.matrix(unit_entries(ratings))
+        axes = svd_factors(rows, RANK, rng)
         user_factors = rows @ axes
         self._ratings = ratings
         self._classes = [Indicators(attribute, user_factors) for attribute in attributes]
@@ -65,12 +70,9 @@ class Parity:
         self._importance = Importance(ratings, scale, rng)
         self._thresholds = rng.standard_exponential(len(ratings), np.float32)
 
-        # The absence of an item that nearly all such users rated would be a signature, and a
-        # rating that its item's and its user's means already predict teaches least.
+        # The absence of an item that nearly all such users rated would be a signature.
         expected = np.clip(at_cells(ratings, user_factors, axes) / rows.data, 0, 0.9)
-        residuals = linear_models.residuals(ratings)
-        surprise = np.minimum(np.abs(residuals) / (residuals.std() or 1), 3)
-        self._propensity = (1 - expected) ** EXPECTED_POWER * np.exp(-surprise)
+        self._propensity = (1 - expected) ** EXPECTED_POWER
 
     def kept(self, strength: float) -> Mask:
         """Strength 0 leaves the groups as they are, and 1 as far apart as shuffled labels would."""

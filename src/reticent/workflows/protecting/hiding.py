@@ -1,40 +1,21 @@
 """Hide attributes, at a strength that is found by attacking the result."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import cache, cached_property
 
 import numpy as np
 
-from reticent.attacks.attributes import MOST_RATINGS, MOST_USERS, attribute_leak
-from reticent.data.attribute import Attribute
+from reticent.attacks.attributes import MOST_RATINGS, MOST_USERS
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.defences.release.groups import comparable
 from reticent.defences.release.parity import Parity
 from reticent.defences.release.values import match_values
-from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
 from reticent.progress import stage
-from reticent.workflows.protecting.search import FULL, GENTLEST, STRONGEST, StrengthSearch
+from reticent.workflows.protecting.leaks import HighestLeak, highest_leak
+from reticent.workflows.protecting.search import STRENGTHS, Trial, best_trade, gentlest_within
 from reticent.workflows.protecting.settings import SEARCH_SEED, ProtectSettings
-
-
-def highest_leak(release: Release, attribute: Attribute, seed: int) -> Estimate | None:
-    """The audit's AUC, or any one attacker's if higher. Near 0.5, that errs on the safe side."""
-    leak = attribute_leak(release, attribute, seed)
-    if leak.auc is None:
-        return None
-    return max([leak.auc, *leak.by_attacker.values()], key=lambda auc: auc.value)
-
-
-def candidates(data: Dataset, settings: ProtectSettings) -> Iterator[tuple[float, Ratings]]:
-    """The ratings at the strength that the search finds, then at higher ones in case it fails."""
-    if not settings.hidden:
-        yield 0.0, data.ratings
-        return
-    editor = Editor(data, settings)
-    for steps in range(_search(editor, settings), STRONGEST + 1):
-        yield steps / FULL, editor.ratings(steps / FULL)
 
 
 class Editor:
@@ -65,23 +46,31 @@ class Editor:
         return match_values(source, kept, scale, self._parity.contrasts, strength, rng)
 
 
-def _search(editor: Editor, settings: ProtectSettings) -> int:
-    """The fewest steps that meet `max_auc`, or without it, that bring the leak near 0.5."""
-    data, trial, limit = editor.data, editor, settings.limits.max_auc
+def strengths_to_try(
+    editor: Editor, before: Mapping[str, HighestLeak], settings: ProtectSettings
+) -> list[float]:
+    """The strength that the search finds, then what to fall back on if the release fails."""
+    data, limit = editor.data, settings.limits.max_auc
+    if not editor.hidden:
+        return [0.0]
     if len(data.ratings) > MOST_RATINGS or len(data.users) > MOST_USERS:
         labelled = np.any([attribute.labelled for attribute in editor.hidden], axis=0)
         users = Release.in_place(data).sample(labelled, SEARCH_SEED, MOST_USERS, MOST_RATINGS)
-        trial = Editor(data.take_users(users), settings)
-    if len(trial.hidden) < len(editor.hidden):
-        return FULL
+        editor = Editor(data.take_users(users), settings)
+    hidden = editor.data.attributes_named(before)
 
-    def leaks(steps: int) -> list[Estimate]:
-        release = Release.in_place(trial.data, trial.ratings(steps / FULL))
-        with stage(f"Attacking at strength {steps / FULL:g}"):
-            aucs = [highest_leak(release, attribute, SEARCH_SEED) for attribute in trial.hidden]
-        return [auc for auc in aucs if auc]
+    @cache
+    def trial(strength: float) -> Trial:
+        if not strength:
+            return Trial([leak.value for leak in before.values()])
+        release = Release.in_place(editor.data, editor.ratings(strength))
+        with stage(f"Attacking at strength {strength:g}"):
+            aucs = [highest_leak(release, attribute, SEARCH_SEED).value for attribute in hidden]
+        return Trial(aucs, release.removed)
 
     with stage("Searching for the strength"):
-        # Whoever has all the data learns more than a sample's attackers do.
-        search = StrengthSearch(leaks, GENTLEST if trial is editor else FULL)
-        return search.default() if limit is None else search.within(limit)
+        if limit is None:
+            return [float(best_trade(trial)), 0.0]
+        found = gentlest_within(limit, trial)
+    # Other folds give a slightly different AUC, so a release may miss by a step or two.
+    return [strength for strength in STRENGTHS if strength >= found][:3]

@@ -22,6 +22,16 @@ class AttackChange:
 
 
 @dataclass(frozen=True)
+class AttributeChange(AttackChange):
+    """The AUC of the strongest attacker."""
+
+    longest: AttackChange
+    """The same on the quarter of users with the longest histories."""
+    attacker: str
+    """The one that did best on the release."""
+
+
+@dataclass(frozen=True)
 class CountChange:
     before: int
     after: int
@@ -32,7 +42,7 @@ class ReleaseSummary:
     """The fields are the keys of `reticent protect --json`."""
 
     hidden: tuple[str, ...]
-    attributes: Mapping[str, AttackChange]
+    attributes: Mapping[str, AttributeChange]
     unique: AttackChange
     straddlers: CountChange
     usefulness: Usefulness
@@ -52,7 +62,9 @@ class Protection(ReleaseSummary):
         data: The release. It has no attributes.
         key: The release's user ids to the source's. It undoes the new ids, so keep it private.
         hidden: The names of the attributes that were to be hidden.
-        attributes: Each attribute's AUC. `before` is measured only for those in `hidden`.
+        attributes: Each attribute's AUC against the strongest `attacker`, and in `longest` that of
+            the quarter of users with the longest histories. `before` is measured only for those
+            in `hidden`.
         unique: The share of users whom four of their ratings single out.
         straddlers: How many people are exposed on small bridges between domains.
         usefulness: NDCG@10 and RMSE of models trained on the source and on the release.

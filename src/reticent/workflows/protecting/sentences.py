@@ -9,6 +9,8 @@ from reticent.workflows.protecting.anonymising import Anonymised
 from reticent.workflows.protecting.results import ReleaseSummary
 from reticent.workflows.protecting.settings import ProtectSettings
 
+TOO_FEW = "Too few labelled users are in the release to measure what it tells of {}."
+
 
 def notes(summary: ReleaseSummary, final: Anonymised, settings: ProtectSettings) -> Iterator[str]:
     source, data = final.release.source, final.data
@@ -43,36 +45,58 @@ def notes(summary: ReleaseSummary, final: Anonymised, settings: ProtectSettings)
 
 
 def remaining(summary: ReleaseSummary, settings: ProtectSettings) -> Iterator[str]:
-    if settings.keep_ids:
-        yield "User ids were kept. Whoever knows an id can read that person's history."
-    if (unique := summary.unique.after) and unique.value:
-        yield (
-            f"Four known ratings single out {unique.value:.1%} of users, and more ratings single "
-            "out more. New ids and hidden attributes don't stop that. "
-            + ("--max-unique lowers it." if settings.limits.max_unique is None else "")
-        ).strip()
-    for name, change in summary.attributes.items():
-        if (auc := change.after) is None:
-            yield f"Too few labelled users are in the release to measure what it tells of {name}."
-        elif name not in summary.hidden and auc.low > change.baseline:
-            yield f"{name} is not hidden, and can be inferred at AUC {auc.value:.2f}. See --hide."
-        elif auc.low > change.baseline and not summary.strength and not settings.limits.max_auc:
-            yield (
-                f"{name} is NOT hidden, and can be inferred at AUC {auc.value:.2f}. On this data "
-                "the edits gave more away than they hid, so none was made. To make that an error, "
-                "set --max-auc."
-            )
-        elif change.before and auc.low > change.before.high:
-            yield f"{name} is NOT hidden. The edits raised its AUC to {auc.value:.2f}."
-        elif auc.low > change.baseline:
-            yield f"{name} can still be inferred at AUC {auc.value:.2f}, where 0.5 is chance."
-    if summary.hidden and settings.times != "drop":
-        yield "The times were not evened out between groups, and no attacker here reads them."
+    for name in summary.hidden:
+        yield _of_hidden(name, summary, settings)
     if summary.strength:
         yield (
             "These are measurements, not a guarantee. Whoever also has a person's real history, "
             "or a second release of it, can see the edits, and those tell the person's group."
         )
+    if summary.hidden:
+        yield (
+            "Edits can't hide an attribute. `reticent synthesize` makes a copy in which no record "
+            "is a real person's, with differential privacy."
+        )
+        if settings.times != "drop":
+            yield "The times were not evened out between groups, and no attacker here reads them."
+    for name, change in summary.attributes.items():
+        if (auc := change.after) and auc.low > change.baseline and name not in summary.hidden:
+            yield f"{name} is not hidden, and can be inferred at AUC {auc.value:.2f}."
+        elif auc is None and name not in summary.hidden:
+            yield TOO_FEW.format(name)
+    if settings.keep_ids:
+        yield "User ids were kept. Whoever knows an id can read that person's history."
+    if (unique := summary.unique.after) and unique.value:
+        yield (
+            f"Four known ratings single out {unique.value:.1%} of users, and more ratings single "
+            "out more. New ids and --hide don't stop that. "
+            + ("--max-unique lowers it." if settings.limits.max_unique is None else "")
+        ).strip()
+
+
+def _of_hidden(name: str, summary: ReleaseSummary, settings: ProtectSettings) -> str:
+    change = summary.attributes[name]
+    if (auc := change.after) is None:
+        return TOO_FEW.format(name)
+    figure = f"AUC {auc:.2f}, where 0.5 is a blind guess"
+    if longest := change.longest.after:
+        figure += f", and {longest.value:.2f} on the quarter of users with the longest histories"
+    if auc.low <= change.baseline:
+        return f"No attacker here told {name} for certain, though one may: they reach {figure}."
+    if summary.strength and change.before and auc.value < change.before.value:
+        return (
+            f"The leak of {name} is reduced, not hidden. An attacker who knows how the edits work "
+            f"still reaches {figure}."
+        )
+    sentence = f"{name} is NOT hidden. It can be inferred at {figure}."
+    if summary.strength:
+        return f"{sentence} The edits did not lower that."
+    if settings.limits.max_auc:
+        return f"{sentence} That is within --max-auc, so no edit was made for it."
+    return (
+        f"{sentence} On this data edits would cost ratings and hide little or nothing, so none was "
+        "made. To make that an error, set --max-auc."
+    )
 
 
 def _generalised(

@@ -5,31 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from reticent.attacks.attributes import attribute_leak
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
-from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
 from reticent.measures.usefulness import Usefulness, held_out, scored_users, usefulness_kept
 from reticent.progress import stage
 from reticent.workflows.protecting.anonymising import Anonymised, generalised
-from reticent.workflows.protecting.hiding import Editor, highest_leak
-from reticent.workflows.protecting.results import AttackChange
+from reticent.workflows.protecting.hiding import Editor
+from reticent.workflows.protecting.leaks import HighestLeak, highest_leak
+from reticent.workflows.protecting.results import AttackChange, AttributeChange
 from reticent.workflows.protecting.settings import ProtectSettings
 
 
 def attribute_changes(
-    release: Release, hidden: Mapping[str, Estimate | None], seed: int
-) -> dict[str, AttackChange]:
-    """`hidden` has the AUCs that are already measured. The others get no figure for before."""
-    source, changes = Release.in_place(release.source), {}
-    with stage("Comparing it with the source", len(release.source.attributes)) as advance:
+    release: Release, before: Mapping[str, HighestLeak], after: Mapping[str, HighestLeak], seed: int
+) -> dict[str, AttributeChange]:
+    """The hidden attributes are already measured. The others are attacked in the release only."""
+    changes = {}
+    with stage("Attacking the other attributes", len(release.source.attributes)) as advance:
         for name, attribute in release.source.attributes.items():
-            if name in hidden:
-                aucs = highest_leak(source, attribute, seed), hidden[name]
-            else:
-                aucs = None, attribute_leak(release, attribute, seed).auc
-            changes[name] = AttackChange(*aucs, baseline=0.5)
+            old = before.get(name, HighestLeak())
+            new = after.get(name) or highest_leak(release, attribute, seed)
+            longest = AttackChange(old.longest, new.longest, baseline=0.5)
+            changes[name] = AttributeChange(old.auc, new.auc, 0.5, longest, new.attacker)
             advance()
     return changes
 

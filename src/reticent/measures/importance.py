@@ -25,8 +25,10 @@ BLOCK = 2048
 
 
 class Importance:
+    """`items` are the most rated items, and `student` has the weights among them."""
+
     def __init__(self, ratings: Ratings, scale: Scale, rng: np.random.Generator) -> None:
-        popular = np.argsort(-ratings.per_item(), kind="stable")[:ITEMS]
+        self.items = popular = np.argsort(-ratings.per_item(), kind="stable")[:ITEMS]
         columns = np.full(ratings.n_items, -1, np.int16)
         columns[popular] = np.arange(len(popular))
         self._indptr, self._columns = ratings.indptr, columns[ratings.items]
@@ -37,7 +39,7 @@ class Importance:
         histories = rows.matrix(rows.values)
         users = np.flatnonzero(rows.per_user() >= MIN_RATINGS)
         train = histories[rng.permutation(users)[:TRAINING_USERS]]
-        self._student = ease(train.sign(), STUDENT_PENALTY)
+        self.student = ease(train.sign(), STUDENT_PENALTY)
         teacher = ease(train, TEACHER_PENALTY, (train > SEEN_WEIGHT).astype(np.float32))
 
         shape = ratings.n_users, min(SHORTLIST, len(popular))
@@ -55,7 +57,7 @@ class Importance:
             cells = slice(indptr[0], indptr[-1])
             lists = self._shortlists[users], self._targets[users]
             history = indptr - indptr[0], self._columns[cells], kept[cells]
-            return importance(*history, self._student, *lists, INVERSE_TEMPERATURE)
+            return importance(*history, self.student, *lists, INVERSE_TEMPERATURE)
 
         return np.concatenate(list(in_order(of_block, blocks(len(self._targets), BLOCK))))
 
@@ -63,7 +65,7 @@ class Importance:
         """The unseen items that the two models favour, and the teacher's softmax over them."""
         taught = histories @ teacher
         taught[histories.nonzero()] = -np.inf
-        both, size = taught + histories.sign() @ self._student, self._targets.shape[1]
+        both, size = taught + histories.sign() @ self.student, self._targets.shape[1]
         shortlists = np.argpartition(-both, size - 1, axis=1)[:, :size]
         scores = np.take_along_axis(taught, shortlists, axis=1)
         best = np.maximum(scores.max(axis=1, keepdims=True), 1e-3)

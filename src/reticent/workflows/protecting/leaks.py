@@ -1,0 +1,45 @@
+"""What a release tells of an attribute, as `protect` prints it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.attacks.attributes import AttributeAttack
+from reticent.data.attribute import Attribute
+from reticent.measures.estimate import Estimate
+from reticent.measures.release import Release
+from reticent.progress import stage
+from reticent.workflows.protecting.settings import ProtectSettings
+
+
+@dataclass(frozen=True)
+class HighestLeak:
+    """An AUC is None where too few users have a label."""
+
+    auc: Estimate | None = None
+    longest: Estimate | None = None
+    """On the quarter of users with the longest histories in the source."""
+    attacker: str = ""
+
+    @property
+    def value(self) -> float:
+        return self.auc.value if self.auc else 0.5
+
+
+def highest_leak(release: Release, attribute: Attribute, seed: int) -> HighestLeak:
+    """The audit's AUC, or any one attacker's if higher. Near 0.5, that errs on the safe side."""
+    attack = AttributeAttack(release, attribute, seed)
+    leak = attack.leak()
+    if leak.auc is None or leak.predictions is None:
+        return HighestLeak()
+    figures = [(leak.attacker, leak.auc), *leak.by_attacker.items()]
+    attacker, auc = max(figures, key=lambda named: named[1].value)
+    lengths = release.original.per_user()[attack.users]
+    longest = leak.predictions.auc_among(lengths > np.quantile(lengths, 0.75))
+    return HighestLeak(auc, longest, attacker)
+
+
+def hidden_leaks(release: Release, settings: ProtectSettings) -> dict[str, HighestLeak]:
+    seed = settings.limits.seed
+    with stage("Attacking the hidden attributes"):
+        return {each.name: highest_leak(release, each, seed) for each in settings.hidden}
