@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,10 +29,8 @@ def test_a_purchase_outweighs_a_view_and_a_return_is_no_like():
     data = reticent.read(SHOP)
     assert strengths(data) == {"a,1": 1, "a,2": 0.1, "a,3": 0.4, "b,4": 0.1}
     assert data.scale.implicit
-    assert "'view', which has the strength 0.1: 2." in noted(data)
-    assert "'gift', which is an unknown kind, dropped unless --strengths names it: 1." in noted(
-        data
-    )
+    assert "'view' events (strength 0.1): 2." in noted(data)
+    assert "'gift' events (an unknown kind, dropped unless --strengths names it): 1." in noted(data)
     assert "took back: 1." in noted(data)
 
 
@@ -52,6 +52,36 @@ def test_kinds_that_are_all_unknown():
     codes = log("a,1,1", "a,2,-1", "b,2,1")
     assert "--strengths" in refusal(codes)
     assert strengths(reticent.read(codes, strengths={"1": 1, "-1": -1})) == {"a,1": 1, "b,2": 1}
+
+
+@pytest.mark.parametrize(
+    ("kind", "strength"),
+    [
+        ("Add Item to Cart", 0.4),
+        ("detailPageView", 0.1),
+        ("purchase-complete", 1),
+        ("Order Cancelled", None),
+        ("Payment failed", None),
+        ("order_email_sent", None),
+    ],
+)
+def test_a_kind_made_of_known_words(kind, strength):
+    assert strengths(reticent.read(log(f"a,1,{kind}", "b,1,buy"))).get("a,1") == strength
+
+
+def test_columns_found_by_a_word_of_their_name():
+    rows = ["a,1,watch,view,1,no", "a,2,watch,buy,-1,no", "a,3,watch,buy,1,yes", "a,4,,buy,1,"]
+    frame = log(*rows, columns="user item product_type se_action qty_ordered returned")
+    assert strengths(reticent.read(frame)) == {"a,1": 0.1, "a,4": 1}
+    assert len(reticent.read(frame, quantity_column="none").ratings) == 4
+
+
+def test_an_item_inside_an_object(write):
+    rows = [{"userId": "a", "event": "Product Viewed", "properties": {"sku": "x", "shop": "y"}}]
+    path = write("".join(json.dumps(row) + "\n" for row in rows), "log.jsonl")
+    assert strengths(reticent.read(path)) == {"a,x": 0.1}
+    assert reticent.read(path, item_column="properties.shop").items.ids == ("y",)
+    assert reticent.read(pd.DataFrame(rows)).items.ids == ("x",)
 
 
 def test_events_named_as_ratings():
@@ -82,15 +112,16 @@ def test_an_order_export(write):
     path = write(
         "Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem sku\n"
         "#1,a@x.org,paid,2024-03-01 12:00:00 -0400,1,tea\n"
-        "#1,a@x.org,,2024-03-01 12:00:00 -0400,2,pot\n"
         "#2,b@x.org,refunded,2024-03-02 12:00:00 -0400,1,tea\n"
+        "#1,a@x.org,,2024-03-01 12:00:00 -0400,2,pot\n"
+        "#4,,paid,2024-03-01 12:00:00 -0400,1,jar\n"
         "#2,b@x.org,,2024-03-02 12:00:00 -0400,1,cup\n"
         "#3,a@x.org,paid,2024-03-03 12:00:00 -0400,-1,pot\n"
     )
     data = reticent.read(path)
-    assert strengths(data) == {"a@x.org,tea": 1}
-    assert data.ratings.times.tolist() == [1_709_308_800]
-    assert not data.guests.any()
+    assert strengths(data) == {"a@x.org,tea": 1, "guest:#4,jar": 1}
+    assert data.ratings.times.tolist() == [1_709_308_800] * 2
+    assert "unknown" not in noted(data)
 
 
 def test_rows_without_a_user_are_guests():
@@ -115,6 +146,16 @@ def test_customer_0_is_any_guest_only_on_evidence():
     assert "0" in reticent.read(one).users
     stated = reticent.read(one, guest_id="0")
     assert ("guest:x" in stated.users, stated.guessed) == (True, {})
+
+
+def test_a_column_of_any_name_can_tell_guests_apart():
+    rows = ["1,ann,1", "1,ann,2", "2,bob,1", "0,x,1", "0,y,1", "0,z,2"]
+    frame = log(*rows, columns="user who item")
+    data = reticent.read(frame)
+    assert data.users.ids == ("1", "2")
+    assert "give --session-column who" in noted(data)
+    assert "--session-column who" in refusal(frame.replace({"0": ""}))
+    assert reticent.read(frame, session_column="who").guests.sum() == 3
 
 
 @pytest.mark.parametrize(("rows", "person"), [(20, True), (300, False)])

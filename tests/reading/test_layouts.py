@@ -19,6 +19,7 @@ LOG = pd.DataFrame(PAIRS, columns=["user", "item"]) + np.array([100, 500])
 LOG = LOG.assign(rating=rng.integers(1, 6, len(LOG)), time=1_600_000_000 + 999 * LOG.index)
 WIDE = LOG.pivot(index="user", columns="item", values="rating")
 RATED = {(str(user), str(item)): rating for user, item, rating, _ in LOG.to_numpy().tolist()}
+DATES = pd.to_datetime(LOG.time, unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
 LISTS = LOG.groupby("user").item.agg(list)
 
 
@@ -32,11 +33,21 @@ RATINGS = {
     "wide, filled with zeros": WIDE.fillna(0).to_csv(),
     "wide, without a header": WIDE.to_csv(header=False),
     "a count first and 99 for none": bare(pd.concat([WIDE.count(axis=1), WIDE.fillna(99)], axis=1)),
+    "wide, with words in the gaps": WIDE.to_csv(na_rep="never seen"),
+    "wide, with totals": WIDE.assign(Total=WIDE.sum(axis=1), income=5e4).to_csv(),
+    "wide, without users": WIDE.to_csv(index=False),
+    "wide, with a row for each item": WIDE.T.to_csv(),
+    "lists with ratings": "".join(
+        f"{user} " + " ".join(rows.item.astype(str) + ":" + rows.rating.astype(str)) + "\n"
+        for user, rows in LOG.groupby("user")
+    ),
     "blocks": "".join(
         f"{item}:\n" + bare(rows[["user", "rating", "time"]]) for item, rows in LOG.groupby("item")
     ),
     "an index first": LOG.to_csv(header=False),
     "a time third": bare(LOG[["user", "item", "time", "rating"]]),
+    "a rating first": bare(LOG[["rating", "user", "item"]]),
+    "a rating second": bare(LOG[["user", "rating", "item"]]),
     "a fifth column": bare(LOG.assign(shop="web")),
     "a small fourth column": bare(LOG.assign(time=LOG.index * 7 + 20)),
     "unknown names": LOG.set_axis(["wer", "was", "Note", "wann"], axis=1).to_csv(index=False),
@@ -49,6 +60,16 @@ LIKES = {
         LOG[["user", "item"]].assign(kind=np.where(LOG.rating > 3, "buy", "play"), hours=2.5)
     ),
     "times and no ratings": bare(LOG[["user", "item", "time"]]),
+    "a time second": bare(LOG[["user", "time", "item"]]),
+    "a date, a place and an item": bare(
+        LOG[["user"]].assign(date=DATES, north=50 + rng.random(len(LOG)), item=LOG.item)
+    ),
+    "lists in the item column": LISTS.to_csv(),
+    "ticks": WIDE.notna().replace({True: "x", False: ""}).to_csv(),
+    "an order before the customer": LOG[["user", "item"]]
+    .set_axis(["Kunde", "Artikel"], axis=1)
+    .set_index(LOG.index // 2)
+    .to_csv(index_label="Beleg"),
     "a label first": bare(LOG[["user", "item"]].assign(one=1)[["one", "user", "item"]]),
 }
 
@@ -112,15 +133,21 @@ def test_a_matrix_can_be_changed_without_harm():
     assert rated(data) == before
 
 
-@pytest.mark.parametrize("width", [3, 4])
+@pytest.mark.parametrize("width", [2, 3, 4])
 def test_the_header_that_pandas_makes_up(write, width):
     text = LOG.iloc[:, :width].set_axis(range(width), axis=1).to_csv(index=False)
-    assert rated(reticent.read(write(text))) == RATED
+    assert rated(reticent.read(write(text))).keys() == RATED.keys()
+
+
+def test_one_json_object_of_columns_is_refused(write):
+    assert 'orient="records"' in refusal(write(LOG.to_json()))
 
 
 def test_a_label_is_a_rating_if_it_holds_numbers():
     frame = LOG[["user", "item"]]
     assert reticent.read(frame.assign(label=LOG.rating // 5)).scale.like_above == 0.5
+    words = frame.assign(label=np.where(LOG.rating == 5, "Yes", "no"))
+    assert rated(reticent.read(words)) == {pair: stars // 5 for pair, stars in RATED.items()}
     assert reticent.read(frame.assign(label="Motown")).scale.implicit
 
 

@@ -67,7 +67,7 @@ class DataOptions:
     items_table: Annotated[str | None, _flag("The table or sheet of items.", "NAME")] = None
     items_query: Annotated[str | None, _flag("A query for the items.", "SQL")] = None
     layout: Annotated[str | None, _flag("wide, lists or blocks.", "NAME")] = None
-    not_rated: Annotated[float | None, _flag("The value that means no rating.", "VALUE")] = None
+    not_rated: Annotated[str | None, _flag("The value that means no rating.", "VALUE")] = None
     event_column: Annotated[str | None, _flag("The kinds of event, or none.", "COLUMN")] = None
     strengths: Annotated[
         list[str] | None, _flag("How much kinds of event count, from -1 to 1.", "KIND=S,...")

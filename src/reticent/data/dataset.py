@@ -25,6 +25,7 @@ GUESSES = {
     "start": "that the table starts below lines which could be its header or its rows",
     "keys": "the columns of a JSON file",
     "layout": "the role of a column that no usual name or flag settles",
+    "event_column": "which column without a usual name holds kinds of event, if any",
     "ids": "that an id such as 7.0 is not the 7 of another row",
     "time_format": "how times are written, which decides between repeats",
     "bad_times": "which rows to skip, for times that are written in another way",

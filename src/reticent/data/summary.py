@@ -41,7 +41,9 @@ class DataSummary:
     ratings: int
     users: int
     items: int
+    guests: int
     implicit: bool
+    graded: bool
     scale: tuple[float, float] | None
     like_above: float | None
     mean: float | None
@@ -63,7 +65,9 @@ def summarise(data: Dataset) -> DataSummary:
         ratings=len(ratings),
         users=len(data.users),
         items=len(data.items),
+        guests=int(data.guests.sum()),
         implicit=scale.implicit,
+        graded=data.graded,
         scale=None if scale.implicit else (_as_typed(scale.low), _as_typed(scale.high)),
         like_above=None if scale.implicit else _as_typed(scale.like_above),
         mean=None if scale.implicit else round(float(ratings.values.mean(dtype=np.float64)), 4),

@@ -38,6 +38,8 @@ def command(source: DataOptions, json: JsonFlag = False) -> None:
 
 def _figures(summary: "DataSummary") -> list[tuple[str, object]]:
     rows: list[tuple[str, object]] = [("Scale", "implicit: seen means liked")]
+    if summary.graded:
+        rows = [("Scale", "events, each counted by its strength")]
     if summary.scale:
         rows = [
             ("Scale", "{:g} to {:g}".format(*summary.scale)),
@@ -46,6 +48,7 @@ def _figures(summary: "DataSummary") -> list[tuple[str, object]]:
         ]
     return [
         *rows,
+        *([("Guests", f"{summary.guests:,} of the users")] if summary.guests else []),
         ("Ratings per user", summary.per_user),
         ("Ratings per item", summary.per_item),
         ("Times", " to ".join(summary.times or ["none"])),

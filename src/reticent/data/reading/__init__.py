@@ -40,7 +40,7 @@ def read(
     items_table: str | None = None,
     items_query: str | None = None,
     layout: Layout | None = None,
-    not_rated: float | None = None,
+    not_rated: float | str | None = None,
     event_column: str | None = None,
     strengths: Mapping[str, float] | None = None,
     quantity_column: str | None = None,
@@ -81,13 +81,15 @@ def read(
         items_table: The table or sheet of the items.
         items_query: An SQL query for the items.
         layout: For ratings that are not one to a row. "wide" is a row for each user and a column
-            for each item, "lists" is a user and then their items on each line, and "blocks" is a
-            line such as "17:" above each item's ratings.
-        not_rated: The value that stands for no rating, such as -1 or 99.
+            for each item (or the reverse, if `item_column` names the rows). "lists" is a user and
+            then their items on each line. "blocks" is a line such as "17:" above each item's
+            ratings.
+        not_rated: The value that stands for no rating, such as -1, 99 or "?".
         event_column: The column of kinds of event, such as view and purchase, or "none".
         strengths: How much kinds of event count, from -1 (a return) to 1 (a purchase), as in
             {"view": 0.2}. Usual kinds that are not named keep their usual strengths.
-        quantity_column: The column in which a negative number is a return, or "none".
+        quantity_column: The column in which a negative number is a return, or "none" to ignore
+            it and any column such as "returned".
         session_column: The column that tells guests apart where there is no user id, or "none".
         guest_id: The user id that stands for any guest, such as "0", or "none" if all are people.
         merge_ids: Read 7.0 as 7 and 1,024 as 1024, even where a column has both forms.

@@ -16,8 +16,9 @@ NAMES: dict[str, list[list[str]]] = {
     "user": [
         ["userid"],
         ["user"],
-        [f"{word}id" for word in _PEOPLE.split()] + ["uid", "custid"],
+        [f"{word}id" for word in _PEOPLE.split()] + ["uid", "custid", "distinctid"],
         [*_PEOPLE.split(), "username"],
+        ["customeruserid", "customernumber", "customerno", "membernumber"],
     ],
     "item": [
         ["itemid"],
@@ -28,6 +29,7 @@ NAMES: dict[str, list[list[str]]] = {
         ["artistid", "parentasin"],
         _THINGS.split(),
         ["artist", "title"],
+        ["listingid", "variantid", "appid", "itemnumber", "productcode", "itemcode"],
     ],
     "rating": [
         ["rating", "ratings"],
@@ -40,16 +42,27 @@ NAMES: dict[str, list[list[str]]] = {
             *("timestamp", "unixreviewtime", "ratedat", "datetime", "eventtime", "createdat"),
             *("date", "time", "ts", "ratingdate", "reviewdate", "orderdate", "invoicedate"),
             *("eventtimestamp", "eventdate", "purchasedate", "transactiondate", "purchasedat"),
+            *("saledate", "receivedat"),
         ]
     ],
     "event": [
         ["eventtype", "eventname", "event", "actiontype", "action", "interactiontype"],
         ["interaction", "behaviortype", "behavior", "behaviourtype", "behaviour"],
     ],
-    "quantity": [["quantity", "qty", "lineitemquantity"]],
+    "quantity": [["quantity", "qty", "itemquantity", "productquantity", "productqty"]],
+    "returned": [
+        ["returned", "isreturned", "isreturn", "refunded", "isrefunded", "isrefund"],
+        ["qtyreturned", "qtyrefunded", "returnedquantity", "refundedquantity"],
+    ],
     "session": [
-        ["email", "customeremail", "billingemail", "buyeremail", "useremail", "emailaddress"],
-        ["userpseudoid", "anonymousid", "anonid", "visitorid", "clientid", "deviceid", "cookieid"],
+        [
+            *("email", "customeremail", "billingemail", "emailbilling", "buyeremail"),
+            *("useremail", "contactemail", "emailaddress"),
+        ],
+        [
+            *("userpseudoid", "anonymousid", "anonid", "guestid", "visitorid", "clientid"),
+            *("deviceid", "cookieid", "domainuserid"),
+        ],
         ["sessionid", "session", "usersession", "gasessionid", "visitid"],
         ["orderid", "ordernumber", "orderno", "invoiceno", "invoice", "invoiceid", "transactionid"],
     ],
@@ -80,6 +93,7 @@ class RatingColumns:
     time: int | None
     event: int | None
     quantity: int | None
+    returned: int | None
     sessions: tuple[int, ...]
     """The columns that tell guests apart, the best first."""
 
@@ -97,6 +111,11 @@ def plain_name(column: str) -> str:
 def key(column: str) -> str:
     """`userId`, `User-ID` and `user_id:token` are all `userid`."""
     return re.sub(r"[\W_]", "", plain_name(column))
+
+
+def words(name: str) -> list[str]:
+    """`addToCart` and `Add to cart` both have add, to and cart."""
+    return re.findall(r"[^\W_]+", plain_name(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def stated_names(options: ReadOptions) -> dict[str, str | None]:

@@ -95,9 +95,17 @@ def _read_parts(
     summaries = read.gather(attrgetter("summary"))
     for part in summaries:
         space.guessed |= part.guessed
-    if guest_id := space.guessed.get("guest_id"):  # what one part shows holds for them all
+    shown: dict[str, Any] = {  # what one part shows holds for them all
+        name: part.guessed[name]
+        for part in summaries
+        for name in ("guest_id", "event_column")
+        if part.guessed.get(name, "none") != "none"
+    }
+    if guest_id := shown.get("guest_id"):
         space.note(f"{location.name}: user {guest_id!r} stands for any guest; see --guest-id.")
-        read = paths.map(parts.read_part, root, replace(options, guest_id=guest_id))
+    if shown:
+        space.guessed |= shown
+        read = paths.map(parts.read_part, root, replace(options, **shown))
         summaries = read.gather(attrgetter("summary"))
     for part in summaries:  # one note of each kind, with the parts' counts added
         space.notes.update(

@@ -1,6 +1,5 @@
 """The usable rows of one ratings table, in the order of the file."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,23 +8,23 @@ import pyarrow as pa
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.reading import limits
+from reticent.data.reading.advice import session_column
 from reticent.data.reading.columns import RatingColumns, key
-from reticent.data.reading.guesses import Sample, note_columns, wrong_guess
+from reticent.data.reading.guesses import faults, note_columns, wrong_guess
 from reticent.data.reading.guests import with_guests
 from reticent.data.reading.ids import IdColumn, gather_ids, id_expression
-from reticent.data.reading.reshaping import from_lists, from_wide
+from reticent.data.reading.reshaping import reshaped
 from reticent.data.reading.roles import is_guessed, rating_columns
+from reticent.data.reading.sample import Sample
 from reticent.data.reading.strengths import STRENGTH, event_strengths
 from reticent.data.reading.table import EmptyTableError, Table
-from reticent.data.reading.times import EARLIEST_LIKELY, in_1970, in_seconds, time_expression
+from reticent.data.reading.times import in_1970, in_seconds, time_expression
 from reticent.data.reading.workspace import Workspace
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
 from reticent.errors import ReticentError
 from reticent.execution.threads import in_order
 
 _LARGEST_RATING = 1e30  # well inside float32
-_NO_USER = "Mend it, name a column that tells guests apart with --session-column"
-_ROWS_TO_JUDGE = 12  # fewer rows may well have two users, or one each
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +75,20 @@ def read_events(table: Table) -> Events:
     options = table.space.options
     if table.first("1") is None:
         raise EmptyTableError(table.name, "has no ratings")
-    if options.layout in ("wide", "lists"):
-        table = from_wide(table) if options.layout == "wide" else from_lists(table)
-    columns = rating_columns(table)
-    users, items, values, times = _scan(table, columns)
+    table = reshaped(table)
+    columns, sample = rating_columns(table), Sample.of(table)
+    if not options.item_column and sample.holds_nested(columns.item):
+        raise ReticentError(
+            f"{table.name}: column {table.columns[columns.item]!r} holds lists, not ids. "
+            "If each row is a user and their items, give: --layout lists"
+        )
+    users, items, values, times = _scan(sample, columns)
     if is_guessed(table):
-        for fault in _faults(users, values, times):
+        for fault in faults(table, users, items, values, times):
             raise wrong_guess(table, columns, fault)
     elif not table.has_header and not options.time_column and in_1970(times):
         columns, times = replace(columns, time=None), None
-    note_columns(table, columns)
+    note_columns(sample, columns)
 
     rows = _Selection(table, len(values))
     if table.has_header:
@@ -94,17 +97,18 @@ def read_events(table: Table) -> Events:
         rows.drop(repeated, "repeats of the header dropped")
     if columns.event is not None:
         rows.drop(items.where(not name for name in items.names), "events dropped for no item")
-    users, unnamed = with_guests(table, columns, users)
+    users, unnamed = with_guests(sample, columns, users)
     rows.refuse(items.unusable(), columns.item, "is not an id")
     rows.drop(unnamed, "rows of guests dropped, since no --session-column tells them apart")
-    rows.refuse(users.unusable(), columns.user, "is not an id", _NO_USER)
+    if (nobody := users.unusable()).any():
+        rows.refuse(nobody, columns.user, "is not an id", _guests_cure(sample, columns))
     rating = None if options.implicit else columns.rating
     if rating is not None:
-        _check_ratings(rows, rating, values)
+        _check_ratings(rows, sample, rating, values)
     elif not options.implicit:
         values = _strengths(rows, columns, users)
     if columns.time is not None and times is not None:
-        cure = "Give a --time-format, ignore times with --time-column none"
+        cure = "Give a --time-format, or ignore times with --time-column none"
         rows.refuse(np.isinf(times), columns.time, "is not a time", cure)
         if np.isinf(times).any() and not options.time_format:
             table.space.guessed["bad_times"] = "those unlike the first"
@@ -117,41 +121,32 @@ def read_events(table: Table) -> Events:
     return Events(table.name, users, items, values, times, column)
 
 
-def _faults(users: IdColumn, values: Floats, times: Floats | None) -> Iterator[str]:
-    """The signs that columns are not what their order suggests."""
-    if 2 * np.isinf(values).sum() > len(values):
-        yield "the ratings are not numbers"
-    if np.fmin.reduce(values) > EARLIEST_LIKELY:
-        yield "the ratings look like times"
-    if times is not None and 2 * np.isinf(times).sum() > len(times):
-        yield "the fourth column does not hold times"
-    if in_1970(times):
-        yield "the times would be in 1970"
-    people = int(users.in_use().sum())
-    if len(values) >= _ROWS_TO_JUDGE and people == len(values):
-        yield "there would be a new user on every row"
-    if len(values) >= _ROWS_TO_JUDGE and people <= 2:
-        yield f"there would be only {'one user' if people == 1 else 'two users'}"
+def _guests_cure(sample: Sample, columns: RatingColumns) -> str:
+    session = session_column(sample, columns)
+    name = "COLUMN" if session is None else sample.flag_value(session)
+    return f"Mend it, or tell guests apart with --session-column {name}"
 
 
-def _check_ratings(rows: _Selection, column: int, values: Floats) -> None:
+def _check_ratings(rows: _Selection, sample: Sample, column: int, values: Floats) -> None:
     table, options = rows.table, rows.table.space.options
     cure = "Mend it"
     if 2 * np.isinf(values).sum() > len(values):
-        sample = Sample.of(table)
         cure = (
             "Name another column with --rating-column, or count every row as a like with --implicit"
         )
         if sample.holds_events(column):
-            flag = f"--event-column {sample.flag_value(column)}"
+            give = (
+                "In place of --rating-column, give"
+                if options.rating_column
+                else "To read them, give"
+            )
             raise ReticentError(
                 f"{table.name}: column {table.columns[column]!r} holds kinds of event, not "
-                f"ratings. Leave out --rating-column, and give: {flag}"
+                f"ratings. {give}: --event-column {sample.flag_value(column)}"
             )
     rows.refuse(np.isinf(values), column, "is not a rating", cure)
     rows.drop(np.isnan(values), "rows dropped for an empty rating")
-    if options.not_rated is not None:
-        mark = options.not_rated
+    if isinstance(mark := options.not_rated, float):
         rows.drop(values == np.float32(mark), f"rows dropped since {mark:g} means not rated")
     elif key(table.columns[column]) == "bookrating" and not options.scale:
         what = "rows dropped since 0 means read but not rated (--implicit keeps them)"
@@ -169,20 +164,36 @@ def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Flo
         rows.refuse(np.abs(values) > 1, columns.event, "is not a strength from -1 to 1")
     elif columns.event is not None:
         values = event_strengths(table, columns.event, users, rows.kept)
+    returns = {}
     if columns.quantity is not None:
-        returned = table.numbers(columns.quantity) < 0
-        what = f"rows with a negative {table.columns[columns.quantity]!r}, read as returns"
+        returns[f"a negative {table.columns[columns.quantity]!r}"] = (
+            table.numbers(columns.quantity) < 0
+        )
+    if columns.returned is not None:
+        marks = table.numbers(columns.returned, table.yes_no(columns.returned))
+        returns[f"a mark in {table.columns[columns.returned]!r}"] = np.isfinite(marks) & (
+            marks != 0
+        )
+    for sign, returned in returns.items():
+        what = f"rows with {sign}, read as returns"
         table.space.count(table.name, int((returned & rows.kept).sum()), what)
         values[returned & ~(values < 0)] = -1
     rows.remove(np.isnan(values) | (values == 0), "events with a strength of 0, or none")
     return values
 
 
-def _scan(table: Table, columns: RatingColumns) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
+def _scan(
+    sample: Sample, columns: RatingColumns
+) -> tuple[IdColumn, IdColumn, Floats, Floats | None]:
     """One pass, after which a row takes 20 bytes however long its ids are."""
+    table = sample.table
     rating = None if table.space.options.implicit else columns.rating
     expressions = [id_expression(table, columns.user), id_expression(table, columns.item)]
-    expressions.append("1" if rating is None else table.number(rating))
+    if rating is not None and sample.holds_yes_no(rating):
+        table.space.guessed["layout"] = f"yes and no in column {table.columns[rating]!r}"
+        expressions.append(table.number(rating, table.yes_no(rating)))
+    else:
+        expressions.append("1" if rating is None else table.number(rating))
     if columns.time is not None:
         expressions.append(time_expression(table, columns.time))
     parts: list[list[Any]] = [[] for _ in expressions]

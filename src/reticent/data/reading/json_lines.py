@@ -35,7 +35,13 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str], array: bool) 
         )
     limits.check_count(name, int(broken.sum()), limits.MALFORMED_LINES, "malformed lines")
     space.count(name, int(broken.sum()), "malformed lines skipped")
-    return replace(_columns(space, name, objects), position=lambda row: _position(path, row))
+    table = _columns(space, name, objects)
+    if len(broken) == 1 and all(cell.startswith(("{", "[")) for cell in table.head(1)[0]):
+        raise ReticentError(
+            f"{name} is one JSON object that holds others. Write an object for each row, on a "
+            'line of its own or in one array, as pandas does with orient="records".'
+        )
+    return replace(table, position=lambda row: _position(path, row))
 
 
 def _columns(space: Workspace, name: str, objects: str) -> Table:
@@ -47,13 +53,19 @@ def _columns(space: Workspace, name: str, objects: str) -> Table:
     keys = [key for (key,) in found]
     if not keys:
         raise ReticentError(f"{name} holds no JSON object with a key.")
-    pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    space.guessed["keys"] = "each key that any object has is a column"
+    pointers = ", ".join(map(json_pointer, keys))
     cells = ", ".join(f"cells[{at + 1}]" for at in range(len(keys)))
     source = (
         f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
         f"FROM {objects} WHERE json_type(json) = 'OBJECT'))"
     )
     return Table.of(space, name, source, keys)
+
+
+def json_pointer(key: str) -> str:
+    """As an SQL string."""
+    return literal("/" + key.replace("~", "~0").replace("/", "~1"))
 
 
 def _depth(piece: bytes) -> int:

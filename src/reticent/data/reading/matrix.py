@@ -51,7 +51,10 @@ def note_repeats(space: Workspace, repeats: int, timed: bool, scale: Scale) -> N
 
 def note_returns(space: Workspace, returned: int, total: int) -> None:
     if returned == total:
-        raise ReticentError("Every item was returned. To count returns as likes, give --implicit.")
+        raise ReticentError(
+            "No event is a like: each is a return, or of a kind with no strength. Name the kinds "
+            "with --strengths, or count every row as a like with --implicit."
+        )
     if returned:
         space.note(f"Pairs of a user and item that a return or the like took back: {returned:,}.")
 

@@ -3,8 +3,9 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import Any, Literal, Protocol, Self, TypeAlias, get_args
+from typing import Any, Literal, Protocol, Self, TypeAlias, cast, get_args
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
@@ -55,7 +56,7 @@ class ReadOptions:
     items_table: str | None = None
     items_query: str | None = None
     layout: Layout | None = None
-    not_rated: float | None = None
+    not_rated: float | str | None = None
     event_column: str | None = None
     strengths: Mapping[str, float] | None = None
     quantity_column: str | None = None
@@ -78,6 +79,8 @@ class ReadOptions:
         return cls(**{**arguments, **tidied})
 
     def __post_init__(self) -> None:
+        with suppress(TypeError, ValueError):  # a flag is text, and "99" is also 99.0
+            object.__setattr__(self, "not_rated", float(cast(str, self.not_rated)))
         if self.scale and not (
             len(self.scale) == 2 and -math.inf < self.scale[0] < self.scale[1] < math.inf
         ):

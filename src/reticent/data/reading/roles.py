@@ -9,16 +9,20 @@ from reticent.data.reading.columns import (
     key,
     stated_column,
     stated_names,
+    words,
 )
-from reticent.data.reading.guesses import Sample, missing_column, wrong_guess
+from reticent.data.reading.guesses import missing_column, wrong_guess
+from reticent.data.reading.sample import Sample
 from reticent.data.reading.strengths import STRENGTH
 from reticent.data.reading.table import Table
 from reticent.errors import ReticentError
 
 # Names that have other meanings too, so that the cells must bear them out.
-_MAYBE_EVENTS = ("type", "kind", "status", "orderstatus", "financialstatus")
+_MAYBE_EVENTS = {"type", "kind", "status", "event", "action", "activity", "interaction"}
 _MAYBE_RATINGS = ("label", "click", "clicked")
 _MAYBE_ITEMS = ("aid", "contentid", "lineitemname")
+_QUANTITIES = {"quantity", "qty", "units"}
+_OTHER_THINGS = {"product", "item", "content", "media", "user", "customer", "stock", "inventory"}
 
 
 def is_guessed(table: Table) -> bool:
@@ -47,7 +51,7 @@ def rating_columns(table: Table) -> RatingColumns:
         if role not in found:
             free = _free(table, found)
             by_order = next((at for at, name in enumerate(free) if name), None)
-            found[role] = find_column(table.name, free, role) if table.has_header else by_order
+            found[role] = _find(table, free, role) if table.has_header else by_order
     sessions = _sessions(table, found)
     if found["user"] is None and sessions:
         found["user"] = sessions[0]
@@ -65,8 +69,9 @@ def rating_columns(table: Table) -> RatingColumns:
     if options.strengths and found.get("event") is None:
         raise ReticentError("--strengths needs a column of kinds of event. Give --event-column.")
 
-    event, quantity = found.get("event"), found.get("quantity")
-    columns = RatingColumns(user, item, found["rating"], found["time"], event, quantity, sessions)
+    others = (found.get(role) for role in ("rating", "time", "event", "quantity", "returned"))
+    rating, time, event, quantity, returned = others
+    columns = RatingColumns(user, item, rating, time, event, quantity, returned, sessions)
     if is_guessed(table) and len(columns.roles()) < len(table.columns):
         raise wrong_guess(table, columns, "some columns would go unused")
     return columns
@@ -75,6 +80,20 @@ def rating_columns(table: Table) -> RatingColumns:
 def _free(table: Table, found: dict[str, int | None]) -> list[str]:
     """The names of the columns, with "" for those that have a role."""
     return ["" if at in found.values() else name for at, name in enumerate(table.columns)]
+
+
+def _find(table: Table, free: list[str], role: str) -> int | None:
+    """By the whole name, or else by the end of one such as `properties.product_id`."""
+    at = find_column(table.name, free, role)
+    if at is None and role in ("user", "item"):
+        return find_column(table.name, [name.rpartition(".")[2] for name in free], role)
+    return at
+
+
+def _with_word(table: Table, found: dict[str, int | None], wanted: set[str]) -> list[int]:
+    """But not a column such as `product_type` or `stock_qty`, which is about something else."""
+    own = [set(words(name)) for name in _free(table, found)]
+    return [at for at, parts in enumerate(own) if parts & wanted and not parts & _OTHER_THINGS]
 
 
 def _called(table: Table, found: dict[str, int | None], *tiers: Sequence[str]) -> list[int]:
@@ -88,7 +107,10 @@ def _sessions(table: Table, found: dict[str, int | None]) -> tuple[int, ...]:
         return () if found["session"] is None else (found["session"],)
     # An order can stand in for a guest, but a log of orders alone has no users.
     tiers = NAMES["session"] if found["user"] is not None else NAMES["session"][:-1]
-    return tuple(_called(table, found, *tiers))
+    sessions = _called(table, found, *tiers)
+    if sessions and _called(table, found, ["lineitemquantity"]):
+        sessions += _called(table, found, ["name"])  # Shopify's name for an order, as in #1001
+    return tuple(sessions)
 
 
 def _find_strengths(table: Table, found: dict[str, int | None]) -> None:
@@ -105,18 +127,21 @@ def _find_strengths(table: Table, found: dict[str, int | None]) -> None:
 
 def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool) -> None:
     """Without ratings, a label, a kind of event or a quantity says what a row means."""
-    for role in ("event", "quantity"):
-        if role not in found:
-            found[role] = next(iter(_called(table, found, *NAMES[role])), None)
-    if found["event"] is not None or table.space.options.implicit:
+    options, guessed = table.space.options, table.space.guessed
+    found.setdefault("event", next(iter(_called(table, found, *NAMES["event"])), None))
+    if options.quantity_column != "none":
+        found["returned"] = next(iter(_called(table, found, *NAMES["returned"])), None)
+    quantities = _called(table, found, *NAMES["quantity"]) + _with_word(table, found, _QUANTITIES)
+    found.setdefault("quantity", next(iter(quantities), None))
+    if found["event"] is not None or options.implicit:
         return
     labels = [] if no_ratings else _called(table, found, _MAYBE_RATINGS)
-    kinds = [] if table.space.options.event_column else _called(table, found, _MAYBE_EVENTS)
+    kinds = [] if options.event_column else labels + _with_word(table, found, _MAYBE_EVENTS)
     if labels or kinds:
         sample = Sample.of(table)
-        found["rating"] = next(filter(sample.holds_ratings, labels), None)
-        if found["rating"] is None:
-            found["event"] = next(filter(sample.holds_events, labels + kinds), None)
-        for role in ("rating", "event"):
-            if (at := found[role]) is not None:
-                table.space.guessed["layout"] = f"{role}s in column {table.columns[at]!r}"
+        found["rating"] = rating = next(filter(sample.holds_ratings, labels), None)
+        if rating is not None:
+            guessed["layout"] = f"ratings in column {table.columns[rating]!r}"
+        else:
+            found["event"] = event = next(filter(sample.holds_events, kinds), None)
+            guessed["event_column"] = "none" if event is None else table.columns[event]

@@ -10,13 +10,12 @@ import pyarrow as pa
 
 from reticent.arrays import Floats, Mask
 from reticent.data.reading import limits
-from reticent.data.reading.workspace import Workspace, failures_of
+from reticent.data.reading.workspace import Workspace, failures_of, literal
 from reticent.errors import ReticentError
 
 BATCH_ROWS = 1_000_000
 _MADE_UP_NAME = re.compile(r"(column_?|f|_c)?\d+")  # by pandas, Polars, DuckDB, Arrow and Spark
 _FRACTIONAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
-_ABSENT = r"('', 'null', '\n', 'na', 'n/a', '#n/a')"
 _EMPTY = "-1.234e300::DOUBLE"  # a stand-in, until a written NaN has been told from an empty cell
 
 
@@ -62,6 +61,13 @@ class Table:
     def has_header(self) -> bool:
         return self.columns != positions(len(self.columns))
 
+    @property
+    def absent(self) -> tuple[str, ...]:
+        """What a cell with no number may hold, in lower case."""
+        mark = self.space.options.not_rated
+        stated = [mark.strip().lower()] if isinstance(mark, str) else []
+        return "", "null", "\\n", "na", "n/a", "#n/a", *stated
+
     def with_header(self, names: Sequence[str]) -> "Table":
         return replace(self, columns=(*names, *self.columns[len(names) :])[: len(self.columns)])
 
@@ -82,17 +88,22 @@ class Table:
         """
         cell, text = f"c{column}", f"trim(c{column}::VARCHAR, ' \t\u00a0')"
         pointed = f"replace({cell}, ',', '.')" if self.types[column] == "VARCHAR" else cell
+        words = {"true": 1, "false": 0} | dict.fromkeys(self.absent, _EMPTY)
+        cases = " ".join(f"WHEN {literal(word)} THEN {value}" for word, value in words.items())
         readings = [
             f"CASE WHEN {cell} IS NULL THEN {_EMPTY} END",
             *likelier,
             f"TRY_CAST({pointed} AS DOUBLE)",
-            f"CASE WHEN lower({text}) IN {_ABSENT} THEN {_EMPTY} "
-            f"WHEN lower({text}) = 'true' THEN 1 WHEN lower({text}) = 'false' THEN 0 END",
+            f"CASE lower({text}) {cases} END",
             f"TRY_CAST(replace(replace({text}, ',', '.'), '−', '-') AS DOUBLE)",
         ]
         # `least` skips NULL and ranks NaN above infinity, so both become infinity.
         finite = f"least(coalesce({', '.join(readings)}), 'inf'::DOUBLE)"
         return f"coalesce(nullif({finite}, {_EMPTY}), 'nan'::DOUBLE)"
+
+    def yes_no(self, column: int) -> str:
+        """A reading for `number` that suits only some columns: among stars, "no" is no rating."""
+        return f"CASE lower(trim(c{column}::VARCHAR)) WHEN 'yes' THEN 1 WHEN 'no' THEN 0 END"
 
     def loaded(self) -> "Table":
         """A copy in DuckDB, for a table that is scanned once for each column."""
@@ -111,8 +122,9 @@ class Table:
         batches = self.batches(self.text(column))
         return [cell for batch in batches for cell in batch.column(0).to_pylist()]
 
-    def numbers(self, column: int) -> Floats:
-        parts = [batch.column(0).to_numpy() for batch in self.batches(self.number(column))]
+    def numbers(self, column: int, *likelier: str) -> Floats:
+        batches = self.batches(self.number(column, *likelier))
+        parts = [batch.column(0).to_numpy() for batch in batches]
         return np.concatenate([np.empty(0), *parts])
 
     def head(self, count: int) -> list[tuple[str, ...]]:

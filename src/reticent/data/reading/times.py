@@ -9,9 +9,9 @@ from reticent.data.reading.table import Table
 from reticent.data.reading.workspace import literal
 from reticent.errors import ReticentError
 
-_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z"]
 _PLAIN_DATES = ["%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y"]
-_PLAIN_DATES += ["%b %d, %Y", "%B %d, %Y"]
+_PLAIN_DATES += ["%b %d, %Y", "%B %d, %Y", "%a, %d %b %Y", "%Y/%m/%d", "%Y-%m-%d"]
 _DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
 _MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
 _PACKED = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?")

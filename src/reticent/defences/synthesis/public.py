@@ -14,6 +14,7 @@ PUBLIC = {
     "encoding": "--encoding",
     "quoting": "",
     "keys": "",
+    "event_column": "--event-column",
     "layout": "--user-column, --item-column, --rating-column and --event-column",
     "time_format": "--time-format",
     "guest_id": "--guest-id",
