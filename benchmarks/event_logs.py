@@ -65,7 +65,7 @@ def main():
     for own_views in (0.2, 0.6, 1.0):
         log = event_log(3000, own_views, seed=0)
         people = list(shoppers(600, own_views, np.random.default_rng(1)))
-        for method in ("popular", "treemulti", "mixture"):
+        for method in ("popular", "mixture"):
             plain, graded = (
                 np.array(list(precisions(reticent.train(data, method=method), people)))
                 for data in (reticent.read(log, implicit=True), reticent.read(log))
