@@ -38,7 +38,7 @@ from reticent.measures.estimate import Z_95, Estimate
 from reticent.measures.leak import measure_leak
 from reticent.progress import stage
 
-PENALTIES = (0.0, *(2 ** (step / 2) for step in range(-4, 11)))
+PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 MOST_SIMULATED = 16_000
 # The margin takes at most this share of the budget, or small data would rule every interview out.
 WIDEST_MARGIN = 0.5

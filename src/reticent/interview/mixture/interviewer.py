@@ -47,12 +47,7 @@ class Mixture(Interviewer):
         content = ContentModel(p, schema.categories, config)
         self.opening = OpeningModel(self.likelihood, content, self.positions, schema.categories)
         self.scorer = ItemScorer(self.likelihood, self.opening, content, schema)
-        selector = partial(QuestionSelector, self.likelihood, settings.stars)
-        self._selectors = {
-            False: selector((p.goal_centres, p.goal_loadings), int(p.n_general)),
-            True: selector((p.opened_goal_centres, p.opened_goal_loadings), len(p.candidates)),
-        }
-        """By whether the user gave an opening."""
+        self._selectors = self._new_selectors()
         self._silent = (Kind.SKIP, Kind.DISLIKE) if schema.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
         # Every step of an interview starts from the same opening.
@@ -69,17 +64,28 @@ class Mixture(Interviewer):
 
     def revised(self, penalties: Floats, means: Floats, loadings: Floats) -> Self:
         """With other penalties and attribute predictors. It shares the look-up tables."""
-        other = copy(self)
+        other, p = copy(self), self.parameters
+        # Gains are at most 1, so these would lose to a whole interview of others.
+        hopeless = penalties > 1 + np.sort(penalties[: p.n_general])[: self.settings.length].max()
         other.parameters = replace(
-            self.parameters,
+            p,
+            boosts=p.boosts * ~hopeless,
             penalties=penalties,
             target_means=means,
             target_loadings=loadings,
             opened_target_loadings=loadings,
         )
-        other._selectors = {key: one.penalized(penalties) for key, one in self._selectors.items()}
-        other._latest = None
+        other._selectors, other._latest = other._new_selectors(), None
         return other
+
+    def _new_selectors(self) -> dict[bool, QuestionSelector]:
+        """By whether the user gave an opening."""
+        p = self.parameters
+        selector = partial(QuestionSelector, p, self.likelihood, self.settings.stars)
+        return {
+            False: selector((p.goal_centres, p.goal_loadings), int(p.n_general)),
+            True: selector((p.opened_goal_centres, p.opened_goal_loadings), len(p.candidates)),
+        }
 
     def believe(self, evidence: Evidence) -> MixtureBelief:
         # A step asks for the questions and then for the recommendations, on the same answers.

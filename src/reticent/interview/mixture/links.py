@@ -84,7 +84,7 @@ def with_links(
     nothing = np.empty((1, 0), np.int64)
     prior = likelihood.update(Observations(nothing, nothing, nothing * np.nan))
     goals, asked = (p.goal_centres, p.goal_loadings), len(p.candidates)
-    by_variance = QuestionSelector(likelihood, settings.stars, goals, asked).gains(prior)[0]
+    by_variance = QuestionSelector(p, likelihood, settings.stars, goals, asked).gains(prior)[0]
     given = given_like(sources.searchsorted(p.candidates))
     given = np.where(p.candidates[:, None] == np.arange(linked), rates, given)
     by_ranking = likes[p.candidates] * _ranking_gains(given, rates)

@@ -1,12 +1,10 @@
 """Which candidates to ask next: those whose answers are expected to move the goals most."""
 
-from copy import copy
-from typing import Self
-
 import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.interview.evidence import Kind
+from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Posterior
 from reticent.kernels.gains import answer_effects
 from reticent.kernels.products import moments, times
@@ -15,12 +13,17 @@ from reticent.kernels.screens import CandidateTerms, fill_screens
 
 class QuestionSelector:
     def __init__(
-        self, likelihood: Likelihood, stars: bool, goals: tuple[Floats, Floats], count: int
+        self,
+        p: Parameters,
+        likelihood: Likelihood,
+        stars: bool,
+        goals: tuple[Floats, Floats],
+        count: int,
     ) -> None:
         """Chooses among the first `count` candidates. `goals` are by prototype and by state."""
-        p = likelihood.parameters
-        candidates, chances = p.candidates[:count], likelihood.chances[:, :count]
-        self.items = p.profiled[candidates]
+        self.items = p.profiled[p.candidates[:count]]
+        self._gainful = np.flatnonzero(p.boosts[:count])  # the others' effects are never needed
+        candidates, chances = p.candidates[self._gainful], likelihood.chances[:, self._gainful]
         config = self._config = likelihood.config
         share = 1.0 if stars else config.thumb_information
         seen = 1 - chances[Kind.UNKNOWN].T
@@ -42,12 +45,6 @@ class QuestionSelector:
             )
         )
         self._min_weight = config.min_weight / len(p.shares)
-
-    def penalized(self, penalties: Floats) -> Self:
-        other = copy(self)
-        (terms,) = _for_kernels(np.float64, penalties[: len(self.items)])
-        other._terms = self._terms._replace(penalties=terms)
-        return other
 
     def choose(self, posterior: Posterior, multipliers: Floats, count: int) -> Ints:
         """Users × `count` candidates, with -1 where none is left.
@@ -79,7 +76,15 @@ class QuestionSelector:
         by_seeing, by_rating = answer_effects(
             seen, rated, seen_within, rated_within, self._variances
         )
-        return by_seeing, min(emphasis, self._config.max_rating_emphasis) * by_rating
+        by_rating *= min(emphasis, self._config.max_rating_emphasis)
+        return self._widened(by_seeing), self._widened(by_rating)
+
+    def _widened(self, effects: Floats) -> Floats:
+        if len(self._gainful) == len(self.items):
+            return effects
+        wide = np.zeros((*effects.shape[:-1], len(self.items)))
+        wide[..., self._gainful] = effects
+        return wide
 
 
 def _for_kernels(precision: type, *tables: Floats) -> list[Floats]:
