@@ -63,14 +63,14 @@ def test_a_signature_that_no_line_separates_is_caught(data):
     coin = np.random.default_rng(10).integers(2, size=600)
     dense[:, 0], dense[:, 1] = 1 + 4 * coin, 1 + 4 * (coin ^ np.arange(600) % 2)
     release = Release.in_place(data, from_dense(dense))
-    assert attribute_leak(release, secret, quick=True).auc.value < 0.6
+    assert attribute_leak(release, secret, kinds=["linear"]).auc.value < 0.6
     assert attribute_leak(release, secret).auc.value > 0.9
 
 
 def test_the_order_of_records_changes_nothing(data):
     order = np.random.default_rng(10).permutation(600)
     releases = Release.in_place(data), Release(data, data.ratings.take_users(order), order)
-    first, second = (attribute_leak(r, data.attributes["age"], quick=True) for r in releases)
+    first, second = (attribute_leak(r, data.attributes["age"], kinds=["linear"]) for r in releases)
     assert first.auc == second.auc
 
 
@@ -84,6 +84,6 @@ def test_an_attribute_without_two_classes_has_a_reason_and_no_figure(data, value
 def test_large_data_is_sampled(data, monkeypatch):
     monkeypatch.setattr(attributes, "MOST_USERS", 200)
     attack = AttributeAttack(Release.in_place(data), data.attributes["gender"])
-    leak = attack.leak(quick=True)
+    leak = attack.leak(kinds=["linear"])
     assert (leak.users, attack.candidates) == (200, 600)
     assert np.isfinite(attack.confidence(leak)).sum() == 200

@@ -31,7 +31,7 @@ def thinned(data, attribute):
 
 @pytest.mark.parametrize(("data", "attribute"), [(DATA, GENDER), (CLICKS, AGE), (CLICKS, COHORT)])
 def test_it_finds_what_the_edits_hide_from_the_other_attackers(data, attribute):
-    leak = attribute_leak(thinned(data, attribute), attribute, quick=True)
+    leak = attribute_leak(thinned(data, attribute), attribute, kinds=["linear", "edit-aware"])
     others = [auc.value for name, auc in leak.by_attacker.items() if name != "edit-aware"]
     assert leak.attacker == "edit-aware"
     assert leak.auc.value > max(others) + 0.05
@@ -39,7 +39,7 @@ def test_it_finds_what_the_edits_hide_from_the_other_attackers(data, attribute):
 
 def test_it_finds_nothing_where_labels_have_no_part_in_the_edits():
     attack = AttributeAttack(thinned(CLICKS, GENDER), shuffled(GENDER, 10))
-    assert attack.leak(quick=True).by_attacker["edit-aware"].value < 0.55
+    assert attack.leak(["edit-aware"]).auc.value < 0.55
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

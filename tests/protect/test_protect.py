@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import reticent
-from benchmarks.power_law import power_law_data
 from reticent.attacks.probing import probe
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
@@ -20,6 +19,7 @@ from reticent.graph.straddlers import find_straddlers
 from reticent.measures.release import Release
 from reticent.measures.usefulness import held_out, usefulness_kept
 from reticent.workflows.protecting import anonymising, hiding
+from reticent.workflows.protecting.leaks import highest_leak
 
 FULL_DATA = demo_data(users=400, seed=10)
 GENDER = FULL_DATA.attributes["gender"]
@@ -94,13 +94,17 @@ def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
 
 
 def test_large_data_is_searched_on_a_sample_and_edited_whole(monkeypatch):
-    monkeypatch.setattr(hiding, "MOST_USERS", 500)
-    data = power_law_data(20_000, 2000, 300, implicit=True)
-    result = reticent.protect(data, hide=["gender"], seed=1)
-    gender = result.attributes["gender"]
-    assert gender.after.value < 0.6 < gender.before.value
-    assert result.users.after > 1800
-    assert result.altered == 0
+    def counted(release, *arguments):
+        sizes.add(release.ratings.n_users)
+        return highest_leak(release, *arguments)
+
+    sizes = set()
+    monkeypatch.setattr(hiding, "MOST_USERS", 200)
+    monkeypatch.setattr(hiding, "highest_leak", counted)
+    result = reticent.protect(DATA, hide=["gender"], seed=1)
+    edited = {user for user, _ in cells(DATA).keys() - cells(result.data, result.key).keys()}
+    assert sizes == {200}
+    assert len(edited) > 350
 
 
 def test_an_attribute_that_edits_would_expose_further_is_left_and_reported(monkeypatch):

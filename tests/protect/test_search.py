@@ -24,6 +24,10 @@ def test_the_default_pays_for_no_edit_that_buys_too_little(aucs, found):
     assert best_trade(trials(aucs)) == found
 
 
+def test_the_strongest_edits_are_not_tried_once_gains_have_dried_up():
+    assert best_trade(trials((0.86, 0.80, 0.79, None))) == 0.7
+
+
 def test_a_gain_that_costs_few_ratings_is_not_worth_many():
     aucs = 0.775, 0.765, 0.745, 0.745
     assert best_trade(trials(aucs, removed=0.05)) == 0.7

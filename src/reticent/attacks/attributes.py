@@ -4,7 +4,7 @@ Some are retrained on the release, and so learn any signature that a defence lea
 from other users' clean ratings, and so ignore whatever a defence does to mislead retraining.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from statistics import mode
@@ -31,6 +31,7 @@ FEW_CLASSES = 4
 MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 200_000, 3_000_000, 30_000
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
 VIEWS = {"items": "items alone", "opinions": "items and opinions", "values": "ratings"}
+ALL_KINDS = ("linear", "edit-aware", "boosted")
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,10 @@ class Inference:
 
 
 def attribute_leak(
-    release: Release, attribute: Attribute, seed: int = 0, *, quick: bool = False
+    release: Release, attribute: Attribute, seed: int = 0, kinds: Collection[str] = ALL_KINDS
 ) -> Leak:
-    """The figure that --max-auc limits. `quick` leaves out the trees, which take most time."""
-    return AttributeAttack(release, attribute, seed).leak(quick=quick)
+    """The figure that --max-auc limits, or that of some kinds of attacker."""
+    return AttributeAttack(release, attribute, seed).leak(kinds)
 
 
 class AttributeAttack:
@@ -82,15 +83,15 @@ class AttributeAttack:
         self._clean = None if release.unchanged else replace(self._released, ratings=clean)
         self._valued = not release.source.scale.implicit
 
-    def leak(self, *, quick: bool = False) -> Leak:
+    def leak(self, kinds: Collection[str] = ALL_KINDS) -> Leak:
         """Guesses are in the order of `users`."""
-        return self._strongest(self._attribute, self._attackers(quick))
+        return self._strongest(self._attribute, self._attackers(kinds))
 
     def inference(self, leak: Leak) -> Inference | None:
         """Add the control and the details to a leak, if it could be measured."""
         if leak.auc is None:
             return None
-        winner = {leak.attacker: self._attackers(quick=False)[leak.attacker]}
+        winner = {leak.attacker: self._attackers(ALL_KINDS)[leak.attacker]}
         control = self._strongest(shuffled(self._attribute, self._seed), winner)
         outcome = Outcome.of_leak(leak, control, self._release.original.per_user()[self.users])
         assert outcome
@@ -130,16 +131,18 @@ class AttributeAttack:
             if histories is not None
         }
 
-    def _attackers(self, quick: bool) -> dict[str, Attacker]:
+    def _attackers(self, kinds: Collection[str]) -> dict[str, Attacker]:
         if not len(self.users):
             return {}
         released = self._released
-        attackers = {name: linear.against(released) for name, linear in self._linear.items()}
-        if self._clean:
+        attackers: dict[str, Attacker] = {}
+        if "linear" in kinds:
+            attackers |= {name: linear.against(released) for name, linear in self._linear.items()}
+        if "edit-aware" in kinds and self._clean:
             attackers["edit-aware"] = EditAwareAttacker(released, self._clean)
-        if not quick:
+        if "boosted" in kinds:
             attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
-        if not quick and self._valued:
+        if "boosted" in kinds and self._valued:
             attackers["boosted (ratings)"] = boosted_attacker(released.value_summary)
         return {**attackers, **self._added}
 

@@ -7,12 +7,12 @@ item. A user's features are the sums of weight × signal over their released his
 classifier reads them. A target's label and unedited ratings are never read.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import logit
-from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reticent.arrays import Floats, Ints, Sparse
@@ -64,14 +64,14 @@ class EditAwareAttacker:
             # Centred for each class, but for a last column that says how common the class is.
             means[label] = np.append(features.mean(axis=0)[:-1], -logit(shares[label])).astype("f")
             rows.append(features - means[label])
-        model = _classifier(len(train)).fit(np.vstack(rows), one_hot[train][:, classes].T.ravel())
+        predict = _fit(np.vstack(rows), one_hot[train][:, classes].T.ravel(), len(train))
 
         guesses = np.zeros((len(fold.test), len(shares)))
         for label in classes:
             item_weights = self._item_weights(totals, label)
             for block in blocks(len(fold.test), BLOCK):
                 features = self._features(item_weights, fold.test[block]) - means[label]
-                guesses[block, label] = model.predict_proba(features)[:, 1] + 1e-9
+                guesses[block, label] = predict(features) + 1e-9
         if len(shares) == 2:
             guesses[:, 0] = np.maximum(1 - guesses[:, 1], 0)
         return np.asarray(guesses / guesses.sum(axis=1, keepdims=True))
@@ -112,9 +112,17 @@ def _opinions(clean: Ratings, released: Ratings) -> Floats:
     return np.asarray(left - per_rating(clean, user_biases(clean, left)))
 
 
-def _classifier(users: int) -> Pipeline:
+def _fit(features: Floats, truth: Floats, users: int) -> Callable[[Floats], Floats]:
     """The settings did best on MovieLens 100K and 1M. The network adds about 0.01 of AUC."""
     linear = LogisticRegression(C=users / 60_000, solver="newton-cholesky", max_iter=3)
     network = MLPClassifier(32, alpha=1, max_iter=EPOCHS, learning_rate_init=2e-3, random_state=0)
-    both = [("linear", linear), ("network", network)]
-    return make_pipeline(StandardScaler(), VotingClassifier(both, voting="soft", weights=[2, 1]))
+    # Not a VotingClassifier, which resets the warning filters of every thread.
+    scaler = StandardScaler()
+    scaled = scaler.fit_transform(features)
+    models = [model.fit(scaled, truth) for model in (linear, network)]
+
+    def predict(rows: Floats) -> Floats:
+        guesses = [model.predict_proba(scaler.transform(rows))[:, 1] for model in models]
+        return np.asarray(np.average(guesses, axis=0, weights=[2, 1]))
+
+    return predict

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from reticent.attacks.attributes import MOST_RATINGS, MOST_USERS
+from reticent.attacks.attributes import ALL_KINDS, MOST_RATINGS, MOST_USERS
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.defences.release.groups import comparable
@@ -58,14 +58,22 @@ def strengths_to_try(
         users = Release.in_place(data).sample(labelled, SEARCH_SEED, MOST_USERS, MOST_RATINGS)
         editor = Editor(data.take_users(users), settings)
     hidden = editor.data.attributes_named(before)
+    unedited = Trial([leak.value for leak in before.values()])
+    # Trees are slow and seldom strongest on edits. Without a limit they meet only the last release.
+    rounds: list[tuple[str, ...]]
+    rounds = [("linear",), ("edit-aware",)] if limit is None else [ALL_KINDS]
 
     @cache
     def trial(strength: float) -> Trial:
-        if not strength:
-            return Trial([leak.value for leak in before.values()])
-        release = Release.in_place(editor.data, editor.ratings(strength))
+        release, aucs = Release.in_place(editor.data, editor.ratings(strength)), [0.5] * len(hidden)
+        if release.unchanged:
+            return unedited
         with stage(f"Attacking at strength {strength:g}"):
-            aucs = [highest_leak(release, attribute, SEARCH_SEED).value for attribute in hidden]
+            for kinds in rounds:
+                leaks = (highest_leak(release, each, SEARCH_SEED, kinds) for each in hidden)
+                aucs = [max(auc, leak.value) for auc, leak in zip(aucs, leaks, strict=True)]
+                if not Trial(aucs, release.removed).beats(unedited):
+                    break  # further attackers can only make it worse
         return Trial(aucs, release.removed)
 
     with stage("Searching for the strength"):

@@ -1,10 +1,11 @@
 """What a release tells of an attribute, as `protect` prints it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from reticent.attacks.attributes import AttributeAttack
+from reticent.attacks.attributes import ALL_KINDS, AttributeAttack
 from reticent.data.attribute import Attribute
 from reticent.measures.estimate import Estimate
 from reticent.measures.release import Release
@@ -26,10 +27,12 @@ class HighestLeak:
         return self.auc.value if self.auc else 0.5
 
 
-def highest_leak(release: Release, attribute: Attribute, seed: int) -> HighestLeak:
+def highest_leak(
+    release: Release, attribute: Attribute, seed: int, kinds: Collection[str] = ALL_KINDS
+) -> HighestLeak:
     """The audit's AUC, or any one attacker's if higher. Near 0.5, that errs on the safe side."""
     attack = AttributeAttack(release, attribute, seed)
-    leak = attack.leak()
+    leak = attack.leak(kinds)
     if leak.auc is None or leak.predictions is None:
         return HighestLeak()
     figures = [(leak.attacker, leak.auc), *leak.by_attacker.items()]

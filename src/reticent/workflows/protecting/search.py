@@ -31,8 +31,10 @@ def best_trade(trial: Callable[[float], Trial]) -> float:
     """The usual strength, unless another is clearly better, or none beats leaving the data be."""
     if not trial(USUAL).beats(trial(0)):
         return GENTLE if trial(GENTLE).beats(trial(0)) else 0
-    better = [other for other in (GENTLE, FULL) if trial(other).beats(trial(USUAL))]
-    return min(better, key=lambda other: trial(other).cost, default=USUAL)
+    if trial(GENTLE).beats(trial(USUAL)):
+        return GENTLE
+    # Each step gains less than the one before, so the last is tried only if that one paid.
+    return FULL if trial(USUAL).beats(trial(GENTLE)) and trial(FULL).beats(trial(USUAL)) else USUAL
 
 
 def gentlest_within(limit: float, trial: Callable[[float], Trial]) -> float:

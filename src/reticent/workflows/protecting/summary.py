@@ -20,12 +20,13 @@ from reticent.workflows.protecting.settings import ProtectSettings
 def attribute_changes(
     release: Release, before: Mapping[str, HighestLeak], after: Mapping[str, HighestLeak], seed: int
 ) -> dict[str, AttributeChange]:
-    """The hidden attributes are already measured. The others are attacked in the release only."""
+    """The hidden attributes are already measured. The others are attacked in the release only,
+    and not by looking for edits, since those did not depend on them."""
     changes = {}
     with stage("Attacking the other attributes", len(release.source.attributes)) as advance:
         for name, attribute in release.source.attributes.items():
             old = before.get(name, HighestLeak())
-            new = after.get(name) or highest_leak(release, attribute, seed)
+            new = after.get(name) or highest_leak(release, attribute, seed, ("linear", "boosted"))
             longest = AttackChange(old.longest, new.longest, baseline=0.5)
             changes[name] = AttributeChange(old.auc, new.auc, 0.5, longest, new.attacker)
             advance()
