@@ -162,7 +162,7 @@ def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
     elif outcome.verdict == "inconclusive":
         yield f"On {outcome.trials:,} people, this neither shows a leak nor rules one out."
     elif outcome.found and outcome.metric == "share":
-        yield f"In all, it exposes {head_count}."
+        yield f"That comes to {head_count}."
 
 
 def _tail_tables(outcome: Outcome) -> Iterator[ResultTable]:
