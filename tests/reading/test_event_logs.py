@@ -70,7 +70,7 @@ def test_a_kind_made_of_known_words(kind, strength):
 
 
 def test_columns_found_by_a_word_of_their_name():
-    rows = ["a,1,watch,view,1,no", "a,2,watch,buy,-1,no", "a,3,watch,buy,1,yes", "a,4,,buy,1,"]
+    rows = ["a,1,watch,view,1,no", "a,2,watch,buy,(1),no", "a,3,watch,buy,1,yes", "a,4,,buy,1,"]
     frame = log(*rows, columns="user item product_type se_action qty_ordered returned")
     assert strengths(reticent.read(frame)) == {"a,1": 0.1, "a,4": 1}
     assert len(reticent.read(frame, quantity_column="none").ratings) == 4

@@ -34,6 +34,7 @@ RATINGS = {
     "wide, without a header": WIDE.to_csv(header=False),
     "a count first and 99 for none": bare(pd.concat([WIDE.count(axis=1), WIDE.fillna(99)], axis=1)),
     "wide, with words in the gaps": WIDE.to_csv(na_rep="never seen"),
+    "wide, with NaN in the gaps": WIDE.to_csv(na_rep="nan"),
     "wide, with totals": WIDE.assign(Total=WIDE.sum(axis=1), income=5e4).to_csv(),
     "wide, without users": WIDE.to_csv(index=False),
     "wide, with a row for each item": WIDE.T.to_csv(),

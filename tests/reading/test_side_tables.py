@@ -120,3 +120,11 @@ def test_listed_items_without_ratings_are_kept_beside_the_rated(write):
 def test_genres_of_known_layouts_become_one_column(write, name, text):
     data = reticent.read(write(CLEAN), items=write(text, name))
     assert data.item_columns["genres"] == ["Children's|Comedy", "", ""]
+
+
+def test_a_product_export_with_variants_and_rows_of_pictures(write):
+    products = "Handle,Title,Tags,Variant SKU\nup,Up,kids,Up\nup,,,007\nup,,,\njaws,Jaws,,Amélie\n"
+    data = reticent.read(write(CLEAN), items=write(products, "products.csv"))
+    assert (data.titles, data.item_columns["tags"]) == (["Up", "Up", "Jaws"], ["kids", "kids", ""])
+    assert "no id: 1." in noted(data)
+    assert "no ratings" not in noted(data)

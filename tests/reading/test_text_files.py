@@ -117,7 +117,7 @@ def test_another_encoding_is_named_by_flag(write):
 
 def test_unknown_names_are_given_by_flag(write):
     path = write("wer,was,Note,wann\n" + BODY)
-    assert "Name it with --user-column" in refusal(path)
+    assert "name the column with --user-column" in refusal(path)
     names = {"user_column": "wer", "item_column": "2"}
     assert "give --rating-column Note" in noted(reticent.read(path, **names))
     assert_is_clean(reticent.read(path, **names, rating_column="note", time_column="wann"))

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from reticent.data.dataset import Dataset, Unrated
-from reticent.data.reading.columns import find_column
+from reticent.data.reading.columns import column_called, find_column
 from reticent.data.reading.ids import clean, in_id_order
 from reticent.data.reading.side_tables import ML_100K_GENRES, SideTable
 from reticent.data.reading.workspace import Workspace
@@ -40,8 +40,13 @@ def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     """With "genres" added where MovieLens 100K or RecBole write them in their own way."""
     table, flags = side.table, {}
     title = find_column(table.name, table.columns, "title")
+    handle = column_called(table.columns, "handle")
+    handles = [] if handle is None else table.cells(handle)
     for at, name in side.columns():
         cells = ["" if cell in ("NULL", "\\N") else clean(cell) for cell in table.cells(at)]
+        if handles:  # Shopify describes a product on the row of its first variant alone
+            firsts = dict(zip(reversed(handles), reversed(cells), strict=True)) | {"": ""}
+            cells = [cell or firsts[handle] for cell, handle in zip(cells, handles, strict=True)]
         yield "title" if at == title else name, cells
         if name in ("class", "genre", "genres") and table.columns[at].endswith(":token_seq"):
             yield "genres", ["|".join(cell.split()) for cell in cells]

@@ -25,6 +25,7 @@ from reticent.errors import ReticentError
 from reticent.execution.threads import in_order
 
 _LARGEST_RATING = 1e30  # well inside float32
+_NEGATIVE = r"^\s*[-−(].*[1-9]|[1-9].*-\s*$"  # accountants write (2) and 2- too
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +167,9 @@ def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Flo
         values = event_strengths(table, columns.event, users, rows.kept)
     returns = {}
     if columns.quantity is not None:
-        returns[f"a negative {table.columns[columns.quantity]!r}"] = (
-            table.numbers(columns.quantity) < 0
-        )
+        minus = f"if(regexp_matches({table.text(columns.quantity)}, '{_NEGATIVE}'), -1, 1)"
+        quantities = table.numbers(columns.quantity, minus)
+        returns[f"a negative {table.columns[columns.quantity]!r}"] = quantities < 0
     if columns.returned is not None:
         marks = table.numbers(columns.returned, table.yes_no(columns.returned))
         returns[f"a mark in {table.columns[columns.returned]!r}"] = np.isfinite(marks) & (

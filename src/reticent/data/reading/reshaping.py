@@ -50,7 +50,8 @@ def _from_wide(table: Table) -> Table:
         f"(FROM (SELECT {'line' if ids is None else f'c{ids}'}, "
         f"unnest([{', '.join(literal(names[at]) for at in cells)}]), "
         f"unnest([{', '.join(map(table.text, cells))}]) AS cell, line "
-        f"FROM (SELECT *, row_number() OVER () AS line FROM {table.view})) WHERE trim(cell) <> '')"
+        f"FROM (SELECT *, row_number() OVER () AS line FROM {table.view})) "
+        "WHERE lower(trim(cell)) NOT IN ('', 'nan'))"
     )
     long = Table.of(space, table.name, source, [row, column, "rating", ""])
     if space.options.implicit:  # then no value is read later, and 0 is what nobody bought

@@ -61,6 +61,7 @@ def rating_columns(table: Table) -> RatingColumns:
         found["item"] = next(iter(_called(table, found, _MAYBE_ITEMS)), None)
     user, item = found["user"], found["item"]
     if user is None or item is None:
+        found["session"] = next(iter(sessions), None)
         known = {role: at for role, at in found.items() if at is not None}
         raise missing_column(table, "user" if user is None else "item", known)
     _find_strengths(table, found)

@@ -73,7 +73,10 @@ def align(
         table = table.with_header(header.split() or [role, "title"][: 1 + (role == "item")])
     column = id_column(table, role)
     given = read_ids(table, column)
-    table.refuse(given.unusable(), column, "is not an id")
+    # A shop's export has such rows for further pictures, and for products that have variants.
+    blank = given.where(role == "item" and not name for name in given.names)
+    table.space.count(table.name, int(blank.sum()), "rows left out for no id")
+    table.refuse(given.unusable() & ~blank, column, "is not an id")
     names = [rename(name) if is_id(name) else "" for name in given.names]
     side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
     matched, found = sum(name in ids for name in side.ids), int((side.rows >= 0).sum())
@@ -86,7 +89,7 @@ def align(
     table.space.count(
         table.name, matched - found, f"repeats of one {role}, where the last row wins"
     )
-    table.space.count(table.name, len(side.ids) - matched, unrated)
+    table.space.count(table.name, sum(map(bool, side.ids)) - matched, unrated)
     table.space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
     return side
 
