@@ -6,6 +6,12 @@ import pytest
 
 import reticent
 from benchmarks.event_logs import TASTE_OF, event_log, precisions, shoppers
+from reticent.attacks.attributes import AttributeAttack
+from reticent.defences.release.secret import Secret
+from reticent.measures.release import Release
+from reticent.workflows.auditing.settings import AuditSettings
+from reticent.workflows.protecting.hiding import Editor
+from reticent.workflows.protecting.settings import ProtectSettings
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +35,26 @@ def test_a_log_of_views_alone_trains_as_likes_do(log):
         for implicit in (True, False)
     )
     assert [pick.item for pick in graded] == [pick.item for pick in plain]
+
+
+def test_strengths_are_attacked_and_edited():
+    rng = np.random.default_rng(10)
+    rows = [
+        (user, item, "purchase" if rng.random() < 0.2 + 0.6 * (item % 2 == user % 2) else "view")
+        for user in range(200)
+        for item in rng.choice(20, 8, replace=False)
+    ]
+    users = pd.DataFrame({"user": range(200), "gender": ["F", "M"] * 100})
+    data = reticent.read(pd.DataFrame(rows, columns=["user", "item", "event"]), users=users)
+    gender = data.attributes["gender"]
+    settings = ProtectSettings((gender,), AuditSettings(), False, "drop", False, Secret(10))
+    edited = Editor(data, settings).ratings(1.0)
+    before, after = (
+        AttributeAttack(Release.in_place(data, ratings), gender).leak(quick=True).auc.value
+        for ratings in (data.ratings, edited)
+    )
+    assert before > 0.9 > after
+    assert set(edited.values) == set(data.ratings.values)
 
 
 def test_a_synthetic_copy_keeps_its_strengths(cli, log, tmp_path):

@@ -79,9 +79,9 @@ class AttributeAttack:
         uses = released.per_item() + clean.per_item()
         count = np.clip((uses > 2).sum(), 1, MOST_COLUMNS)
         columns = np.argsort(-uses, kind="stable")[:count]
-        self._released = Histories(released, release.source.scale, columns)
+        self._released = Histories(released, release.scale, columns)
         self._clean = None if release.unchanged else replace(self._released, ratings=clean)
-        self._valued = not release.source.scale.implicit
+        self._valued = not release.scale.implicit
 
     def leak(self, kinds: Collection[str] = ALL_KINDS) -> Leak:
         """Guesses are in the order of `users`."""

@@ -62,7 +62,7 @@ class Reidentifier:
         self._postings = _postings(ratings, release.owners)
         self._level_shares = np.bincount(self._postings.levels) / max(len(ratings), 1)
         # What can be known depends on the source alone, so that all its releases compare.
-        self._has_ratings = not release.source.scale.implicit and bool(np.ptp(original.values))
+        self._has_ratings = not release.scale.implicit and bool(np.ptp(original.values))
         self._has_dates = original.times is not None
         self._longest = int(original.per_user().max())
 

@@ -46,6 +46,7 @@ class Scale:
 
 
 IMPLICIT = Scale(low=1.0, high=1.0, like_above=0.0, levels=(1.0,))
+STRENGTHS = Scale(low=0.0, high=1.0, like_above=0.5)
 FIVE_STARS = Scale(low=1.0, high=5.0, like_above=3.0, levels=(1.0, 2.0, 3.0, 4.0, 5.0))
 
 

@@ -10,6 +10,7 @@ from reticent.arrays import Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
+from reticent.data.scale import STRENGTHS, Scale
 from reticent.errors import ReticentError
 
 CHECKED_RECORDS = 2000
@@ -63,6 +64,11 @@ class Release:
         release = cls(source, ratings, owners)
         release._check_pairing()
         return release
+
+    @cached_property
+    def scale(self) -> Scale:
+        """That of the values. The strengths of events can tell as much as ratings can."""
+        return STRENGTHS if self.source.graded else self.source.scale
 
     @cached_property
     def original(self) -> Ratings:

@@ -25,7 +25,7 @@ class Generalisation:
         ratings, owners = release.ratings, release.owners
         ratings = ratings.keep(_common(ratings.per_item(), self.rare)[ratings.items])
         if self.levels:
-            values = _coarsened(ratings.values, release.source.scale.like_above, self.levels)
+            values = _coarsened(ratings.values, release.scale.like_above, self.levels)
             ratings = replace(ratings, values=values)
         if self.longest and split:
             ratings, rows = _split(ratings, self.longest, rng)

@@ -49,7 +49,7 @@ def _least_generalisation(release: Release, settings: ProtectSettings) -> Genera
     """The first step that meets `max_unique` with its whole interval, or else the last."""
     if (limit := settings.limits.max_unique) is None:
         return None
-    fixed_values = settings.remove_only or release.source.scale.implicit
+    fixed_values = settings.remove_only or release.scale.implicit
     allowed = (replace(step, levels=None) if fixed_values else step for step in HIERARCHY)
     steps = [None, *dict.fromkeys(allowed)]
 

@@ -23,6 +23,7 @@ class Editor:
 
     def __init__(self, data: Dataset, settings: ProtectSettings) -> None:
         self.data, self._settings = data, settings
+        self._scale = Release.in_place(data).scale
         # In a sample, an attribute may be left with too few labels.
         named = data.attributes_named(attribute.name for attribute in settings.hidden)
         self.hidden = list(filter(comparable, named))
@@ -31,12 +32,12 @@ class Editor:
     @cached_property
     def _parity(self) -> Parity:
         data, rng = self.data, self._settings.secret.generator("removals")
-        match_means = self._settings.remove_only and not data.scale.implicit
+        match_means = self._settings.remove_only and not self._scale.implicit
         with stage("Weighing the ratings"):
-            return Parity(data.ratings, data.scale, self.hidden, rng, match_means=match_means)
+            return Parity(data.ratings, self._scale, self.hidden, rng, match_means=match_means)
 
     def ratings(self, strength: float) -> Ratings:
-        source, scale = self.data.ratings, self.data.scale
+        source, scale = self.data.ratings, self._scale
         if not strength or not self.hidden:
             return source
         kept = self._kept(strength)
