@@ -4,7 +4,6 @@ A user's reach into a domain is their widest hammock, on its items, to another u
 They straddle two domains if they reach `width` in one and have rated anything in the other.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +14,7 @@ from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.execution.threads import blocks, in_order
 from reticent.graph.domains import find_domains
-from reticent.graph.incidence import Incidence, adjacency, transposed
+from reticent.graph.incidence import Incidence
 from reticent.kernels.hammock_search import reaches, widest_hammock
 from reticent.progress import stage
 
@@ -114,7 +113,7 @@ class Crossings:
         users, domains = users.astype(np.int64), domains.astype(np.int64)
         if not len(users):
             return np.zeros(0, np.int32)
-        arguments = self.domains.of_item, *self._lists, floor, ceiling
+        arguments = self.domains.of_item[self._rarest_first], *self._lists, floor, ceiling
         pieces, widths = blocks(len(users), max(len(users) // 64, 64)), []
         with stage("Measuring hammocks", len(pieces)) as advance:
             for part in in_order(lambda at: reaches(users[at], domains[at], *arguments), pieces):
@@ -124,16 +123,29 @@ class Crossings:
 
     def reach_of(self, items: Ints, domain: int, user: int) -> int:
         """The reach that these ratings would give `user`, who is -1 if not in the data."""
-        mine = items[self.domains.of_item[items] == domain].astype(np.int32)
+        mine = np.sort(self._ranks[items[self.domains.of_item[items] == domain]])
         counts, touched = np.zeros((2, len(self.data.users)), np.int32)
         return widest_hammock(mine, user, *self._lists, 0, MAX_WIDTH, counts, touched)
 
     @cached_property
+    def _rarest_first(self) -> Ints:
+        return np.argsort(self.data.ratings.per_item(), kind="stable")
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        return np.argsort(self._rarest_first).astype(np.int32)
+
+    @cached_property
     def _lists(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
-        """Each user's items, and each item's raters who are at home in its domain."""
+        """Each user's items, and each item's raters who are at home in its domain, by `_ranks`."""
         ratings, domains = self.data.ratings, self.domains
         at_home = domains.of_item[ratings.items] == domains.homes[ratings.users()]
-        return adjacency(ratings), adjacency(transposed(replace(ratings, times=None).keep(at_home)))
+        entries = at_home, self._ranks[ratings.items], ratings.indptr
+        rows = sp.csr_array(entries, ratings.shape).sorted_indices()
+        by_user = ratings.indptr, rows.indices.astype(np.int32)
+        rows.eliminate_zeros()
+        columns = rows.tocsc()
+        return by_user, (columns.indptr.astype(np.int64), columns.indices.astype(np.int32))
 
 
 def _column(matrix: Sparse, column: int) -> Ints:

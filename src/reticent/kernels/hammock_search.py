@@ -32,12 +32,11 @@ def widest_hammock(
 ) -> int:
     """The largest overlap of `mine` with another user, clipped to the floor and the ceiling.
 
-    Only users listed in `by_item` count. Rare items go first: whoever beats a width of b must
-    share an item outside the b most popular, so the long lists of those are never read.
+    Only users listed in `by_item` count. Items are sorted, and numbered from the rarest up. Whoever
+    beats a width of b shares an item outside the b most popular, so those long lists are not read.
     `counts` and `touched` are scratch space with one entry per user, and `counts` is left all zero.
     """
     (user_starts, items), (item_starts, raters) = by_user, by_item
-    mine = mine[np.argsort(item_starts[mine + 1] - item_starts[mine])]
     best, lead, n_touched, read = floor, 0, 0, 0
     while best < min(len(mine) - read, ceiling):
         leader = -1
