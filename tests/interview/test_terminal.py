@@ -98,6 +98,11 @@ def test_the_demo_shows_the_whole_product(cli, tmp_path):
     assert len(reticent.read(tmp_path / "release.csv").users) > 1000
 
 
+def test_the_quick_demo_stops_after_the_interview(cli, tmp_path):
+    assert "Recommended for you" in cli("demo", "--quick", "-o", tmp_path).out
+    assert {path.suffix for path in tmp_path.iterdir()} == {".csv", ".txt", ".reticent"}
+
+
 def test_the_demo_leaves_a_folder_of_other_files_alone(cli, tmp_path):
     (tmp_path / "ratings.csv").write_text("mine")
     assert cli("demo", "-o", tmp_path).status == 2

@@ -14,6 +14,7 @@ from reticent.interview.model import Model
 from reticent.interview.session import Session
 
 USERS = 1500
+GENERATED = "This data is generated. No person or title in it is real."
 NOTICE = "Reticent's demo wrote this folder. The data is generated: no person or title is real.\n"
 
 

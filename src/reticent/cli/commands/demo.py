@@ -18,10 +18,11 @@ def command(
         bool, Option("--serve", help="Serve the interview's page instead of running the audits.")
     ] = False,
     port: Annotated[int, Option(min=0, max=65535, help="The port for --serve.")] = 8000,
+    quick: Annotated[bool, Option("--quick", help="Stop after the interview.")] = False,
 ) -> None:
     """Run the whole product on generated data, offline."""
-    from reticent.cli.tour import GENERATED, show_tour
-    from reticent.workflows.demo import DemoFolder
+    from reticent.cli.demo_interview import show_interview
+    from reticent.workflows.demo import GENERATED, DemoFolder
     from reticent.workflows.train import train
 
     data = DemoFolder(output).fill()
@@ -33,7 +34,13 @@ def command(
 
         serve_page(model, port=port, announce=lambda address, _: _open(address))
         return
-    show_tour(data, model, output)
+    show_interview(data, model)
+    if quick:
+        say("\nWithout --quick, the demo goes on to audit the data and to write a safer copy.")
+    else:
+        from reticent.cli.demo_audits import show_audits
+
+        show_audits(data, model, output)
     say(f"\nTake the interview yourself: reticent ask {shlex.quote(str(path))}")
 
 

@@ -1,37 +1,23 @@
-"""The demo's four steps, as they are shown."""
+"""The demo's later steps: an audit, a safer copy, and an audit of that."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from reticent.cli.commands.protect import print_protection
 from reticent.cli.output import print_table, say
-from reticent.cli.score_tables import print_holdout
-from reticent.cli.session_tables import print_outcome
 from reticent.data.dataset import Dataset
 from reticent.interview.model import Model
 from reticent.report.audit import write_report
 from reticent.workflows.audit import audit
 from reticent.workflows.auditing.results import Audit
-from reticent.workflows.demo import interview_fan
+from reticent.workflows.demo import GENERATED
 from reticent.workflows.protect import protect
 
-GENERATED = "This data is generated. No person or title in it is real."
 SECRETS = ["gender"]
 
 
-def show_tour(data: Dataset, model: Model, folder: Path) -> None:
+def show_audits(data: Dataset, model: Model, folder: Path) -> None:
     data = replace(data, notes=(GENERATED, *data.notes))
-    say("\n1. An interview for new users\n")
-    if model.holdout:
-        print_holdout(model.holdout)
-    fan = interview_fan(model, data, loved="romance", hated="horror")
-    favourite = model.title(fan.favourites[0])
-    say(f"\nA fan picks romance, names {favourite} as a favourite, and answers:\n")
-    answers = ([model.title(item), reply] for item, reply in fan.answers.items())
-    print_table(["Question", "Answer"], answers, "ll")
-    say()
-    print_outcome(fan.recommend(5), fan, model.start())
-
     say("\n2. An audit of the ratings and the model\n")
     _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
 
