@@ -17,11 +17,15 @@ LIKING_PRIOR = 5
 FALSE_DISCOVERIES = 0.1
 # The fewest and most items, and between those how many deviations an item's count must reach.
 MODELLED, MODELLED_SIGNAL = (100, 2000), 3
-PAIRED, PAIRED_SIGNAL = (80, 400), 8
+PAIRED, PAIRED_SIGNAL = (80, 400), 12
 MAX_TASTES, LIKE_TASTES = 24, 6
 # Directions just under the noise still hold some signal, which the later steps can measure.
-FAINT_TASTES = 5
+FAINT_TASTES = 4
 POPULARITY_DAMPING = 0.3
+# Top tens come from popular items. Those under this signal give way, by this power of their count.
+FULL_SIGNAL, FOCUS = 25, 0.7
+# States are made this long, on average, so that clipping leaves few users' share unused.
+OVERSHOOT = 1.6
 MAX_CLUSTERS = 24
 
 
@@ -33,10 +37,14 @@ class ChosenItems:
     """Those whose counts stand out of the noise, most rated first."""
     counts: Floats
     """For each of `rows`, the sum over its raters of 1 / √(their number of ratings)."""
-    n_modelled: int
-    """So many of the first get parameters of their own. The rest are drawn by their counts."""
+    weights: Floats
+    """Up to 1, for the first, which are modelled. The rest are drawn by their counts."""
     pair_weights: Floats
     """For the first few, whose pairs are counted."""
+
+    @property
+    def n_modelled(self) -> int:
+        return len(self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +52,21 @@ class Moments:
     """Per item, class or cluster, the noisy sum of its users' states times `weights`."""
 
     sums: Floats
-    deviation: float
+    deviation: Floats
+    """Of each row's noise, as a column."""
     weights: Floats
     """A weight of 0 leaves that part of the state out of `sums`."""
 
     def pooled(self, other: "Moments") -> "Moments":
         """With a second noisy measurement of the same sums."""
-        precisions = np.array([self.deviation, other.deviation]) ** -2
-        sums = np.average([self.sums, other.sums], axis=0, weights=precisions)
-        return Moments(sums, precisions.sum() ** -0.5, self.weights)
+        own, others = self.deviation**-2, other.deviation**-2
+        sums = (own * self.sums + others * other.sums) / (own + others)
+        return Moments(sums, (own + others) ** -0.5, self.weights)
+
+    def unweighted(self, item_weights: Floats) -> "Moments":
+        """For sums in which each row was multiplied by its weight."""
+        column = item_weights[:, None]
+        return Moments(self.sums / column, self.deviation / column, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +74,7 @@ class Projection:
     """From a history to a state: a constant 1, then parts of about mean 0 and variance 1."""
 
     n_users: float
-    pair_weights: Floats
+    items: ChosenItems
     directions: Floats
     strengths: Floats
     """How much each taste matters, where the first is 1."""
@@ -77,12 +91,17 @@ class Projection:
 
     @property
     def seen_weights(self) -> Floats:
-        return _unit(np.r_[1.5, 0.6, 0, self.strengths])
+        return OVERSHOOT * _unit(np.r_[1.2, 0.6, self.strengths, 0])
 
     @property
     def like_weights(self) -> Floats:
         strongest = np.arange(len(self.strengths)) < LIKE_TASTES
-        return _unit(np.r_[3, 0.3, 0.3, self.strengths * strongest])
+        return _unit(np.r_[3, 0.6, self.strengths * strongest, 0])
+
+    @property
+    def liking_deviation(self) -> float:
+        """Of likes less dislikes per rating, between users who are otherwise alike."""
+        return float(1 / self.transform[-1, -1])
 
     def whitened(self, products: Floats) -> "Projection":
         """Given the noisy sum of the states' outer products."""
@@ -96,9 +115,9 @@ class Projection:
         return replace(self, transform=self.transform @ _affine(mean, np.linalg.inv(root).T))
 
     def lengths(self, states: Floats) -> Floats:
-        """The number of modelled items that users of these states have rated."""
+        """The squared norm of the weighted histories of users with these states, or else 1."""
         logs = states @ np.linalg.inv(self.transform)[:, 1]
-        return np.asarray(np.exp(logs.clip(0, np.log(MODELLED[1]))))
+        return np.asarray(np.expm1(logs.clip(np.log(2), np.log(MODELLED[1]))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +181,9 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
     counts = np.maximum(counts[rows], deviation)
     modelled = min(int(np.clip((signals > MODELLED_SIGNAL).sum(), *MODELLED)), len(rows))
     paired = counts[: int(np.clip((signals > PAIRED_SIGNAL).sum(), *PAIRED))]
-    return ChosenItems(known, rows, counts, modelled, (paired[0] / paired) ** POPULARITY_DAMPING)
+    capped = np.minimum(counts[:modelled], FULL_SIGNAL * deviation)
+    weights = (capped / capped[0]) ** FOCUS
+    return ChosenItems(known, rows, counts, weights, (paired[0] / paired) ** POPULARITY_DAMPING)
 
 
 def project(items: ChosenItems, lengths: Floats, pairs: Floats, deviation: float) -> Projection:
@@ -177,11 +198,11 @@ def project(items: ChosenItems, lengths: Floats, pairs: Floats, deviation: float
     variances = np.maximum(values[kept], 0) / n_users + 1 / size
 
     shares = np.maximum(lengths - np.abs(lengths).min(), 0) ** 2 + 1e-9
-    typical = shares @ np.log(LENGTH_EDGES * 1.4 - 0.4) / shares.sum()
-    means = np.r_[typical, 0, np.zeros(len(variances))]
-    transform = _affine(means, np.diag(1 / np.r_[1, 0.4, np.sqrt(variances)]))
+    typical = shares @ np.log(LENGTH_EDGES * 1.4) / shares.sum()
+    means = np.r_[typical, np.zeros(len(variances)), 0]
+    transform = _affine(means, np.diag(1 / np.r_[1, np.sqrt(variances), 0.4]))
     strengths = (variances / variances[0]) ** 0.25
-    return Projection(n_users, items.pair_weights, vectors[:, kept], strengths, transform)
+    return Projection(n_users, items, vectors[:, kept], strengths, transform)
 
 
 def first_clusters(projection: Projection, deviation: float, rng: np.random.Generator) -> Clusters:
@@ -189,7 +210,7 @@ def first_clusters(projection: Projection, deviation: float, rng: np.random.Gene
     noise = deviation / projection.even_weights[0]
     count = int(np.clip(projection.n_users / (10 * noise), 1, MAX_CLUSTERS))
     centres = rng.standard_normal((count, projection.size - 1)) / 2
-    metric = np.r_[1.5, 0.1, projection.strengths**4]
+    metric = np.r_[1.5, projection.strengths**4, 0.1]
     return Clusters(np.full(count, 1 / count), centres, metric)
 
 

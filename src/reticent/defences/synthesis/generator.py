@@ -19,7 +19,9 @@ from reticent.defences.synthesis.logistic import Simulation, fit_logistic
 from reticent.defences.synthesis.steps import states_of
 from reticent.execution.threads import blocks
 
-SIMULATED_STATES = 3000
+SIMULATED_STATES = 2000
+# The log odds of a like per unit of likes less dislikes: 2 at even odds, and more elsewhere.
+BIAS_LOGITS = 2.4
 # By default: twice the real users, at least so many, and no more than give so many ratings.
 MIN_USERS, MAX_USERS, MAX_RATINGS = 3000, 200_000, 3_000_000
 
@@ -40,7 +42,7 @@ class Generator:
 
         # To begin with, a user rates an item in proportion to their activity and its count.
         counts = items.counts[: items.n_modelled]
-        rates = counts / counts.sum() * np.exp(np.log(lengths).mean())
+        rates = counts / (counts @ items.weights**2) * np.exp(np.log(lengths).mean())
         start = np.zeros((len(counts), projection.size))
         start[:, 0], start[:, 1] = logit(rates.clip(1e-6, 0.8)), np.log(lengths).std()
         popularity = np.c_[np.ones(len(counts)), np.log(counts / counts[-1])]
@@ -52,11 +54,15 @@ class Generator:
 
         self._likes = np.zeros_like(self._seen)
         if likes := summary.likes:
-            raters = replace(everyone, users=each * chances)
+            raters = Simulation(states, each * chances, np.maximum(chances.sum(axis=0), 1) ** -0.5)
             # Likes are half of what was seen, plus half of likes less dislikes.
             sums = (raters.users @ raters.summands(likes) + likes.sums) / 2
             halved = replace(likes, sums=sums, deviation=likes.deviation / 2)
             self._likes = fit_logistic(halved, raters, self._likes, popularity)
+            # A user's bias is the same on every item. It flattens the other terms, so those grow.
+            bias = BIAS_LOGITS * projection.liking_deviation
+            self._likes *= np.sqrt(1 + bias**2 / 2.9)
+            self._likes[:, -1] = bias
 
         self._classes = np.empty((0, projection.size), np.float32)
         if attributes := summary.attributes:
@@ -124,8 +130,8 @@ class Generator:
             )
             users = np.r_[users, cells // len(tail)]
             items = np.r_[items, chosen.n_modelled + cells % len(tail)]
-        # The rarer half of the modelled items stands for all that are rarer still.
-        likes = np.vstack([self._likes, self._likes[len(self._likes) // 2 :].mean(axis=0)])
+        # The rarest tenth of the modelled items stands for all that are rarer still.
+        likes = np.vstack([self._likes, self._likes[len(self._likes) * 9 // 10 :].mean(axis=0)])
         scores = (states @ likes.T)[users, np.minimum(items, chosen.n_modelled)]
         return first + users, items, scores + rng.logistic(size=len(scores))
 

@@ -57,8 +57,8 @@ class _Users:
 
 def shares(coding: Coding) -> dict[str, float]:
     """Each step's weight in the zCDP budget. It depends on public facts alone."""
-    steps = {"items": 5.0 if coding.listed else 18.0, "lengths": 1.0, "pairs": 22.0}
-    steps |= {"moments": 3.0, "clusters 1": 1.0, "clusters 2": 2.0, "seen": 45.0}
+    steps = {"items": 5.0 if coding.listed else 18.0, "lengths": 1.0, "pairs": 25.0}
+    steps |= {"moments": 3.0, "clusters 1": 1.0, "clusters 2": 2.0, "seen": 42.0}
     steps |= {"levels": 1.0, "likes": 14.0}
     if coding.cells:
         steps |= {"classes": 3.0, "attributes": 3.0}
@@ -88,9 +88,9 @@ def summarise(
         step: str, left: Callable[..., Sparse], weights: Floats, *public: object
     ) -> Moments:
         sums = release(step, _by_state, projection, weights, left, *public)
-        return Moments(sums, accountant.deviation(step), weights)
+        return Moments(sums, np.full((len(sums), 1), accountant.deviation(step)), weights)
 
-    lengths = release("lengths", _lengths)[:, 0]
+    lengths = release("lengths", _lengths, items.weights)[:, 0]
     above = users.sum(_pair_sums, items.pair_weights)
     pairs = accountant.noisy("pairs", above)
     projection = design.project(items, lengths, pairs, accountant.deviation("pairs"))
@@ -100,14 +100,19 @@ def summarise(
         clusters = clusters.moved(
             moments(step, _nearest, projection.even_weights, projection, clusters)
         )
-    seen = moments("seen", _seen, projection.seen_weights)
+
+    def seen_moments(step: str) -> Moments:
+        sums = moments(step, _seen, projection.seen_weights, items.weights)
+        return sums.unweighted(items.weights)
+
+    seen = seen_moments("seen")
 
     noisy = accountant.noisy("levels", shards.sum(_sum, _levels, coding.levels)[:, 0])
     levels, likes = design.significant(noisy, accountant.deviation("levels")), None
     if np.count_nonzero(levels) > 1:
         likes = moments("likes", _liked, projection.like_weights)
     else:  # there is nothing to learn about ratings, so this share buys a second look
-        seen = seen.pooled(moments("likes", _seen, projection.seen_weights))
+        seen = seen.pooled(seen_moments("likes"))
 
     columns: list[ClassList] = []
     attributes = None
@@ -180,12 +185,16 @@ def _totalled(rows: Sparse) -> Vectors:
 
 
 def states_of(ratings: Sparse, projection: Projection) -> Floats:
-    """Per user: 1, the log of their number of ratings, how often they like, and their tastes."""
-    lengths = np.diff(ratings.indptr)
-    liking = ratings @ np.ones(ratings.shape[1]) / (lengths + design.LIKING_PRIOR)
-    tastes = _paired(ratings, projection.pair_weights) @ projection.directions
-    raw = np.c_[np.ones(len(lengths)), np.log(lengths), liking, tastes]
+    """Per user: 1, the log of their activity, their tastes, and how often they like."""
+    items, counts = projection.items, np.diff(ratings.indptr)
+    tastes = _paired(ratings, items.pair_weights) @ projection.directions
+    liking = ratings @ np.ones(ratings.shape[1]) / (counts + design.LIKING_PRIOR)
+    raw = np.c_[np.ones(len(counts)), np.log(_activity(ratings, items.weights)), tastes, liking]
     return np.asarray(sp.csr_array(raw) @ projection.transform)
+
+
+def _activity(ratings: Sparse, weights: Floats) -> Floats:
+    return np.asarray(1 + abs(ratings) @ weights**2)
 
 
 def _paired(ratings: Sparse, weights: Floats) -> Sparse:
@@ -204,8 +213,8 @@ def _few_items(shard: Shard, coding: Coding) -> Vectors:
     return _items(shard.take(np.flatnonzero(shard.ratings.per_user() <= MAX_KEYS)), coding)
 
 
-def _lengths(users: _Users) -> Vectors:
-    bins = design.LENGTH_EDGES.searchsorted(np.diff(users.ratings.indptr), "right") - 1
+def _lengths(users: _Users, weights: Floats) -> Vectors:
+    bins = design.LENGTH_EDGES.searchsorted(_activity(users.ratings, weights), "right") - 1
     return _totalled(_one_hot(bins, len(design.LENGTH_EDGES)))
 
 
@@ -234,8 +243,8 @@ def _nearest(users: _Users, projection: Projection, clusters: design.Clusters) -
     return _one_hot(closeness.argmax(axis=1), closeness.shape[1])
 
 
-def _seen(users: _Users) -> Sparse:
-    return abs(users.ratings)
+def _seen(users: _Users, weights: Floats) -> Sparse:
+    return abs(users.ratings) @ sp.diags_array(weights)
 
 
 def _levels(shard: Shard, levels: Floats) -> Vectors:
