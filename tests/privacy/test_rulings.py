@@ -20,6 +20,11 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
 KINDS = rulings.PAID, rulings.PUBLIC, rulings.POST_PROCESSING, rulings.OPERATOR, rulings.REFUSED
 # These say where the data and the result are. Reading has rulings of its own, below.
 PLACES = {"data", "client", "read_options", "scheduler", "output", "json"}
+# What these say is public, and acts on each user's rows alone.
+READING = """data users items user_column item_column rating_column time_column time_format encoding
+skip_bad_rows implicit scale like_above categorical min_user_ratings shared_items separate_users
+link table query users_table users_query items_table items_query layout not_rated event_column
+strengths quantity_column session_column guest_id merge_ids"""
 
 
 def test_every_training_flag_has_one_ruling():
@@ -29,6 +34,12 @@ def test_every_training_flag_has_one_ruling():
     names -= PLACES | {option.name for option in fields(DataOptions)}
     assert sorted(name for kind in KINDS for name in kind) == sorted(names)
     assert [name for name in names if f"`--{name.replace('_', '-')}`" not in MANUAL] == []
+
+
+def test_every_reading_flag_has_a_ruling():
+    """A flag through which one user can change others' rows must record a guess that is refused."""
+    flags = {option.name for option in fields(DataOptions)}
+    assert flags - public.REFUSED.keys() == set(READING.split())
 
 
 def test_every_guess_of_the_reader_has_one_ruling():

@@ -40,6 +40,26 @@ def test_a_copy_keeps_tastes_opinions_and_attributes(shop, items):
     assert age.values.mean() == pytest.approx(24.5, abs=1)
 
 
+def test_a_copy_keeps_that_some_users_like_more_than_others(shop):
+    real = read_camps(shop)
+    generous = real.ratings.users() % 4 < 2
+    values = np.where(np.random.default_rng(0).random(len(generous)) < 0.2 + 0.6 * generous, 5, 1)
+    real = replace(real, ratings=replace(real.ratings, values=values.astype(np.float32)))
+
+    def spread(ratings):
+        return np.std(ratings.matrix(ratings.values).sum(axis=1) / ratings.per_user())
+
+    copy = reticent.synthesize(real, epsilon=50).data
+    assert 0.68 < spread(copy.ratings) / spread(real.ratings) < 1.1  # luck alone gives 0.5
+
+
+def test_a_private_model_has_an_opening(shop):
+    model = reticent.train(read_camps(shop), epsilon=50)
+    for opening in ({"categories": ["Drama"]}, {"favourites": ["1", "2"]}):
+        assert {entry.item for entry in model.start(**opening).recommend(3)} <= set(FIRST_CAMP)
+    assert model.start(categories=["Action"]).recommend(1)[0].item not in FIRST_CAMP
+
+
 def test_what_few_users_have_is_never_named(tmp_path):
     write_camps(tmp_path, extra_ratings="a,secret,5\nb,secret,5\n", extra_users="a,Zebra,99\n")
     copy = reticent.synthesize(read_camps(tmp_path, items=None), epsilon=8).data
@@ -131,7 +151,7 @@ def test_the_cost_is_on_disk_before_the_first_sum(shop, monkeypatch, job):
 
     monkeypatch.setattr(copies, "summarise", killed)
     with pytest.raises(KeyboardInterrupt):
-        job(read_camps(shop), epsilon=3, ledger="ledger")
+        job(read_camps(shop), epsilon=3, ledger="ledger", holdout=True)
 
 
 def test_the_command_writes_a_log_that_reads_back_and_says_its_worth(cli, shop):

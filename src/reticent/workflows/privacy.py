@@ -73,16 +73,17 @@ class Spending:
             _log.warning(f"δ should be well under 1 / users. Try --delta {0.01 / users:.0e}.")
 
     def charge(self, purpose: str) -> None:
-        """Call this before the first step of the run whose result is kept."""
+        """Call this before any noisy sum, even of a held-out test, which must decide nothing."""
         if self.ledger is None:
             _log.warning(
                 f"This run spends {self.cost}. Repeated runs on the same people add up, and "
                 "nothing keeps count. --ledger FILE holds them to a budget."
             )
             return
+        which = "the" if self.ledger.path.exists() else "a new"  # a mistyped name is a new budget
         after = self.ledger.charge(purpose, self.cost)
         left = after.budget - after.spent
         _log.warning(
-            f"Charged {self.cost} to the ledger {self.ledger.path}. It has ε = {left.epsilon} of "
-            f"{after.budget.epsilon} left, and δ = {float(left.delta):g}."
+            f"Charged {self.cost} to {which} ledger, {self.ledger.path}. It has "
+            f"ε = {left.epsilon} of {after.budget.epsilon} left, and δ = {float(left.delta):g}."
         )

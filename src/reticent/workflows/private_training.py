@@ -39,10 +39,10 @@ def train_privately(
             "--protect is met on synthetic users, whose attributes show less than real ones do. "
             "Real users may leak more than --max-auc, so read the held-out leak."
         )
+    spending.charge("train")
     holdout = _hold_out(source, settings) if settings.holdout else None
     if holdout:
         report(holdout)
-    spending.charge("train")
     return Model(fit_privately(source, settings), holdout)
 
 

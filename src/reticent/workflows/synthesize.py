@@ -100,6 +100,7 @@ def synthesize(
     columns = user_columns(data, [attributes] if isinstance(attributes, str) else attributes)
     request = CopyRequest(float(epsilon), float(delta), columns, include_guests, size)
     spending.announce(data, include_guests)
+    spending.charge("synthesize")
     usefulness = None
     if holdout:
         train, test = split_users(data, request.seed)
@@ -109,6 +110,5 @@ def synthesize(
                 usefulness = copy_usefulness(train, trial, test, request.seed)
         except ReticentError as error:  # the test reads real data, so it must not end the run
             logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
-    spending.charge("synthesize")
     inputs = (*(one.name for one in data.sources), *([ledger] if ledger else []))
     return SyntheticCopy(*synthetic_copy(source, request), usefulness, inputs)

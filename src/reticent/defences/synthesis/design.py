@@ -25,7 +25,7 @@ POPULARITY_DAMPING = 0.3
 # Top tens come from popular items. Those under this signal give way, by this power of their count.
 FULL_SIGNAL, FOCUS = 25, 0.7
 # States are made this long, on average, so that clipping leaves few users' share unused.
-OVERSHOOT = 1.6
+OVERSHOOT = 1.4
 MAX_CLUSTERS = 24
 
 
@@ -115,9 +115,9 @@ class Projection:
         return replace(self, transform=self.transform @ _affine(mean, np.linalg.inv(root).T))
 
     def lengths(self, states: Floats) -> Floats:
-        """The squared norm of the weighted histories of users with these states, or else 1."""
+        """The squared norm of the weighted histories of users with these states."""
         logs = states @ np.linalg.inv(self.transform)[:, 1]
-        return np.asarray(np.expm1(logs.clip(np.log(2), np.log(MODELLED[1]))))
+        return np.asarray(np.expm1(logs.clip(0.01, np.log(MODELLED[1]))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,13 +38,17 @@ class Generator:
         states = summary.clusters.draw(SIMULATED_STATES, self._rng)
         lengths = projection.lengths(states)
         each = np.full((1, len(states)), projection.n_users / len(states))
-        everyone = Simulation(states, each, lengths**-0.5)
+        everyone = Simulation(states, each, np.maximum(lengths, 1) ** -0.5)
+        # Clipping shortens real and simulated states unequally, so match their totals.
+        total = max(items.weights**2 @ summary.seen.sums[:, 0], 1)
+        simulated = lengths @ everyone.summands(summary.seen)[:, 0]
+        everyone = replace(everyone, users=np.full_like(each, total / simulated))
 
         # To begin with, a user rates an item in proportion to their activity and its count.
         counts = items.counts[: items.n_modelled]
-        rates = counts / (counts @ items.weights**2) * np.exp(np.log(lengths).mean())
+        rates = counts / (counts @ items.weights**2) * np.expm1(np.log1p(lengths).mean())
         start = np.zeros((len(counts), projection.size))
-        start[:, 0], start[:, 1] = logit(rates.clip(1e-6, 0.8)), np.log(lengths).std()
+        start[:, 0], start[:, 1] = logit(rates.clip(1e-6, 0.8)), np.log1p(lengths).std()
         popularity = np.c_[np.ones(len(counts)), np.log(counts / counts[-1])]
         self._seen = fit_logistic(summary.seen, everyone, start, popularity)
         chances = expit(self._seen @ states.T.astype(np.float32))
