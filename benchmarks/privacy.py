@@ -2,11 +2,12 @@
 
 Usage: python benchmarks/privacy.py lift ml-1m [--epsilons 1,2,4,8] [--users 0.25,1,10]
        python benchmarks/privacy.py lift book-crossing --implicit
+       python benchmarks/privacy.py lift generated --epsilons 2
        python benchmarks/privacy.py membership ml-1m --epsilons 8
        python benchmarks/privacy.py speed ml-1m --epsilons 8
 
 `--users` scales the training users. Above 1 it repeats them, which gives the noise of so many
-users without their variety.
+users without their variety. `generated` is the demo's data, with 50,000 training users.
 """
 
 import argparse
@@ -16,12 +17,20 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import scale
 from yardstick import fit_peer_als, real_data
 
 import reticent
+from reticent.attacks.outcome import attack_features
+from reticent.data.attribute import Attribute
+from reticent.data.generated import demo_data
 from reticent.data.vocabulary import Vocabulary
 from reticent.defences.synthesis.accountant import UNIT, Accountant
 from reticent.interview.results import Recommendation
+from reticent.measures.attackers import ALL_ATTACKERS
+
+SUSPECTS, REFERENCE_COPIES, ATTACKED_ITEMS = 2000, 4, 1000
 
 
 class PrivatePopularity:
@@ -67,14 +76,58 @@ def lift(data, epsilons, factors):
             methods[f"{users}, ε = {epsilon:g}, popularity"] = partial(popular, **both)
     length = 3 if data.scale.implicit else 10
     for score in reticent.evaluate(data, methods=methods, questions=length, attributes=()).scores:
-        print(f"{score.method:40} {score.lift:+.0%}")
+        gain = f"{score.rmse_gain:+.3f}" if score.rmse_gain else ""
+        print(f"{score.method:40} {score.lift:+.0%}  {gain}")
+
+
+def informed_attack(data, epsilon):
+    """The attacker has the copy and every real rating, and lacks only which suspects were in.
+
+    They make copies of everyone else, and look for each suspect's items, likes and pairs of items
+    in what the real copy has beyond those. A private model is computed from the copy alone.
+    """
+    order = np.random.default_rng(10).permutation(len(data.users))
+    suspects, included = order[:SUSPECTS], np.arange(SUSPECTS) >= SUSPECTS // 2
+    popular = data.items.take(np.argsort(-data.ratings.per_item())[:ATTACKED_ITEMS])
+
+    def signs(users):
+        values = np.where(users.scale.liked(users.ratings.values), 1, -1).astype(np.float32)
+        return users.ratings.matrix(values)[:, users.items.rows(popular)].toarray()
+
+    def statistics(rows):
+        users = data.take_users(rows)
+        copy = signs(reticent.synthesize(users, epsilon=epsilon, size=30_000, attributes=()).data)
+        seen = abs(copy) / np.sqrt(abs(copy).sum(axis=1, keepdims=True) + 1)
+        return seen.mean(axis=0), copy.sum(axis=0) / (abs(copy).sum(axis=0) + 1), np.cov(seen.T)
+
+    real = statistics(order[SUSPECTS // 2 :])
+    references = [statistics(order[SUSPECTS:]) for _ in range(REFERENCE_COPIES)]
+    usual = [np.mean(each, axis=0) for each in zip(*references, strict=True)]
+    seen, liked, pairs = (own - mean for own, mean in zip(real, usual, strict=True))
+    own = signs(data.take_users(suspects))
+    norms = np.sqrt(abs(own).sum(axis=1, keepdims=True) + 1)
+    items, opinions = abs(own) / norms - usual[0], (own - abs(own) * usual[1]) / norms
+    features = []
+    for power in (0, 0.5, 1):  # noise drowns rare items first
+        weights = usual[0] ** power
+        weighted = items * weights
+        features += [
+            weighted @ seen,
+            opinions * weights @ liked,
+            (weighted @ pairs * weighted).sum(1),
+        ]
+    secret = Attribute("membership", included.astype(float), ("outsider", "member"))
+    features = sp.csr_array(scale(np.transpose(features)))
+    return attack_features(features, secret, data.ratings.per_user()[suspects], ALL_ATTACKERS, 0)[0]
 
 
 def membership(data, epsilons, _):
     for epsilon in epsilons:
         model = reticent.train(data, epsilon=epsilon)
         found = reticent.audit(data, model=model, attacks="membership").membership.outcome
-        print(f"ε = {epsilon:g}: AUC {found.attack:.3f}, of at most {model.guarantee.max_auc:.3f}")
+        print(f"ε = {epsilon:g} holds any attacker to an AUC of {model.guarantee.max_auc:.3f}")
+        print(f"  The audit's attack on the file: {found.attack:.3f}")
+        print(f"  The informed attack on a copy: {informed_attack(data, epsilon).attack:.3f}")
 
 
 def speed(data, epsilons, _):
@@ -105,9 +158,11 @@ def main():
     parser.add_argument("--users", type=numbers, default="1")
     chosen = parser.parse_args()
     logging.disable()
-    jobs[chosen.job](
-        real_data(chosen.data, implicit=chosen.implicit), chosen.epsilons, chosen.users
-    )
+    if chosen.data == "generated":
+        data = demo_data(62_500)
+    else:
+        data = real_data(chosen.data, implicit=chosen.implicit)
+    jobs[chosen.job](data, chosen.epsilons, chosen.users)
 
 
 if __name__ == "__main__":

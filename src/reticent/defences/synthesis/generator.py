@@ -40,7 +40,7 @@ class Generator:
         each = np.full((1, len(states)), projection.n_users / len(states))
         everyone = Simulation(states, each, np.maximum(lengths, 1) ** -0.5)
         # Clipping shortens real and simulated states unequally, so match their totals.
-        total = max(items.weights**2 @ summary.seen.sums[:, 0], 1)
+        total = max(float(items.weights**2 @ summary.seen.sums[:, 0]), 1)
         simulated = lengths @ everyone.summands(summary.seen)[:, 0]
         everyone = replace(everyone, users=np.full_like(each, total / simulated))
 
