@@ -58,7 +58,7 @@ def test_an_event_log_with_guests_and_returns(client, tmp_path):
     rows += [(0, f"g{number}", 1, "purchase") for number in range(4)] + [(9, "s9", 3, "purchase")]
     later = [(0, "g9", 2, "purchase"), (1, "s1", 1, "cart"), (9, "s9", 3, "return")]
     for number, part in enumerate([rows, later, [(2, "s2", 1, "odd")]]):
-        frame = pd.DataFrame(part, columns=["user", "session_id", "item", "event"])
+        frame = pd.DataFrame(part, columns=["user", "session_id", "item", "activity"])
         frame.to_parquet(tmp_path / f"{number}.parquet")
     assert assert_read_alike(client, tmp_path, guest_id="0").known.guests.sum() == 5
     assert read_distributed(client, tmp_path, ReadOptions()).known.guests.sum() == 5
