@@ -30,6 +30,7 @@ def bare(frame):
 RATINGS = {
     "wide": WIDE.to_csv(),
     "wide, with an unnamed index": WIDE.rename_axis(None).to_csv(),
+    "wide, with an unknown name above the users": WIDE.rename_axis("who").to_csv(),
     "wide, filled with zeros": WIDE.fillna(0).to_csv(),
     "wide, without a header": WIDE.to_csv(header=False),
     "a count first and 99 for none": bare(pd.concat([WIDE.count(axis=1), WIDE.fillna(99)], axis=1)),
@@ -87,6 +88,14 @@ def test_the_advice_works(cli, write, form):
     assert read["mean"] == (round(LOG.rating.mean(), 4) if form in RATINGS else None)
 
 
+def test_advice_for_a_file_whose_first_rows_are_one_user_and_one_label(write):
+    frame = pd.DataFrame({"user": np.arange(1200) // 400 + 1, "stars": np.arange(1200) % 5 + 1})
+    frame["item"] = np.arange(1200) % 400
+    assert "--user-column 1 --item-column 3 --rating-column 2" in refusal(write(bare(frame)))
+    labelled = frame[["user", "item"]].assign(y=frame.user // 3)
+    assert "give --rating-column y" in noted(reticent.read(labelled))
+
+
 def test_a_refusal_shows_the_roles_and_flags_overrule_it(write):
     path = write("".join(f"{row},9,{row % 5 + 1}\n" for row in range(20)))
     assert "a new user on every row.\n  user  item  rating\n  0     9     1\n" in refusal(path)
@@ -104,6 +113,7 @@ def test_pivoted_frames():
     for frame in (
         WIDE,
         WIDE.rename_axis(None),
+        WIDE.rename_axis("who").reset_index(),
         LOG.pivot(index="user", columns="item", values=["rating"]),
     ):
         assert "--layout wide" in refusal(frame)

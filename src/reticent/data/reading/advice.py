@@ -53,7 +53,9 @@ def session_column(sample: Sample, columns: RatingColumns, guest: str = "") -> i
 
 def _wide_flags(sample: Sample) -> str | None:
     rest = range(1, len(sample.columns))
-    one_row_each = sample.all_differ(0) or sample.holds_ratings(0) or len(rest) > 7
+    one_row_each = (
+        sample.all_differ(0) or (sample.holds_ratings(0) and not sample.ascends(0)) or len(rest) > 7
+    )
     if len(rest) < 3 - sample.table.has_header or not one_row_each:
         return None
     # One word in most of the columns, such as "?", is a gap. Without any numbers it is a tick.
@@ -91,10 +93,10 @@ def _holds_lists(sample: Sample) -> bool:
 def _likely_roles(sample: Sample, known: Mapping[str, int]) -> dict[str, int]:
     table, roles = sample.table, dict(known)
     names = list(map(key, table.columns))
-    free = [at for at in range(len(names)) if sample.distinct(at) > 1]
-    free = [at for at in free if not sample.holds_nested(at)]
-    if len(free) > 2 and sample.numbers[0, :3].tolist() in ([0, 1, 2], [1, 2, 3]):
-        free = free[sample.all_differ(0) and not sample.holds_ratings(0) :]  # an index
+    free = [at for at in range(len(names)) if sample.varies(at) and not sample.holds_nested(at)]
+    counts_up = sample.ascends(0) and sample.all_differ(0) and not sample.holds_times(0)
+    if len(free) > 2 and counts_up and not sample.holds_ratings(0):
+        free = [at for at in free if at]  # an index
 
     def take(role: str, columns: list[int]) -> None:
         columns = [at for at in columns if at not in roles.values()]
@@ -111,6 +113,8 @@ def _likely_roles(sample: Sample, known: Mapping[str, int]) -> dict[str, int]:
     for role in ("event", "time", "rating"):
         spare = len(set(free) - set(roles.values())) > len(_WORDS.keys() - roles.keys())
         alike = [at for at in free[2:] + free[:2] if sample.looks_like(at) == role]
+        if role == "rating":  # the first users' ids are as small as ratings, but in order
+            alike = [at for at in alike if at > 1 or not sample.ascends(at)]
         if role == "rating" and table.has_header and len(names) > 4:  # it may count anything
             alike = [at for at in alike if RATING_WORDS.search(names[at])]
         if spare and not (role == "rating" and "event" in roles):

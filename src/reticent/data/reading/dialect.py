@@ -17,6 +17,7 @@ SAMPLE_LINES = 200
 MOST_TITLE_LINES = 50
 UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_RATING = re.compile(r"(-?\d([.,]\d+)?|10(\.0)?|NA|nan)?")
 _NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|[#%] .*")
 
 
@@ -136,10 +137,13 @@ def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         recur = [any(row[at:][:1] == [first[at]] for row in below) for at in (0, 1)]
         floats = all("." in row[-1] for row in below)
         return len(first) > 3 or floats or not (all(recur) if first[2:] else any(recur))
-    if len(first) > 4 and all(map(str.isdecimal, first)) and len(set(first)) == len(first):
+    if len(first) > 4 and all(map(str.isdecimal, first[1:])) and len(set(first)) == len(first):
         # The ids of a wide table's items, above ratings that have one digit.
-        rated = all(re.fullmatch(r"(-?\d([.,]\d+)?|10)?", cell) for row in below for cell in row)
-        return rated and max(map(int, first)) > 10
+        rated = all(_RATING.fullmatch(cell) for row in below for cell in row[1:])
+        if (rated and max(map(int, first[1:])) > 10) or _differs_from(
+            first[:1], [r[:1] for r in below]
+        ):
+            return True
     unnamed_index = not first[0] and all(first[1:]) and all(row[0] for row in below)
     return (unnamed_index and len(first) > 2) or _differs_from(first, below)
 

@@ -103,7 +103,11 @@ def note_columns(sample: Sample, columns: RatingColumns) -> None:
         # Some shops number the lines of an order in a column called "Item #".
         named = any(key(table.columns[at]) in tier for tier in NAMES["item"])
         finer = named and sample.distinct(at) > 2 * sample.distinct(columns.item)
-        if (role := "item" if finer else sample.looks_like(at)) and wanted[role]:
+        if (
+            (role := "item" if finer else sample.looks_like(at))
+            and wanted[role]
+            and sample.varies(at)
+        ):
             space.note(
                 f"{table.name}: column {table.columns[at]!r} looks like {role}s. "
                 f"To use it, give --{role}-column {sample.flag_value(at)}."

@@ -79,9 +79,14 @@ def _id_column(sample: Sample) -> tuple[int | None, tuple[str, str]]:
         if at is not None:
             return at, usual
     texts = (at for at in range(len(table.columns)) if not sample.numeric(at))
-    names = (at for at in texts if sample.all_differ(at) and not sample.holds_times(at))
-    indexed = key(table.labels[0]) in ("", "index") or sample.numbers_the_rows(0)
-    at = 0 if indexed else next(names, None)
+    names = [at for at in texts if sample.all_differ(at) and not sample.holds_times(at)]
+    index = key(table.labels[0]) in ("", "index")
+    if index and sample.numbers[0, :2].tolist() == [0, 1]:  # pandas made it up: the last resort
+        ids = len(table.columns) > 2 and not sample.holds_ratings(1) and sample.holds_ratings(2)
+        names = [*[1] * (ids and sample.numbers_the_rows(1)), *names, 0]
+    elif index or sample.numbers_the_rows(0):
+        names = [0]
+    at = next(iter(names), None)
     of_items = at is not None and find_column(table.name, [table.columns[at]], "item") is not None
     return at, turned if of_items else usual
 

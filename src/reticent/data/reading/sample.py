@@ -13,6 +13,7 @@ from reticent.arrays import Floats
 from reticent.data.reading.columns import key
 from reticent.data.reading.strengths import mostly_kinds
 from reticent.data.reading.table import Table
+from reticent.data.reading.workspace import literal
 from reticent.data.scale import NOT_RATED_MARKS
 
 SAMPLE_ROWS = 300
@@ -55,6 +56,18 @@ class Sample:
 
     def distinct(self, at: int) -> int:
         return len(set(self.columns[at]) - {""})
+
+    def varies(self, at: int) -> bool:
+        """In the whole table, which may be sorted by this column."""
+        if self.distinct(at) != 1 or len(self.columns[at]) < SAMPLE_ROWS:
+            return self.distinct(at) > 1
+        cell = f"trim({self.table.text(at)})"
+        other = f"WHERE {cell} NOT IN ('', {literal(max(self.columns[at]))})"
+        return self.table.first("1", other) is not None
+
+    def ascends(self, at: int) -> bool:
+        own = self.numbers[at]
+        return bool(np.isfinite(own).all() and (np.diff(own) >= 0).all())
 
     def all_differ(self, at: int) -> bool:
         return len(set(self.columns[at])) == len(self.columns[at])
@@ -100,7 +113,7 @@ class Sample:
     def looks_like(self, at: int) -> str | None:
         """The role that a column which was not used could have."""
         name = key(self.table.columns[at])
-        if self.distinct(at) < 2:
+        if not self.distinct(at):
             return None
         if self.holds_events(at) or self.holds_times(at):
             return "event" if self.holds_events(at) else "time"
