@@ -48,6 +48,9 @@ class PrivatePopularity:
     def start(self):
         return self
 
+    def answer(self, _):
+        return self
+
     def recommend(self, n):
         return self._top[:n]
 
