@@ -78,7 +78,8 @@ def lift(data, epsilons, factors):
             methods[f"{users}, ε = {epsilon:g}"] = partial(trained, **both)
             methods[f"{users}, ε = {epsilon:g}, popularity"] = partial(popular, **both)
     length = 3 if data.scale.implicit else 10
-    for score in reticent.evaluate(data, methods=methods, questions=length, attributes=()).scores:
+    evaluation = reticent.evaluate(data, methods=methods, questions=[length], attributes=())
+    for score in map(evaluation.score, methods):
         gain = f"{score.rmse_gain:+.3f}" if score.rmse_gain else ""
         print(f"{score.method:40} {score.lift:+.0%}  {gain}")
 

@@ -15,7 +15,7 @@ PUBLIC = {
     "quoting": "",
     "keys": "",
     "event_column": "--event-column",
-    "layout": "--user-column, --item-column, --rating-column and --event-column",
+    "layout": "the --*-column flags",
     "time_format": "--time-format",
     "guest_id": "--guest-id",
     "link": "",
