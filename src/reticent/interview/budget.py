@@ -148,9 +148,12 @@ def _trainer(cohort: Cohort, settings: Settings, config: Any) -> PenalizedTraine
 
 
 def _offers(whole: Catalogue, information: Floats) -> Iterator[Catalogue]:
-    """Ever more of the least telling categories, and then search too."""
+    """The less telling half of the categories, all of them, and then search too.
+
+    With fewer to choose from, people pick what they hardly care for, and their lists get worse.
+    """
     least_telling = sorted(whole.offered, key=information.item)
-    for count in sorted({len(least_telling) // 2**halvings for halvings in range(4)} - {0, 1}):
+    for count in sorted({len(least_telling) // 2, len(least_telling)} - {0, 1}):
         kept = tuple(category for category in whole.offered if category in least_telling[:count])
         yield replace(whole, offered=kept, searchable=whole.searchable[:0])
     yield whole
