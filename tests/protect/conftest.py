@@ -1,13 +1,14 @@
 import pytest
 
-from reticent.attacks import attributes, history_attackers
+from reticent.attacks import attributes, edit_aware, history_attackers
 from reticent.execution.threads import single_threaded_blas
 
 
 @pytest.fixture(scope="module", autouse=True)
-def short_boosting():
-    """Each search trains dozens of boosted attackers. A few trees find a planted leak."""
+def short_training():
+    """Each search trains dozens of attackers. A few trees and epochs find a planted leak."""
     with pytest.MonkeyPatch.context() as patch, single_threaded_blas():
         patch.setattr(history_attackers, "ROUNDS", 5)
+        patch.setattr(edit_aware, "EPOCHS", 5)
         patch.setattr(attributes, "MOST_SPLITS", 1)
         yield

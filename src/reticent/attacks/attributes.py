@@ -26,7 +26,7 @@ from reticent.measures.leak import Leak, measure_leak, shuffled
 from reticent.measures.release import Release
 
 FOLDS = 4
-STEADY_USERS, MOST_SPLITS = 3000, 3
+STEADY_USERS, MOST_SPLITS = 2000, 3
 FEW_CLASSES = 4
 MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 200_000, 3_000_000, 30_000
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
