@@ -1,28 +1,22 @@
 """What each part and constant of the mixture is worth, on users that training never saw.
 
-Usage: python benchmarks/ablation.py [--data ml-1m,ml-100k,books] [--constants [NAME,...]]
+Usage: python benchmarks/ablation.py [--data ml-1m,ml-100k,books] [--opening] [--constants NAME,...]
 
 Each row removes one part, or with --constants halves or doubles one value. It shows the change in
 lift and in RMSE, paired over the same users, with a star where the 95% interval excludes zero.
+With --opening, users first pick three categories and name three favourites.
 """
 
 import argparse
 import logging
 
 import numpy as np
+from new_users import NewUsers
 from pydantic import ValidationError
 from yardstick import real_data
 
-from reticent.interview import mixture
-from reticent.interview.evidence import Evidence
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.settings import Settings
-from reticent.interview.simulation import simulate
-from reticent.kernels.ranking import top
-from reticent.measures.metrics import ndcg
-from reticent.workflows.evaluation.split import split_users
-from reticent.workflows.fitting import prepare
-from reticent.workflows.sharding import sharded
+from reticent.measures.metrics import rmse
 
 SEED = 10  # published figures use seed 0
 DATA = {
@@ -43,53 +37,49 @@ PARTS = {
     "smoothing prototypes": {"prototype_smoothing": 0},
     "smoothing centres": {"centre_smoothing": 0},
     "shifts of item means": {"shift_penalty": 1e12},
+    "lowering what a dislike is close to": {"n_similar": 0},
+}
+OPENING_PARTS = {
+    "the step within prototypes": {"opening_precision": 0},
+    "links of favourites": {"favourite_link_weight": 0},
+    "niche candidates": {"n_niche_candidates": 0},
+    "the bonus of questions in a category": {"category_question_bonus": 1},
+    "goals that lean to the ranking": {"opened_goal_share": 1},
+    "raising picked categories": {"category_bonus": 1, "category_picks": 0},
+    "categories that favourites imply": {"implied_surprise": 1e9},
+    "the discount on popular items": {"popularity_discount": 0},
 }
 
 
 class Trial:
     """One split of one data set."""
 
-    def __init__(self, name):
+    def __init__(self, name, opened):
         folder, options = DATA[name]
-        settings = Settings(attributes=(), seed=SEED)
-        with sharded(real_data(folder, **options), None, None) as source:
-            training = prepare(source, settings)
-        self.settings = settings.resolved(training.cohort.schema)
-        split = split_users(training, self.settings, max_users=4000)
-        self.cohort, self.hidden = split.training.cohort, split.hidden
-        self.given = split.respondents.ratings.take_users(np.arange(split.n_new))
-        ratings = split.training_dataset().ratings
-        liked = ratings.items[self.cohort.scale.liked(ratings.values)]
-        likes = np.bincount(liked, minlength=ratings.n_items).astype(float)
-        self.popular = np.nansum([self.ndcg(user, likes) for user in range(split.n_new)])
+        self.users = NewUsers(real_data(folder, **options), SEED, max_users=4000)
+        self.openings = self.users.openings(3, 3) if opened else None
         self.reference = self.measure(MixtureConfig())
 
-    def ndcg(self, user, scores):
-        unseen, span = np.ones(len(scores), bool), self.hidden.span(user)
-        unseen[self.given.items[self.given.span(user)]] = False
-        liked = self.hidden.items[span][self.cohort.scale.liked(self.hidden.values[span])]
-        return ndcg(top(scores, unseen, 10).tolist(), set(liked.tolist()))
-
     def measure(self, config):
-        """Each user's share of the lift, and of the mean squared error."""
-        model, scale = mixture.fit(self.cohort, self.settings, config), self.cohort.scale
-        transcripts, shares = simulate(model, self.given), []
-        for user in range(len(transcripts)):
-            belief, span = (
-                model.believe(Evidence(transcripts.answers(user))),
-                self.hidden.span(user),
-            )
-            predicted = belief.ratings(self.hidden.items[span]).clip(scale.low, scale.high)
-            error = np.square(predicted - self.hidden.values[span]).sum()
-            shares.append([self.ndcg(user, belief.scores()), error])
-        return np.nan_to_num(shares) / [self.popular, len(self.hidden)]
+        users, hidden = self.users, self.users.hidden
+        model, errors = users.train(config), []
+
+        def scores():
+            beliefs = users.beliefs(model, users.settings.questions, self.openings)
+            for user, belief in enumerate(beliefs):
+                span = hidden.span(user)
+                predicted = belief.ratings(hidden.items[span]).clip(
+                    users.scale.low, users.scale.high
+                )
+                errors.append(np.square(predicted - hidden.values[span]).sum())
+                yield belief.scores()
+
+        return users.lifts(scores()), rmse(users.bootstrap, np.array(errors), hidden.per_user())
 
     def change(self, config):
-        rmse = np.sqrt(self.reference[:, 1].sum()) or 1
-        changes = (self.measure(config) - self.reference) / [1, 2 * rmse]
-        totals, errors = changes.sum(axis=0), changes.std(axis=0) * np.sqrt(len(changes))
-        lift, rmse = np.where(np.abs(totals) > 1.96 * errors, "*", " ")
-        return f"{totals[0]:+.3f}{lift} {totals[1]:+.4f}{rmse}"
+        pairs = zip(self.measure(config), self.reference, strict=True)
+        changes = [(after - before).estimate() for after, before in pairs]
+        return " ".join(f"{c.value:+.4f}{' ' if c.low <= 0 <= c.high else '*'}" for c in changes)
 
 
 def scaled_constants(names):
@@ -102,15 +92,16 @@ def scaled_constants(names):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--data", default=",".join(DATA))
-    tuned = [name for name, value in MixtureConfig() if not isinstance(value, tuple)]
-    parser.add_argument("--constants", nargs="?", const=",".join(tuned))
+    parser.add_argument("--constants")
+    parser.add_argument("--opening", action="store_true")
     arguments = parser.parse_args()
     logging.disable()
-    trials = {name: Trial(name) for name in arguments.data.split(",")}
+    trials = {name: Trial(name, arguments.opening) for name in arguments.data.split(",")}
     print(f"{'':40}", *(f"{name:17}" for name in trials))
-    totals = (trial.reference.sum(axis=0) for trial in trials.values())
-    print(f"{'lift and RMSE':40}", *(f"{a - 1:6.3f}  {b**0.5:7.4f}  " for a, b in totals))
-    variants = ((f"without {part}", changes) for part, changes in PARTS.items())
+    totals = ([each.values[0] for each in trial.reference] for trial in trials.values())
+    print(f"{'lift and RMSE':40}", *(f"{a:7.4f}  {b:7.4f} " for a, b in totals))
+    parts = OPENING_PARTS if arguments.opening else PARTS
+    variants = ((f"without {part}", changes) for part, changes in parts.items())
     if arguments.constants:
         variants = scaled_constants(arguments.constants.split(","))
     for label, changes in variants:

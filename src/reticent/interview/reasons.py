@@ -13,7 +13,8 @@ from reticent.interview.parts import ModelParts
 from reticent.interview.results import Reason
 
 MAX_REASONS = 3
-MIN_EFFECT = 0.02
+MIN_EFFECT = 0.05
+MAX_SCORE = 0.9999
 # Each part costs one more belief, so a longer history counts as one part.
 MAX_KNOWN_APART = 30
 
@@ -37,16 +38,18 @@ class Explainer:
 
     @cached_property
     def _effects(self) -> list[tuple[Reason, dict[str, float]]]:
-        now = self._scores(self.evidence)
+        now = self._odds(self.evidence)
         effects = []
         for reason, rest in self._leaving_one_out():
-            lost = np.maximum(now - self._scores(rest), 0) / np.maximum(now, 1e-300)
+            lost = np.maximum(now - self._odds(rest), 0) / np.maximum(now, 1e-300)
             effects.append((reason, dict(zip(self.rows, lost.tolist(), strict=True))))
         return effects
 
-    def _scores(self, evidence: Evidence) -> Floats:
+    def _odds(self, evidence: Evidence) -> Floats:
+        """A score near 1 hardly moves when one answer goes, but its odds do."""
         belief = self.parts.interviewer.believe(evidence.by_work(self.parts.catalogue.works))
-        return np.maximum(belief.scores()[list(self.rows.values())], 0)
+        scores = belief.scores()[list(self.rows.values())].clip(0, MAX_SCORE)
+        return np.asarray(scores / (1 - scores))
 
     def _leaving_one_out(self) -> Iterator[tuple[Reason, Evidence]]:
         given, catalogue = self.evidence, self.parts.catalogue

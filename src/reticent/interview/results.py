@@ -27,7 +27,7 @@ class Reason:
     title: str
     """The item's title, or the category's name."""
     effect: float = 0.0
-    """The share of the pick's score that would be lost without it."""
+    """The share of the pick's odds, score / (1 - score), that would be lost without it."""
 
     def __str__(self) -> str:
         return _PHRASES[self.kind].format(self.title)
@@ -43,7 +43,7 @@ class Recommendation:
     item: str
     title: str
     score: float
-    """The chance that this user rates the item and likes it, from 0 to 1."""
+    """From 0 to 1: the chance that the user rates and likes it, raised in their categories."""
 
     @property
     def because(self) -> tuple[Reason, ...]:

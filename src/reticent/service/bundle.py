@@ -60,7 +60,11 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "length_varies": engine == "tree" or settings.stop_early is not None,
         "stop_early": settings.stop_early,
         "max_unseen": parts.max_unseen,
-        "reasons": {"most": reasons.MAX_REASONS, "least_effect": reasons.MIN_EFFECT},
+        "reasons": {
+            "most": reasons.MAX_REASONS,
+            "least_effect": reasons.MIN_EFFECT,
+            "max_score": reasons.MAX_SCORE,
+        },
         "categories": [catalogue.categories[position] for position in catalogue.offered],
         "category_positions": catalogue.offered,
         "config": parts.interviewer.config.model_dump(),

@@ -62,6 +62,14 @@ class MixtureConfig(CategoryConfig):
     """Where it stops growing, in format 1."""
     category_question_bonus: Positive = 3.0
     """Multiplies the gain of a question in a picked category. The most that costs no lift."""
+    n_follow_ups: Count = 3
+    """Questions on the closest links of the favourites, which come first. Assumed."""
+    follow_up_lift: Positive = 1.5
+    """Such links add this many times the item's own rate. Set by trial: famous items have none."""
+    explore_after: Size = 4
+    """Someone who has seen none of this many items is asked about other categories. Tuned."""
+    explore_discount: Share = 0.5
+    """A gain is then multiplied by this for each "not seen" in its categories. Costs no lift."""
     tie_resolution: Positive = 1e9
     """Gains are rounded to one part in this many, well above the rounding errors of float64."""
 
@@ -80,6 +88,10 @@ class MixtureConfig(CategoryConfig):
     """How many thumbs down a very low rating can count for. Assumed."""
     dislike_precision: Weight = 1.0
     """How hard a dislike pushes the vector away, where 1 halves the item's lift. Tuned."""
+    avoid_after: Size = 3
+    """This many dislikes in a category, and no like, count against all of it. Two cost lift."""
+    avoided_factor: Share = 0.35
+    """Multiplies the odds of items in such a category. Set by trial."""
     implied_bonus: Positive = 4.0
     """Multiplies the odds of items in a category that the favourites imply. Costs no lift."""
     popularity_discount: Weight = 0.4
@@ -204,8 +216,6 @@ class MixtureConfig(CategoryConfig):
     """The ridge on the loadings of the team's user vectors. Taken from `loading_penalty`."""
 
 
-DEFAULTS = MixtureConfig()
-
 # Files of format 1 store no config. These are the values that they were written for: never edit.
 FORMAT_1 = MixtureConfig(
     recall=0.8,
@@ -266,6 +276,12 @@ FORMAT_1 = MixtureConfig(
     opening_step=1.25,
     favourite_floor=0.15,
     category_question_bonus=3.0,
+    n_follow_ups=0,
+    follow_up_lift=1.5,
+    explore_after=4,
+    explore_discount=1.0,
+    avoid_after=3,
+    avoided_factor=1.0,
     min_lift=-1e9,
     favourite_link_weight=1.7,
     dislike_link_weight=1.0,

@@ -17,9 +17,10 @@ from reticent.interview.interviewer import Interviewer
 from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.content import ContentModel
+from reticent.interview.mixture.exploration import Exploration
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior, Prior
-from reticent.interview.mixture.priors import OpeningModel
+from reticent.interview.mixture.posterior import Likelihood, Observations
+from reticent.interview.mixture.priors import OpeningEffects, OpeningModel
 from reticent.interview.mixture.scoring import ItemScorer
 from reticent.interview.mixture.selection import QuestionSelector
 from reticent.interview.settings import Settings
@@ -47,6 +48,7 @@ class Mixture(Interviewer):
         content = ContentModel(p, schema.categories, config)
         self.opening = OpeningModel(self.likelihood, content, self.positions, schema.categories)
         self.scorer = ItemScorer(self.likelihood, self.opening, content, schema)
+        self._exploration = Exploration(p, schema.categories, config)
         self._selectors = self._new_selectors()
         self._silent = (Kind.SKIP, Kind.DISLIKE) if schema.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
@@ -104,23 +106,27 @@ class Mixture(Interviewer):
         is_open = np.ones(self.schema.n_items, bool) if available is None else available.copy()
         is_open[[*evidence.by_item, *evidence.favourites]] = False
         count = per_screen - asked % per_screen
-        selector = self._selectors[bool(evidence.favourites or evidence.categories)]
-        belief = self.believe(evidence)
-        multipliers = belief.opening.multipliers[:, : len(selector.items)] * is_open[selector.items]
-        chosen = selector.choose(belief.posterior, multipliers, count)[0]
-        items = selector.items[chosen[chosen >= 0]]
+        opened, belief = bool(evidence.favourites or evidence.categories), self.believe(evidence)
+        items = [row for row in belief.opening.follow_ups[0].tolist() if row >= 0 and is_open[row]]
+        if len(items) < count:
+            is_open[items] = False
+            selector = self._selectors[opened]
+            multipliers = self._multipliers(opened, belief.opening, belief.observations)
+            chosen = selector.choose(belief.posterior, multipliers * is_open[selector.items], count)
+            items += selector.items[chosen[chosen >= 0]].tolist()
         if len(items) < count:
             p = self.parameters
             is_open[items] = False
-            items = np.r_[items, p.profiled[(p.askable > 0) & is_open[p.profiled]]][:count]
-        return list(items.tolist())
+            items += p.profiled[(p.askable > 0) & is_open[p.profiled]][:count].tolist()
+        return items[:count]
 
     def next_screens(self, transcripts: Transcripts, available: Mask | None) -> Ints:
         per_screen, asked = self.settings.per_screen, transcripts.items.shape[1]
         if asked >= self.settings.length:
             return np.full((len(transcripts), per_screen), NO_ITEM)
         offered = np.ones(self.schema.n_items, bool) if available is None else available
-        needed = asked + per_screen + transcripts.favourites.shape[1]
+        n_follow_ups = self.config.n_follow_ups
+        needed = asked + per_screen + transcripts.favourites.shape[1] + n_follow_ups
         if offered[self._selectors[False].items].sum() < needed:  # `screen` goes past candidates
             return super().next_screens(transcripts, available)
         screens = np.empty((len(transcripts), per_screen), np.int64)
@@ -131,11 +137,17 @@ class Mixture(Interviewer):
                 part = transcripts.take(users[block])
                 opening = self.opening.effects(part.openings) if opened else self._opened((), ())
                 given = np.hstack([part.items, part.favourites])
-                is_open = offered[selector.items] & (selector.items != given[..., None]).all(axis=1)
-                multipliers = opening.multipliers[:, : len(selector.items)] * is_open
-                posterior = self._posterior(part, opening.prior)
-                chosen = selector.choose(posterior, multipliers, per_screen)
-                screens[users[block]] = selector.items[chosen]
+                follow_ups = np.broadcast_to(opening.follow_ups, (len(part), n_follow_ups))
+                is_due = (follow_ups >= 0) & _is_open(follow_ups, offered, given)
+                is_open = _is_open(selector.items, offered, np.hstack([given, follow_ups]))
+                observations = self._observed(part)
+                posterior = self.likelihood.update(observations, opening.prior)
+                multipliers = self._multipliers(opened, opening, observations) * is_open
+                chosen = selector.items[selector.choose(posterior, multipliers, per_screen)]
+                due_first = np.argsort(np.pad(~is_due, [(0, 0), (0, per_screen)]), kind="stable")
+                screens[users[block]] = np.take_along_axis(
+                    np.hstack([follow_ups, chosen]), due_first[:, :per_screen], axis=1
+                )
         return screens
 
     def attribute_guesses(
@@ -152,18 +164,23 @@ class Mixture(Interviewer):
                 exposures[name] = means + shifts[:, span]
         return exposures
 
+    def _multipliers(
+        self, opened: bool, opening: OpeningEffects, observations: Observations
+    ) -> Floats:
+        return opening.multipliers if opened else self._exploration.multipliers(observations)
+
     def states(self, transcripts: Transcripts) -> Floats:
         states = np.empty((len(transcripts), len(self.parameters.precision)))
         for block in blocks(len(transcripts), BLOCK):
             part = transcripts.take(block)
-            states[block] = self._posterior(part, self.opening.prior(part.openings)).states
+            prior = self.opening.prior(part.openings)
+            states[block] = self.likelihood.update(self._observed(part), prior).states
         return states
 
-    def _posterior(self, transcripts: Transcripts, prior: Prior) -> Posterior:
+    def _observed(self, transcripts: Transcripts) -> Observations:
         asked = (transcripts.items >= 0).all(axis=0)  # everyone runs out of items at one point
         items = self.positions[transcripts.items[:, asked]]
-        answers = transcripts.kinds[:, asked], transcripts.ratings[:, asked]
-        return self.likelihood.update(Observations(items, *answers), prior)
+        return Observations(items, transcripts.kinds[:, asked], transcripts.ratings[:, asked])
 
     def observations(self, answers: Answers) -> Observations:
         items, kinds, ratings, profiled = [], [], [], len(self.parameters.profiled)
@@ -175,3 +192,8 @@ class Mixture(Interviewer):
         return Observations(
             np.array([items], np.int64), np.array([kinds], np.int64), np.array([ratings], float)
         )
+
+
+def _is_open(items: Ints, offered: Mask, given: Ints) -> Mask:
+    """Users × items, which are per user or one list for all."""
+    return np.asarray(offered[items] & (items[..., None, :] != given[..., None]).all(axis=1))

@@ -14,6 +14,8 @@ from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.posterior import Likelihood, Prior
 from reticent.interview.opening import Openings
+from reticent.kernels.products import largest
+from reticent.kernels.scores import add_links
 from reticent.kernels.updates import bayes_update, kalman_update
 
 
@@ -23,6 +25,8 @@ class OpeningEffects(NamedTuple):
     """Users × categories: those that the favourites stand for."""
     multipliers: Floats
     """Users × candidates: of each one's gain, which is raised in the user's categories."""
+    follow_ups: Ints
+    """Users × item rows, padded with -1: those closely linked to the favourites, to ask first."""
 
 
 class OpeningModel:
@@ -36,6 +40,10 @@ class OpeningModel:
         self._favourite_loadings = np.pad(p.favourite_loadings, [(0, 1), (0, 0)])
         self._category_loadings = np.pad(p.category_loadings, [(0, 1), (0, 0)])
         self._category_lifts = np.pad(p.category_lifts, [(0, 1), (0, 0)], constant_values=1)
+        self.source_of = np.full(len(p.profiled) + 1, -1)
+        """By position, an item's row in the tables of links."""
+        self.source_of[p.link_sources] = np.arange(len(p.link_sources))
+        self._n_linked = p.link_items.max(initial=-1) + 1
         self._categories = categories
         self._candidate_categories = categories[p.profiled[p.candidates]].toarray().T
         self._usual_shares = p.like_rates @ categories[p.profiled] / (p.like_rates.sum() or 1)
@@ -45,7 +53,8 @@ class OpeningModel:
         picked = (openings.categories[..., None] == np.arange(implied.shape[1])).any(axis=1)
         theirs = (picked | implied) @ self._candidate_categories > 0
         multipliers = np.where(theirs, self._config.category_question_bonus, 1.0)
-        return OpeningEffects(self.prior(openings), implied, multipliers)
+        follow_ups = self._follow_ups(openings.favourites)
+        return OpeningEffects(self.prior(openings), implied, multipliers, follow_ups)
 
     def effects_of_one(
         self, favourites: tuple[int, ...], categories: tuple[int, ...]
@@ -73,6 +82,20 @@ class OpeningModel:
         steps = np.full_like(precisions, config.opening_step)
         within = kalman_update(blank.shifts, blank.covariances, gradients, precisions, steps)
         return Prior(blank.log_weights + log_lifts.sum(axis=1), *within)
+
+    def _follow_ups(self, favourites: Ints) -> Ints:
+        """The state is too coarse to tell anime from other cartoons, but links are not."""
+        p, config = self._parameters, self._config
+        links = np.zeros((len(favourites), self._n_linked))
+        for row, sources in zip(links, self.source_of[self._positions[favourites]], strict=True):
+            add_links(row, sources, np.ones(len(sources)), p.link_items, p.link_strengths)
+        linked = slice(self._n_linked)
+        links *= p.askable[linked] * (links > config.follow_up_lift * p.like_rates[linked])
+        # The favourites link to each other, and are never asked.
+        users, named = np.nonzero(self._positions[favourites] < self._n_linked)
+        links[users, self._positions[favourites[users, named]]] = 0
+        positions, strengths = largest(links, config.n_follow_ups)
+        return np.append(p.profiled, -1)[np.where(strengths > 0, positions, -1)]
 
     def _implied_categories(self, favourites: Ints) -> Mask:
         """Users × categories: whether more of the favourites are in it than chance would allow."""

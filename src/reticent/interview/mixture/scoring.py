@@ -7,7 +7,7 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.data.schema import Schema
 from reticent.interview.category_picks import category_factor
-from reticent.interview.evidence import Kind
+from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.posterior import Likelihood
@@ -29,8 +29,7 @@ class ItemScorer:
         # Items that are not scored land on an extra position.
         self._positions = np.full(schema.n_items, len(self._items))
         self._positions[self._items] = np.arange(len(self._items))
-        self._source_of = np.full(len(self._items) + 1, -1)
-        self._source_of[p.link_sources] = np.arange(len(p.link_sources))
+        self._source_of = np.pad(opening.source_of, (0, len(content.items)), constant_values=-1)
         loadings = np.vstack([p.like_loadings, p.seen_loadings[: config.n_widely_seen]])
         self._loadings = np.array(loadings.T, np.float32, order="C")
         disliked, liked = p.chances
@@ -40,6 +39,7 @@ class ItemScorer:
             np.append(p.like_rates, 0), config.min_favourite_rate * p.like_rates.max(initial=1e-9)
         )
         self._popularity_discounts = rates**-config.popularity_discount
+        self._categories = schema.categories
         members = schema.categories[self._items].tocsc()
         self._members = np.split(members.indices, members.indptr[1:-1])
 
@@ -69,6 +69,8 @@ class ItemScorer:
             odds = np.concatenate([odds, self._content.odds(posterior.states[0])])
         if evidence.favourites:
             self._follow_favourites(odds, belief)
+        if len(belief.dislikes) >= config.avoid_after and (avoided := self._avoided(evidence)):
+            np.multiply(odds, config.avoided_factor, out=odds, where=self._inside(avoided))
         if evidence.categories:
             inside = self._inside(evidence.categories)
             factor = category_factor(odds, inside, self._positions, evidence, config)
@@ -82,6 +84,16 @@ class ItemScorer:
         odds[: len(discounts) - 1] *= np.minimum(discounts[:-1] / discounts[named].min(), 1)
         if len(implied := np.flatnonzero(belief.opening.implied[0])):
             odds[self._inside(implied.tolist())] *= self._config.implied_bonus
+
+    def _avoided(self, evidence: Evidence) -> list[int]:
+        """Categories with several dislikes and no like. To the state, those mostly say "seen"."""
+        starts, categories = self._categories.indptr, self._categories.indices
+        found: dict[Kind, list[int]] = {Kind.LIKE: [*evidence.categories], Kind.DISLIKE: []}
+        for row, (kind, _) in evidence.with_favourites.items():
+            if kind in found:
+                found[kind] += categories[starts.item(row) : starts.item(row + 1)].tolist()
+        disliked, enough = found[Kind.DISLIKE], self._config.avoid_after
+        return [at for at in {*disliked} - {*found[Kind.LIKE]} if disliked.count(at) >= enough]
 
     def _inside(self, categories: Iterable[int]) -> Mask:
         inside = np.zeros(len(self._items), bool)

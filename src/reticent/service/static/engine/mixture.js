@@ -2,9 +2,9 @@
 // answer, and an opening is {favourites, categories}, as item rows and category positions.
 
 import { DISLIKE, LIKE, SKIP, UNKNOWN } from "./answers.js";
-import { addScaled, dot, normalised, solver, times } from "./linear.js";
+import { addScaled, dot, normalised, solver, sum, times } from "./linear.js";
 import { Likelihood, measure } from "./posterior.js";
-import { ContentModel, impliedCategories, openingPrior, usualShares } from "./priors.js";
+import { ContentModel, followUps, impliedCategories, openingPrior, usualShares } from "./priors.js";
 import { itemScores } from "./scoring.js";
 import { QuestionSelector } from "./selection.js";
 
@@ -35,19 +35,29 @@ export class Mixture {
     const theirs = [...categories, ...implied];
     const isOpen = (row) => isAvailable(row) && !favourites.includes(row);
     const rowOf = (candidate) => p.profiled[p.candidates[candidate]];
+    const rows = followUps(this, favourites).filter(isOpen);
+    const raised = (own) => (own.some((each) => theirs.includes(each)) ? config.category_question_bonus : 1);
+    const multiplier = belief.opened ? raised : this.#exploration(belief.observations);
     const open = [...p.candidates.keys()]
-      .filter((candidate) => (belief.opened || candidate < p.n_general) && isOpen(rowOf(candidate)))
-      .map((candidate) => {
-        const picked = item_categories[rowOf(candidate)].some((own) => theirs.includes(own));
-        return { candidate, multiplier: picked ? config.category_question_bonus : 1 };
-      });
+      .filter((candidate) => belief.opened || candidate < p.n_general)
+      .filter((candidate) => isOpen(rowOf(candidate)) && !rows.includes(rowOf(candidate)))
+      .map((candidate) => ({ candidate, multiplier: multiplier(item_categories[rowOf(candidate)]) }));
     const goals = [belief.table("goal_centres"), belief.table("goal_loadings")];
-    const rows = this.selector.choose(belief.posterior, goals, open, count).map(rowOf);
+    rows.push(...this.selector.choose(belief.posterior, goals, open, count).map(rowOf));
     for (let position = 0; position < p.profiled.length && rows.length < count; position++) {
       const row = p.profiled[position];
       if (p.askable[position] && isOpen(row) && !rows.includes(row)) rows.push(row);
     }
-    return rows;
+    return rows.slice(0, count);
+  }
+
+  /** The twin of exploration.py: from a candidate's categories to the multiplier of its gain. */
+  #exploration(observations) {
+    const { parameters: p, outline: { config, item_categories } } = this;
+    if (observations.length < config.explore_after || observations.some(({ kind }) => kind !== UNKNOWN)) return () => 1;
+    const missed = observations.flatMap(({ item }) => item_categories[p.profiled[item]]);
+    const misses = (category) => missed.filter((each) => each === category).length;
+    return (own) => config.explore_discount ** (sum(own.map(misses)) / Math.max(own.length, 1));
   }
 }
 

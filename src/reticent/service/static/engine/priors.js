@@ -1,6 +1,6 @@
 // The twin of interview/mixture/priors.py and content.py, for one user.
 
-import { addScaled, dot, softmax, sum, times } from "./linear.js";
+import { addScaled, dot, softmax, sum, times, top } from "./linear.js";
 
 export class ContentModel {
   constructor(parameters, { config, item_categories }, positions) {
@@ -61,6 +61,17 @@ export function impliedCategories({ outline: { config, item_categories }, usual 
     const surprise = Math.min(favourites.length, config.opening_size) * divergence;
     return count > 1 && share > expected && surprise > config.implied_surprise;
   });
+}
+
+/** The rows to ask first: those closely linked to the favourites. */
+export function followUps({ parameters: p, outline: { config }, positions, sourceOf }, favourites) {
+  const [links, named] = [new Float64Array(p.profiled.length), favourites.map((row) => positions.get(row))];
+  for (const source of named.map((item) => sourceOf.get(item))) {
+    p.link_items[source]?.forEach((to, i) => (links[to] += p.link_strengths[source][i]));
+  }
+  const isClose = (link, item) =>
+    p.askable[item] && !named.includes(item) && link > config.follow_up_lift * p.like_rates[item];
+  return top(links, Array.from(links, isClose), config.n_follow_ups).map((item) => p.profiled[item]);
 }
 
 /** The prototypes' log weights, and measurements of the state as [row, precision, error]. */

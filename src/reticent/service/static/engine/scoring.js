@@ -1,6 +1,6 @@
 // The twin of interview/mixture/scoring.py. Odds are kept by item row, and -Infinity if unscored.
 
-import { UNKNOWN } from "./answers.js";
+import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
 import { categoryFactor, insiders } from "./category_picks.js";
 import { dot, times } from "./linear.js";
 import { choiceShare } from "./priors.js";
@@ -12,6 +12,7 @@ export function itemScores(belief) {
   const rows = content.features.keys();
   for (const each of content.odds(belief.posterior.state)) odds[rows.next().value] = each;
   if (belief.opening.favourites.length) followFavourites(odds, belief);
+  if (belief.dislikes.length >= outline.config.avoid_after) avoidCategories(odds, belief);
   if (belief.opening.categories.length) {
     const inside = insiders(odds, outline, belief.opening);
     const factor = categoryFactor(odds, inside, belief.answers, belief.opening, outline.config);
@@ -67,5 +68,16 @@ function followFavourites(odds, { mixture: { parameters: p, outline, positions }
   });
   item_categories.forEach((own, row) => {
     if (own.some((each) => opening.implied.includes(each))) odds[row] *= config.implied_bonus;
+  });
+}
+
+function avoidCategories(odds, { mixture: { outline: { config, item_categories } }, answers, opening }) {
+  const given = [...new Map([...opening.favourites.map((row) => [row, { kind: LIKE }]), ...answers])];
+  const categoriesOf = (wanted) => given.flatMap(([row, { kind }]) => (kind === wanted ? item_categories[row] : []));
+  const [liked, disliked] = [[...opening.categories, ...categoriesOf(LIKE)], categoriesOf(DISLIKE)];
+  const count = (category) => disliked.filter((each) => each === category).length;
+  const avoided = disliked.filter((each) => !liked.includes(each) && count(each) >= config.avoid_after);
+  item_categories.forEach((own, row) => {
+    if (own.some((each) => avoided.includes(each))) odds[row] *= config.avoided_factor;
   });
 }

@@ -84,11 +84,12 @@ class Session {
 
   /** For each pick, the parts of the evidence without which its score falls most. */
   get reasons() {
-    const { most, least_effect } = this.outline.reasons;
+    const { most, least_effect, max_score } = this.outline.reasons;
+    const odds = (score) => 1 / (1 / Math.min(Math.max(score, 0), max_score) - 1);
     const rests = this.#leavingOneOut();
     return this.picks.map(({ item }) => {
       const row = this.#model.rows.get(item);
-      const effect = (rest) => 1 - Math.max(rest.#scores[row], 0) / this.#scores[row];
+      const effect = (rest) => 1 - odds(rest.#scores[row]) / odds(this.#scores[row]);
       return rests
         .map(([kind, title, rest]) => ({ kind, title, effect: this.#scores[row] > 0 ? effect(rest) : 0 }))
         .filter(({ effect }) => effect >= least_effect)

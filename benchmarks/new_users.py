@@ -1,0 +1,73 @@
+"""The split of `reticent evaluate`, for benchmarks that score the mixture's parts or its peers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reticent.data.cohort import ShardedDataset
+from reticent.data.draws import user_keys
+from reticent.interview import mixture
+from reticent.interview.opening import simulate_openings
+from reticent.interview.settings import Settings
+from reticent.interview.simulation import final, rounds
+from reticent.kernels.ranking import top
+from reticent.measures.bootstrap import Bootstrap
+from reticent.measures.metrics import ndcg
+from reticent.workflows.evaluation.split import split_users
+from reticent.workflows.fitting import prepare
+
+
+class NewUsers:
+    """A fifth of the users. They answer from `given`, and are scored on `hidden`."""
+
+    def __init__(self, data, seed, max_users=None):
+        settings = Settings(attributes=(), seed=seed)
+        whole = prepare(ShardedDataset.of(data), settings)
+        self.settings, self.scale = settings.resolved(whole.cohort.schema), data.scale
+        split = split_users(whole, self.settings, max_users=max_users)
+        self.cohort = split.training.cohort
+        self.hidden = replace(split.hidden, n_items=self.cohort.n_items)
+        new = split.respondents.take_users(np.arange(split.n_new))
+        self.given, ratings = (
+            replace(each.ratings, n_items=self.cohort.n_items)
+            for each in (new, split.training_dataset())
+        )
+        self.training_ratings, self._keys = ratings, user_keys(new.users)
+        self.likes = ratings.keep(self.scale.liked(ratings.values)).per_item().astype(float)
+        self.bootstrap = Bootstrap(split.n_new, seed=seed)
+        self._popular = self.bootstrap.total(self.ndcgs([self.likes] * split.n_new))
+
+    def train(self, config=None, **changes):
+        """A mixture, on the training cohort with any changes."""
+        cohort = replace(self.cohort, **changes)
+        return mixture.fit(cohort, self.settings, config or mixture.Config())
+
+    def openings(self, categories, favourites, among=None):
+        """Favourites are named among all that the user has given, or among these ratings."""
+        counts, seed = (favourites, categories), self.settings.seed
+        given = self.given if among is None else among
+        return simulate_openings(self._keys, given, self.cohort.schema, self.likes, *counts, seed)
+
+    def beliefs(self, model, screens, openings=None):
+        def policy(so_far):
+            return model.next_screens(so_far.transcripts, None)
+
+        transcripts = final(rounds(policy, self.given, self.scale, False, screens, openings))
+        return (model.believe(transcripts.evidence(user)) for user in range(len(transcripts)))
+
+    def ndcgs(self, all_scores):
+        """From each user's scores of all items. What they have given is left out of their list."""
+        values = []
+        for user, scores in enumerate(all_scores):
+            unseen, span = np.ones(len(scores), bool), self.hidden.span(user)
+            unseen[self.given.items[self.given.span(user)]] = False
+            liked = self.hidden.items[span][self.scale.liked(self.hidden.values[span])]
+            values.append(ndcg(top(scores, unseen, 10).tolist(), set(liked.tolist())))
+        return np.array(values)
+
+    def lifts(self, all_scores):
+        """Over a popularity list, on the users and on each resample of them."""
+        return self.bootstrap.total(self.ndcgs(all_scores)) / self._popular - 1
+
+    def lift(self, all_scores):
+        return self.lifts(all_scores).estimate()
