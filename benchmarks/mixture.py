@@ -2,6 +2,7 @@
 
 import logging
 import random
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from yardstick import best_seconds, fit_peer_als, real_data
 
 import reticent
 
-INTERVIEWS = 200
+INTERVIEWS, TURNS = 40, 15
 
 
 def random_interviews(model, opened):
@@ -45,8 +46,16 @@ def step_seconds(model, als, opened):
         for history in histories:
             als.recommend(0, history, N=10, recalculate_user=True)
 
+    # In turns, so that whatever else the machine does slows both alike.
     with threadpool_limits(1, "blas"):
-        return best_seconds(ours, 5) / len(answers), best_seconds(theirs, 5) / len(answers)
+        turns = [[cpu_seconds(job) for job in (ours, theirs)] for _ in range(TURNS)]
+    return np.median(turns, axis=0) / len(answers)
+
+
+def cpu_seconds(job):
+    started = time.process_time()
+    job()
+    return time.process_time() - started
 
 
 def main():

@@ -145,7 +145,8 @@ def test_a_reason_is_the_answer_without_which_the_score_falls_most(model):
         without = {a: score(pick.item, answers | {a: "skip"}) for a in answers}
         reason = pick.because[0]
         assert reason.item == min(without, key=without.get)
-        assert reason.effect == pytest.approx(1 - without[reason.item] / pick.score)
+        before, after = (chance / (1 - chance) for chance in (without[reason.item], pick.score))
+        assert reason.effect == pytest.approx(1 - before / after)
         assert (reason.kind, reason.title) == (answers[reason.item], model.title(reason.item))
         assert copy.deepcopy(pick).because == pick.because
         assert list(asdict(pick)) == list(vars(pick)) == ["item", "title", "score"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.kernels import gains, products, ranking, scores, screens, updates
+from reticent.kernels import answers, gains, products, ranking, scores, screens, updates
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 sizes = st.integers(1, 11)
@@ -58,20 +58,10 @@ def kalman_update_plainly(means, covariance, rows, precisions, errors):
     ), covariances
 
 
-def bayes_update_plainly(log_prior, log_chances, values):
-    logs = log_prior + log_chances.sum(axis=1)
-    weights = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
-    return weights, np.einsum("uak,uk->ua", values, weights)
-
-
 @given(generators, st.integers(0, 30), sizes, st.sampled_from([1, 3]))
-def test_updates(rng, answers, size, priors):
-    logs, values = 50 * rng.normal(size=(2, 3, answers, size))
-    assert_twins(
-        updates.bayes_update, bayes_update_plainly, rng.random((priors, size)), logs, values
-    )
-    root, rows = rng.normal(size=(priors, size, size)), rng.normal(size=(3, answers, 2, size))
-    precisions, errors = rng.normal(size=(2, 3, answers, 2))
+def test_kalman_update(rng, count, size, priors):
+    root, rows = rng.normal(size=(priors, size, size)), rng.normal(size=(3, count, 2, size))
+    precisions, errors = rng.normal(size=(2, 3, count, 2))
     arguments = (
         rng.normal(size=(priors, size)),
         root @ root.mT + np.eye(size),
@@ -80,6 +70,54 @@ def test_updates(rng, answers, size, priors):
         errors,
     )
     assert_twins(updates.kalman_update, kalman_update_plainly, *arguments)
+
+
+def chances_plainly(model, how):
+    """Items × kinds × prototypes."""
+    rates = model.rates[..., None]
+    seen, liked = (rates * (1 + model.loadings @ model.centres)).swapaxes(0, 1)
+    floors = how.min_rate_share * np.array([abs(rates[:, 0] - rates[:, 1]), rates[:, 1]])
+    opinions = how.recall * np.array([seen - liked, liked]).clip(floors, 1) + how.min_chance
+    unknown = np.maximum(1 - opinions.sum(axis=0), how.min_unknown)
+    unknown = (unknown / (unknown + opinions.sum(axis=0))) ** how.seen_exponent
+    opinions[1] *= how.like_odds
+    chances = np.stack([unknown, *((1 - unknown) * opinions / opinions.sum(axis=0))], axis=1)
+    own = model.candidate_of >= 0
+    chances[own] = model.chances[model.candidate_of[own]]
+    return chances
+
+
+def reweigh_plainly(log_prior, items, kinds, model, how):
+    chances = chances_plainly(model, how)
+    logs = log_prior + np.log(chances[items, kinds]).sum(axis=1)
+    weights = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+    return weights, weights @ model.centres.T, np.einsum("uak,uk->ua", chances[items, 0], weights)
+
+
+def measurements_plainly(given, unknown, centres, item_rows, tables, spread):
+    (items, kinds, ratings), rows = given, item_rows[given[0]]
+    precisions, errors = tables[:, 1 * np.isnan(ratings), kinds, items]
+    rated = np.nan_to_num(ratings) / spread - np.einsum("uas,us->ua", rows[:, :, 1], centres)
+    return rows, precisions, errors + np.stack([unknown, rated], axis=2)
+
+
+@given(generators, st.sampled_from([0, 1, 9, 900]), sizes, sizes, st.sampled_from([1, 3]))
+def test_answers(rng, count, size, prototypes, priors):
+    model = answers.AnswerModel(
+        rng.integers(-1, 2, 6),
+        rng.uniform(0.01, 1, (2, 3, prototypes)),
+        rng.random((6, 2)),
+        rng.normal(size=(6, 2, size)),
+        rng.normal(size=(size, prototypes)),
+    )
+    how = answers.Reporting(0.8, 1e-5, 0.02, *rng.choice([1, 0.4, 2.5], 2).tolist(), 0.1)
+    items, kinds = rng.integers(6, size=(3, count)), rng.integers(3, size=(3, count))
+    arguments = 50 * rng.random((priors, prototypes)), items, kinds, model, how
+    assert_twins(answers.reweigh, reweigh_plainly, *arguments)
+    given = items, kinds, rng.choice([np.nan, 1, 4.5], (3, count))
+    shapes = (3, count), (3, size), (6, 2, size), (2, 2, 3, 6, 2)
+    arguments = given, *(rng.normal(size=shape) for shape in shapes), 0.9
+    assert_twins(answers.measurements, measurements_plainly, *arguments)
 
 
 @given(generators, st.integers(0, 40), st.integers(0, 45))
@@ -115,23 +153,35 @@ def test_screens(rng, candidates, count):
     assert_array_equal(screens.fill_screens(*arguments), fill_screens_plainly(*arguments))
 
 
-def odds_if_unseen_plainly(lifts, like_rates, seen_rates, recall, max_seen, min_lift):
+def odds_if_unseen_plainly(lifts, rates, recall, max_seen, min_lift):
+    like_rates, seen_rates = rates
     liked, seen = np.split(1 + lifts, [len(like_rates)])
     seen = np.pad(seen, (0, len(liked) - len(seen)))
     return scores.if_unseen(liked.clip(min_lift) * like_rates, seen * seen_rates, recall, max_seen)
 
 
 @given(generators, sizes, st.integers(0, 5))
-def test_scores(rng, items, answers):
-    arguments = 2 * rng.normal(size=items + items // 2), *rng.random((2, items)), 0.8, 0.9, -0.5
-    odds = scores.odds_if_unseen(*arguments)
+def test_scores(rng, items, count):
+    arguments = 2 * rng.normal(size=items + items // 2), (*rng.random((2, items)),), 0.8, 0.9, -0.5
+    scores.odds_if_unseen(odds := np.empty(items), *arguments)
     assert_allclose(odds, expected := odds_if_unseen_plainly(*arguments))
 
     targets, strengths = rng.integers(items, size=(4, 3)), rng.random((4, 3))
-    sources, weights = rng.integers(-1, 4, answers), rng.random(answers)
+    sources, weights = rng.integers(-1, 4, count), rng.random(count)
     scores.add_links(odds, sources, weights, targets, strengths)
     np.add.at(expected, targets[sources], strengths[sources] * (weights * (sources >= 0))[:, None])
     assert_allclose(odds, expected)
+
+    changed, rows = rng.permutation(items), rng.integers(-1, 4, items)
+    scores.set_by_prototype(odds, changed, rows, strengths, weights := rng.random(3))
+    expected[changed[rows >= 0]] = strengths[rows[rows >= 0]] @ weights
+    scores.scale_where(odds, rows > 1, 0.3)
+    assert_allclose(odds, np.where(rows > 1, 0.3, 1) * expected)
+
+    features, lifts = sp.csr_array(rng.normal(size=(items, 5)).clip(0)), rng.normal(size=5)
+    parts = features.indptr, features.indices, features.data
+    scores.odds_by_features(got := np.empty(items), parts, 3 * lifts, expected, 0.05)
+    assert_allclose(got, expected * (1 + features @ (3 * lifts)).clip(0.05))
 
     rows, chances = rng.permutation(15)[:items], np.full(15, -np.inf)
     chances[rows] = odds.clip(0) / (1 + odds.clip(0))

@@ -13,12 +13,17 @@ from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS
 from reticent.data.vocabulary import Vocabulary
+from reticent.interview.model import parts_of
+from reticent.interview.opening import Openings
+from reticent.interview.simulation import simulate
 
 USERS, HITS = 1500, 220
 # Everyone sees the hits. Each genre has fans, who see one of its two halves most.
 GENRES = ("horror", "anime", "western")
 HALF, NEW_PER_HALF = 12, 2
 FILM, SEQUEL = "0", "1"
+# Seen together by a few, and too rare to be candidates for questions.
+CULT = ["2", "3", "4"]
 
 
 def ids(genre, half, new=False):
@@ -39,6 +44,7 @@ def cinema():
     stars = rng.normal(3.4, 0.9, seen.shape) + 1.5 * (taste == halves)
     seen[:, :2] = rng.random((USERS, 1)) < 0.4
     stars[:, :2] = rng.choice([1, 5, 5], (USERS, 1))
+    seen[:, 2:5], stars[:, 2:5] = np.arange(USERS)[:, None] < 15, 5
     names = [str(row) for row in range(len(halves))]
     genres = [GENRES[half // 2] if half >= 0 else "hit" for half in halves]
     female = rng.random(USERS) < np.where(taste[:, 0] // 2 == 1, 0.9, 0.3)
@@ -97,6 +103,53 @@ def test_favourites_of_one_kind_steer_the_questions_as_their_category_would(mode
     named = [ids("western", 0)[0], *ids("western", 1)[:2]]
     session, theirs = model.start(favourites=named), {*ids("western", 0), *ids("western", 1)}
     assert {*session.questions, *picks(session)} <= theirs
+
+
+def test_the_closest_items_to_a_favourite_are_asked_first(model):
+    asked = list(finish(model.start(favourites=CULT[:1]), lambda item: "like").answers)
+    assert asked[:2] == CULT[1:]
+    assert model.start(favourites=CULT[:1], available=model.items[4:]).questions == CULT[2:]
+
+
+@pytest.mark.parametrize("per_screen", [1, 4])
+def test_simulated_users_with_an_opening_get_real_questions(per_screen):
+    data = cinema()[0]
+    model = reticent.train(data, per_screen=per_screen, questions=3, attributes=[])
+    favourites = np.array([[2, -1], [2, 3], [HITS, 4], [-1, -1], [HITS, -1]])
+    openings = Openings(favourites, np.array([[-1], [0], [-1], [1], [-1]]))
+    heard = simulate(parts_of(model).interviewer, data.ratings.take_users(np.arange(5)), openings)
+    for user, asked in enumerate(heard.items.reshape(5, 3, per_screen).tolist()):
+        whole = heard.evidence(user)
+        for screens, screen in enumerate(asked):
+            so_far = {item: whole.answers[item] for items in asked[:screens] for item in items}
+            assert (
+                parts_of(model).interviewer.screen(replace(whole, answers=so_far), None) == screen
+            )
+
+
+def test_someone_who_has_seen_nothing_is_asked_about_other_categories():
+    data = cinema()[0]
+    # The least rated candidates, which nothing else recommends as questions.
+    rare = np.argsort(-data.ratings.per_item(), kind="stable")[190:200]
+    genres = np.where(np.isin(np.arange(len(data.items)), rare), "musical", "hit").tolist()
+    model = reticent.train(replace(data, item_columns={"genres": genres}), attributes=[])
+    lost, at_home = (
+        [genres[int(item)] for item in finish(model.start(), lambda _, r=reply: r).answers]
+        for reply in ("unknown", "like")
+    )
+    assert lost[:5] == ["hit"] * 4 + ["musical"]
+    assert at_home.count("musical") < 2 < lost.count("musical")
+
+
+def test_three_dislikes_and_no_like_count_against_a_category(model):
+    disliked, others = ids("horror", 0)[:3], set(ids("horror", 0)[3:])
+    two, three = (model.start().answer(dict.fromkeys(disliked[:n], "dislike")) for n in (2, 3))
+    forgiven = three.answer({ids("horror", 1)[0]: "like"})
+
+    def odds(session):
+        return sum(p.score / (1 - p.score) for p in session.recommend(999) if p.item in others)
+
+    assert odds(three) < min(odds(two), odds(forgiven)) / 1.5
 
 
 def test_exposure_covers_the_opening(model):

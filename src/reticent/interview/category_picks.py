@@ -1,6 +1,5 @@
 """The share of a person's top picks that goes to the categories they chose, in every method."""
 
-import numpy as np
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -11,7 +10,7 @@ from pydantic import (
 )
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.interview.evidence import Evidence, Kind
+from reticent.interview.evidence import SEEN, Evidence, Kind
 from reticent.kernels.ranking import top
 
 
@@ -37,17 +36,18 @@ def category_factor(
 
     `positions` gives each item's place in `odds`, or the place after them all if it has none.
     """
-    picked, inside = len(evidence.categories), np.append(inside, False)
-    answered = positions[list(evidence.by_item)]
-    kinds = np.array([answer.kind for answer in evidence.by_item.values()], int)
-    liked = np.append(answered[kinds == Kind.LIKE.value], positions[list(evidence.favourites)])
-    elsewhere = config.outside_like_weight * np.count_nonzero(~inside[liked])
-    wanted = int(config.category_picks * picked / (picked + elsewhere))
-
     # Few items that were marked "not seen" may be picked, so the share must do without them.
-    insiders, rivals = inside, ~inside
-    insiders[answered] = insiders[liked] = rivals[liked] = False
-    rivals[answered[kinds == Kind.DISLIKE.value]] = False
+    insiders, rivals, elsewhere = inside.copy(), ~inside, 0
+    named = [(row, Kind.LIKE) for row in evidence.favourites]
+    for row, kind in named + [(row, answer.kind) for row, answer in evidence.by_item.items()]:
+        if (at := positions.item(row)) == len(odds) or not inside[at]:
+            elsewhere += kind == Kind.LIKE
+        if at < len(odds):
+            insiders[at] = False
+            if kind in SEEN:
+                rivals[at] = False
+    picked = len(evidence.categories)
+    wanted = int(config.category_picks * picked / (picked + config.outside_like_weight * elsewhere))
     if wanted and (last := _nth_best(odds, insiders, wanted)) > 0:
         rival = _nth_best(odds, rivals, config.top_picks - wanted + 1)
         return max(config.category_bonus, config.category_margin * rival / last)
@@ -56,5 +56,5 @@ def category_factor(
 
 def _nth_best(odds: Floats, among: Mask, n: int) -> float:
     """Or the worst, if there are fewer."""
-    best: Ints = top(odds, among[:-1], n)
+    best: Ints = top(odds, among, n)
     return float(odds[best[-1]]) if len(best) else 0.0

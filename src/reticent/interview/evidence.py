@@ -20,6 +20,9 @@ class Kind(IntEnum):
     SKIP = 3  # withheld, which is not
 
 
+SEEN = frozenset({Kind.LIKE, Kind.DISLIKE})
+
+
 class Answer(NamedTuple):
     kind: Kind
     rating: float | None = None

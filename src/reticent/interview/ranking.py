@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
-from reticent.interview.evidence import Evidence, Kind
+from reticent.interview.evidence import SEEN, Evidence, Kind
 from reticent.kernels.ranking import top
 
 # Novelty counts items as equally obscure once they are this far down the popularity list.
@@ -19,7 +19,7 @@ COVERAGE_SMOOTHING = 0.25
 def eligible_items(evidence: Evidence, available: Mask | None, n_items: int) -> Mask:
     """What may be recommended: available, and not known to be seen."""
     eligible = np.ones(n_items, bool) if available is None else available.copy()
-    seen = [row for row, (kind, _) in evidence.by_item.items() if kind in (Kind.LIKE, Kind.DISLIKE)]
+    seen = [row for row, (kind, _) in evidence.by_item.items() if kind in SEEN]
     eligible[[*seen, *evidence.favourites]] = False
     return eligible
 

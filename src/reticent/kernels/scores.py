@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Mask
 from reticent.kernels.compiled import kernel
 
 
@@ -16,21 +16,55 @@ def if_unseen(liked: Floats, seen: Floats, recall: float, max_seen: float) -> Fl
 
 @kernel
 def odds_if_unseen(
+    odds: Floats,
     lifts: Floats,
-    like_rates: Floats,
-    seen_rates: Floats,
+    rates: tuple[Floats, Floats],
     recall: float,
     max_seen: float,
     min_lift: float,
-) -> Floats:
-    """`lifts` has one entry per item for likes, then one for having seen each of the first few."""
-    odds = np.empty(len(like_rates))
-    for item in range(len(odds)):
+) -> None:
+    """Fill the start of `odds`.
+
+    `rates` are of likes and of having seen. `lifts` has one entry per item for likes, then one for
+    having seen each of the first few.
+    """
+    like_rates, seen_rates = rates
+    for item in range(len(like_rates)):
         odds[item] = max(1 + lifts[item], min_lift) * like_rates[item]
-    for item in range(len(lifts) - len(odds)):
-        seen = (1 + lifts[len(odds) + item]) * seen_rates[item]
+    for item in range(len(lifts) - len(like_rates)):
+        seen = (1 + lifts[len(like_rates) + item]) * seen_rates[item]
         odds[item] /= 1 - recall * min(max(seen, 0), max_seen)
-    return odds
+
+
+@kernel
+def odds_by_features(
+    odds: Floats, features: tuple[Ints, Ints, Floats], lifts: Floats, rates: Floats, min_lift: float
+) -> None:
+    """Fill `odds`, from the parts of a CSR matrix of items × features and each feature's lift."""
+    starts, columns, values = features
+    for item in range(len(odds)):
+        lift = 1.0
+        for at in range(starts[item], starts[item + 1]):
+            lift += values[at] * lifts[columns[at]]
+        odds[item] = max(lift, min_lift) * rates[item]
+
+
+@kernel
+def set_by_prototype(odds: Floats, items: Ints, rows: Ints, table: Floats, weights: Floats) -> None:
+    """Set each item's odds to the weighted sum of its row of the table. Row -1 leaves them."""
+    for at, row in enumerate(rows):
+        if row >= 0:
+            total = 0.0
+            for k in range(len(weights)):
+                total += table[row, k] * weights[k]
+            odds[items[at]] = total
+
+
+@kernel
+def scale_where(odds: Floats, where: Mask, factor: float) -> None:
+    """NumPy's masked product takes ten times as long."""
+    for item in range(len(odds)):
+        odds[item] *= factor if where[item] else 1.0
 
 
 @kernel

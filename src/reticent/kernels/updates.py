@@ -1,36 +1,9 @@
-"""Bayes' rule for the weights of a mixture and for a Gaussian, for many users at once."""
+"""Bayes' rule for a Gaussian, for many users at once."""
 
 import numpy as np
 
 from reticent.arrays import Floats
 from reticent.kernels.compiled import kernel
-
-
-@kernel
-def bayes_update(log_prior: Floats, log_chances: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Each user's weights after all their answers, and each answer's mean value under those.
-
-    The prior has a row per user, or one for all. The rest are users × answers × components.
-    """
-    users, answers, count = log_chances.shape
-    weights, means = np.empty((users, count)), np.zeros((users, answers))
-    for user in range(users):
-        logs = log_prior[user % len(log_prior)].copy()
-        for answer in range(answers):
-            for k in range(count):
-                logs[k] += log_chances[user, answer, k]
-        most, total = logs.max(), 0.0
-        for k in range(count):
-            weights[user, k] = np.exp(logs[k] - most)
-            total += weights[user, k]
-        for k in range(count):
-            weights[user, k] /= total
-        for answer in range(answers):
-            mean = 0.0
-            for k in range(count):
-                mean += weights[user, k] * values[user, answer, k]
-            means[user, answer] = mean
-    return weights, means
 
 
 @kernel

@@ -55,7 +55,7 @@ class MixtureBelief:
 
     def answer_probabilities(self, item: int) -> dict[Answer, float]:
         mixture, position = self.mixture, self.mixture.positions[item]
-        chances = mixture.likelihood.chances_of(np.array([position]))[:, 0]
+        chances = mixture.likelihood.chances_of(position)
         unknown, dislike, like = chances @ self.posterior.weights[0]
         # With stars, the mean dislike and the mean like stand for all the ratings.
         thumbs = mixture.parameters.thumbs[position, :2]

@@ -13,6 +13,7 @@ from reticent.data.cohort import Cohort
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
+from reticent.kernels.scores import odds_by_features
 
 
 class ContentModel:
@@ -29,10 +30,10 @@ class ContentModel:
         self._like_loadings, self._favourite_loadings = p.content_loadings
         self._min_lift = config.min_lift
 
-    def odds(self, state: Floats) -> Floats:
+    def fill_odds(self, odds: Floats, state: Floats) -> None:
         """Of a like, for each of `items`."""
-        lifts = 1 + self._features @ (self._like_loadings @ state)
-        return np.asarray(self._rates * np.maximum(lifts, self._min_lift))
+        features = self._features.indptr, self._features.indices, self._features.data
+        odds_by_features(odds, features, self._like_loadings @ state, self._rates, self._min_lift)
 
     def favourite_loadings(self, rows: Ints) -> Floats:
         """Zeros for a row that is not one of `items`."""

@@ -7,7 +7,7 @@ likely that the person's taste lies elsewhere, so the questions move on to other
 import numpy as np
 
 from reticent.arrays import Floats, Sparse
-from reticent.interview.evidence import Kind
+from reticent.interview.evidence import SEEN, Kind
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Observations
@@ -23,9 +23,9 @@ class Exploration:
     def multipliers(self, observations: Observations) -> Floats:
         """Of each general candidate's gain: a row per user, or one for them all."""
         (items, kinds, _), config = observations, self._config
-        if items.shape[1] < config.explore_after:
+        if items.shape[1] < config.explore_after or all(map(SEEN.intersection, kinds.tolist())):
             return self._ones
-        if (has_seen := (kinds != Kind.UNKNOWN.value).any(axis=1, keepdims=True)).all():
-            return self._ones
-        misses = ~has_seen * self._categories[items].sum(axis=1)
+        misses = (kinds == Kind.UNKNOWN.value).all(axis=1, keepdims=True) * self._categories[
+            items
+        ].sum(axis=1)
         return np.asarray(config.explore_discount ** (misses @ self._shares))

@@ -8,7 +8,15 @@ from reticent.arrays import Floats, Ints
 from reticent.interview.evidence import Kind
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
-from reticent.kernels.updates import bayes_update, kalman_update
+from reticent.kernels.answers import (
+    AnswerModel,
+    Reporting,
+    answer_chances,
+    item_chances,
+    measurements,
+    reweigh,
+)
+from reticent.kernels.updates import kalman_update
 
 
 class Observations(NamedTuple):
@@ -46,67 +54,55 @@ class Likelihood:
         self.config = config
         self.candidate_of = np.full(len(p.profiled), -1)
         self.candidate_of[p.candidates] = np.arange(len(p.candidates))
-        self.chances = answer_chances(p.chances[0].T, p.chances[1].T, config)
+        self._reporting = Reporting(*(float(getattr(config, name)) for name in Reporting._fields))
+        shape = len(p.candidates), len(p.shares)
+        disliked, liked = (np.ascontiguousarray(table.T, float).ravel() for table in p.chances)
+        self.chances = answer_chances(disliked, liked, self._reporting).reshape(3, *shape)
         """Kinds × candidates × prototypes."""
+        tables = (
+            self.chances.swapaxes(0, 1),
+            np.c_[p.seen_rates, p.like_rates],
+            np.stack([p.seen_loadings, p.like_loadings], axis=1),
+            p.centres.T,
+        )
+        self._model = AnswerModel(
+            self.candidate_of, *(np.ascontiguousarray(table, float) for table in tables)
+        )
         self.rows = np.zeros((len(p.profiled), 2, len(p.precision)))
         """Items × (of seeing, of the rating) × state."""
         self.rows[:, 0] = config.recall * p.seen_rates[:, None] * p.seen_loadings
         self.rows[:, 1, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
-        self._precisions, self._errors = _measurements(p, config)
+        self._measurements = _measurements(p, config)
         self.covariance = np.linalg.inv(p.precision)
-        self._unknown = self.chances[Kind.UNKNOWN]
         self.prior = Prior(
             np.log(p.shares)[None], np.zeros((1, len(p.precision))), self.covariance[None]
         )
-        self._log_chances = np.log(self.chances)
 
     def update(self, observations: Observations, prior: Prior | None = None) -> Posterior:
-        (items, kinds, ratings), prior = observations, prior or self.prior
-        log_chances, unknown = self._likelihoods(items, kinds)
-        weights, unknown = bayes_update(prior.log_weights, log_chances, unknown)
-        centres = weights @ self.parameters.centres
-
-        # Within a prototype each answer measures the state twice: by being seen, and by its rating.
-        thumb = np.isnan(ratings)
-        entry = thumb.view(np.int8), kinds, items
-        rows, precisions, errors = self.rows[items], self._precisions[entry], self._errors[entry]
-        innovations = errors[..., 0] = errors[..., 0] + unknown
-        errors[..., 1] += np.where(thumb, 0, ratings) / self.parameters.spread
-        errors[..., 1] -= np.einsum("uas,us->ua", rows[:, :, 1], centres)
+        prior, spread = prior or self.prior, float(self.parameters.spread)
+        items, kinds, _ = answers = (
+            np.ascontiguousarray(observations.items, np.int64),
+            np.ascontiguousarray(observations.kinds, np.int64),
+            np.ascontiguousarray(observations.ratings, np.float64),
+        )
+        weights, centres, unknown = reweigh(
+            prior.log_weights, items, kinds, self._model, self._reporting
+        )
+        rows, precisions, errors = measurements(
+            answers, unknown, centres, self.rows, self._measurements, spread
+        )
         shifts, covariances = kalman_update(
             prior.shifts, prior.covariances, rows, precisions, errors
         )
-        return Posterior(weights, centres + shifts, covariances, innovations)
+        return Posterior(weights, centres + shifts, covariances, errors[..., 0])
 
-    def chances_of(self, items: Ints) -> Floats:
-        """Kinds × items × prototypes. Only candidates have their own, the rest use loadings."""
-        p, candidates = self.parameters, self.candidate_of[items]
-        seen = p.seen_rates[items, None] * (1 + p.seen_loadings[items] @ p.centres.T)
-        liked = p.like_rates[items, None] * (1 + p.like_loadings[items] @ p.centres.T)
-        # A linear model goes below zero, where one answer would rule a prototype out.
-        dislike_rates = p.seen_rates[items, None] - p.like_rates[items, None]
-        floor = self.config.min_rate_share
-        disliked = np.maximum(seen - liked, floor * np.abs(dislike_rates))
-        liked = np.maximum(liked, floor * p.like_rates[items, None])
-        chances = answer_chances(disliked, liked, self.config)
-        chances[:, candidates >= 0] = self.chances[:, candidates[candidates >= 0]]
-        return chances
-
-    def _likelihoods(self, items: Ints, kinds: Ints) -> tuple[Floats, Floats]:
-        """Per answer and prototype: the log chance of it, and the chance of "unknown"."""
-        candidates = self.candidate_of[items]
-        if (candidates >= 0).all():
-            return self._log_chances[kinds, candidates], self._unknown[candidates]
-        distinct, positions = np.unique(items, return_inverse=True)
-        chances = self.chances_of(distinct)
-        return np.log(chances[kinds, positions]), chances[Kind.UNKNOWN][positions]
+    def chances_of(self, item: int) -> Floats:
+        """Kinds × prototypes."""
+        return item_chances(int(item), self._model, self._reporting)
 
 
 def _measurements(p: Parameters, config: MixtureConfig) -> Floats:
-    """(precision, error) × (stars, thumb) × kinds × items × (of seeing, of the rating).
-
-    The errors lack what depends on the user: the chance of "unknown", the stars, and the centre.
-    """
+    """The tables that `measurements` takes."""
     precisions, errors = tables = np.zeros((2, 2, 3, len(p.profiled), 2))
     precisions[..., 0] = 1 / p.seen_noise
     errors[:, Kind.UNKNOWN, :, 0] = -1
@@ -116,21 +112,3 @@ def _measurements(p: Parameters, config: MixtureConfig) -> Floats:
         precisions[thumb, Kind.DISLIKE :, :, 1] = share / config.rating_noise
         errors[thumb, Kind.DISLIKE :, :, 1] = (given - expected) / (share * p.spread)
     return tables
-
-
-def answer_chances(disliked: Floats, liked: Floats, config: MixtureConfig) -> Floats:
-    """The chances of each `Kind` of answer, from the shares of users who dislike and like."""
-    disliked, liked = (
-        config.recall * np.minimum(share, 1) + config.min_chance for share in (disliked, liked)
-    )
-    chances = np.array([np.maximum(1 - disliked - liked, config.min_unknown), disliked, liked])
-    return corrected(chances / chances.sum(axis=0), config.seen_exponent, config.like_odds)
-
-
-def corrected(chances: Floats, seen_exponent: float, like_odds: float) -> Floats:
-    """As if each item had `seen_exponent` tries at being seen, with other odds of a like."""
-    if seen_exponent == like_odds == 1:
-        return chances
-    unknown, disliked, liked = chances
-    unknown, opinions = unknown**seen_exponent, np.array([disliked, like_odds * liked])
-    return np.array([unknown, *((1 - unknown) * opinions / opinions.sum(axis=0))])

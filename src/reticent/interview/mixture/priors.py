@@ -8,7 +8,7 @@ the state takes one Newton step up the log of each.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import rel_entr, softmax
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.interview.mixture.content import ContentModel
@@ -16,13 +16,11 @@ from reticent.interview.mixture.posterior import Likelihood, Prior
 from reticent.interview.opening import Openings
 from reticent.kernels.products import largest
 from reticent.kernels.scores import add_links
-from reticent.kernels.updates import bayes_update, kalman_update
+from reticent.kernels.updates import kalman_update
 
 
 class OpeningEffects(NamedTuple):
     prior: Prior
-    implied: Mask
-    """Users × categories: those that the favourites stand for."""
     multipliers: Floats
     """Users × candidates: of each one's gain, which is raised in the user's categories."""
     follow_ups: Ints
@@ -49,12 +47,12 @@ class OpeningModel:
         self._usual_shares = p.like_rates @ categories[p.profiled] / (p.like_rates.sum() or 1)
 
     def effects(self, openings: Openings) -> OpeningEffects:
-        implied = self._implied_categories(openings.favourites)
+        implied = self.implied_categories(openings.favourites)
         picked = (openings.categories[..., None] == np.arange(implied.shape[1])).any(axis=1)
         theirs = (picked | implied) @ self._candidate_categories > 0
         multipliers = np.where(theirs, self._config.category_question_bonus, 1.0)
         follow_ups = self._follow_ups(openings.favourites)
-        return OpeningEffects(self.prior(openings), implied, multipliers, follow_ups)
+        return OpeningEffects(self.prior(openings), multipliers, follow_ups)
 
     def effects_of_one(
         self, favourites: tuple[int, ...], categories: tuple[int, ...]
@@ -76,12 +74,13 @@ class OpeningModel:
         )
 
         log_lifts = config.opening_weight * shares[..., None] * np.log(lifts)
-        inverse_lifts = bayes_update(blank.log_weights, log_lifts, 1 / lifts)[1]
+        log_weights = blank.log_weights + log_lifts.sum(axis=1)
+        inverse_lifts = np.einsum("uk,uak->ua", softmax(log_weights, axis=1), 1 / lifts)
         gradients = (np.hstack([named, picked]) * inverse_lifts[..., None])[:, :, None]
         precisions = config.opening_precision * shares[..., None]
         steps = np.full_like(precisions, config.opening_step)
         within = kalman_update(blank.shifts, blank.covariances, gradients, precisions, steps)
-        return Prior(blank.log_weights + log_lifts.sum(axis=1), *within)
+        return Prior(log_weights, *within)
 
     def _follow_ups(self, favourites: Ints) -> Ints:
         """The state is too coarse to tell anime from other cartoons, but links are not."""
@@ -97,16 +96,22 @@ class OpeningModel:
         positions, strengths = largest(links, config.n_follow_ups)
         return np.append(p.profiled, -1)[np.where(strengths > 0, positions, -1)]
 
-    def _implied_categories(self, favourites: Ints) -> Mask:
+    def implied_categories(self, favourites: Ints) -> Mask:
         """Users × categories: whether more of the favourites are in it than chance would allow."""
         config, usual = self._config, self._usual_shares.clip(1e-9, 1 - 1e-9)
         given, counts = favourites >= 0, np.zeros((len(favourites), len(usual)))
-        np.add.at(counts, np.nonzero(given)[0], self._categories[favourites[given]].toarray())
+        for user, row in zip(np.nonzero(given)[0], favourites[given].tolist(), strict=True):
+            counts[user, self.categories_of(row)] += 1
         named = given.sum(axis=1, keepdims=True)
         shares = counts / np.maximum(named, 1)
         divergences = rel_entr(shares, usual) + rel_entr(1 - shares, 1 - usual)
         surprising = np.minimum(named, config.opening_size) * divergences > config.implied_surprise
         return np.asarray(surprising & (shares > usual) & (counts > 1))
+
+    def categories_of(self, row: int) -> list[int]:
+        """SciPy takes a hundred times as long to slice a row."""
+        starts, columns = self._categories.indptr, self._categories.indices
+        return list(columns[starts.item(row) : starts.item(row + 1)].tolist())
 
     def shares(self, given: Mask) -> Floats:
         """What each of a user's choices counts for. Those in a long list repeat each other."""

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from reticent.arrays import Floats
 from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.mixture.interviewer import Mixture
-from reticent.interview.mixture.posterior import corrected
+from reticent.kernels.answers import Reporting, answer_chances
 
 
 def recalibrated(mixture: Mixture, people: Sequence[Evidence]) -> Mixture:
@@ -27,10 +27,13 @@ def recalibrated(mixture: Mixture, people: Sequence[Evidence]) -> Mixture:
     )
     openings = (mixture.opening.effects_of_one(it.favourites, it.categories) for it in people)
     priors = np.vstack([opening.prior.log_weights for opening in openings])
-    chances = mixture.likelihood.chances_of(items)
+    _, disliked, liked = np.hstack([mixture.likelihood.chances_of(item) for item in items])
 
     def loss(logs: Floats) -> float:
-        log_chances = np.log(corrected(chances, *np.exp(logs))).reshape(-1, priors.shape[1])
+        seen_exponent, like_odds = np.exp(logs).tolist()
+        how = Reporting(seen_exponent=seen_exponent, like_odds=like_odds)
+        corrected = answer_chances(disliked, liked, how)
+        log_chances = np.log(corrected).reshape(-1, priors.shape[1])
         # The standard normal prior keeps both factors near 1 where the answers say little.
         return float(logs @ logs / 2 - logsumexp(priors + given @ log_chances, axis=1).sum())
 
