@@ -14,6 +14,7 @@ from reticent.data.categories import read_categories
 from reticent.data.dataset import Unrated
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
+from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.interview.model import parts_of
 from reticent.interview.simulation import final, model_rounds
@@ -101,6 +102,22 @@ def test_one_work_is_one_question_and_one_pick(column, tmp_path):
     assert (session.answers, session.questions) == ({"second": "like"}, [POPULAR[1]])
     assert len(set(session.predict(editions))) == 1
     assert model.start(available=["second", POPULAR[1]]).questions == ["second"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("The Salt Road (Book 1)", "The Salt  Road (Road Novels (Paperback))", True),
+        ("The Salt Road", "the salt road (Book Club #8)", True),
+        ("The Salt Road (1954)", "The Salt Road (1995)", False),
+        ("The Salt Road (Part One)", "The Salt Road (Part II)", False),
+        ("The Road (US)", "The Road (UK)", False),
+    ],
+)
+def test_brackets_may_name_an_edition_or_another_work(first, second, same):
+    data = replace(DATA, titles=[first, second, *DATA.titles[2:]])
+    works = find_works(data, None, np.zeros(len(data.items)))
+    assert (works is not None and works[1] == 0) == same
 
 
 def test_variants_can_be_kept_apart():

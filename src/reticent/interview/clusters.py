@@ -9,11 +9,13 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.interview.factors import by_column
-from reticent.interview.svd import truncated_svd
+from reticent.kernels.products import cross_product
 
 MAX_CLUSTERS = 16
 MIN_CLUSTER_ITEMS = 12
 MAX_CLUSTERED_ITEMS = 5000
+# Items are described by how often they are liked together with this many of the most liked.
+ANCHORS = 600
 TYPICAL_ITEMS = 3
 KMEANS_ROUNDS = 15
 
@@ -25,17 +27,15 @@ class TasteClusters(NamedTuple):
     """Per cluster, the rows of a few items that are both central to it and widely liked."""
 
 
-def taste_clusters(cohort: Cohort, min_group: int, seed: int) -> TasteClusters:
-    """Spherical k-means on the singular vectors of the likes. The most liked cluster is first."""
+def taste_clusters(cohort: Cohort, min_group: int) -> TasteClusters:
+    """Spherical k-means on what each item is liked with. The most liked cluster is first."""
     likes = cohort.shards.sum(_count_likes, cohort.scale)
     items = np.flatnonzero(cohort.askable & (likes >= min_group))
     items = items[np.argsort(-likes[items], kind="stable")[:MAX_CLUSTERED_ITEMS]]
     count = min(MAX_CLUSTERS, len(items) // MIN_CLUSTER_ITEMS)
     if count < 2:
         return TasteClusters(sp.csr_array((cohort.n_items, 0), dtype=np.float32), [])
-    matrices = cohort.shards.map(_normalized_likes, cohort.scale, items, likes[items])
-    # The first singular vector of a normalised matrix is popularity alone.
-    points = _unit(truncated_svd(matrices, (len(items), count + 1), 3, seed)[:, 1:])
+    points = _embedded(cohort.shards.sum(_count_pairs, cohort.scale, items), count)
     similarities = points @ _centres(points, likes[items], count).T
     homes = similarities.argmax(axis=1)
     kept = np.flatnonzero(np.bincount(homes) >= TYPICAL_ITEMS)
@@ -48,6 +48,16 @@ def taste_clusters(cohort: Cohort, min_group: int, seed: int) -> TasteClusters:
         sp.csr_array(cells, (cohort.n_items, len(kept))),
         list(items[np.argsort(-fit.T, axis=1, kind="stable")[:, :TYPICAL_ITEMS]]),
     )
+
+
+def _embedded(pairs: Floats, size: int) -> Floats:
+    """Principal components of how far each pair exceeds chance. Roots steady the small counts."""
+    np.fill_diagonal(pairs, 0)  # in sparse data, each item with itself would outweigh the rest
+    expected = np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) / (pairs.sum() or 1)
+    excess = _unit(np.maximum(np.sqrt(pairs + 0.5) - np.sqrt(expected + 0.5), 0))
+    excess -= excess.mean(axis=0)
+    anchors = excess[:ANCHORS].astype(np.float64)
+    return _unit(excess @ np.linalg.eigh(anchors.T @ anchors)[1][:, -size:])
 
 
 def _centres(points: Floats, weights: Ints, count: int) -> Floats:
@@ -70,8 +80,9 @@ def _count_likes(shard: Shard, scale: Scale) -> Ints:
     return shard.ratings.keep(scale.liked(shard.ratings.values)).per_item()
 
 
-def _normalized_likes(shard: Shard, scale: Scale, items: Ints, likes: Ints) -> Sparse:
-    """Each like is divided by the root of its user's and its item's number of likes."""
+def _count_pairs(shard: Shard, scale: Scale, items: Ints) -> Floats:
+    """Items × anchors: users who like both, where a long history counts for less."""
     liked = shard.ratings.keep(scale.liked(shard.ratings.values))
-    entries = (liked.per_user()[liked.users()] ** -0.5).astype(np.float32)
-    return sp.csr_array(by_column(liked, items, entries)[:, :-1] * likes.astype(np.float32) ** -0.5)
+    entries = ((liked.per_user()[liked.users()] + 5) ** -0.25).astype(np.float32)
+    matrix = by_column(liked, items, entries)[:, :-1]
+    return cross_product(matrix, matrix[:, :ANCHORS])

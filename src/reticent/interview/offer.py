@@ -27,7 +27,7 @@ def with_offer(
 ) -> tuple[Catalogue, Cohort]:
     """Decide on the opening. Where the items have no categories, taste clusters stand in."""
     if not catalogue.categories:
-        clusters = taste_clusters(cohort, settings.min_group, settings.seed)
+        clusters = taste_clusters(cohort, settings.min_group)
         names = (" · ".join(catalogue.titles[row] for row in rows) for rows in clusters.typical)
         catalogue = replace(catalogue, categories=tuple(names))
         cohort = replace(cohort, schema=replace(cohort.schema, categories=clusters.members))
