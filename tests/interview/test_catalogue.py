@@ -210,4 +210,4 @@ def test_an_interview_stops_once_questions_add_little_and_the_simulator_agrees()
         asked = list(interview(model, DATA, user).answers)
         assert list(DATA.items.take(np.array(list(simulated.answers(user))))) == asked
         lengths.add(len(asked))
-    assert 1 <= min(lengths) < max(lengths) <= 10
+    assert 3 <= min(lengths) < max(lengths) <= 10

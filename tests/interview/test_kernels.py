@@ -175,6 +175,8 @@ def test_scores(rng, items, count):
     changed, rows = rng.permutation(items), rng.integers(-1, 4, items)
     scores.set_by_prototype(odds, changed, rows, strengths, weights := rng.random(3))
     expected[changed[rows >= 0]] = strengths[rows[rows >= 0]] @ weights
+    scores.lower(odds, targets[0], strengths[0], 1.5)
+    np.multiply.at(expected, targets[0], np.exp(-1.5 * strengths[0]))
     scores.scale_where(odds, rows > 1, 0.3)
     assert_allclose(odds, np.where(rows > 1, 0.3, 1) * expected)
 

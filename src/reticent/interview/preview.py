@@ -13,6 +13,8 @@ from reticent.interview.ranking import eligible_items
 from reticent.kernels.ranking import top
 
 LIST_LENGTH = 10
+# One question's gain is a poor guide at first, when any like makes the list look settled.
+MIN_ANSWERS = 3
 
 
 class Effects(NamedTuple):
@@ -51,12 +53,8 @@ def stops_early(
     interviewer: Interviewer, evidence: Evidence, screen: list[int], available: Mask | None
 ) -> bool:
     """Whether the operator would rather end the interview than show this screen."""
-    least = interviewer.settings.stop_early
-    if (
-        least is None
-        or not evidence.answers
-        or len(evidence.answers) % interviewer.settings.per_screen
-    ):
+    least, answers = interviewer.settings.stop_early, len(evidence.answers)
+    if least is None or answers < MIN_ANSWERS or answers % interviewer.settings.per_screen:
         return False
     return sum(of_question(interviewer, evidence, item, available).gain for item in screen) < least
 

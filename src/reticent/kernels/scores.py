@@ -61,6 +61,13 @@ def set_by_prototype(odds: Floats, items: Ints, rows: Ints, table: Floats, weigh
 
 
 @kernel
+def lower(odds: Floats, items: Ints, penalties: Floats, weight: float) -> None:
+    """Take the weighted penalties from the items' log odds. An item may come several times."""
+    for at, item in enumerate(items):
+        odds[item] *= np.exp(-weight * penalties[at])
+
+
+@kernel
 def scale_where(odds: Floats, where: Mask, factor: float) -> None:
     """NumPy's masked product takes ten times as long."""
     for item in range(len(odds)):

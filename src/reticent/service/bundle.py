@@ -59,6 +59,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "list_length": preview.LIST_LENGTH,
         "length_varies": engine == "tree" or settings.stop_early is not None,
         "stop_early": settings.stop_early,
+        "min_answers": preview.MIN_ANSWERS,
         "max_unseen": parts.max_unseen,
         "reasons": {
             "most": reasons.MAX_REASONS,

@@ -76,7 +76,7 @@ class MixtureBelief:
                 if rating is not None:
                     low, high = p.thumbs[at, :2].tolist()
                     strength = (high - rating) / max(high - low, 1e-9)
-                    strengths[at] = min(max(strength, 0), self.mixture.config.max_dislike)
+                    strengths[at] = min(max(strength, 0.0), self.mixture.config.max_dislike)
         return strengths
 
     def _state_avoiding_dislikes(self) -> Floats:

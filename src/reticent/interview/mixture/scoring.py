@@ -17,6 +17,7 @@ from reticent.kernels.scores import (
     add_links,
     chances_at,
     if_unseen,
+    lower,
     odds_if_unseen,
     scale_where,
     set_by_prototype,
@@ -46,7 +47,6 @@ class ItemScorer:
         self._unseen = if_unseen(liked, disliked + liked, config.recall, config.max_seen).T.copy()
         self._unseen_rows = np.full((Kind.SKIP, len(p.profiled)), -1)
         self._unseen_rows[Kind.UNKNOWN] = likelihood.candidate_of
-        self._similar_factors = np.exp(-p.similar_penalties)
         self._link_weights = np.array([0, config.dislike_link_weight, 1])
         rates = np.maximum(
             np.append(p.like_rates, 0), config.min_favourite_rate * p.like_rates.max(initial=1e-9)
@@ -80,7 +80,7 @@ class ItemScorer:
             odds *= factors
         for position, strength in belief.dislikes.items():
             if (source := self._source_of.item(position)) >= 0:
-                odds[p.similar_items[source]] *= self._similar_factors[source] ** strength
+                lower(odds, p.similar_items[source], p.similar_penalties[source], strength)
         if len(belief.dislikes) >= config.avoid_after and (avoided := self._avoided(evidence)):
             scale_where(odds, self._inside(avoided), config.avoided_factor)
         if evidence.categories:

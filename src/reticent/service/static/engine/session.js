@@ -139,11 +139,11 @@ class Session {
   }
 
   #screen() {
-    const { interviewer, available, outline: { stop_early, per_screen, items } } = this.#model;
+    const { interviewer, available, outline: { stop_early, min_answers, per_screen, items } } = this.#model;
     const { answers, favourites } = this.#evidence;
     const isOpen = (row) => available[row] && !answers.has(row) && !favourites.includes(row);
     const screen = interviewer.screen(this.#belief, isOpen, answers.size);
-    const mayStop = stop_early !== null && answers.size > 0 && answers.size % per_screen === 0;
+    const mayStop = stop_early !== null && answers.size >= min_answers && answers.size % per_screen === 0;
     return mayStop && sum(screen.map((row) => this.gain(items[row]))) < stop_early ? [] : screen;
   }
 
