@@ -51,9 +51,8 @@ def bodies(model, reasons):
             session = session.answer(dict(zip(questions, replies, strict=True)))
             steps.append(session.answers)
     rng.shuffle(steps)
-    return [
-        json.dumps({"answers": answers, "model": model.id, "reasons": reasons}) for answers in steps
-    ]
+    fields = {"model": model.id} | ({"reasons": True} if reasons else {})
+    return [json.dumps({"answers": answers, **fields}) for answers in steps]
 
 
 @contextmanager

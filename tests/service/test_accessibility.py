@@ -77,7 +77,7 @@ def test_a_screen_reader_hears_the_next_question_and_the_effects(visit, model):
     second = first.answer({first.questions[0]: "like"})
     expect(page.locator("[aria-live]")).to_contain_text(
         f"Question 2 of 5. {model.title(second.questions[0])}. "
-        f"Top pick now: {second.recommend()[0].title}. Others could guess: "
+        f"Top pick now: {second.recommend()[0].title}. Revealed: "
     )
 
 

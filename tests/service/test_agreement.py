@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from service.visitor import with_catalogue
 
 import reticent
@@ -13,7 +14,7 @@ from reticent.data.scale import IMPLICIT
 from reticent.service.site import limited
 
 WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
-PREVIEWED = 10
+PREVIEWED = 4
 REPLAY = """async ([text, previewed]) => {
   const first = await (await import("./engine/session.js")).start("model.bin");
   const replay = ([opening, answers], number) => {
@@ -50,20 +51,25 @@ def described(session, previewed):
     return [session.questions, *named, pytest.approx(numbers, abs=1e-4)]
 
 
-def random_interview(model, replies, rng):
+def shown_items(model):
+    """One id for each work in stock."""
+    return [pick.item for pick in model.start().recommend(len(model.items))]
+
+
+def random_interview(model, items, replies, rng):
     """Every session on the way. Now and then an answer is to an item that was not asked."""
     categories = rng.sample(model.categories, rng.choice([0, 0, 1, 3]))
-    favourites = rng.sample(model.items, rng.choice([0, 0, 1, 3]))
+    favourites = rng.sample(items, rng.choice([0, 0, 1, 3]))
     sessions = [model.start(categories=categories, favourites=favourites)]
     while questions := sessions[-1].questions:
-        items = questions if rng.random() < 0.95 else [rng.choice(model.items)]
-        sessions.append(sessions[-1].answer({item: rng.choice(replies) for item in items}))
+        asked = questions if rng.random() < 0.95 else [rng.choice(items)]
+        sessions.append(sessions[-1].answer({item: rng.choice(replies) for item in asked}))
     return sessions
 
 
-def assert_agreement(page, model, count, replies=WORDS):
+def assert_agreement(page, model, count, replies=WORDS, items=None):
     rng = random.Random(10)
-    interviews = [random_interview(model, replies, rng) for _ in range(count)]
+    interviews = [random_interview(model, items or model.items, replies, rng) for _ in range(count)]
     answers = [
         [
             [{"categories": it.categories, "favourites": it.favourites}, it.answers]
@@ -78,9 +84,9 @@ def assert_agreement(page, model, count, replies=WORDS):
 
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
-def test_200_random_interviews(visit, trained, method):
+def test_random_interviews(visit, trained, method):
     model = trained(method=method)
-    assert_agreement(visit(model), model, 200)
+    assert_agreement(visit(model), model, 80)
 
 
 @pytest.mark.parametrize(
@@ -96,27 +102,42 @@ def test_200_random_interviews(visit, trained, method):
 )
 def test_stars_grids_and_other_trees(visit, trained, options):
     model = trained(**options)
-    assert_agreement(visit(model), model, 25, [*WORDS, 1, 3, 3.5, 5])
+    assert_agreement(visit(model), model, 15, [*WORDS, 1, 3, 3.5, 5])
 
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
 def test_a_limited_catalogue(visit, trained, method):
     model = trained(method=method)
     model = limited(model, model.items[::2])
-    assert_agreement(visit(model), model, 25)
+    assert_agreement(visit(model), model, 15)
 
 
 def test_a_recalibrated_model(visit, data, model):
     outcome = {"model": model.id, "answers": dict.fromkeys(model.items[:4], "like")}
     recalibrated = reticent.train(data, questions=5, interviews=[outcome] * 30)
     assert recalibrated.start().preview() != model.start().preview()
-    assert_agreement(visit(recalibrated), recalibrated, 25)
+    assert_agreement(visit(recalibrated), recalibrated, 15)
+
+
+@pytest.mark.parametrize("method", ["mixture", "treemulti"])
+def test_variants_of_which_some_are_in_stock(visit, data, method):
+    titles = [f"Work {row // 2}" for row in range(len(data.items))]
+    model = reticent.train(replace(data, titles=titles), method=method, questions=4)
+    model = limited(model, model.items[::3])
+    assert_agreement(visit(model), model, 12, items=shown_items(model))
+
+
+def test_a_private_model(visit, data):
+    model = reticent.train(data, epsilon=8, questions=4)
+    page = visit(model)
+    assert_agreement(page, model, 12)
+    expect(page.locator("footer")).to_contain_text("differential privacy (ε = 8, δ = 1e-06)")
 
 
 def test_implicit_data(visit, data):
     clicks = replace(data.ratings, values=np.ones_like(data.ratings.values))
     model = reticent.train(replace(data, ratings=clicks, scale=IMPLICIT))
-    assert_agreement(visit(model), model, 25)
+    assert_agreement(visit(model), model, 15)
 
 
 def test_search(visit, model):

@@ -35,7 +35,7 @@ def described(picks):
 def test_a_whole_interview_equals_a_session(client, model):
     session = model.start()
     for reply in ["like", "skip", 2, "unknown", "dislike", None]:
-        assert step(client, answers=session.answers) == {
+        assert step(client, answers=session.answers, reasons=True) == {
             "model": model.id,
             "questions": [{"item": it, "title": model.title(it)} for it in session.questions],
             "recommendations": described(session.recommend()),
@@ -68,9 +68,21 @@ def test_an_opening_from_the_list_and_the_search_shapes_the_step(client, model):
     assert items(response["questions"]) == session.questions
     assert response["recommendations"] == described(picks)
     assert any(pick.because for pick in picks)
-    assert not any(
-        it["because"] for it in step(client, **opening, reasons=False)["recommendations"]
-    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "explained"),
+    [
+        ({}, False),
+        ({"model": "older"}, False),
+        ({"reasons": True}, True),
+        ({"categories": []}, True),
+        ({"favourites": ["1"], "reasons": False}, False),
+    ],
+)
+def test_reasons_come_with_an_opening_or_on_request(client, fields, explained):
+    picks = step(client, answers={"7": "like"}, **fields)["recommendations"]
+    assert any(pick["because"] for pick in picks) == explained
 
 
 def test_search_is_never_a_get_and_needs_its_text(client):

@@ -57,6 +57,17 @@ def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host,
     expect(frame.locator("#stage").get_by_role("button")).to_have_count(0)
 
 
+def test_what_was_shared_with_one_site_is_not_shown_as_shared_with_another(page, host, interview):
+    shop, other = (host({"index.html": framing(interview)}) for _ in range(2))
+    page.goto(shop)
+    for name in ["Like", "Finish now"]:
+        press(pass_opening(page.frames[1]), name)
+    share(page.frames[1], shop)
+    for address, heading in [(other, "What are you into?"), (shop, "Shared with")]:
+        page.goto(address)
+        expect(page.frames[1].locator("#heading")).to_contain_text(heading)
+
+
 def test_a_site_can_embed_its_own_copy(page, host, model):
     page.add_init_script(LISTEN)
     site = host(site_files(model) | {"welcome.html": framing("index.html")})

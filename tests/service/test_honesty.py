@@ -87,6 +87,13 @@ def test_finishing_early_leaves_the_rest_of_a_grid_unanswered(visit, trained):
     expect_picks(page, first.answer(outcome["answers"]))
 
 
+def test_next_comes_after_every_item_that_it_would_count_as_not_seen(page, visit, trained):
+    page.set_viewport_size({"width": 320, "height": 568})
+    visit(trained(per_screen=4))
+    expect(page.locator(".question").last).not_to_be_in_viewport()
+    expect(page.locator("#next")).not_to_be_in_viewport()
+
+
 def test_the_ending_claims_no_more_than_there_is(visit, model):
     page, heading = visit(model), "#heading"
     press(page, "Finish now")

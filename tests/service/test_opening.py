@@ -1,13 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
+import safetensors.numpy
 from playwright.sync_api import expect
 from service.visitor import answer, expect_picks, press, saved_outcome, with_catalogue
 
 import reticent
+from reticent.data.dataset import Unrated
 from reticent.service import bundle
 from reticent.service.notices import page_notices
-from reticent.service.site import limited
+from reticent.service.site import MODEL, limited, site_files
 
 
 def name_favourite(page, text, title):
@@ -59,6 +62,37 @@ def test_a_search_that_finds_nothing_says_so(visit, model):
     expect(page.get_by_role("status")).to_contain_text("No title matches")
 
 
+def test_results_show_above_a_phones_keyboard(browser, host, model):
+    with browser.new_page(viewport={"width": 320, "height": 568}, has_touch=True) as page:
+        page.goto(host(site_files(model)))
+        press(page, "horror")
+        page.locator("#search").fill("the")
+        for result in page.locator("#found button").all()[:3]:
+            box = result.bounding_box()
+            assert 0 < box["y"] < 568 / 2 - box["height"] / 2
+        assert (
+            page.locator("#next").bounding_box()["y"] > page.locator("#found").bounding_box()["y"]
+        )
+
+
+def test_the_keys_move_through_the_results(visit, model):
+    page = visit(model, opening=True)
+    for keys in [["ArrowDown"] * 3 + ["ArrowUp", "Enter"], ["Enter"]]:
+        page.locator("#search").fill("orbital")
+        for key in keys:
+            page.keyboard.press(key)
+    first, second = (match.title for match in model.search("orbital", 2))
+    expect(page.locator("#favourites button")).to_have_text([second, first])
+
+
+def test_a_catalogues_title_is_shown_as_people_say_it(visit, model):
+    titles = ["Shining, The (1980)", "Me, Myself and Irene", *map(model.title, model.items[2:])]
+    page = visit(with_catalogue(model, titles=titles), opening=True)
+    name_favourite(page, "shining 1980", "The Shining (1980)")
+    expect(page.locator(".reason").first).to_have_text("Because you named \u2068The Shining\u2069")
+    name_favourite(page, "irene", "Me, Myself and Irene")
+
+
 def test_a_model_that_offers_nothing_starts_with_its_questions(visit, model):
     page = visit(with_catalogue(model, offered=(), searchable=np.empty(0, int)), opening=True)
     expect(page.locator("#progress")).to_have_text("Question 1 of 5")
@@ -75,11 +109,18 @@ def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
     assert saved_outcome(page)["answers"] == session.answers
 
 
-def test_past_the_limit_the_page_holds_the_best_known_items(visit, model, monkeypatch):
+@pytest.mark.parametrize("method", ["mixture", "treemulti"])
+def test_past_the_limit_the_page_holds_the_best_known_items(visit, data, method, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_ITEMS", 50)
+    ids = [f"-{number}" for number in range(3000)]
+    model = reticent.train(replace(data, unrated=Unrated(ids, ids)), method=method, questions=3)
     best = [pick.item for pick in model.start().recommend(50)]
-    page = visit(model)
-    expect_picks(page, answer(page, model.start(available=best), "like", "dislike"))
+    page = visit(model, opening=True)
+    name_favourite(page, model.title(best[7]), model.title(best[7]))
+    press(page, "Continue")
+    session = model.start(available=best, favourites=[best[7]])
+    expect_picks(page, answer(page, session, "like", "dislike"))
     shipped = page.evaluate("fetch('model.bin').then((response) => response.text())")
-    assert {item for item in model.items if model.title(item) in shipped} == set(best)
+    assert {item for item in data.items if model.title(item) in shipped} == set(best)
+    assert len(safetensors.numpy.load(site_files(model)[MODEL])["available"]) <= len(data.items)
     assert "at most 50 items" in page_notices(model, exposure=False, wording=None)[-1]

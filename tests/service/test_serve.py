@@ -17,11 +17,19 @@ from service.visitor import answer, expect_session, pass_opening
 
 import reticent
 
+# The command, with time limits that a test can wait for.
+IMPATIENT = """
+from reticent.cli.app import main
+from reticent.service import connections
+connections.REQUEST_SECONDS, connections.SHUTDOWN_SECONDS = 1, 0.2
+main()
+"""
+
 
 @contextmanager
-def running(*arguments, folder, stop=signal.SIGINT):
+def running(*arguments, folder, stop=signal.SIGINT, program=("-m", "reticent")):
     """Yield the server, and then stop it. Its `output` is all after the address."""
-    command = [sys.executable, "-m", "reticent", *map(str, arguments), "--port", "0"]
+    command = [sys.executable, *program, *map(str, arguments), "--port", "0"]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=folder, **streams) as process:
         try:
@@ -115,7 +123,8 @@ def test_stalled_clients_are_dropped_and_end_quietly(model_file, tmp_path):
         client.sendall(sent)
         return client
 
-    with running("serve", model_file, folder=tmp_path, stop=signal.SIGTERM) as server:
+    options = {"folder": tmp_path, "stop": signal.SIGTERM, "program": ("-c", IMPATIENT)}
+    with running("serve", model_file, **options) as server:
         assert server.client.get("metrics").status_code == 404
         for client in [
             stalled(sent) for sent in (b"", b"GET / HT", half_body, whole, whole + half_body)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import safetensors.numpy
 
-from reticent.arrays import Array, Mask
+from reticent.arrays import Array, Ints, Mask
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview import preview, reasons
@@ -40,6 +40,9 @@ _PREDICTORS = {
         target_means target_spreads target_loadings opened_target_spreads opened_target_loadings""",
     "tree": "exposures deviations shifts",
 }
+# Past the limit, rows are renumbered. These arrays hold item rows, and those have one row per item.
+_ITEM_ROWS = {"profiled", "items", "ranked", "sources", "raised", "lowered", "searchable"}
+_PER_ITEM = {"mixture": {"content_vectors", "available"}, "tree": {"like_rates", "available"}}
 
 
 def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
@@ -51,7 +54,19 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
             f"or train with one of: {', '.join(ENGINES)}."
         )
     engine, spans = ENGINES[method], target_spans(schema.attributes if exposure else {})
-    carried = _carried(parts)
+    named = _named(parts)
+    arrays = _arrays(
+        parts, named, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()
+    )
+    rows = np.arange(schema.n_items)
+    if is_cut(parts):
+        rows, arrays = _renumbered(arrays, named, _PER_ITEM[engine])
+
+    def column(values: Sequence[str]) -> list[str]:
+        """Each work's id, title or picture, which is that of a variant in stock."""
+        shown = catalogue.stock.substitutes
+        return [values[shown.get(row, row)] if named[row] else "" for row in rows.tolist()]
+
     header = {
         "format": FORMAT,
         "id": parts.id,
@@ -78,40 +93,66 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
             {"name": name, "classes": schema.attributes[name], "start": at.start, "stop": at.stop}
             for name, at in spans.items()
         ],
-        "items": _column(catalogue.items.ids, parts, carried),
-        "titles": _column(catalogue.titles, parts, carried),
-        "pictures": _column(catalogue.pictures, parts, carried) if pictures else [],
-        "item_categories": schema.categories.tolil().rows.tolist(),
+        "items": column(catalogue.items.ids),
+        "titles": column(catalogue.titles),
+        "pictures": column(catalogue.pictures) if pictures else [],
+        "item_categories": schema.categories[rows].tolil().rows.tolist(),
     }
-    arrays = _arrays(
-        parts, carried, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()
-    )
-    return safetensors.numpy.save(arrays, {"reticent": json.dumps(header, separators=(",", ":"))})
+    packed = {name: _packed(array) for name, array in arrays.items()}
+    return safetensors.numpy.save(packed, {"reticent": json.dumps(header, separators=(",", ":"))})
 
 
-def _arrays(parts: ModelParts, carried: Mask, names: list[str]) -> dict[str, Array]:
-    stored, works = parts.interviewer.arrays(), parts.catalogue.stock.works
+def is_cut(parts: ModelParts) -> bool:
+    """Whether the catalogue is past the page's limit."""
+    return bool(_works(parts).sum() > MAX_ITEMS)
+
+
+def _works(parts: ModelParts) -> Mask:
+    rows, works = np.arange(parts.schema.n_items), parts.catalogue.works
+    return np.asarray(rows == (rows if works is None else works))
+
+
+def _named(parts: ModelParts) -> Mask:
+    """The rows that the page names: one per work, and past the limit the best available alone."""
+    works, in_stock = _works(parts), parts.catalogue.stock.works
+    if not is_cut(parts):
+        return works
+    scores = parts.interviewer.believe(Evidence()).scores()
+    best = top(scores, works if in_stock is None else in_stock, MAX_ITEMS)
+    return np.isin(np.arange(len(works)), best)
+
+
+def _arrays(parts: ModelParts, named: Mask, names: list[str]) -> dict[str, Array]:
+    stored, in_stock = parts.interviewer.arrays(), parts.catalogue.stock.works
     arrays = {name: np.asarray(stored[name], order="C") for name in names}
-    available = carried if works is None else carried & works
+    if "correlations" in arrays:  # they are symmetric
+        arrays["correlations"] = np.triu(arrays["correlations"])
+    available = named if in_stock is None else named & in_stock
     searchable = parts.catalogue.searchable.astype(np.int32)
-    return {**arrays, "available": available, "searchable": searchable[carried[searchable]]}
+    return {**arrays, "available": available, "searchable": searchable[named[searchable]]}
 
 
-def _carried(parts: ModelParts) -> Mask:
-    """The rows that the page names: one per work, and past the limit the best known alone."""
-    catalogue, rows = parts.catalogue, np.arange(parts.schema.n_items)
-    carried = np.ones(len(rows), bool) if catalogue.works is None else catalogue.works == rows
-    if carried.sum() <= MAX_ITEMS:
-        return carried
-    if catalogue.stock.works is not None:
-        carried &= catalogue.stock.works
-    return np.isin(rows, top(parts.interviewer.believe(Evidence()).scores(), carried, MAX_ITEMS))
+def _renumbered(
+    arrays: dict[str, Array], named: Mask, per_item: set[str]
+) -> tuple[Ints, dict[str, Array]]:
+    """The rows that are named or that the method refers to, and the arrays for those alone."""
+    pointers = {name: arrays[name] for name in _ITEM_ROWS & arrays.keys()}
+    rows = np.unique(np.concatenate([np.flatnonzero(named), *map(np.ravel, pointers.values())]))
+    rows = rows[rows >= 0]
+    moved = {
+        name: np.where(old < 0, old, rows.searchsorted(old)).astype(np.int32)
+        for name, old in pointers.items()
+    }
+    return rows, arrays | moved | {name: arrays[name][rows] for name in per_item}
 
 
-def _column(values: Sequence[str], parts: ModelParts, carried: Mask) -> list[str]:
-    """Each work's id, title or picture, which is that of a variant in stock."""
-    shown = parts.catalogue.stock.substitutes
-    return [values[shown.get(row, row)] if kept else "" for row, kept in enumerate(carried)]
+def _packed(array: Array) -> Array:
+    """The same numbers, in a form that gzips a tenth smaller."""
+    if array.dtype == np.float16:  # all the low bytes, and then all the high ones
+        return np.ascontiguousarray(np.moveaxis(array[..., None].view(np.uint8), -1, 0))
+    if array.dtype == np.int32 and np.abs(array).max(initial=0) < 2**15:
+        return array.astype(np.int16)
+    return array
 
 
 def _rating_buttons(scale: Scale) -> list[float]:

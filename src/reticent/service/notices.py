@@ -40,7 +40,7 @@ def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> l
                 f"The page has no words for {listing(nameless, 4)}, so its meter is vague about "
                 'them. Give "labels" for codes and "units" for numbers with --wording.'
             )
-    if len(model.items) > bundle.MAX_ITEMS:
+    if bundle.is_cut(parts):
         notices.append(
             f"The page holds at most {bundle.MAX_ITEMS:,} items, so it has only the best known "
             f"of these {len(model.items):,}. --available chooses others, and the API has them all."

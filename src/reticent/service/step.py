@@ -37,7 +37,11 @@ class StepRequest(BaseModel):
     novelty: float = Field(0, ge=0, le=1, description="How strongly to prefer less popular items.")
     variety: float = Field(0, ge=0, le=1, description="How strongly to cover the person's tastes.")
     only_categories: list[str] = Field([], description="Recommend from these categories alone.")
-    reasons: bool = Field(True, description="False leaves `because` empty, and is faster.")
+    reasons: bool | None = Field(
+        None,
+        description="Whether to fill `because`, which takes several times as long. By default it "
+        "is filled if the request has `favourites` or `categories`, even empty ones.",
+    )
 
 
 class Question(TypedDict):
@@ -73,6 +77,9 @@ class StepResponse(TypedDict):
 
 
 def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
+    # Clients from before the opening don't read reasons, and so should not wait for them.
+    has_opening = not request.model_fields_set.isdisjoint(("favourites", "categories"))
+    reasons = has_opening if request.reasons is None else request.reasons
     request, ignored = _fitting(model, request)
     session = model.start(
         known=request.known,
@@ -95,7 +102,7 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
                 "item": pick.item,
                 "title": pick.title,
                 "score": pick.score,
-                "because": pick.because if request.reasons else (),
+                "because": pick.because if reasons else (),
             }
             for pick in picks
         ],

@@ -4,8 +4,9 @@ const FORMAT = 2;
 
 const READERS = {
   BOOL: (bytes) => new Float64Array(new Uint8Array(bytes)),
+  I16: (bytes) => new Float64Array(new Int16Array(bytes)),
   I32: (bytes) => new Float64Array(new Int32Array(bytes)),
-  F16: (bytes) => new Float64Array(new Uint16Array(bytes)).map(fromHalf),
+  U8: (bytes) => halves(new Uint8Array(bytes)),
   F32: (bytes) => new Float64Array(new Float32Array(bytes)),
 };
 
@@ -17,7 +18,8 @@ export function readBundle(buffer) {
   const arrays = {};
   for (const [name, { dtype, shape, data_offsets: [from, to] }] of Object.entries(tensors)) {
     if (start + to > buffer.byteLength) throw new Error("The model is truncated.");
-    arrays[name] = nested(READERS[dtype](buffer.slice(start + from, start + to)), shape);
+    const values = READERS[dtype](buffer.slice(start + from, start + to));
+    arrays[name] = nested(values, dtype === "U8" ? shape.slice(1) : shape);
   }
   return { outline, arrays };
 }
@@ -27,6 +29,12 @@ function nested(values, [length, ...inner]) {
   if (!inner.length) return values;
   const size = values.length / length;
   return Array.from({ length }, (_, i) => nested(values.subarray(i * size, (i + 1) * size), inner));
+}
+
+/** Half-precision numbers come as all their low bytes, and then all their high ones. */
+function halves(bytes) {
+  const count = bytes.length / 2;
+  return new Float64Array(count).map((_, i) => fromHalf(bytes[i] | (bytes[count + i] << 8)));
 }
 
 const HALF_UNITS = Float64Array.from({ length: 32 }, (_, power) => 2 ** (Math.max(power, 1) - 25));

@@ -47,7 +47,8 @@ export class QuestionSelector {
       // What the chosen item will tell is not worth asking twice on one screen.
       rivals = rivals.filter((rival) => rival !== best);
       for (const rival of rivals) {
-        const alike = p.correlations[best.candidate][rival.candidate];
+        const pair = [best.candidate, rival.candidate];
+        const alike = p.correlations[Math.min(...pair)][Math.max(...pair)];
         addScaled(rival.bySeeing, -alike, best.bySeeing);
         rival.discount *= (1 - Math.max(alike, 0) ** 2) ** 2;
       }

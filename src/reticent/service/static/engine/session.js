@@ -138,6 +138,13 @@ class Session {
     return this.#entryAt(this.#model.rows.get(item));
   }
 
+  /** The item's own, among those that the opening offers. */
+  categoriesOf(item) {
+    const { categories, category_positions, item_categories } = this.outline;
+    const own = item_categories[this.#model.rows.get(item)];
+    return categories.filter((_, at) => own.includes(category_positions[at]));
+  }
+
   #screen() {
     const { interviewer, available, outline: { stop_early, min_answers, per_screen, items } } = this.#model;
     const { answers, favourites } = this.#evidence;

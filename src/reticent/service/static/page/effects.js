@@ -1,6 +1,6 @@
 // What the answers have bought and given away: in full, and at a glance for small screens.
 
-import { byId, element } from "./elements.js";
+import { byId, title } from "./elements.js";
 import { pickRows } from "./lists.js";
 import { buildMeter } from "./meter.js";
 import { say } from "./words.js";
@@ -18,7 +18,7 @@ export class Effects {
   show(session, earlier) {
     byId("picks-lede").textContent = say(LEDES[this.kindOfList(session)]);
     byId("picks").replaceChildren(...pickRows(session, earlier));
-    byId("glance-pick").replaceChildren(element("bdi", session.picks[0]?.title ?? say("picks_none")));
+    byId("glance-pick").replaceChildren(session.picks.length ? title(session.picks[0]) : say("picks_none"));
     if (this.#showMeter) byId("glance-guess").textContent = this.#showMeter(session);
   }
 

@@ -1,5 +1,7 @@
 // Pieces of the page. Text only ever enters it as text nodes.
 
+import { titleParts } from "./words.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 
 export const byId = (id) => document.getElementById(id);
@@ -19,7 +21,10 @@ export function button(classes, action, ...children) {
   return made;
 }
 
-export const title = (entry) => element("span.title", element("bdi", entry.title));
+export function title(entry) {
+  const [name, detail] = titleParts(entry.title);
+  return element("span.title", element("bdi", name, detail && element("span.detail", detail)));
+}
 
 /** For work that takes several runs of the model, and can wait until the screen has been drawn. */
 export const afterDrawing = (work) => requestAnimationFrame(() => setTimeout(work));

@@ -138,6 +138,7 @@ class Interview {
       this.#opening.show(trail.opening);
     }
     byId("next").textContent = say(opening ? (trail.isEmpty ? "begin_empty" : "begin") : "next");
+    byId("next").classList.toggle("modest", opening && trail.isEmpty);
     this.#effects.show(trail.result, trail.earlier);
     byId("history").hidden = trail.isEmpty;
     byId("answers").replaceChildren(...answerRows(trail, (change) => this.#step(change)));

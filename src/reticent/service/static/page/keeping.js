@@ -1,6 +1,9 @@
 // The trail outlives a reload or the browser's Back in the tab's own storage, and no longer.
 
-const KEY = `reticent:${location.pathname}`;
+import { site } from "./handover.js";
+
+// What was shared with one site must not show as shared with another.
+const KEY = `reticent:${location.pathname}:${site ?? ""}`;
 
 // Browsers deny storage to some frames. There the person is warned before they leave.
 const warn = (event) => event.preventDefault();

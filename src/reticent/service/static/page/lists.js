@@ -1,7 +1,7 @@
 // The recommendations, and the answers so far.
 
 import { afterDrawing, button, cover, element, replyKind, title } from "./elements.js";
-import { categoryLabel, replyLabel, say } from "./words.js";
+import { categoryLabel, replyLabel, say, titleLabel, titleParts } from "./words.js";
 
 /** `earlier` is the session before the latest answers. */
 export function pickRows(session, earlier) {
@@ -21,7 +21,7 @@ export function pickRows(session, earlier) {
 
 function reasonPhrase({ kind, title }) {
   // The isolates keep a title's own direction from reordering the sentence.
-  return say(`because_${kind}`, { title: `\u2068${kind === "category" ? categoryLabel(title) : title}\u2069` });
+  return say(`because_${kind}`, { title: `\u2068${kind === "category" ? categoryLabel(title) : titleParts(title)[0]}\u2069` });
 }
 
 /** `step` takes a change to the trail. */
@@ -29,8 +29,8 @@ export function answerRows(trail, step) {
   const { opening, screens, result, phase } = trail;
   const row = (entry, badge, [label, spoken, change] = []) => {
     const back = change && phase !== "shared" && button("plain", () => step(change), say(label));
-    if (back) back.setAttribute("aria-label", say(spoken, entry));
-    return element("li", element("div", title(entry), badge), back);
+    if (back) back.setAttribute("aria-label", say(spoken, { title: titleLabel(entry) }));
+    return element("li", title(entry), badge, back);
   };
   const reopen = phase === "opening" ? [] : ["change", "change_opening", () => (trail.phase = "opening")];
   const chosen = (entry, kind) => row(entry, element("span.badge.rating", say(kind)), reopen);

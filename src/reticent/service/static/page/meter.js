@@ -22,7 +22,7 @@ export function buildMeter(container, first) {
       readings.now.show(now);
       readings.before.show(before);
       const news = say("glance_some", { attribute: label, guess: now.text });
-      return { points, text: level === "same" ? say("meter_same") : news };
+      return { points, text: level === "same" ? say("glance_none") : news };
     };
   });
   return (session) => {

@@ -2,9 +2,9 @@
 
 import { button, byId, cover, element, icon, title } from "./elements.js";
 import { settle } from "./settling.js";
-import { categoryLabel, exactly, say } from "./words.js";
+import { categoryLabel, exactly, isCluster, say, titleLabel } from "./words.js";
 
-const FIRST_CATEGORIES = 12;
+const [FIRST_CATEGORIES, FIRST_CLUSTERS] = [12, 4];
 const MOST_FOUND = 6;
 
 export class Opening {
@@ -18,14 +18,18 @@ export class Opening {
     [this.#first, this.#choose] = [first, choose];
     this.#chips = new Map(first.outline.categories.map((name) => [name, this.#chip(name)]));
     byId("categories").append(...this.#chips.values());
-    const rest = [...this.#chips.values()].slice(FIRST_CATEGORIES);
+    const shown = byId("categories").querySelector(".cluster") ? FIRST_CLUSTERS : FIRST_CATEGORIES;
+    const rest = [...this.#chips.values()].slice(shown);
     if (rest.length > 2) this.#foldAway(rest);
     byId("category-part").hidden = !this.#chips.size;
     byId("favourite-part").hidden = !first.canSearch;
-    byId("search").addEventListener("input", () => this.#showFound());
-    byId("search").addEventListener("keydown", ({ key, isComposing }) => {
-      if (!isComposing && ["Enter", "ArrowDown"].includes(key)) byId("found").querySelector("button")?.focus();
+    byId("search").addEventListener("input", () => {
+      this.#showFound();
+      // A phone's keyboard covers the lower half of the screen, and the browser doesn't count that.
+      const block = matchMedia("(pointer: coarse)").matches ? "start" : "nearest";
+      byId("favourite-part").scrollIntoView({ block });
     });
+    byId("favourite-part").addEventListener("keydown", moveThroughFound);
   }
 
   show(chosen) {
@@ -42,7 +46,8 @@ export class Opening {
 
   #chip(name) {
     const toggle = () => this.#choose({ categories: toggled(this.#chosen.categories, name) });
-    return button("chip", toggle, element("bdi", categoryLabel(name)));
+    const label = categoryLabel(name);
+    return button(isCluster(label) ? "chip.cluster" : "chip", toggle, element("bdi", label));
   }
 
   #foldAway(chips) {
@@ -50,6 +55,7 @@ export class Opening {
       for (const chip of chips) chip.hidden = false;
       chips[0].focus();
       more.remove();
+      settle();
     };
     const more = button("plain", unfold, say("more_categories", { count: exactly(chips.length) }));
     for (const chip of chips) chip.hidden = true;
@@ -59,7 +65,7 @@ export class Opening {
   #favourite(item) {
     const entry = this.#first.entry(item);
     const chip = button("chip.chosen", () => this.#toggle(item), title(entry), icon("remove"));
-    chip.setAttribute("aria-label", say("remove", entry));
+    chip.setAttribute("aria-label", say("remove", { title: titleLabel(entry) }));
     return chip;
   }
 
@@ -82,6 +88,17 @@ export class Opening {
     byId("found-note").textContent = text && say(found.length ? "found" : "found_none", { count: found.length });
     byId("found-note").classList.toggle("unseen", !text || found.length > 0);
   }
+}
+
+/** The arrows go from the search box through its results. Enter in the box takes the first. */
+function moveThroughFound(event) {
+  const stops = [byId("search"), ...byId("found").querySelectorAll("button")];
+  const at = stops.indexOf(event.target);
+  const next = stops[at + { ArrowDown: 1, ArrowUp: -1, Enter: at ? NaN : 1 }[event.key]];
+  if (at < 0 || !next || event.isComposing) return;
+  event.preventDefault();
+  if (event.key === "Enter") next.click();
+  else next.focus();
 }
 
 const toggled = (list, entry) => (list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry]);

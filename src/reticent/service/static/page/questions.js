@@ -1,10 +1,11 @@
 // The items on a screen, each with what answering it would bring and give away.
 
-import { afterDrawing, button, cover, element, icon, replyKind } from "./elements.js";
+import { afterDrawing, button, cover, element, icon, replyKind, title } from "./elements.js";
 import { compare } from "./guesses.js";
-import { attributeLabel, briefly, percent, replyLabel, say } from "./words.js";
+import { attributeLabel, briefly, categoryLabel, isCluster, percent, replyLabel, say, titleLabel } from "./words.js";
 
 const LEAST_GAIN = 0.005;
+const MOST_CATEGORIES = 3;
 
 /** A lone item. Pressing a button calls `answer` with the pair of item and reply. */
 export function singleQuestion(session, answer) {
@@ -39,9 +40,12 @@ function card(session, entry, control) {
   const rows = [opinions(session.outline), ["unknown", "skip"]];
   const choices = element("div.choices", ...rows.map((row) => element("div", ...row.map(choice))));
   choices.setAttribute("role", "group");
-  choices.setAttribute("aria-label", entry.title);
+  choices.setAttribute("aria-label", titleLabel(entry));
   const art = cover(entry);
-  const item = element("div.item", art, element("h3", element("bdi", entry.title)));
+  const kinds = session.categoriesOf(entry.item).map(categoryLabel).filter((label) => !isCluster(label));
+  const kindsLine = element("p.quiet.small", kinds.slice(0, MOST_CATEGORIES).join(" · "));
+  const caption = element("div", element("h3", title(entry)), kindsLine);
+  const item = element("div.item", art, caption);
   item.style.setProperty("--hue", art.style.getPropertyValue("--hue"));
   return element("div.question", item, choices, preview(session, entry));
 }
@@ -70,8 +74,8 @@ function worstLeaks(session, item) {
   const largestFirst = (a, b) => b.points - a.points;
   const worst = outline.attributes.map((attribute, i) => {
     const moves = outcomes.map(({ answer, after }) => ({ answer, ...compare(attribute, guesses[i], after[i], priors[i]) }));
-    const [{ answer, amount, points }] = moves.sort(largestFirst);
-    const values = { answer, amount, percent: amount, attribute: attributeLabel(attribute.name) };
+    const [{ answer, amount, points, now }] = moves.sort(largestFirst);
+    const values = { answer, amount, percent: amount, guess: now.text, attribute: attributeLabel(attribute.name) };
     return { points, text: say(attribute.classes.length ? "leak_class" : "leak_number", values) };
   });
   return worst.filter(({ points }) => points > 0).sort(largestFirst).map(({ text }) => text);

@@ -16,7 +16,22 @@ export function say(key, values = {}) {
 
 export const attributeLabel = (name) => labels.get(name) ?? name.replaceAll("_", " ");
 export const classLabel = (name, value) => labels.get(`${name}=${value}`) ?? say("meter_group");
-export const categoryLabel = (name) => categories.get(name) ?? name;
+
+/** Where the items have no categories, taste clusters stand in, each named by a list of titles. */
+export const isCluster = (name) => name.includes(" · ");
+
+export function categoryLabel(name) {
+  const shorten = (title) => titleParts(title)[0];
+  return categories.get(name) ?? (isCluster(name) ? name.split(" · ").map(shorten).join(" · ") : name);
+}
+
+/** "Matrix, The (1999)", as catalogues have it, is "The Matrix" and the detail " (1999)". */
+export function titleParts(title) {
+  const [, name, article, detail = ""] = title.match(/^(.*?)(?:, (The|An?))?( \(.*\))?$/s);
+  return [article ? `${article} ${name}` : name, detail];
+}
+
+export const titleLabel = ({ title }) => titleParts(title).join("");
 
 /** A unit may have a singular form before its plural, as in "{value} year|{value} years". */
 export function withUnit(name, value) {
