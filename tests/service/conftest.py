@@ -43,20 +43,31 @@ NO_SETTLING = """{
 }"""
 
 
-@pytest.fixture
-def page(browser, request):
-    """A tab, which fails the test if a script throws or breaks the content security policy."""
-    faults = []
+@pytest.fixture(scope="module")
+def context(browser, request):
     with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(15_000)
         if not getattr(request.module, "REAL_TIME", False):
             context.add_init_script(NO_SETTLING)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda line: "violates" in line.text and faults.append(line.text))
-        page.faults = faults
-        yield page
-    assert not faults
+        yield context
+
+
+@pytest.fixture
+def page(context):
+    """A tab, which fails the test if a script throws or breaks the content security policy.
+
+    A new tab costs more than most tests, so it stays open for the next unless a test closes it.
+    """
+    if not context.pages:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: tab.faults.append(error.message))
+        tab.on("console", lambda line: "violates" in line.text and tab.faults.append(line.text))
+    page = context.pages[0]
+    page.faults = []
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    yield page
+    assert not page.faults
 
 
 class QuietFiles(SimpleHTTPRequestHandler):
@@ -64,15 +75,22 @@ class QuietFiles(SimpleHTTPRequestHandler):
         pass
 
 
+@pytest.fixture(scope="module")
+def ports():
+    """They stay taken, so that no test finds what another left in an origin's storage."""
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.fixture
-def host(tmp_path_factory):
+def host(tmp_path_factory, ports):
     """Put files on a plain web server, at an origin of their own, and return its address."""
 
     def start(files):
         folder = tmp_path_factory.mktemp("site")
         write_site(files, folder)
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=folder))
-        servers.enter_context(server)
+        ports.enter_context(server)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         servers.callback(server.shutdown)
         return f"http://127.0.0.1:{server.server_port}"

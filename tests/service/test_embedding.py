@@ -9,7 +9,7 @@ from reticent.service.site import site_files
 
 LISTEN = """
 window.heard = [];
-addEventListener("message", ({ origin, data }) => heard.push({ origin, data }));
+onmessage = ({ origin, data }) => heard.push({ origin, data });
 """
 
 

@@ -44,6 +44,7 @@ def test_without_storage_the_page_says_so_and_warns_before_leaving(page, visit, 
         page.close(run_before_unload=True)
     assert asking.value.type == "beforeunload"
     asking.value.dismiss()
+    page.close()
 
 
 def test_undo_after_finishing_early_drops_nothing(visit, model):

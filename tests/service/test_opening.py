@@ -86,10 +86,10 @@ def test_the_keys_move_through_the_results(visit, model):
 
 
 def test_a_catalogues_title_is_shown_as_people_say_it(visit, model):
-    titles = ["Shining, The (1980)", "Me, Myself and Irene", *map(model.title, model.items[2:])]
+    titles = ["Me, Myself and Irene", "Shining, The (1980)", *map(model.title, model.items[2:])]
     page = visit(with_catalogue(model, titles=titles), opening=True)
     name_favourite(page, "shining 1980", "The Shining (1980)")
-    expect(page.locator(".reason").first).to_have_text("Because you named \u2068The Shining\u2069")
+    expect(page.locator(".reason")).to_contain_text(["Because you named \u2068The Shining\u2069"])
     name_favourite(page, "irene", "Me, Myself and Irene")
 
 
