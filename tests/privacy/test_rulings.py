@@ -61,6 +61,7 @@ def test_what_has_no_ruling_is_refused(shop, monkeypatch):
         ("--min-lift 0", "--min-lift can't be used with --epsilon"),
         ("--half-life 30", "--half-life can't be used with --epsilon"),
         ("--user-vectors users.csv", "--user-vectors can't be used with --epsilon"),
+        ("--interviews users.csv", "--interviews can't be used with --epsilon"),
         ("--min-item-ratings 2", "Leave out --min-item-ratings"),
         ("--attributes height", "no attribute 'height'"),
         ("--sensitive genres=Health", "No item has"),
