@@ -162,7 +162,7 @@ def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
     elif outcome.verdict == "inconclusive":
         yield f"On {outcome.trials:,} people, this neither shows a leak nor rules one out."
     elif outcome.found and outcome.metric == "share":
-        yield f"That comes to {head_count}."
+        yield f"The {outcome.attack.value:.1%} stands for {head_count}."
 
 
 def _tail_tables(outcome: Outcome) -> Iterator[ResultTable]:
