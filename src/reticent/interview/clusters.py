@@ -36,12 +36,13 @@ def taste_clusters(cohort: Cohort, min_group: int) -> TasteClusters:
     if count < 2:
         return TasteClusters(sp.csr_array((cohort.n_items, 0), dtype=np.float32), [])
     points = _embedded(cohort.shards.sum(_count_pairs, cohort.scale, items), count)
-    similarities = points @ _centres(points, likes[items], count).T
+    # An item whose pairs are mostly noise lies near the origin, and is typical of nothing.
+    similarities = points @ _centres(_unit(points), likes[items], count).T
     homes = similarities.argmax(axis=1)
     kept = np.flatnonzero(np.bincount(homes) >= TYPICAL_ITEMS)
     kept = kept[np.argsort(-np.bincount(homes, likes[items])[kept], kind="stable")]
     inside = homes[:, None] == kept
-    fit = np.where(inside, similarities[:, kept] ** 4 * np.sqrt(likes[items, None]), -1)
+    fit = np.where(inside, similarities[:, kept] ** 2 * np.sqrt(likes[items, None]), -1)
     rows, columns = np.nonzero(inside)
     cells = np.ones(len(rows), np.float32), (items[rows], columns)
     return TasteClusters(
@@ -57,7 +58,7 @@ def _embedded(pairs: Floats, size: int) -> Floats:
     excess = _unit(np.maximum(np.sqrt(pairs + 0.5) - np.sqrt(expected + 0.5), 0))
     excess -= excess.mean(axis=0)
     anchors = excess[:ANCHORS].astype(np.float64)
-    return _unit(excess @ np.linalg.eigh(anchors.T @ anchors)[1][:, -size:])
+    return np.asarray(excess @ np.linalg.eigh(anchors.T @ anchors)[1][:, -size:])
 
 
 def _centres(points: Floats, weights: Ints, count: int) -> Floats:
