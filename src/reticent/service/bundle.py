@@ -58,7 +58,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
     arrays = _arrays(
         parts, named, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()
     )
-    rows = np.arange(schema.n_items)
+    rows: Ints = np.arange(schema.n_items)
     if is_cut(parts):
         rows, arrays = _renumbered(arrays, named, _PER_ITEM[engine])
 
