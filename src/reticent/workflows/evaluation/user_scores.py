@@ -105,7 +105,8 @@ def _first_unknown(ranked: list[str], known: set[str]) -> list[str]:
 
 
 def _stated(exposure: Any, attribute: Attribute) -> list[float]:
-    if attribute.numeric == hasattr(exposure, "probabilities"):  # a private model decides anew
+    has_classes = bool(getattr(exposure, "probabilities", None))
+    if attribute.numeric == has_classes:  # a private model decides the kind anew
         return [np.nan] * (len(attribute.classes) or 2)
     if attribute.numeric:
         return [exposure.mean, exposure.std]
