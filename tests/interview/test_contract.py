@@ -1,6 +1,7 @@
 """What every method promises, through the public API."""
 
 from dataclasses import replace
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pytest
@@ -178,6 +179,12 @@ def test_a_saved_model_is_the_same_model(model, tmp_path):
     for answers in ({}, {"0": "like", "1": "unknown", "30": 2}):
         assert outcome(loaded.start().answer(answers)) == outcome(model.start().answer(answers))
     assert b"0/1499" not in (tmp_path / "m.reticent").read_bytes()  # a user's id
+
+
+def test_a_model_in_use_can_go_to_another_process(model):
+    before = outcome(model.start(favourites=["0"]))
+    sent = ForkingPickler.loads(ForkingPickler.dumps(model))
+    assert outcome(sent.start(favourites=["0"])) == before
 
 
 def test_threads_do_not_change_a_model(model, planted, method, monkeypatch):

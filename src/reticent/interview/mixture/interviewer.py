@@ -1,10 +1,9 @@
 """A trained mixture, behind the interface that all methods share."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -61,12 +60,17 @@ class Mixture(Interviewer):
     ) -> Self:
         return cls(Parameters.from_arrays(arrays, schema), schema, settings, config)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the parameters alone, which are far smaller than the tables."""
+        return type(self), (self.parameters, self.schema, self.settings, self.config)
+
     def arrays(self) -> dict[str, Array]:
         return self.parameters.arrays()
 
     def revised(self, penalties: Floats, means: Floats, loadings: Floats) -> Self:
         """With other penalties and attribute predictors. It shares the look-up tables."""
-        other, p = copy(self), self.parameters
+        other, p = object.__new__(type(self)), self.parameters
+        vars(other).update(vars(self))
         # Gains are at most 1, so these would lose to a whole interview of others.
         hopeless = penalties > 1 + np.sort(penalties[: p.n_general])[: self.settings.length].max()
         other.parameters = replace(
