@@ -39,6 +39,8 @@ from reticent.measures.leak import measure_leak
 from reticent.progress import stage
 
 PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+# Here the gain only breaks ties, so the questions are the least telling that there are.
+LAST_PENALTY = 1000.0
 MOST_SIMULATED = 16_000
 # The margin takes at most this share of the budget, or small data would rule every interview out.
 WIDEST_MARGIN = 0.5
@@ -113,7 +115,7 @@ def fit_within_budget(
         if lowest == len(PENALTIES) - 1:
             # The leak has a floor inside the margin, so the highest penalties would buy nothing.
             lowest = bisect_left(PENALTIES[:-1], True, key=meets)
-        for penalty in PENALTIES[lowest:]:
+        for penalty in (*PENALTIES[lowest:], LAST_PENALTY):
             by_first, by_second = (draft(half, penalty) for half in halves)
             crossed = [_Test(first, by_second), _Test(second, by_first)]
             auc, name = _worst(crossed, settings, ALL_ATTACKERS)
