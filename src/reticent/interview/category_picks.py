@@ -15,7 +15,9 @@ from reticent.kernels.ranking import top
 
 
 class CategoryConfig(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+    )
 
     category_bonus: PositiveFloat = 1.15
     """Multiplies the odds of items in a picked category. Tuned on the mixture."""

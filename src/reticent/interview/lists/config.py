@@ -11,7 +11,9 @@ from reticent.interview.associations import AssociationConfig
 class ListConfig(BaseModel):
     """Hyperparameters of `mean`, `variance`, `weight` and `popular`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+    )
 
     n_factors: PositiveInt = 10
     """The size of the ALS profiles that answers predict. As in the trees, for a fair comparison."""

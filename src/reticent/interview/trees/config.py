@@ -11,7 +11,9 @@ from reticent.interview.associations import AssociationConfig
 class TreeConfig(BaseModel):
     """Hyperparameters of `treemulti`, `fmf`, `treemean` and `treesingle`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+    )
 
     validation_fraction: float = Field(0.2, gt=0, lt=1)
     """The share of users on whom shrinkage is tuned. The customary fifth."""
