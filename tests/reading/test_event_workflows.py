@@ -50,7 +50,7 @@ def test_strengths_are_attacked_and_edited():
     settings = ProtectSettings((gender,), AuditSettings(), False, "drop", False, Secret(10))
     edited = Editor(data, settings).ratings(1.0)
     before, after = (
-        AttributeAttack(Release.in_place(data, ratings), gender).leak(quick=True).auc.value
+        AttributeAttack(Release.in_place(data, ratings), gender).leak(["linear"]).auc.value
         for ratings in (data.ratings, edited)
     )
     assert before > 0.9 > after

@@ -83,8 +83,10 @@ def command(
     from reticent.data.outcomes import read_outcomes
     from reticent.measures.scores import without_users
     from reticent.workflows.interviews import count_drop_outs
+    from reticent.workflows.rulings import check_rulings
     from reticent.workflows.train import train_model
 
+    check_rulings(settings)  # before any file is read
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
     if interviews:
         settings = settings.replace(interviews=read_outcomes(interviews))
