@@ -23,6 +23,7 @@ PEOPLE = {
     "mixed": (["dislike", "like", "skip", "unknown", "like"], {}),
     "rater": ([5, 2, "unknown", 4, 1, 3], {"known": {"9": 5, "14": "dislike"}}),
     "abroad": (["like", "unknown", "dislike"], {"available": [str(i) for i in range(1, 65, 2)]}),
+    "opener": (["like", "dislike"], {"favourites": ["5", "21"], "categories": ["crime"]}),
 }
 COMMANDS = {
     "inspect": ["inspect", *FILES],
@@ -172,10 +173,11 @@ def signature(function):
 
 def flags(command):
     """Each flag's default, how many values it takes, and whether it is required."""
+    arguments = [each.name for each in command.params if not each.opts[0].startswith("-")]
     return {
-        flag if flag.startswith("-") else f"argument {position}": [
+        flag if flag.startswith("-") else f"argument {arguments.index(each.name)}": [
             repr(each.default), each.nargs, each.required,
         ]
-        for position, each in enumerate(command.params)
+        for each in command.params
         for flag in (*each.opts, *each.secondary_opts)
     }  # fmt: skip

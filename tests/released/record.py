@@ -1,5 +1,6 @@
 """Write the fixtures of a release: `python -m released.record FOLDER`, with that release's code.
 
+Names of models after FOLDER record those alone, which is enough for a new format of model file.
 Recorded fixtures are never rewritten. A later release gets a folder of its own.
 """
 
@@ -20,9 +21,12 @@ from reticent.cli.app import build_app
 from reticent.service import create_app
 
 VECTORS = {str(user): [user % 3, user % 5 / 4, 1.0] for user in range(1, 301)}
+ITEM_VECTORS = {str(item): [item % 4 == 1, item % 7 / 6] for item in range(1, 65)}
 MODELS = {
     "mixture-stars": {"answers": "stars", "questions": 5, "user_vectors": VECTORS},
     "mixture-grid": {"per_screen": 3, "questions": 2, "available": list(map(str, range(1, 50)))},
+    "mixture-content": {"questions": 5, "item_vectors": ITEM_VECTORS, "stop_early": 0.01},
+    "mixture-private": {"questions": 3, "epsilon": 50},
     "mixture-implicit": {"questions": 2},
     "mixture-protected": {
         "questions": 4, "protect": ["gender"], "max_auc": 0.62, "sensitive": ["genre=horror"],
@@ -36,15 +40,19 @@ MODELS = {
 }  # fmt: skip
 
 
-def record_models(folder):
+def record_models(folder, names=MODELS):
     recorded = {}
-    for name, options in MODELS.items():
+    for name in names:
         implicit = name.endswith("implicit")
         data = reticent.read("ratings.csv", users="users.csv", items="items.csv", implicit=implicit)
-        reticent.train(data, **options).save(folder / f"{name}.reticent")
+        reticent.train(data, **MODELS[name]).save(folder / f"{name}.reticent")
         model = reticent.load(folder / f"{name}.reticent")
         people = [person for person in observe.PEOPLE if not (implicit and person == "rater")]
-        saved = model.start(known={"9": "like"}, available=model.items[:40])
+        opening = observe.PEOPLE["opener"][1]
+        if "protect" in MODELS[name]:  # its budget leaves no room for an opening
+            people.remove("opener")
+            opening = {}
+        saved = model.start(known={"9": "like"}, available=model.items[:40], **opening)
         saved = saved.answer(dict.fromkeys(saved.questions, "like"))
         recorded[name] = {
             "model": [model.id, model.method, model.coverage],
@@ -89,10 +97,11 @@ def record(folder):
 
 
 if __name__ == "__main__":
-    target = Path(sys.argv[1]).resolve()
+    target, names = Path(sys.argv[1]).resolve(), sys.argv[2:]
     with TemporaryDirectory() as scratch, chdir(scratch):
         write_sample(Path())
-        for topic, entries in record(target).items():
+        topics = {"models": record_models(target, names)} if names else record(target)
+        for topic, entries in topics.items():
             lines = (
                 f"{json.dumps(key)}: {json.dumps(entry, default=sorted)}"
                 for key, entry in entries.items()

@@ -1,4 +1,4 @@
-"""What release 0.1 did, as `record.py` wrote it down."""
+"""What the releases did, as `record.py` wrote it down."""
 
 import json
 from pathlib import Path
@@ -6,5 +6,5 @@ from pathlib import Path
 FOLDER = Path(__file__).parents[1] / "fixtures" / "released"
 
 
-def recorded(topic):
-    return json.loads((FOLDER / f"{topic}.json").read_text())
+def recorded(topic, folder=FOLDER):
+    return json.loads((folder / f"{topic}.json").read_text())

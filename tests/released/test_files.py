@@ -1,4 +1,4 @@
-"""The release's model files, saved sessions and ledgers open, and mean what they meant."""
+"""The releases' model files, saved sessions and ledgers open, and mean what they meant."""
 
 import shutil
 
@@ -8,7 +8,11 @@ from released.recorded import FOLDER, recorded
 
 import reticent
 
-MODELS = recorded("models")
+MODELS = {
+    f"{folder}/{name}": seen
+    for folder in ("released", "model-v2")
+    for name, seen in recorded("models", FOLDER.with_name(folder)).items()
+}
 each_model = pytest.mark.parametrize("name", MODELS)
 
 
@@ -21,7 +25,7 @@ def nearly(value):
 
 
 def load(name):
-    return reticent.load(FOLDER / f"{name}.reticent")
+    return reticent.load(FOLDER.parent / f"{name}.reticent")
 
 
 @each_model
