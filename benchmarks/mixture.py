@@ -62,7 +62,7 @@ def main():
     logging.disable()
     data = real_data("ml-1m")
     als = best_seconds(lambda: fit_peer_als(data))
-    for name, protect, limit in ("training", [], 1.2), ("with protect", ["gender"], 10):
+    for name, protect, limit in ("training", [], 1.2), ("with protect", ["gender"], 3):
         seconds = best_seconds(lambda protect=protect: reticent.train(data, protect=protect))
         print(
             f"{name}: {seconds:.2f} s, ALS {als:.2f} s, ratio {seconds / als:.2f} (limit {limit})"

@@ -64,16 +64,24 @@ export class QuestionSelector {
     const emphasis = Math.min(grown, max_rating_emphasis);
     const weights = normalised(all.map((weight) => (weight > min_weight / all.length ? weight : 0)));
     const means = weightedSum(weights, goalCentres);
+    // Most of the work is in sums over prototypes, so those with no weight are left out of them.
+    const live = Int32Array.from(weights.keys()).filter((k) => weights[k] > 0);
+    const liveWeights = Float64Array.from(live, (k) => weights[k]);
     const between = Array.from(means, (mean, goal) =>
-      weights.map((weight, k) => weight * (goalCentres[k][goal] - mean)),
+      liveWeights.map((weight, i) => weight * (goalCentres[live[i]][goal] - mean)),
     );
+    const [seen, seenRatings] = [liveWeights.slice(), liveWeights.slice()];
     const within = goalLoadings.map(solve);
     return open.map(({ candidate, multiplier }) => {
       const c = this.candidates[candidate];
-      const [chance, rating] = [dot(weights, c.seen), dot(weights, c.seenRatings)];
+      for (let i = 0; i < live.length; i++) {
+        seen[i] = c.seen[live[i]];
+        seenRatings[i] = c.seenRatings[live[i]];
+      }
+      const [chance, rating] = [dot(liveWeights, seen), dot(liveWeights, seenRatings)];
       const variance = chance * (1 - chance);
-      const bySeeing = times(between, c.seen);
-      const withRatings = times(between, c.seenRatings);
+      const bySeeing = times(between, seen);
+      const withRatings = times(between, seenRatings);
       const seenWithin = times(within, c.seenRow);
       let ratingGain = 0;
       for (let goal = 0; goal < bySeeing.length; goal++) {

@@ -8,6 +8,7 @@ import { TitleIndex } from "./search.js";
 import { Tree } from "./tree.js";
 
 const ENGINES = { mixture: Mixture, tree: Tree };
+const MOST_SUCCESSORS = 16;
 
 /** A session with no opening and no answers, on the model at this address. */
 export async function start(address) {
@@ -31,6 +32,7 @@ class Session {
   #evidence;
   #belief;
   #cache = {};
+  #successors = new Map();
 
   /** `answers` is a Map from item id to "like", "dislike", "unknown", "skip" or a rating. */
   constructor(model, opening, answers) {
@@ -57,8 +59,14 @@ class Session {
     return new Session(this.#model, opening, this.answers);
   }
 
+  /** The same answers give the same session, so the page can work it out before they are given. */
   answer(answers) {
-    return new Session(this.#model, this.#opening, new Map([...this.answers, ...answers]));
+    const key = JSON.stringify([...answers]);
+    if (!this.#successors.has(key)) {
+      if (this.#successors.size >= MOST_SUCCESSORS) this.#successors.clear();
+      this.#successors.set(key, new Session(this.#model, this.#opening, new Map([...this.answers, ...answers])));
+    }
+    return this.#successors.get(key);
   }
 
   /** Whether this model has the item, and offers the reply. */

@@ -10,13 +10,18 @@ const MOST_CATEGORIES = 3;
 /** A lone item. Pressing a button calls `answer` with the pair of item and reply. */
 export function singleQuestion(session, answer) {
   const [entry] = session.questions;
+  const whileReading = (work) => afterDrawing(() => afterDrawing(work));
   return card(session, entry, (reply, face) => {
     const made = button(`choice.${replyKind(reply)}`, () => answer([entry.item, reply]), ...face);
+    whileReading(() => made.isConnected && prepare(session.answer([[entry.item, reply]])));
     made.value = reply;
     made.setAttribute("aria-label", replyLabel(reply, session.outline));
     return made;
   });
 }
+
+/** A session keeps what it has worked out, so the press that leads to it only has to draw. */
+const prepare = ({ questions, picks }) => [questions, picks];
 
 /** Several items, whose radio buttons start as in the Map `marks`, and call `mark`. */
 export function severalQuestions(session, marks, mark) {
