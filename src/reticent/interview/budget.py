@@ -9,7 +9,7 @@ in the choice. The opening then gets whatever is left of the budget.
 
 import logging
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
@@ -39,6 +39,8 @@ from reticent.measures.leak import measure_leak
 from reticent.progress import stage
 
 PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+# Most budgets need a high penalty, which leaves few candidates and so is quick to simulate.
+FIRST_PENALTY = 8.0
 # Here the gain only breaks ties, so the questions are the least telling that there are.
 LAST_PENALTY = 1000.0
 MOST_SIMULATED = 16_000
@@ -111,10 +113,10 @@ def fit_within_budget(
         return leak(penalty, None, True).value <= max_auc
 
     with stage("Searching for questions that keep the secret") as advance:
-        lowest = bisect_left(PENALTIES[:-1], True, key=holds)
+        lowest = _lowest(holds)
         if lowest == len(PENALTIES) - 1:
             # The leak has a floor inside the margin, so the highest penalties would buy nothing.
-            lowest = bisect_left(PENALTIES[:-1], True, key=meets)
+            lowest = _lowest(meets)
         for penalty in (*PENALTIES[lowest:], LAST_PENALTY):
             by_first, by_second = (draft(half, penalty) for half in halves)
             crossed = [_Test(first, by_second), _Test(second, by_first)]
@@ -127,7 +129,7 @@ def fit_within_budget(
                 f"{auc:.3f}, over --max-auc {max_auc:g}. Ask fewer questions, or raise the budget."
             )
         offer = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
-        if holds(penalty):
+        if auc.value - 0.5 <= room(auc) and holds(penalty):
             offers = _offers(catalogue, category_information(everyone, settings.protect))
             likely = list(takewhile(partial(may_hold, penalty), offers))
             offer = next(filter(partial(holds, penalty), reversed(likely)), offer)
@@ -137,6 +139,13 @@ def fit_within_budget(
             f"budget of {max_auc:g}."
         )
     return trainer.fit(penalty), offer
+
+
+def _lowest(passes: Callable[[float], bool]) -> int:
+    """The position of the lowest penalty that passes, or else of the last."""
+    first = PENALTIES.index(FIRST_PENALTY)
+    ends = (0, first) if passes(FIRST_PENALTY) else (first + 1, len(PENALTIES) - 1)
+    return bisect_left(PENALTIES, True, *ends, key=passes)
 
 
 def _trainer(cohort: Cohort, settings: Settings, config: Any) -> PenalizedTrainer:
