@@ -26,9 +26,11 @@ class StepRequest(BaseModel):
     known: Replies = Field(
         default_factory=dict, description="Ratings from before, which use up no questions."
     )
-    favourites: list[str] = Field([], max_length=MOST_CHOICES, description="Ids from `/v1/search`.")
+    favourites: list[str] = Field(
+        default_factory=list, max_length=MOST_CHOICES, description="Ids from `/v1/search`."
+    )
     categories: list[str] = Field(
-        [], max_length=MOST_CHOICES, description="Names from `/v1/categories`."
+        default_factory=list, max_length=MOST_CHOICES, description="Names from `/v1/categories`."
     )
     model: str | None = Field(None, description="The `model` of the interview's first response.")
     n: int = Field(10, ge=0, le=MOST_RECOMMENDATIONS, description="How many items to recommend.")
@@ -36,7 +38,9 @@ class StepRequest(BaseModel):
     available: list[str] | None = Field(None, description="The only items to ask or recommend.")
     novelty: float = Field(0, ge=0, le=1, description="How strongly to prefer less popular items.")
     variety: float = Field(0, ge=0, le=1, description="How strongly to cover the person's tastes.")
-    only_categories: list[str] = Field([], description="Recommend from these categories alone.")
+    only_categories: list[str] = Field(
+        default_factory=list, description="Recommend from these categories alone."
+    )
     reasons: bool | None = Field(
         None,
         description="Whether to fill `because`, which takes several times as long. By default it "

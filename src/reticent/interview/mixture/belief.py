@@ -51,6 +51,8 @@ class MixtureBelief:
 
     def vector(self) -> Floats:
         p = self.mixture.parameters
+        if not len(p.vector_mean):
+            return p.vector_mean
         return p.vector_mean + p.vector_loadings @ self._state_avoiding_dislikes()
 
     def answer_probabilities(self, item: int) -> dict[Answer, float]:

@@ -157,7 +157,8 @@ def _calibrate(
     seed: int,
 ) -> _Calibration:
     sampled = mixture.config.calibration_users / items.users
-    rows = np.flatnonzero(draw(users.matrices.shard.keys, "rehearsal", seed) < sampled)
+    lots = draw(users.matrices.shard.keys, "rehearsal", seed)
+    rows = np.flatnonzero(lots < sampled)
     shard, halves, p = (
         users.matrices.shard.take(rows),
         _halves(users, seed)[rows],
@@ -168,14 +169,21 @@ def _calibrate(
     transcripts = simulate(mixture, remembered)
     states = mixture.states(transcripts)
     # The same answers serve for users who give an opening, which saves a second interview.
-    size = mixture.config.opening_size
+    # An opening tells more, so half as many users calibrate it as well.
+    size, some = mixture.config.opening_size, np.flatnonzero(lots[rows] < sampled / 2)
     favourites, categories = simulate_openings(
-        shard.keys, remembered, mixture.schema, items.like_rates, size, size, seed
+        shard.keys[some],
+        remembered.take_users(some),
+        mixture.schema,
+        items.like_rates,
+        size,
+        size,
+        seed,
     )
-    opened = mixture.states(replace(transcripts, favourites=favourites, categories=categories))
-    losses = (
-        _losses(each, targets, targets.rows(shard), crossed, halves) for each in (states, opened)
-    )
+    opened = replace(transcripts.take(some), favourites=favourites, categories=categories)
+    labels = targets.rows(shard)
+    losses = _losses(states, targets, labels, crossed, halves)
+    opened_losses = _losses(mixture.states(opened), targets, labels[some], crossed, halves[some])
 
     # An item's mean already reflects who rates it, so their taste must not count twice.
     ratings, weights = shard.ratings, shard.weights()
@@ -183,7 +191,7 @@ def _calibrate(
     raters = by_column(ratings, p.profiled, weights)
     tastes = (raters.T @ states[:, : p.rating_loadings.shape[1]] * p.rating_loadings).sum(axis=1)
     errors = by_column(ratings, p.profiled, weights * above).sum(axis=0) - p.spread * tastes
-    return _Calibration(next(losses), next(losses), raters.sum(axis=0), errors)
+    return _Calibration(losses, opened_losses, raters.sum(axis=0), errors)
 
 
 def _losses(

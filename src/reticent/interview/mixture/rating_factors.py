@@ -29,8 +29,8 @@ class RatingFactors:
     def users(self, matrices: RatingMatrices) -> tuple[Floats, Floats]:
         """The mean and covariance of each user's factors."""
         loadings, size, noise = self.loadings, self.loadings.shape[1], self.config.rating_noise
-        products = loadings[:, :, None] * np.c_[self.offsets, loadings][:, None]
-        sums = _summed(matrices.recency, products) / noise
+        terms = np.c_[self.offsets, loadings]
+        sums = _summed(matrices.recency, terms[:, :, None] * terms[:, None])[:, 1:] / noise
         covariances = np.linalg.inv(sums[..., 1:] + np.eye(size, dtype=np.float32))
         totals = matrices.recent(matrices.residuals) @ loadings / noise - sums[..., 0]
         return (covariances @ totals[..., None])[..., 0], covariances
@@ -70,7 +70,8 @@ def _item_equations(matrices: RatingMatrices, factors: RatingFactors) -> tuple[F
 
 
 def _summed(matrix: Sparse, blocks: Floats) -> Floats:
-    """Per row of the matrix, the weighted sum of one small matrix per column."""
-    count, height, width = blocks.shape
-    sums = matrix @ blocks.reshape(count, height * width)
-    return np.asarray(sums).reshape(matrix.shape[0], height, width)
+    """Per row of the matrix, the weighted sum of one small symmetric matrix per column."""
+    rows, columns = np.triu_indices(blocks.shape[1])
+    places = np.empty(blocks.shape[1:], np.int64)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return np.asarray(matrix @ blocks[:, rows, columns])[:, places]
