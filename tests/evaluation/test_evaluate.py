@@ -260,3 +260,13 @@ def test_a_fixed_list_is_scored_without_the_budget_that_it_cannot_take(demo):
     assert list(result.curves()) == ["popular"]
     assert any("can't protect" in note for note in result.notes)
     assert result.recommendation().score is None
+
+
+def test_openings_are_tested_on_a_sample_of_many_users(monkeypatch):
+    monkeypatch.setattr("reticent.workflows.evaluation.evaluator.OPENING_USERS", (100, 200))
+    holdout = reticent.train(demo_data(1000), questions=2, holdout=True).holdout
+    opened, users = holdout.openings[0], holdout.score.per_user["user"]
+    assert (len(users), list(opened.per_user["user"])) == (200, list(users[:100]))
+    assert opened.lift.low > 0
+    assert opened.leaks["gender"].low > 0.5
+    assert "tested on 100 new users, by attackers who learn from 200" in " ".join(holdout.notes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
-from reticent.execution.threads import blocks, single_threaded_blas
+from reticent.execution.threads import blocks, in_order, single_threaded_blas
 from reticent.interview.model import Model, parts_of
 from reticent.interview.offer import simulate_choices
 from reticent.interview.opening import Openings
@@ -35,6 +35,8 @@ BASELINE = "no questions"
 USERS_PER_BLOCK = 2048
 # (categories, favourites). Users name favourites from their own ratings, which flatters.
 OPENINGS = ((3, 0), (3, 1), (3, 3))
+# (new, training). After an opening no two users share an interview, so fewer are put through one.
+OPENING_USERS = (5000, 5000)
 
 
 class Evaluator:
@@ -42,6 +44,7 @@ class Evaluator:
 
     def __init__(self, split: Split, settings: Settings) -> None:
         self._split, self._settings = split, settings
+        self._opening_split = split.sample(*OPENING_USERS)
         self._scorer = SessionScorer(split)
         self._users = Bootstrap(split.n_new, seed=settings.seed)
         self._ids = np.array(split.respondents.users.ids[: split.n_new], object)
@@ -68,6 +71,8 @@ class Evaluator:
         """The whole interview after each of OPENINGS, as far as the model offers them."""
         if (model := self._own(interview)) is None:
             return []
+        if self._opening_split is not self._split:
+            return self._for_openings.score_openings(interview, method, max_auc)
         data, length, catalogue = self._split.respondents, self._settings.questions, model.catalogue
         offers = bool(catalogue.offered), bool(len(catalogue.searchable))
         scores, keys = [], user_keys(data.users)
@@ -80,9 +85,18 @@ class Evaluator:
             scores.append(replace(score, categories=counts[0], favourites=counts[1]))
         return scores
 
+    @cached_property
+    def _for_openings(self) -> "Evaluator":
+        return Evaluator(self._opening_split, self._settings)
+
     def notes(self) -> list[str]:
         """What was sampled, and what could not be measured."""
         notes = list(self._split.notes)
+        if (sample := self._opening_split) is not self._split:
+            notes.append(
+                f"Any opening is tested on {sample.n_new:,} new users, by attackers who learn from "
+                f"{np.count_nonzero(~sample.is_new):,} training users."
+            )
         if not self._split.attributes:
             notes.append("The leak was not measured, as there are no attributes. Give --users.")
         notes += [
@@ -98,20 +112,27 @@ class Evaluator:
     def _observe(
         self, interview: Interview, lengths: Sequence[int], openings: Openings | None = None
     ) -> tuple[list[UserScores], Transcripts]:
-        split, parts = self._split, []
+        split = self._split
         records = {length: UserScores.empty(split.n_new, split.attributes) for length in lengths}
         # Only attackers need the transcripts of training users.
         users = np.arange(len(split.respondents.users) if split.attributes else split.n_new)
-        pieces = blocks(len(users), USERS_PER_BLOCK)
-        with single_threaded_blas(), stage("Interviewing users", len(pieces)) as advance:
-            for block in (users[piece] for piece in pieces):
-                for now, session_of in self._rounds(interview, block, max(lengths), openings):
-                    due = [records[length] for length in lengths if length == now.screens]
-                    self._record(now, session_of, block, due)
-                # An interview that ended early keeps its last score.
-                due = [records[length] for length in lengths if length > now.screens]
+        pieces = [users[piece] for piece in blocks(len(users), USERS_PER_BLOCK)]
+
+        def observe(block: Ints) -> Transcripts:
+            for now, session_of in self._rounds(interview, block, max(lengths), openings):
+                due = [records[length] for length in lengths if length == now.screens]
                 self._record(now, session_of, block, due)
-                parts.append(now.transcripts.take(now.groups))
+            # An interview that ended early keeps its last score.
+            due = [records[length] for length in lengths if length > now.screens]
+            self._record(now, session_of, block, due)
+            return now.transcripts.take(now.groups)
+
+        # Someone else's method may not be safe on threads.
+        observed = in_order(observe, pieces) if self._own(interview) else map(observe, pieces)
+        parts = []
+        with single_threaded_blas(), stage("Interviewing users", len(pieces)) as advance:
+            for part in observed:
+                parts.append(part)
                 advance()
         return list(records.values()), Transcripts.stacked(parts)
 

@@ -44,6 +44,19 @@ class Split:
     def is_new(self) -> Mask:
         return np.arange(len(self.respondents.users)) < self.n_new
 
+    def sample(self, new: int, known: int) -> "Split":
+        """With at most so many new and training respondents. Both are in random order."""
+        rows = np.arange(len(self.respondents.users))
+        kept = np.r_[rows[: self.n_new][:new], rows[self.n_new :][:known]]
+        if len(kept) == len(rows):
+            return self
+        return replace(
+            self,
+            respondents=self.respondents.take_users(kept),
+            hidden=self.hidden.take_users(rows[: self.n_new][:new]),
+            attributes=tuple(attribute.take(kept) for attribute in self.attributes),
+        )
+
     def training_dataset(self) -> Dataset:
         """The training users, for a method that takes a `Dataset`."""
         data = self.training.source.data.take_users(self.training_users)
