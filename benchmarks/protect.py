@@ -28,7 +28,6 @@ from reticent.workflows.protecting.leaks import highest_leak
 
 WAYS = {
     "default": {"hide": ["gender"]},
-    "0.78": {"hide": ["gender"], "max_auc": 0.78},
     "remove-only": {"hide": ["gender"], "remove_only": True},
     "age": {"hide": ["age"]},
     "both": {"hide": ["gender", "age"]},
@@ -94,6 +93,7 @@ def timed(data, **arguments):
     for name in result.hidden:
         auc = result.attributes[name]
         print(f"  {name}: {auc.before} to {auc.after}, by {auc.attacker}")
+        print(f"  to attackers who ignore the edits: {auc.unaware}")
         print(f"  longest histories: {auc.longest.before} to {auc.longest.after}")
     print(f"  strength {result.strength:g}, {costs(result)}")
     print(f"  {seconds:.0f} s, {cpu:.0f} CPU s, {peak_gib():.2f} GiB", flush=True)

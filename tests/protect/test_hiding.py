@@ -103,6 +103,6 @@ def test_opinions_are_evened_out_on_the_scale_or_by_removal_alone():
 def test_ratings_in_a_genre_that_the_user_likes_matter_more():
     ratings = DATA.ratings
     importance = Importance(ratings, DATA.scale, np.random.default_rng(0)).given(
-        np.ones(len(ratings), bool)
+        ratings, np.ones(len(ratings), bool)
     )
     assert importance[ratings.values == 5].mean() > importance[ratings.values <= 2].mean() + 0.2

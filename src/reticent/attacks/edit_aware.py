@@ -25,7 +25,7 @@ from reticent.measures.linear_models import item_biases, per_rating, unit_entrie
 INNER_FOLDS = 8
 MAX_TRAINING_ROWS = 16_000
 EPOCHS = 15
-COUNT_PRIOR, MEAN_PRIOR = 5, 20
+COUNT_PRIOR, MEAN_PRIOR, HAZARD_FLOOR = 5, 20, 0.02
 BLOCK = 8192
 
 
@@ -92,6 +92,7 @@ class EditAwareAttacker:
         unit /= unit.sum(axis=1, keepdims=True) + 1e-9
         weights = [np.ones_like(popularity), popularity, *hazards, log_ratio, log_ratio.clip(0)]
         weights += [log_ratio * popularity, (hazards[0] - hazards[1]) * popularity]
+        weights += [*np.log1p(hazards.clip(0) / HAZARD_FLOOR)]
         weights.append(self._signals.decorrelated(unit[0] - unit[1]))
         if values:
             opinions, changes = values[0] / (rated + MEAN_PRIOR), values[1] / (kept + MEAN_PRIOR)

@@ -51,7 +51,7 @@ class EditSignals:
         low_rank = at_cells(released, users, items)
         coarse = at_cells(released, users[:, :COARSE_RANK], items[:, :COARSE_RANK])
         atypical = (1 - low_rank.clip(0, 0.9)) ** 4
-        importance = self._importance.given(np.ones(len(released), bool))
+        importance = self._importance.given(released, np.ones(len(released), bool))
         removable = expit(-2 * importance - 1)
         signals = [np.ones_like(entries), low_rank, coarse, atypical, removable]
         signals += [importance, importance**2, expit(-7 * importance - 3)]
@@ -62,9 +62,27 @@ class EditSignals:
             signals += _value_signals(released, scale, removable * atypical)
         self.rated = CellSignals(released, np.column_stack(signals).astype(np.float32, copy=False))
 
+        # A gap that the edits made is one that they would pick: atypical, and hardly missed.
         by_ease, by_svd = gaps.values.clip(0), at_cells(gaps, users, items).clip(0)
-        products = by_ease**2, by_svd**2, by_ease * by_svd
-        self.gaps = CellSignals(gaps, np.column_stack([by_ease, by_svd, *products]))
+        importance, atypical = self._if_added(released, gaps), (1 - by_svd.clip(0, 0.9)) ** 4
+        needless = expit(-7 * importance - 3)
+        coarse = at_cells(gaps, users[:, :COARSE_RANK], items[:, :COARSE_RANK])
+        signals = [by_ease, by_svd, coarse, np.log(by_ease + LOG_FLOOR), atypical]
+        signals += [importance, importance**2, expit(-3 * importance - 1)]
+        signals += [needless, needless * atypical]
+        weighted = (by_ease * signal for signal in signals)
+        self.gaps = CellSignals(gaps, np.column_stack([by_ease, by_svd, by_svd**2, *weighted]))
+
+    def _if_added(self, released: Ratings, gaps: Ratings) -> Floats:
+        """Each gap's importance, on the scale of its user's ratings."""
+        users, items = np.r_[released.users(), gaps.users()], np.r_[released.items, gaps.items]
+        order = np.argsort(users, kind="stable")
+        rated, indptr = order < len(released), released.indptr + gaps.indptr
+        cells = Ratings(indptr, items[order], rated.astype(np.float32), released.n_items)
+        importance = self._importance.given(cells, rated)
+        squares = user_sums(released, importance[rated] ** 2) / np.maximum(released.per_user(), 1)
+        deviations = per_rating(gaps, np.sqrt(squares + 1e-9))
+        return np.asarray(np.clip(importance[~rated] / deviations, -4, 4))
 
     def decorrelated(self, item_weights: Floats) -> Floats:
         """Each item's weight less what similar items explain, much as in a regression."""

@@ -29,13 +29,12 @@ class Importance:
 
     def __init__(self, ratings: Ratings, scale: Scale, rng: np.random.Generator) -> None:
         self.items = popular = np.argsort(-ratings.per_item(), kind="stable")[:ITEMS]
-        columns = np.full(ratings.n_items, -1, np.int16)
+        columns = self._column_of = np.full(ratings.n_items, -1, np.int16)
         columns[popular] = np.arange(len(popular))
-        self._indptr, self._columns = ratings.indptr, columns[ratings.items]
 
         evidence = SEEN_WEIGHT + scale.liked(ratings.values).astype(np.float32)
-        rows = replace(ratings, items=self._columns, values=evidence, n_items=len(popular))
-        rows = rows.keep(self._columns >= 0)
+        rows = replace(ratings, items=columns[ratings.items], values=evidence, n_items=len(popular))
+        rows = rows.keep(rows.items >= 0)
         histories = rows.matrix(rows.values)
         users = np.flatnonzero(rows.per_user() >= MIN_RATINGS)
         train = histories[rng.permutation(users)[:TRAINING_USERS]]
@@ -49,14 +48,14 @@ class Importance:
         for part, (shortlists, targets) in zip(parts, lists, strict=True):
             self._shortlists[part], self._targets[part] = shortlists, targets
 
-    def given(self, kept: Mask) -> Floats:
-        """Per rating, kept or not, its importance in standard deviations of its user's."""
+    def given(self, cells: Ratings, kept: Mask) -> Floats:
+        """Per cell of the same users, kept or not, its importance in deviations of its user's."""
 
         def of_block(users: slice) -> Floats:
-            indptr = self._indptr[users.start : users.stop + 1]
-            cells = slice(indptr[0], indptr[-1])
+            indptr = cells.indptr[users.start : users.stop + 1]
+            span = slice(indptr[0], indptr[-1])
             lists = self._shortlists[users], self._targets[users]
-            history = indptr - indptr[0], self._columns[cells], kept[cells]
+            history = indptr - indptr[0], self._column_of[cells.items[span]], kept[span]
             return importance(*history, self.student, *lists, INVERSE_TEMPERATURE)
 
         return np.concatenate(list(in_order(of_block, blocks(len(self._targets), BLOCK))))

@@ -135,11 +135,11 @@ def _first_to_pass(
         edited = editor.ratings(strength)
         final = anonymise(Release.in_place(source, edited), settings)
         after = before if final.release.unchanged else hidden_leaks(final.release, settings)
-        old, new = ([leak.value for leak in leaks.values()] for leaks in (before, after))
+        trial = Trial.of(after.values(), 1 - len(edited) / len(unedited))
         if limit is None:
-            passed = not strength or Trial(new, 1 - len(edited) / len(unedited)).beats(Trial(old))
+            passed = not strength or trial.beats(Trial.of(before.values()))
         else:
-            passed = max(new) <= limit
+            passed = max(trial.aucs) <= limit
         if passed:
             return strength, final, after
         failed.append(after)

@@ -82,7 +82,8 @@ class Parity:
         with stage("Evening out the groups", ROUNDS) as advance:
             for turn in range(ROUNDS):
                 if turn < IMPORTANCE_ROUNDS:
-                    importance += (self._importance.given(kept) - importance) / (turn + 1)
+                    latest = self._importance.given(self._ratings, kept)
+                    importance += (latest - importance) / (turn + 1)
                     needless = expit(-IMPORTANCE_WEIGHT * importance - IMPORTANCE_OFFSET)
                     propensity = self._propensity * (MIN_PROPENSITY + needless)
                     propensity /= propensity.mean()

@@ -14,7 +14,14 @@ from reticent.defences.release.values import match_values
 from reticent.measures.release import Release
 from reticent.progress import stage
 from reticent.workflows.protecting.leaks import HighestLeak, highest_leak
-from reticent.workflows.protecting.search import STRENGTHS, Trial, best_trade, gentlest_within
+from reticent.workflows.protecting.search import (
+    GENTLE,
+    STRENGTHS,
+    USUAL,
+    Trial,
+    best_trade,
+    gentlest_within,
+)
 from reticent.workflows.protecting.settings import SEARCH_SEED, ProtectSettings
 
 
@@ -59,27 +66,23 @@ def strengths_to_try(
         users = Release.in_place(data).sample(labelled, SEARCH_SEED, MOST_USERS, MOST_RATINGS)
         editor = Editor(data.take_users(users), settings)
     hidden = editor.data.attributes_named(before)
-    unedited = Trial([leak.value for leak in before.values()])
+    unedited = Trial.of(before.values())
     # Trees are slow and seldom strongest on edits. Without a limit they meet only the last release.
-    rounds: list[tuple[str, ...]]
-    rounds = [("linear",), ("edit-aware",)] if limit is None else [ALL_KINDS]
+    kinds = ("linear", "edit-aware") if limit is None else ALL_KINDS
 
     @cache
     def trial(strength: float) -> Trial:
-        release, aucs = Release.in_place(editor.data, editor.ratings(strength)), [0.5] * len(hidden)
+        release = Release.in_place(editor.data, editor.ratings(strength))
         if release.unchanged:
             return unedited
         with stage(f"Attacking at strength {strength:g}"):
-            for kinds in rounds:
-                leaks = (highest_leak(release, each, SEARCH_SEED, kinds) for each in hidden)
-                aucs = [max(auc, leak.value) for auc, leak in zip(aucs, leaks, strict=True)]
-                if not Trial(aucs, release.removed).beats(unedited):
-                    break  # further attackers can only make it worse
-        return Trial(aucs, release.removed)
+            leaks = [highest_leak(release, each, SEARCH_SEED, kinds) for each in hidden]
+        return Trial.of(leaks, release.removed)
 
     with stage("Searching for the strength"):
         if limit is None:
-            return [float(best_trade(trial)), 0.0]
+            found = best_trade(trial)
+            return [strength for strength in (USUAL, GENTLE, 0.0) if strength <= found]
         found = gentlest_within(limit, trial)
     # Other folds give a slightly different AUC, so a release may miss by a step or two.
     return [strength for strength in STRENGTHS if strength >= found][:3]

@@ -21,10 +21,16 @@ class HighestLeak:
     longest: Estimate | None = None
     """On the quarter of users with the longest histories in the source."""
     attacker: str = ""
+    unaware: Estimate | None = None
+    """That of the strongest attacker who does not look for edits."""
 
     @property
     def value(self) -> float:
         return self.auc.value if self.auc else 0.5
+
+    @property
+    def unaware_value(self) -> float:
+        return self.unaware.value if self.unaware else 0.5
 
 
 def highest_leak(
@@ -39,7 +45,9 @@ def highest_leak(
     attacker, auc = max(figures, key=lambda named: named[1].value)
     lengths = release.original.per_user()[attack.users]
     longest = leak.predictions.auc_among(lengths > np.quantile(lengths, 0.75))
-    return HighestLeak(auc, longest, attacker)
+    others = (each for name, each in leak.by_attacker.items() if name != "edit-aware")
+    unaware = max(others, key=lambda each: each.value, default=None)
+    return HighestLeak(auc, longest, attacker, auc if release.unchanged else unaware)
 
 
 def hidden_leaks(release: Release, settings: ProtectSettings) -> dict[str, HighestLeak]:

@@ -29,6 +29,8 @@ class AttributeChange(AttackChange):
     """The same on the quarter of users with the longest histories."""
     attacker: str
     """The one that did best on the release."""
+    unaware: Estimate | None
+    """The AUC after, of the strongest attacker who does not look for the edits."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,8 @@ class Protection(ReleaseSummary):
         key: The release's user ids to the source's. It undoes the new ids, so keep it private.
         hidden: The names of the attributes that were to be hidden.
         attributes: Each attribute's AUC against the strongest `attacker`, and in `longest` that of
-            the quarter of users with the longest histories. `before` is measured only for those
-            in `hidden`.
+            the quarter of users with the longest histories. `unaware` is that of attackers who
+            don't look for the edits. `before` is measured only for those in `hidden`.
         unique: The share of users whom four of their ratings single out.
         straddlers: How many people are exposed on small bridges between domains.
         usefulness: NDCG@10 and RMSE of models trained on the source and on the release.

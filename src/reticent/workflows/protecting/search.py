@@ -1,13 +1,17 @@
 """How hard to edit, going by what attackers reach at each strength. Few are tried."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+
+from reticent.workflows.protecting.leaks import HighestLeak
 
 STRENGTHS = tuple(tenths / 10 for tenths in range(11))
 GENTLE, USUAL, FULL = 0.4, 0.7, 1.0
 MIN_GAIN = 0.01
 """About how far an AUC moves with the luck of the edits and the folds."""
+MAX_RISE = 0.02
+"""Edits that help the strongest attacker by more than this are never made by default."""
 
 
 @dataclass(frozen=True)
@@ -15,26 +19,28 @@ class Trial:
     """What one strength leaves and takes."""
 
     aucs: Sequence[float]
-    """One per hidden attribute."""
+    """Per hidden attribute, the strongest attacker's."""
+    unaware_aucs: Sequence[float]
+    """The same among attackers who don't look for the edits."""
     removed: float = 0.0
+
+    @classmethod
+    def of(cls, leaks: Collection[HighestLeak], removed: float = 0.0) -> "Trial":
+        return cls([leak.value for leak in leaks], [leak.unaware_value for leak in leaks], removed)
 
     @property
     def cost(self) -> float:
-        """AUC plus the share of NDCG lost, which on MovieLens is about removed²."""
-        return sum(self.aucs) + self.removed**2
+        """The mean of the two AUCs, plus the share of NDCG lost: about removed² on MovieLens."""
+        return (sum(self.aucs) + sum(self.unaware_aucs)) / 2 + self.removed**2
 
-    def beats(self, gentler: "Trial") -> bool:
-        return self.cost + MIN_GAIN < gentler.cost
+    def beats(self, unedited: "Trial") -> bool:
+        rise = max(new - old for new, old in zip(self.aucs, unedited.aucs, strict=True))
+        return self.cost + MIN_GAIN < unedited.cost and rise <= MAX_RISE
 
 
 def best_trade(trial: Callable[[float], Trial]) -> float:
-    """The usual strength, unless another is clearly better, or none beats leaving the data be."""
-    if not trial(USUAL).beats(trial(0)):
-        return GENTLE if trial(GENTLE).beats(trial(0)) else 0
-    if trial(GENTLE).beats(trial(USUAL)):
-        return GENTLE
-    # Each step gains less than the one before, so the last is tried only if that one paid.
-    return FULL if trial(USUAL).beats(trial(GENTLE)) and trial(FULL).beats(trial(USUAL)) else USUAL
+    """Edits beyond the usual strength cost ratings, and only leave a clearer signature."""
+    return next((strength for strength in (USUAL, GENTLE) if trial(strength).beats(trial(0))), 0)
 
 
 def gentlest_within(limit: float, trial: Callable[[float], Trial]) -> float:

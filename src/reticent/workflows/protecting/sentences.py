@@ -81,12 +81,17 @@ def _of_hidden(name: str, summary: ReleaseSummary, settings: ProtectSettings) ->
     figure = f"AUC {auc:.2f}, where 0.5 is a blind guess"
     if longest := change.longest.after:
         figure += f", and {longest.value:.2f} on the quarter of users with the longest histories"
+        if summary.strength and (earlier := change.longest.before):
+            figure += f" ({earlier.value:.2f} before)"
     if auc.low <= change.baseline:
         return f"No attacker here told {name} for certain, though one may: they reach {figure}."
-    if summary.strength and change.before and auc.value < change.before.value:
+    before, unaware = change.before, change.unaware
+    if summary.strength and before and unaware and unaware.value < before.value:
+        gain = "still reaches" if auc.high < before.low else "does about as well as before, with"
         return (
-            f"The leak of {name} is reduced, not hidden. An attacker who knows how the edits work "
-            f"still reaches {figure}."
+            f"The leak of {name} is reduced, not hidden. Attackers who ignore the edits fall from "
+            f"AUC {before.value:.2f} to {unaware.value:.2f}. One who knows how the edits work "
+            f"{gain} {figure}."
         )
     sentence = f"{name} is NOT hidden. It can be inferred at {figure}."
     if summary.strength:

@@ -28,7 +28,9 @@ def attribute_changes(
             old = before.get(name, HighestLeak())
             new = after.get(name) or highest_leak(release, attribute, seed, ("linear", "boosted"))
             longest = AttackChange(old.longest, new.longest, baseline=0.5)
-            changes[name] = AttributeChange(old.auc, new.auc, 0.5, longest, new.attacker)
+            changes[name] = AttributeChange(
+                old.auc, new.auc, 0.5, longest, new.attacker, new.unaware
+            )
             advance()
     return changes
 
