@@ -30,7 +30,7 @@ SHAPES = {
 COMMANDS = {
     "mixture": "train -o mixture.reticent",
     "treemulti": "train -o treemulti.reticent --method treemulti",
-    "private": "train -o private.reticent --epsilon 1",
+    "private": "train -o private.reticent --epsilon 8",
     "straddlers": "straddlers",
     "audit": "audit -o audit.html",
     "protect": "protect -o release.parquet --users {log}/plans.csv --hide plan --seed 10",

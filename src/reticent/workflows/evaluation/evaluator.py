@@ -34,9 +34,9 @@ BASELINE = "no questions"
 # Bounds the sessions that are alive at a time.
 USERS_PER_BLOCK = 2048
 # (categories, favourites). Users name favourites from their own ratings, which flatters.
-OPENINGS = ((3, 0), (3, 1), (3, 3))
+OPENINGS = ((3, 0), (3, 3))
 # (new, training). After an opening no two users share an interview, so fewer are put through one.
-OPENING_USERS = (5000, 5000)
+OPENING_USERS = (3000, 2500)
 
 
 class Evaluator:
