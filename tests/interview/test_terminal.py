@@ -88,6 +88,13 @@ def test_a_damaged_model_is_one_line(cli, tmp_path):
     assert (run.status, run.err.count("\n")) == (2, 1)
 
 
+@pytest.fixture
+def small_demo(monkeypatch):
+    """The install check runs it at its full size."""
+    monkeypatch.setattr("reticent.workflows.demo.USERS", 400)
+
+
+@pytest.mark.usefixtures("small_demo")
 def test_the_demo_shows_the_whole_product(cli, tmp_path):
     run = cli("demo", "-o", tmp_path)
     assert run.status == 0
@@ -95,9 +102,10 @@ def test_the_demo_shows_the_whole_product(cli, tmp_path):
         assert text in run.out
     assert "generated" in (tmp_path / "audit-after.html").read_text()
     assert reticent.load(tmp_path / "demo.reticent").start().questions
-    assert len(reticent.read(tmp_path / "release.csv").users) > 1000
+    assert len(reticent.read(tmp_path / "release.csv").users) > 350
 
 
+@pytest.mark.usefixtures("small_demo")
 def test_the_quick_demo_stops_after_the_interview(cli, tmp_path):
     assert "Recommended for you" in cli("demo", "--quick", "-o", tmp_path).out
     assert {path.suffix for path in tmp_path.iterdir()} == {".csv", ".txt", ".reticent"}
