@@ -101,6 +101,7 @@ def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
     ("flag", "content", "cause"),
     [
         ("--wording", "{", "must be a JSON object"),
+        ("--wording", '{"labels": {"gender": {"F": "a woman"}}}', "'labels' has another shape"),
         ("--wording", json.dumps({"titel": "Hi"}), "'titel' is not a phrase"),
         ("--wording", json.dumps({"title": {}}), "must be text"),
         ("--wording", json.dumps({"share": "To {shop}"}), "has no {shop} to fill in"),

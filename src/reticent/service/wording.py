@@ -15,6 +15,7 @@ Phrase: TypeAlias = str | dict[str, str]
 Attributes: TypeAlias = Mapping[str, Sequence[str]]
 """Each attribute's classes. A number has none."""
 
+_EXAMPLE = '{"title": "Welcome", "labels": {"gender=F": "a woman"}}'
 _PLACEHOLDER = re.compile(r"\{\w+\}")
 _CODE = re.compile(r"-?[\d.]+|[A-Za-z]\d*")
 _FORMS = {
@@ -75,9 +76,10 @@ def _parsed(path: PathLike) -> dict[str, Phrase]:
     try:
         return TypeAdapter(dict[str, Phrase]).validate_json(read_text(path))
     except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{fault['loc'][0]!r} has another shape" if fault["loc"] else fault["msg"]
         raise ReticentError(
-            f'{path} must be a JSON object of phrases, such as {{"title": "Welcome"}}. '
-            f"{error.errors()[0]['msg']}."
+            f"{path} must be a JSON object of phrases, such as {_EXAMPLE}. {cause}."
         ) from None
 
 
