@@ -45,6 +45,8 @@ def found(text, n=10):
         ("zhining", 4),
         ("wars star", 0),
         ("sta wa", 0),
+        ("star wrs", 0),
+        ("teh matrix", 1),
         ("amelie", 5),
         ("AME\u0301LIE", 5),
         ("its a wonderfull", 3),
@@ -68,7 +70,9 @@ def test_the_title_itself_leads_and_then_the_best_known():
     assert found("star") == ["Star Wars (1977)", "Stardust (2007)", "Lone Star (1996)"]
 
 
-@pytest.mark.parametrize("text", ["", " ", "???", "\0", "zzzzzz", "star trek", "1978", "x" * 300])
+@pytest.mark.parametrize(
+    "text", ["", " ", "???", "\0", "zzzzzz", "wrs", "star trek", "1978", "x" * 300]
+)
 def test_nothing_is_found_for_what_no_title_holds(text):
     assert found(text) == []
 

@@ -16,6 +16,8 @@ from reticent.arrays import Ints
 MAX_CHARACTERS, MAX_WORDS = 200, 8
 MIN_TYPO_LENGTH = 4
 """A shorter word is one edit away from too many others. With a letter more, it may be a prefix."""
+MIN_TYPO_LENGTH_IN_PHRASE = 3
+"""The other words narrow the matches."""
 ARTICLES = frozenset({"the", "a", "an"})
 
 # The penalties of a title's words add up, and no number of prefixes outweighs one typo.
@@ -83,8 +85,9 @@ class TitleIndex:
         if not words:
             return self._rows[:0]
         penalties = np.zeros(len(self._rows), np.int16)
+        shortest = MIN_TYPO_LENGTH if len(words) == 1 else MIN_TYPO_LENGTH_IN_PHRASE
         for word in words[:MAX_WORDS]:
-            penalties += self._penalties(word)
+            penalties += self._penalties(word, len(word) >= shortest and not word.isdecimal())
         ranks = np.flatnonzero(penalties < MISSING)
         penalties = penalties[ranks]
         start, stop = self._span(words[0], _LAST, (0, len(self._words)))
@@ -97,10 +100,10 @@ class TitleIndex:
         best = np.partition(order, n)[:n] if n < len(order) else order
         return self._rows[np.sort(best) % max(len(self._rows), 1)]
 
-    def _penalties(self, word: str) -> Ints:
+    def _penalties(self, word: str, forgive_typo: bool) -> Ints:
         """Each title's lowest penalty for this word."""
         everywhere = (0, len(self._words))
-        spans = [(span, TYPO) for span in self._one_edit_away(word)]
+        spans = [(span, TYPO) for span in self._one_edit_away(word)] if forgive_typo else []
         spans.append((self._span(word, _LAST, everywhere), PREFIX))
         spans.append((self._span(word, _FIRST, everywhere), EXACT))
         penalties = np.full(len(self._rows), MISSING, np.int16)
@@ -110,9 +113,7 @@ class TitleIndex:
 
     def _one_edit_away(self, word: str) -> set[Span]:
         """The words that match with one letter dropped, swapped, added or replaced."""
-        if len(word) < MIN_TYPO_LENGTH or word.isdecimal():
-            return set()
-        ending = _FIRST if len(word) == MIN_TYPO_LENGTH else _LAST
+        ending = _FIRST if len(word) <= MIN_TYPO_LENGTH else _LAST
         spans, within = set(), (0, len(self._words))
         for cut in range(len(word) + 1):
             head, tail = word[:cut], word[cut:]

@@ -1,6 +1,6 @@
 // The twin of interview/search.py. A page's catalogue is small enough to scan without an index.
 
-const [MAX_CHARACTERS, MAX_WORDS, MIN_TYPO_LENGTH] = [200, 8, 4];
+const [MAX_CHARACTERS, MAX_WORDS, MIN_TYPO_LENGTH, MIN_TYPO_LENGTH_IN_PHRASE] = [200, 8, 4, 3];
 const [EXACT, PREFIX, TYPO, MISSING] = [0, 1, 16, 256];
 const ARTICLES = ["the", "a", "an"];
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
@@ -34,7 +34,8 @@ export class TitleIndex {
   find(text, count) {
     const typed = keyWords([...text].slice(0, MAX_CHARACTERS).join(""));
     if (!typed.length) return [];
-    const tables = typed.slice(0, MAX_WORDS).map((it) => this.words.map((word) => penalty(it, word)));
+    const shortest = typed.length === 1 ? MIN_TYPO_LENGTH : MIN_TYPO_LENGTH_IN_PHRASE;
+    const tables = typed.slice(0, MAX_WORDS).map((it) => this.words.map((word) => penalty(it, word, shortest)));
     const [found, typedName] = [[], typed.join(" ")];
     this.entries.forEach(({ row, name, words }, rank) => {
       let total = 0;
@@ -47,13 +48,13 @@ export class TitleIndex {
   }
 }
 
-function penalty(typed, word) {
+function penalty(typed, word, shortest) {
   if (word.startsWith(typed)) return word === typed ? EXACT : PREFIX;
-  if (typed.length < MIN_TYPO_LENGTH || /^\p{Nd}+$/u.test(typed)) return MISSING;
+  if (typed.length < shortest || /^\p{Nd}+$/u.test(typed)) return MISSING;
   let cut = 0;
   while (typed[cut] === word[cut]) cut++;
   const [tail, rest] = [typed.slice(cut), word.slice(cut)];
-  const fits = (edited) => (typed.length === MIN_TYPO_LENGTH ? rest === edited : rest.startsWith(edited));
+  const fits = (edited) => (typed.length <= MIN_TYPO_LENGTH ? rest === edited : rest.startsWith(edited));
   const [dropped, next] = [tail.slice(1), rest.slice(0, 1)];
   const edits = [dropped, tail.slice(1, 2) + tail[0] + tail.slice(2), next + tail, next + dropped];
   return edits.some(fits) ? TYPO : MISSING;
