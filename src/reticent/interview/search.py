@@ -71,7 +71,7 @@ class TitleIndex:
         self._words = sorted(ranks_by_word)
         postings = [ranks_by_word[word] for word in self._words]
         self._starts = np.cumsum([0, *map(len, postings)])
-        self._ranks = np.fromiter(chain.from_iterable(postings), np.int32)
+        self._ranks = np.fromiter(chain.from_iterable(postings), np.intp)
         positions = {word: position for position, word in enumerate(self._words)}
         self._first_words = np.array([positions.get(word, -1) for word in first_words], np.int32)
 
