@@ -68,8 +68,10 @@ class ClusterShards(Shards[T_co]):
         return ClusterShards(self.client, list(route(self, range(count))))
 
     def _joined(self, join: Callable[[list[Any]], R], size: int) -> "ClusterShards[R]":
-        runs = [list(self.futures[run]) for run in blocks(len(self.futures), size)]
-        return self._each(join, _join, runs, [join] * len(runs))
+        # Older releases of Dask don't look for futures inside a list that is given to `map`.
+        runs = (self.futures[run] for run in blocks(len(self.futures), size))
+        joined = [self.client.submit(_join, join, *run, pure=False) for run in runs]
+        return ClusterShards(self.client, joined)
 
     def _each(self, label: object, task: object, *columns: Sequence[Any]) -> "ClusterShards[Any]":
         name = f"{getattr(label, '__name__', 'step').strip('_')}-{uuid4().hex}"
@@ -113,7 +115,7 @@ def _pair(piece: _Sized, other: bytes) -> _Sized:
     return _Sized((piece.value, pickle.loads(other)))
 
 
-def _join(run: list[_Sized], join: Callable[[list[Any]], Any]) -> _Sized:
+def _join(join: Callable[[list[Any]], Any], *run: _Sized) -> _Sized:
     return _Sized(join([piece.value for piece in run]))
 
 

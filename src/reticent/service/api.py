@@ -100,7 +100,7 @@ def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
         summary="The next questions and the recommendations, from all the answers so far",
         example={"answers": {question["item"]: "like" for question in first}},
     )
-    app.add_middleware(Shortcut, "/v1/step", take_step)
+    app.add_middleware(Shortcut, path="/v1/step", endpoint=take_step)
     post(
         "search",
         SearchRequest,
