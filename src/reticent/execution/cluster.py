@@ -9,11 +9,11 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
-from reticent.execution.shards import R, Shards, T_co, Ts, add, tree_reduce
+from reticent.execution.shards import R, Shards, T_co, Ts, add_all, tree_reduce
 from reticent.execution.threads import blocks
 
 FAN_OUT = 32
@@ -35,7 +35,7 @@ class ClusterShards(Shards[T_co]):
 
     def sum(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> R:
         def add_run(run: Iterable[Any]) -> Any:
-            return self.client.submit(_added, *run, pure=False)
+            return self.client.submit(_join, add_all, *run, pure=False)
 
         futures = self.map(function, *args).futures
         total: R = tree_reduce(add_run, futures, len(futures)).result().value
@@ -117,7 +117,3 @@ def _pair(piece: _Sized, other: bytes) -> _Sized:
 
 def _join(join: Callable[[list[Any]], Any], *run: _Sized) -> _Sized:
     return _Sized(join([piece.value for piece in run]))
-
-
-def _added(*run: _Sized) -> _Sized:
-    return _Sized(reduce(add, (piece.value for piece in run)))

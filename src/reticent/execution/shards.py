@@ -45,6 +45,10 @@ def add(left: Any, right: Any) -> Any:
     return left + right
 
 
+def add_all(values: Iterable[R]) -> R:
+    return reduce(add, values)
+
+
 def tree_reduce(add_run: Callable[[Iterable[R]], R], values: Iterable[R], count: int) -> R:
     """Add `count` values in runs of neighbours, then the runs' sums in runs, and so on.
 
@@ -66,7 +70,7 @@ class LocalShards(Shards[T_co]):
 
     def sum(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> R:
         results = in_order(lambda piece: function(piece, *args), self.pieces)
-        return tree_reduce(lambda run: reduce(add, run), results, len(self.pieces))
+        return tree_reduce(add_all, results, len(self.pieces))
 
     def gather(self, function: Callable[[T_co, *Ts], R], *args: *Ts) -> list[R]:
         return list(in_order(lambda piece: function(piece, *args), self.pieces))
