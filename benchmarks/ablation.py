@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from yardstick import real_data
 
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.measures.metrics import rmse
+from reticent.metrics.metrics import rmse
 
 SEED = 10  # published figures use seed 0
 DATA = {

@@ -20,9 +20,9 @@ from power_law import power_law_data
 from yardstick import fit_peer_als, peak_gib, real_data
 
 import reticent
-from reticent.attacks.attributes import attribute_leak
+from reticent.auditing.attacks.attributes import attribute_leak
 from reticent.data.ratings import Ratings
-from reticent.measures.release import Release
+from reticent.metrics.release import Release
 
 MOST_ALS_FITS, MOST_GIB = 15, 2
 MOST_GROWTH, MOST_GIB_AT_SIZE = 13, 8

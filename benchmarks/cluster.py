@@ -19,9 +19,9 @@ from scale import cached_log
 from yardstick import in_new_process, peak_gib
 
 import reticent
-from reticent.execution.cluster import ClusterShards
+from reticent.data.cluster import ClusterShards
+from reticent.interview import train as training
 from reticent.interview.model import parts_of
-from reticent.workflows import train as training
 
 MB = 1e6
 

@@ -9,18 +9,18 @@ import scipy.sparse as sp
 from yardstick import real_data
 
 import reticent
-from reticent.attacks.probing import probe
-from reticent.attacks.two_step import unmask
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
-from reticent.defences.crowd_rule import CrowdRule, Guarded
-from reticent.graph.crossings import Crossings
-from reticent.graph.neighbours import History
-from reticent.graph.recommender import RECOMMENDERS, Recommender
-from reticent.measures.bootstrap import Bootstrap
-from reticent.measures.estimate import proportion
-from reticent.workflows.recommend import best
+from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.estimate import proportion
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.crowd_rule import CrowdRule, Guarded
+from reticent.straddlers.neighbours import History
+from reticent.straddlers.probing import probe
+from reticent.straddlers.recommend import best
+from reticent.straddlers.recommender import RECOMMENDERS, Recommender
+from reticent.straddlers.two_step import unmask
 
 ASKERS = 400
 TOP = 10

@@ -10,9 +10,9 @@ import numpy as np
 from yardstick import real_data
 
 import reticent
-from reticent.interview.evidence import Evidence, parse_reply
 from reticent.interview.model import parts_of
-from reticent.measures.metrics import ndcg
+from reticent.metrics.metrics import ndcg
+from reticent.ranking.evidence import Evidence, parse_reply
 
 TRAINING, SHARING = 3000, 1000
 

@@ -16,7 +16,7 @@ import numpy as np
 from new_users import NewUsers
 from yardstick import real_data
 
-from reticent.measures.metrics import ndcg
+from reticent.metrics.metrics import ndcg
 
 
 def without(shard, hidden):

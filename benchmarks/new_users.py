@@ -7,14 +7,14 @@ import numpy as np
 from reticent.data.cohort import ShardedDataset
 from reticent.data.draws import user_keys
 from reticent.interview import mixture
+from reticent.interview.evaluation.split import split_users
+from reticent.interview.fitting import prepare
 from reticent.interview.opening import simulate_openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import final, rounds
-from reticent.kernels.ranking import top
-from reticent.measures.bootstrap import Bootstrap
-from reticent.measures.metrics import ndcg
-from reticent.workflows.evaluation.split import split_users
-from reticent.workflows.fitting import prepare
+from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.metrics import ndcg
+from reticent.metrics.top_k import top
 
 
 class NewUsers:

@@ -22,13 +22,13 @@ from sklearn.preprocessing import scale
 from yardstick import fit_peer_als, real_data
 
 import reticent
-from reticent.attacks.outcome import attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.vocabulary import Vocabulary
-from reticent.defences.synthesis.accountant import UNIT, Accountant
 from reticent.interview.results import Recommendation
-from reticent.measures.attackers import ALL_ATTACKERS
+from reticent.metrics.attackers import ALL_ATTACKERS
+from reticent.metrics.outcome import attack_features
+from reticent.privacy.synthesis.accountant import UNIT, Accountant
 
 SUSPECTS, REFERENCE_COPIES, ATTACKED_ITEMS = 2000, 4, 1000
 

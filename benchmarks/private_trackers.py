@@ -13,14 +13,14 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
 from reticent import read
-from reticent.attacks.restricted_statistics import RestrictedStatistics
-from reticent.attacks.trackers import track
 from reticent.data.generated import demo_data
-from reticent.data.queries.filters import Column, Item, all_of, rated
-from reticent.data.queries.query import Measure, Query
-from reticent.defences.ledger import Ledger
-from reticent.defences.private_statistics import PrivateStatistics
-from reticent.measures.estimate import Estimate
+from reticent.metrics.estimate import Estimate
+from reticent.privacy.ledger import Ledger
+from reticent.privacy.private_statistics import PrivateStatistics
+from reticent.privacy.queries.filters import Column, Item, all_of, rated
+from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.restricted_statistics import RestrictedStatistics
+from reticent.privacy.trackers import track
 
 TARGETS = 1000
 LONGEST_DESCRIPTION = 8

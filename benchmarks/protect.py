@@ -23,8 +23,8 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import LimitError
-from reticent.measures.release import Release
-from reticent.workflows.protecting.leaks import highest_leak
+from reticent.metrics.release import Release
+from reticent.release.leaks import highest_leak
 
 WAYS = {
     "default": {"hide": ["gender"]},

@@ -5,7 +5,7 @@ import time
 import numpy as np
 from yardstick import real_data
 
-from reticent.interview.search import TitleIndex, key_words
+from reticent.ranking.search import TitleIndex, key_words
 
 TITLES, QUERIES = 500_000, 300
 

@@ -9,12 +9,12 @@ import numpy as np
 
 import reticent
 from reticent.data.cohort import ShardedDataset
+from reticent.interview.evaluation.baseline import SHRINKAGE, PopularityBaseline
+from reticent.interview.evaluation.split import split_users
+from reticent.interview.fitting import prepare
 from reticent.interview.settings import Settings
-from reticent.measures.bootstrap import Bootstrap
-from reticent.measures.metrics import rmse
-from reticent.workflows.evaluation.baseline import SHRINKAGE, PopularityBaseline
-from reticent.workflows.evaluation.split import split_users
-from reticent.workflows.fitting import prepare
+from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.metrics import rmse
 
 
 def main(path):

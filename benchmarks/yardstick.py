@@ -11,7 +11,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import reticent
-from reticent.execution.threads import thread_count
+from reticent.threads import thread_count
 
 
 def real_data(name, **options):

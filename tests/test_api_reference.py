@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 import reticent
-from reticent.workflows.demo import DemoFolder
+from reticent.demo import DemoFolder
 
 ROOT = Path(__file__).parents[1]
 reference = SimpleNamespace(**runpy.run_path(ROOT / "docs" / "build_api.py"))

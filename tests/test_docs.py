@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 from reticent.cli.app import build_app
-from reticent.workflows.demo import DemoFolder
+from reticent.demo import DemoFolder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from reticent.execution.threads import single_threaded_blas
+from reticent.threads import single_threaded_blas
 
 
 def blas_threads():

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 from reticent.errors import ReticentError
 
 if TYPE_CHECKING:
+    from reticent.auditing.audit import audit
+    from reticent.auditing.report import write_report
     from reticent.data.dataset import Dataset
-    from reticent.data.reading import read
-    from reticent.defences.guard import Guard
+    from reticent.interview.evaluation.evaluate import evaluate
     from reticent.interview.model import Model, load
     from reticent.interview.session import Session
-    from reticent.report.audit import write_report
-    from reticent.workflows.audit import audit
-    from reticent.workflows.evaluate import evaluate
-    from reticent.workflows.protect import protect
-    from reticent.workflows.synthesize import synthesize
-    from reticent.workflows.train import train
+    from reticent.interview.train import train
+    from reticent.privacy.synthesis.synthesize import synthesize
+    from reticent.reading import read
+    from reticent.release.protect import protect
+    from reticent.straddlers.guard import Guard
 
     __version__: str
 
@@ -39,17 +39,17 @@ __all__ = [
 # Imported on first use, so that `reticent --help` does not wait for NumPy.
 _MODULES = {
     "Dataset": "data.dataset",
-    "Guard": "defences.guard",
+    "Guard": "straddlers.guard",
     "Model": "interview.model",
     "Session": "interview.session",
-    "audit": "workflows.audit",
-    "evaluate": "workflows.evaluate",
+    "audit": "auditing.audit",
+    "evaluate": "interview.evaluation.evaluate",
     "load": "interview.model",
-    "protect": "workflows.protect",
-    "read": "data.reading",
-    "synthesize": "workflows.synthesize",
-    "train": "workflows.train",
-    "write_report": "report.audit",
+    "protect": "release.protect",
+    "read": "reading",
+    "synthesize": "privacy.synthesis.synthesize",
+    "train": "interview.train",
+    "write_report": "auditing.report",
 }
 
 

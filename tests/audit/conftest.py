@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from reticent.attacks import attributes, history_attackers
+from reticent.auditing.attacks import attributes, history_attackers
 from reticent.data.generated import demo_data
 
 

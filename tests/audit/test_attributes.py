@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reticent.attacks import attributes
-from reticent.attacks.attributes import AttributeAttack, attribute_leak
+from reticent.auditing.attacks import attributes
+from reticent.auditing.attacks.attributes import AttributeAttack, attribute_leak
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
-from reticent.measures.release import Release
+from reticent.metrics.release import Release
 
 
 def infer(release, attribute):

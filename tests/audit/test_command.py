@@ -5,9 +5,9 @@ import re
 import pytest
 
 import reticent
-from reticent.attacks.outcome import Outcome
-from reticent.workflows.auditing.findings import Finding, ResultTable
-from reticent.workflows.auditing.registry import ATTACKS, Attack
+from reticent.auditing.findings import Finding, ResultTable
+from reticent.auditing.registry import ATTACKS, Attack
+from reticent.metrics.outcome import Outcome
 
 HOSTILE = "<script>alert(1)</script> $x$"
 

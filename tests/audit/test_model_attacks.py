@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import reticent
-from reticent.attacks.membership import infer_membership
+from reticent.auditing.attacks.membership import infer_membership
 from reticent.data.generated import demo_data
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError

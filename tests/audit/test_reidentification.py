@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reticent
-from reticent.attacks.known_facts import Facts, Knowledge
-from reticent.attacks.reidentification import Reidentifier, unique_share
+from reticent.auditing.attacks.known_facts import Facts, Knowledge
+from reticent.auditing.attacks.reidentification import Reidentifier, unique_share
+from reticent.auditing.attacks.scoreboard import Clues, Postings, scoreboard
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
-from reticent.kernels.scoreboard import Clues, Postings, scoreboard
-from reticent.measures.release import Release
+from reticent.metrics.release import Release
 
 DAY = 86_400
 

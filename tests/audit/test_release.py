@@ -6,7 +6,7 @@ import pytest
 import reticent
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.measures.release import Release
+from reticent.metrics.release import Release
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.data.scale import IMPLICIT
-from reticent.measures.release import Release
-from reticent.measures.usefulness import usefulness_kept
+from reticent.metrics.release import Release
+from reticent.metrics.usefulness import usefulness_kept
 
 
 def test_a_shuffled_copy_keeps_everything(data):

@@ -5,13 +5,13 @@ import pytest
 import scipy.sparse as sp
 
 import reticent
-from reticent.attacks.outcome import Outcome, attack_features
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
 from reticent.data.vocabulary import Vocabulary
-from reticent.measures.attackers import LINEAR
-from reticent.measures.estimate import Estimate
+from reticent.metrics.attackers import LINEAR
+from reticent.metrics.estimate import Estimate
+from reticent.metrics.outcome import Outcome, attack_features
 
 
 def attack(signal, lengths=None, seed=10):

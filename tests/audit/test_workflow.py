@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reticent
-from reticent.attacks import reidentification
+from reticent.auditing.attacks import reidentification
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.errors import LimitError, ReticentError

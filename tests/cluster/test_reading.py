@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 
 import reticent
-from reticent.data import cohort
-from reticent.data.reading.distributed import read_distributed
-from reticent.data.reading.options import ReadOptions
-from reticent.execution import cluster
-from reticent.execution.cluster import ClusterShards
-from reticent.execution.shards import LocalShards
+from reticent.data import cluster, cohort
+from reticent.data.cluster import ClusterShards
+from reticent.data.shards import LocalShards
+from reticent.reading.distributed import read_distributed
+from reticent.reading.options import ReadOptions
 
 
 def assert_read_alike(client, path, **options):

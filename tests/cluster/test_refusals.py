@@ -7,7 +7,7 @@ import pytest
 from cluster.loopback import local_client
 
 import reticent
-from reticent.execution import scheduler
+from reticent.data import scheduler
 
 
 def refusal(*arguments, **options):

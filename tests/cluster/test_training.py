@@ -8,9 +8,9 @@ import pytest
 from privacy.replay import watched
 
 import reticent
-from reticent.data.reading import events
-from reticent.execution.cluster import ClusterShards
+from reticent.data.cluster import ClusterShards
 from reticent.interview.model import parts_of
+from reticent.reading import events
 
 TOLERANCE = 1e-6
 

@@ -10,8 +10,8 @@ from reticent.cli.commands import evaluate, train
 from reticent.cli.score_tables import print_holdout
 from reticent.data.generated import demo_data
 from reticent.errors import LimitError
-from reticent.measures.estimate import Estimate
-from reticent.workflows.holdout import check_holdout
+from reticent.interview.holdout import check_holdout
+from reticent.metrics.estimate import Estimate
 
 
 def holdout_of(**settings):

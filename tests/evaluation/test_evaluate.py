@@ -13,10 +13,10 @@ from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
 from reticent.data.vocabulary import Vocabulary
+from reticent.interview.evaluation.report import render_evaluation
+from reticent.interview.evaluation.split import split_users
+from reticent.interview.fitting import prepare
 from reticent.interview.settings import Settings
-from reticent.report.evaluation import render_evaluation
-from reticent.workflows.evaluation.split import split_users
-from reticent.workflows.fitting import prepare
 
 CAMPS = {"left": range(2, 22), "right": range(22, 42)}
 
@@ -263,7 +263,7 @@ def test_a_fixed_list_is_scored_without_the_budget_that_it_cannot_take(demo):
 
 
 def test_openings_are_tested_on_a_sample_of_many_users(monkeypatch):
-    monkeypatch.setattr("reticent.workflows.evaluation.evaluator.OPENING_USERS", (100, 200))
+    monkeypatch.setattr("reticent.interview.evaluation.evaluator.OPENING_USERS", (100, 200))
     holdout = reticent.train(demo_data(1000), questions=2, holdout=True).holdout
     opened, users = holdout.openings[0], holdout.score.per_user["user"]
     assert (len(users), list(opened.per_user["user"])) == (200, list(users[:100]))

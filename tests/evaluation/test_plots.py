@@ -1,8 +1,8 @@
 import re
 from xml.etree import ElementTree
 
-from reticent.measures.estimate import Estimate
-from reticent.report.plots import Series, line_plot
+from reticent.html.plots import Series, line_plot
+from reticent.metrics.estimate import Estimate
 
 HOSTILE = ["<script>", r"$\x$", "東京物語"]
 

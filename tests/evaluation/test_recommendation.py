@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from reticent.measures.estimate import Estimate
-from reticent.measures.scores import Score
-from reticent.workflows.evaluation.frontier import frontier
-from reticent.workflows.evaluation.recommendation import choose_method
+from reticent.interview.evaluation.frontier import frontier
+from reticent.interview.evaluation.recommendation import choose_method
+from reticent.metrics.estimate import Estimate
+from reticent.metrics.scores import Score
 
 USERS = 200
 

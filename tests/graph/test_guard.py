@@ -3,13 +3,13 @@ import pytest
 from graph.planted import from_grid, two_shops, write_csv
 
 from reticent import Guard, ReticentError
-from reticent.attacks.probing import probe
-from reticent.attacks.two_step import unmask
 from reticent.data.generated import demo_data
-from reticent.defences.crowd_rule import CrowdRule, Guarded
-from reticent.graph.crossings import Crossings
-from reticent.graph.neighbours import History
-from reticent.graph.recommender import RECOMMENDERS, Recommender
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.crowd_rule import CrowdRule, Guarded
+from reticent.straddlers.neighbours import History
+from reticent.straddlers.probing import probe
+from reticent.straddlers.recommender import RECOMMENDERS, Recommender
+from reticent.straddlers.two_step import unmask
 
 FAN = "59"  # likes what the carriers like, and has rated nothing in shop b
 

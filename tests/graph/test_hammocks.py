@@ -7,10 +7,10 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 import reticent
 from reticent.data.generated import demo_data
-from reticent.graph import experiments, hammocks
-from reticent.graph.hammocks import Hammocks
-from reticent.graph.overlaps import ExactHammocks, count_overlaps
-from reticent.graph.sampled import SampledHammocks
+from reticent.straddlers import experiments, hammocks
+from reticent.straddlers.hammocks import Hammocks
+from reticent.straddlers.overlaps import ExactHammocks, count_overlaps
+from reticent.straddlers.sampled import SampledHammocks
 
 
 def plain_overlaps(stars):

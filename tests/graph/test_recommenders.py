@@ -3,11 +3,11 @@ import pytest
 from graph.planted import from_grid, grids
 from hypothesis import given
 
-from reticent.graph.incidence import Incidence
-from reticent.graph.neighbours import History, NeighbourSearch
-from reticent.graph.recommender import RECOMMENDERS, Recommender
-from reticent.kernels.comparisons import compare, mapping_errors
-from reticent.workflows.recommend import recommend
+from reticent.straddlers.incidence import Incidence
+from reticent.straddlers.kernels.comparisons import compare, mapping_errors
+from reticent.straddlers.neighbours import History, NeighbourSearch
+from reticent.straddlers.recommend import recommend
+from reticent.straddlers.recommender import RECOMMENDERS, Recommender
 
 ABBY, BERNIE, CHARLES, DAPHNE = range(4)
 IL_POSTINO = "8"

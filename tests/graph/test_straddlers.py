@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.power_law import power_law_data
-from reticent.graph import straddlers
-from reticent.graph.crossings import Crossings
-from reticent.graph.incidence import majority_labels
-from reticent.graph.straddlers import find_straddlers
-from reticent.kernels.label_propagation import count_minority
+from reticent.straddlers import bridges as straddlers
+from reticent.straddlers.bridges import find_straddlers
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.incidence import majority_labels
+from reticent.straddlers.kernels.label_propagation import count_minority
 
 
 def plain_reach(rated, domains, user, domain):

@@ -12,11 +12,11 @@ from trees.planted import FOR_FANS, GENDER_ITEM, ITEMS, TASTE_ITEM, only_likes
 
 import reticent
 from reticent import ReticentError
-from reticent.interview.evidence import as_reply
 from reticent.interview.methods import METHODS, Method
 from reticent.interview.model import parts_of
 from reticent.interview.opening import Openings
 from reticent.interview.simulation import simulate
+from reticent.ranking.evidence import as_reply
 
 IDS = [str(row) for row in range(ITEMS)]
 REPLIES = st.sampled_from(["like", "dislike", "unknown", "skip", 1, 2.5, 5])

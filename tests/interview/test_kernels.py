@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.kernels import answers, gains, products, ranking, scores, screens, updates
+from reticent.interview import products
+from reticent.interview.mixture.kernels import answers, gains, scores, screens, updates
+from reticent.metrics import top_k as ranking
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 sizes = st.integers(1, 11)

@@ -13,8 +13,8 @@ import reticent
 from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
+from reticent.data.shards import LocalShards
 from reticent.data.vocabulary import Vocabulary
-from reticent.execution.shards import LocalShards
 from reticent.interview.model import parts_of
 from reticent.interview.simulation import final, model_rounds
 

@@ -9,10 +9,10 @@ import pytest
 
 import reticent
 from reticent.data.generated import demo_data
-from reticent.data.outcomes import read_outcomes
-from reticent.interview.evidence import Answer, Evidence, Kind
+from reticent.demo import DemoFolder
 from reticent.interview.model import parts_of
-from reticent.workflows.demo import DemoFolder
+from reticent.ranking.evidence import Answer, Evidence, Kind
+from reticent.reading.outcomes import read_outcomes
 
 SHARED = [
     {"model": "a", "answers": {"1": "skip", "2": "like"}, "screens": [["1"], ["2"]]},

@@ -3,7 +3,7 @@ import pytest
 
 import reticent
 from reticent.data.generated import demo_data
-from reticent.interview.search import TitleIndex
+from reticent.ranking.search import TitleIndex
 
 # From the best known down.
 TITLES = [

@@ -91,7 +91,7 @@ def test_a_damaged_model_is_one_line(cli, tmp_path):
 @pytest.fixture
 def small_demo(monkeypatch):
     """The install check runs it at its full size."""
-    monkeypatch.setattr("reticent.workflows.demo.USERS", 400)
+    monkeypatch.setattr("reticent.demo.USERS", 400)
 
 
 @pytest.mark.usefixtures("small_demo")

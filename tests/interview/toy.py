@@ -14,11 +14,11 @@ from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.interviewer import Belief, Interviewer
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored, stored_floats, stored_ints
 from reticent.interview.targets import Targets, target_spans
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 KINDS = (Kind.UNKNOWN, Kind.DISLIKE, Kind.LIKE)
 

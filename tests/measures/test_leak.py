@@ -3,8 +3,8 @@ import pytest
 import scipy.sparse as sp
 
 from reticent.data.attribute import Attribute
-from reticent.measures.attackers import LINEAR
-from reticent.measures.leak import measure_leak
+from reticent.metrics.attackers import LINEAR
+from reticent.metrics.leak import measure_leak
 
 
 def coins(users, columns=20, seed=0):

@@ -3,9 +3,9 @@ import pytest
 from sklearn import metrics as reference
 
 from reticent.data.attribute import Attribute
-from reticent.measures import metrics
-from reticent.measures.auc import as_classes, attribute_auc
-from reticent.measures.bootstrap import Bootstrap
+from reticent.metrics import metrics
+from reticent.metrics.auc import as_classes, attribute_auc
+from reticent.metrics.bootstrap import Bootstrap
 
 
 @pytest.fixture

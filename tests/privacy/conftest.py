@@ -1,7 +1,7 @@
 import pytest
 from privacy.camps import write_camps
 
-from reticent.defences.synthesis import generator
+from reticent.privacy.synthesis import generator
 
 
 @pytest.fixture(autouse=True)

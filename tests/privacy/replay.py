@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from reticent.defences.synthesis.accountant import UNIT, Accountant
+from reticent.privacy.synthesis.accountant import UNIT, Accountant
 
 
 @dataclass

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from reticent.defences.synthesis.accountant import MAX_KEYS, UNIT, Accountant
+from reticent.privacy.synthesis.accountant import MAX_KEYS, UNIT, Accountant
 
 SHARES = {"first": 1, "second": 3, "third": 12}
 

@@ -14,9 +14,9 @@ from scipy.stats import beta
 import reticent
 from reticent.data.cohort import Shard
 from reticent.data.ratings import Ratings
-from reticent.defences.synthesis import accountant
-from reticent.defences.synthesis.steps import Coding, shares, summarise
-from reticent.execution.shards import LocalShards
+from reticent.data.shards import LocalShards
+from reticent.privacy.synthesis import accountant
+from reticent.privacy.synthesis.steps import Coding, shares, summarise
 
 N_ITEMS = 40
 CELLS = {"gender": ["F", "M", "rare"], "job": ["a", "b", "c"]}

@@ -12,9 +12,9 @@ import reticent
 from reticent.cli.app import build_app
 from reticent.cli.data_options import DataOptions
 from reticent.data.dataset import GUESSES
-from reticent.defences.synthesis import public
+from reticent.interview import rulings
 from reticent.interview.settings import Settings
-from reticent.workflows import rulings
+from reticent.privacy.synthesis import public
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
 KINDS = rulings.PAID, rulings.PUBLIC, rulings.POST_PROCESSING, rulings.OPERATOR, rulings.REFUSED
@@ -28,7 +28,7 @@ strengths quantity_column session_column guest_id merge_ids"""
 
 
 def test_every_training_flag_has_one_ruling():
-    """Rule on a new flag in workflows/rulings.py, and add it to the table in docs/privacy.md."""
+    """Rule on a new flag in interview/rulings.py, and add it to the table in docs/privacy.md."""
     flags = {flag.name for flag in get_command(build_app()).commands["train"].params}
     names = flags | {*inspect.signature(reticent.train).parameters, *Settings.model_fields}
     names -= PLACES | {option.name for option in fields(DataOptions)}
@@ -43,7 +43,7 @@ def test_every_reading_flag_has_a_ruling():
 
 
 def test_every_guess_of_the_reader_has_one_ruling():
-    """Rule on a new guess in defences/synthesis/public.py."""
+    """Rule on a new guess in privacy/synthesis/public.py."""
     assert sorted([*public.UNUSED, *public.PUBLIC, *public.REFUSED]) == sorted(GUESSES)
 
 

@@ -7,9 +7,9 @@ import pytest
 from privacy.camps import FILES, read_camps, write_camps
 
 import reticent
-from reticent.defences.ledger import Ledger
-from reticent.defences.synthesis import copies
-from reticent.defences.synthesis.columns import Interval, class_list, interval_of
+from reticent.privacy.ledger import Ledger
+from reticent.privacy.synthesis import copies
+from reticent.privacy.synthesis.columns import Interval, class_list, interval_of
 
 FIRST_CAMP = [str(item) for item in range(1, 16)]
 

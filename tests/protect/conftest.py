@@ -1,7 +1,7 @@
 import pytest
 
-from reticent.attacks import attributes, edit_aware, history_attackers
-from reticent.execution.threads import single_threaded_blas
+from reticent.auditing.attacks import attributes, edit_aware, history_attackers
+from reticent.threads import single_threaded_blas
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -5,7 +5,7 @@ import pyarrow.parquet
 import pytest
 
 import reticent
-from reticent.defences.release import writing
+from reticent.data import writing
 
 ITEMS = ["007", "7", "=1+1", 'say "hi", twice', "naïve", "1e5"]
 ROWS = [

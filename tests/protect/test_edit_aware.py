@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reticent.attacks.attributes import AttributeAttack, attribute_leak
-from reticent.attacks.edit_aware import EditAwareAttacker
-from reticent.attacks.history_attackers import Histories
+from reticent.auditing.attacks.attributes import AttributeAttack, attribute_leak
+from reticent.auditing.attacks.edit_aware import EditAwareAttacker
+from reticent.auditing.attacks.history_attackers import Histories
 from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.scale import IMPLICIT
-from reticent.defences.release.parity import Parity
-from reticent.measures.attackers import Fold
-from reticent.measures.leak import shuffled
-from reticent.measures.release import Release
+from reticent.metrics.attackers import Fold
+from reticent.metrics.leak import shuffled
+from reticent.metrics.release import Release
+from reticent.release.parity import Parity
 
 DATA = demo_data(users=1200, seed=10)
 CLICKS = replace(

@@ -10,9 +10,9 @@ from sklearn.preprocessing import normalize
 from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.scale import IMPLICIT
-from reticent.defences.release.parity import Parity
-from reticent.defences.release.values import match_values
-from reticent.measures.importance import Importance
+from reticent.metrics.importance import Importance
+from reticent.release.parity import Parity
+from reticent.release.values import match_values
 
 DATA = demo_data(users=1500, seed=10)
 GENDER, AGE = DATA.attributes["gender"], DATA.attributes["age"]

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import softmax
 
 from reticent.data.generated import demo_data
-from reticent.kernels.thinning import cell_products, importance, weighted_sums
+from reticent.metrics.thinning import cell_products, importance, weighted_sums
 
 RATINGS = demo_data(users=30).ratings
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import reticent
-from reticent.attacks.probing import probe
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
@@ -12,14 +11,15 @@ from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT, Scale
 from reticent.data.vocabulary import Vocabulary
-from reticent.defences.release.generalisation import Generalisation
 from reticent.errors import LimitError
-from reticent.graph.crossings import Crossings
-from reticent.graph.straddlers import find_straddlers
-from reticent.measures.release import Release
-from reticent.measures.usefulness import held_out, usefulness_kept
-from reticent.workflows.protecting import anonymising, hiding
-from reticent.workflows.protecting.leaks import highest_leak
+from reticent.metrics.release import Release
+from reticent.metrics.usefulness import held_out, usefulness_kept
+from reticent.release import anonymising, hiding
+from reticent.release.generalisation import Generalisation
+from reticent.release.leaks import highest_leak
+from reticent.straddlers.bridges import find_straddlers
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.probing import probe
 
 FULL_DATA = demo_data(users=400, seed=10)
 GENDER = FULL_DATA.attributes["gender"]

@@ -1,6 +1,6 @@
 import pytest
 
-from reticent.workflows.protecting.search import Trial, best_trade, gentlest_within
+from reticent.release.search import Trial, best_trade, gentlest_within
 
 
 def trials(aucs, unaware=None, removed=0.2):

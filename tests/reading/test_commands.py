@@ -13,7 +13,7 @@ from reading.samples import CLEAN
 import reticent
 from reticent.cli.app import main
 from reticent.cli.data_options import DataOptions
-from reticent.data import fetch
+from reticent.reading import fetch
 
 
 def test_inspect_as_json(cli, write):

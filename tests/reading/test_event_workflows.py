@@ -6,12 +6,12 @@ import pytest
 
 import reticent
 from benchmarks.event_logs import TASTE_OF, event_log, precisions, shoppers
-from reticent.attacks.attributes import AttributeAttack
-from reticent.defences.release.secret import Secret
-from reticent.measures.release import Release
-from reticent.workflows.auditing.settings import AuditSettings
-from reticent.workflows.protecting.hiding import Editor
-from reticent.workflows.protecting.settings import ProtectSettings
+from reticent.auditing.attacks.attributes import AttributeAttack
+from reticent.auditing.settings import AuditSettings
+from reticent.metrics.release import Release
+from reticent.release.hiding import Editor
+from reticent.release.secret import Secret
+from reticent.release.settings import ProtectSettings
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from reading.samples import CLEAN, ROWS, refusal
 
 import reticent
-from reticent.data.reading import limits
+from reticent.reading import limits
 
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "rating", "time"])
 

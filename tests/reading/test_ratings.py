@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from reading.samples import noted, rated, refusal, times
 
 import reticent
-from reticent.data.reading.matrix import _sort
 from reticent.data.scale import IMPLICIT
+from reticent.reading.matrix import _sort
 
 
 def log(values):

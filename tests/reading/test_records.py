@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reading.samples import noted, refusal
 
 import reticent
-from reticent.data.reading import limits
+from reticent.reading import limits
 
 CELLS = st.text('ab ,;"\n\\', max_size=5)
 reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -3,8 +3,8 @@ import pytest
 from reading.samples import CLEAN, labels, noted, refusal
 
 import reticent
-from reticent.data.reading.options import ReadOptions
-from reticent.data.reading.pipeline import read_dataset
+from reticent.reading.options import ReadOptions
+from reticent.reading.pipeline import read_dataset
 
 EVERYONE = pd.DataFrame({"user": range(80), "item": 1})
 

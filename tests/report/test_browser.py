@@ -8,10 +8,10 @@ from pypdf import PdfReader
 
 import reticent
 from reticent.data.generated import demo_data
-from reticent.graph import experiments
-from reticent.report.evaluation import render_evaluation
-from reticent.report.hammocks import render_hammocks
-from reticent.workflows.hammocks import hammocks
+from reticent.interview.evaluation.report import render_evaluation
+from reticent.straddlers import experiments
+from reticent.straddlers.report import render_hammocks
+from reticent.straddlers.study import hammocks
 
 PHONE = 390
 PRINTED_A4 = 688  # pixels between the margins

@@ -10,7 +10,7 @@ from service.visitor import with_catalogue
 
 import reticent
 from reticent.interview.model import Model, parts_of
-from reticent.measures.guarantee import Guarantee
+from reticent.privacy.guarantee import Guarantee
 from reticent.service import create_app
 from reticent.service.notices import page_notices
 from reticent.service.site import INDEX, MODEL, site_files

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stats.shop import shop
 
-from reticent.data.queries.filters import negated
-from reticent.data.queries.parsing import MAX_DEPTH, MAX_LENGTH, parse_filter, parse_quantity
-from reticent.data.queries.population import Population
 from reticent.errors import ReticentError
+from reticent.privacy.queries.filters import negated
+from reticent.privacy.queries.parsing import MAX_DEPTH, MAX_LENGTH, parse_filter, parse_quantity
+from reticent.privacy.queries.population import Population
 
 DATA = shop(
     [{"007": 5, "7": 2}, {"7": 4}, {"x": 3.7, "007": 1}, {"x": 5}, {"7": 1, "x": 2, "007": 3}],

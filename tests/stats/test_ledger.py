@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from reticent.defences import ledger_file
-from reticent.defences.ledger import Ledger
-from reticent.defences.ledger_file import PrivacyLoss
 from reticent.errors import LimitError, ReticentError
-from reticent.measures.estimate import Estimate
+from reticent.metrics.estimate import Estimate
+from reticent.privacy import ledger_file
+from reticent.privacy.ledger import Ledger
+from reticent.privacy.ledger_file import PrivacyLoss
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "ledger-v1.sqlite"
 SECOND_FORMAT = FIXTURE.with_name("ledger-v2.sqlite")
@@ -28,10 +28,10 @@ MODEL = PrivacyLoss(Decimal(1), Decimal("0.000001"))
 CLIENT = """
 import os, random, sys, time
 from decimal import Decimal
-from reticent.defences.ledger import Ledger
-from reticent.defences.ledger_file import PrivacyLoss
+from reticent.privacy.ledger import Ledger
+from reticent.privacy.ledger_file import PrivacyLoss
 from reticent.errors import LimitError
-from reticent.measures.estimate import Estimate
+from reticent.metrics.estimate import Estimate
 
 path, budget, name, queries, pause = sys.argv[1:]
 def draw():

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stats.shop import shop, table_2, two_shops
 
-from reticent.attacks.trackers import track
-from reticent.data.queries.filters import Column
-from reticent.data.queries.parsing import parse_quantity
-from reticent.data.queries.query import Measure, Query
-from reticent.defences.ledger import Ledger
-from reticent.defences.noise import noisy_answer, totals
-from reticent.defences.private_statistics import PrivateStatistics
+from reticent.privacy.ledger import Ledger
+from reticent.privacy.noise import noisy_answer, totals
+from reticent.privacy.private_statistics import PrivateStatistics
+from reticent.privacy.queries.filters import Column
+from reticent.privacy.queries.parsing import parse_quantity
+from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.trackers import track
 
 AGE = Measure(Column("age"), 10, 90)
 COUNT, SUM, AVG = Query("count"), Query("sum", measure=AGE), Query("avg", measure=AGE)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from stats.shop import shop, table_2, two_shops
 
-from reticent.attacks.restricted_statistics import RestrictedStatistics
-from reticent.attacks.trackers import track
-from reticent.data.queries.filters import Column, Item, all_of, negated, rated
-from reticent.data.queries.query import Measure, Query
 from reticent.errors import LimitError, ReticentError
+from reticent.privacy.queries.filters import Column, Item, all_of, negated, rated
+from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.restricted_statistics import RestrictedStatistics
+from reticent.privacy.trackers import track
 
 NW, CM, MT = (rated(Item(book)) for book in ("NW", "CM", "MT"))
 AGE = Measure(Column("age"), 0, 120)

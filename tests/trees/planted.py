@@ -10,9 +10,9 @@ from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
 from reticent.data.vocabulary import Vocabulary
-from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.methods import METHODS
 from reticent.interview.settings import Settings
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 LIKE, DISLIKE, UNKNOWN, SKIP = map(Answer, (Kind.LIKE, Kind.DISLIKE, Kind.UNKNOWN, Kind.SKIP))
 TREES = ("treemulti", "fmf", "treemean", "treesingle")

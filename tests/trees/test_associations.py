@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from trees import planted as p
 from trees.planted import DISLIKE, cohort_of, fit, world
 
-from reticent.interview.evidence import Evidence
+from reticent.ranking.evidence import Evidence
 
 METHODS = ["treemulti", "popular"]
 FAVOURITE = int(p.FOR_FANS[0])

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from reticent.kernels.answer_sums import add_by_answer
-from reticent.kernels.ridge import outer_products, solve_ridge, triangle
+from reticent.interview.ridge import outer_products, solve_ridge, triangle
+from reticent.interview.trees.answer_sums import add_by_answer
 
 seeds = st.integers(0, 1000)
 

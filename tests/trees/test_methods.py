@@ -9,13 +9,13 @@ from trees import planted as p
 from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, cohort_of, fit, interview, world
 
 from reticent.data.cohort import SECONDS_PER_DAY
+from reticent.data.shards import LocalShards
 from reticent.errors import ReticentError
-from reticent.execution.shards import LocalShards
-from reticent.interview.evidence import Evidence
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.training import fit_list
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.training import fit_tree
+from reticent.ranking.evidence import Evidence
 
 
 @pytest.mark.parametrize(

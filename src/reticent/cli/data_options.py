@@ -14,7 +14,7 @@ from reticent.errors import ReticentError
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
-    from reticent.data.reading.options import ReadOptions
+    from reticent.reading.options import ReadOptions
 
 
 def _flag(text: str, metavar: str) -> Any:
@@ -80,13 +80,13 @@ class DataOptions:
     @property
     def paths(self) -> list[Path]:
         """The local files that are read, which no command may overwrite."""
-        from reticent.data.reading.layouts import local_files
+        from reticent.reading.layouts import local_files
 
         inputs = [*self.data, self.users, self.items, self.link]
         return [path for given in inputs if given for path in local_files(given)]
 
     def options(self, *, verbatim: bool = False) -> "ReadOptions":
-        from reticent.data.reading.options import ReadOptions
+        from reticent.reading.options import ReadOptions
 
         flags = {name: value for name, value in vars(self).items() if name != "data"}
         flags["categorical"] = _split(self.categorical)
@@ -99,7 +99,7 @@ class DataOptions:
 
     def read(self, *, verbatim: bool = False, quiet: bool = False) -> "Dataset":
         """Read the data, and print the notes on it. They count rows, so `verbatim` prints none."""
-        from reticent.data.reading.pipeline import read_dataset
+        from reticent.reading.pipeline import read_dataset
 
         dataset = read_dataset(self.data, self.options(verbatim=verbatim))
         for sentence in () if verbatim or quiet else dataset.notes:

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from reticent.auditing.audit import audit
+from reticent.auditing.report import write_report
+from reticent.auditing.results import Audit
 from reticent.cli.commands.protect import print_protection
 from reticent.cli.output import print_table, say
 from reticent.data.dataset import Dataset
+from reticent.demo import GENERATED
 from reticent.interview.model import Model
-from reticent.report.audit import write_report
-from reticent.workflows.audit import audit
-from reticent.workflows.auditing.results import Audit
-from reticent.workflows.demo import GENERATED
-from reticent.workflows.protect import protect
+from reticent.release.protect import protect
 
 SECRETS = ["gender"]
 

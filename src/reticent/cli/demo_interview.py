@@ -4,8 +4,8 @@ from reticent.cli.output import print_table, say
 from reticent.cli.score_tables import print_holdout
 from reticent.cli.session_tables import print_outcome
 from reticent.data.dataset import Dataset
+from reticent.demo import interview_fan
 from reticent.interview.model import Model
-from reticent.workflows.demo import interview_fan
 
 
 def show_interview(data: Dataset, model: Model) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from reticent.cli.opening_dialogue import OpeningDialogue
 from reticent.cli.output import printable
 from reticent.errors import ReticentError
-from reticent.interview.evidence import Reply, parse_reply
 from reticent.interview.model import Model, parts_of
 from reticent.interview.results import Preview
 from reticent.interview.session import Session
+from reticent.ranking.evidence import Reply, parse_reply
 
 _REPLIES = {
     **dict.fromkeys(("l", "like", "y", "yes"), "like"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reticent.cli.output import print_table, say
 from reticent.interview.model import Model
-from reticent.workflows.interviews import ModelCounts
+from reticent.interview.outcomes import ModelCounts
 
 MOST_ROWS = 10
 

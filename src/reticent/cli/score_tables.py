@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reticent.cli.output import note, print_table, say
-from reticent.measures.estimate import Estimate
-from reticent.measures.scores import ClassMetrics, Holdout, NumberMetrics, Score
-from reticent.workflows.evaluation.frontier import frontier
-from reticent.workflows.evaluation.results import Evaluation
+from reticent.interview.evaluation.frontier import frontier
+from reticent.interview.evaluation.results import Evaluation
+from reticent.metrics.estimate import Estimate
+from reticent.metrics.scores import ClassMetrics, Holdout, NumberMetrics, Score
 
 ATTACKER = (
     "The attacker is one retrained on the answers or the model's own guess, if that is better."

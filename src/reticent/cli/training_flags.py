@@ -82,8 +82,8 @@ def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":
 def read_shards(source: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
     """Read the data here, or have the cluster at --scheduler read it."""
     from reticent.data.cohort import ShardedDataset
-    from reticent.execution.scheduler import connected
-    from reticent.workflows.sharding import on_cluster
+    from reticent.data.scheduler import connected
+    from reticent.interview.sharding import on_cluster
 
     if scheduler is None:
         yield ShardedDataset.of(source.read())

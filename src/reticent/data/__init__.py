@@ -1,1 +1,1 @@
-"""Files to a Dataset, and a Dataset to shards of users."""
+"""Datasets, catalogues and shards of users."""

@@ -13,9 +13,9 @@ from reticent.data.draws import draw, user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.shards import LocalShards, Shards
 from reticent.data.variants import by_work
 from reticent.errors import ReticentError
-from reticent.execution.shards import LocalShards, Shards
 
 RATINGS_PER_SHARD = 1_000_000
 SECONDS_PER_DAY = 86_400

@@ -1,1 +1,1 @@
-"""Interview methods, sessions and the model file."""
+"""Learn a taste in a few questions: training, sessions, the model file and evaluation."""

@@ -14,14 +14,14 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.schema import Schema
-from reticent.interview.category_picks import CategoryConfig, category_factor
-from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.factors import by_column, rows_of
 from reticent.interview.item_means import PRIOR_RATINGS, TINY, ItemMeans
 from reticent.interview.opening import favoured_categories
+from reticent.interview.products import cross_product, largest
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import Targets, target_spans
-from reticent.kernels.products import cross_product, largest
+from reticent.ranking.category_picks import CategoryConfig, category_factor
+from reticent.ranking.evidence import Evidence, Kind
 
 
 class AssociationConfig(CategoryConfig):

@@ -32,10 +32,10 @@ from reticent.interview.opening import Openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import simulate
 from reticent.interview.transcripts import Transcripts
-from reticent.measures.attackers import ALL_ATTACKERS, LINEAR, Attacker
-from reticent.measures.auc import attribute_auc
-from reticent.measures.estimate import Z_95, Estimate
-from reticent.measures.leak import measure_leak
+from reticent.metrics.attackers import ALL_ATTACKERS, LINEAR, Attacker
+from reticent.metrics.auc import attribute_auc
+from reticent.metrics.estimate import Z_95, Estimate
+from reticent.metrics.leak import measure_leak
 from reticent.progress import stage
 
 PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)

@@ -9,7 +9,7 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.interview.factors import by_column
-from reticent.kernels.products import cross_product
+from reticent.interview.products import cross_product
 
 MAX_CLUSTERS = 16
 MIN_CLUSTER_ITEMS = 12

@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.ratings import Ratings
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.item_means import ItemMeans, user_weights
-from reticent.kernels.ridge import outer_products, solve_ridge, triangle
+from reticent.interview.ridge import outer_products, solve_ridge, triangle
 from reticent.progress import stage
 
 # Bounds the model file and the bytes that a sweep moves, whatever the catalogue's size.

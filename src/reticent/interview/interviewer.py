@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.cohort import Cohort
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Answer, Evidence
 from reticent.interview.settings import Settings
 from reticent.interview.transcripts import NO_ITEM, Transcripts
+from reticent.ranking.evidence import Answer, Evidence
 
 
 class Belief(Protocol):

@@ -14,10 +14,10 @@ from reticent.arrays import Array, Floats, Ints
 from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Answers, Kind
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.stored import stored_floats, stored_ints
+from reticent.ranking.evidence import Answers, Kind
 
 # The stored like-rate of an item with too few raters.
 POOLED = -1.0

@@ -8,13 +8,13 @@ import numpy as np
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
-from reticent.interview.evidence import Evidence, Reply
 from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
 from reticent.interview.results import SearchResult
 from reticent.interview.session import SavedSession, Session, parse_answers
-from reticent.measures.guarantee import Guarantee
-from reticent.measures.scores import Holdout
+from reticent.metrics.scores import Holdout
+from reticent.privacy.guarantee import Guarantee
+from reticent.ranking.evidence import Evidence, Reply
 
 
 class Model:

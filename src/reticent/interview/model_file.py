@@ -24,7 +24,7 @@ from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored, stored_ints
-from reticent.measures.guarantee import Guarantee
+from reticent.privacy.guarantee import Guarantee
 
 FORMAT = 2
 MAX_BYTES = 2**30

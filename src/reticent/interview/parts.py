@@ -10,12 +10,12 @@ import numpy as np
 from reticent.arrays import Floats
 from reticent.data.catalogue import Catalogue
 from reticent.data.schema import Schema
-from reticent.interview.evidence import Evidence
 from reticent.interview.interviewer import Interviewer
-from reticent.interview.ranking import Ranker, novelty_discounts
-from reticent.interview.search import TitleIndex
 from reticent.interview.settings import Settings
-from reticent.measures.guarantee import Guarantee
+from reticent.privacy.guarantee import Guarantee
+from reticent.ranking.evidence import Evidence
+from reticent.ranking.rerank import Ranker, novelty_discounts
+from reticent.ranking.search import TitleIndex
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.interview.evidence import Evidence
 from reticent.interview.interviewer import Interviewer
-from reticent.interview.ranking import eligible_items
-from reticent.kernels.ranking import top
+from reticent.metrics.top_k import top
+from reticent.ranking.evidence import Evidence
+from reticent.ranking.rerank import eligible_items
 
 LIST_LENGTH = 10
 # One question's gain is a poor guide at first, when any like makes the list look settled.

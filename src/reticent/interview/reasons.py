@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from reticent.arrays import Floats
-from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.parts import ModelParts
 from reticent.interview.results import Reason
+from reticent.ranking.evidence import Evidence, Kind
 
 MAX_REASONS = 3
 MIN_EFFECT = 0.05

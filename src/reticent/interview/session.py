@@ -14,13 +14,13 @@ from reticent.arrays import Floats
 from reticent.data.catalogue import Stock
 from reticent.errors import ReticentError
 from reticent.interview import preview
-from reticent.interview.evidence import Answers, Evidence, Reply, as_reply, parse_reply
 from reticent.interview.interviewer import Belief
 from reticent.interview.parts import ModelParts
-from reticent.interview.ranking import eligible_items
 from reticent.interview.reasons import Explainer
 from reticent.interview.results import Exposure, Preview, Recommendation, explained
-from reticent.kernels.ranking import top
+from reticent.metrics.top_k import top
+from reticent.ranking.evidence import Answers, Evidence, Reply, as_reply, parse_reply
+from reticent.ranking.rerank import eligible_items
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from reticent.data.schema import Schema
 from reticent.errors import ReticentError, listing
 from reticent.interview.methods import METHODS
-from reticent.measures.guarantee import DEFAULT_DELTA
+from reticent.privacy.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
 GRID_SIZE, GRID_SCREENS = 6, 3

@@ -13,12 +13,12 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.interview.evidence import Kind, as_reply
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.opening import Openings
 from reticent.interview.parts import ModelParts
 from reticent.interview.preview import stops_early
 from reticent.interview.transcripts import NO_ITEM, Transcripts
+from reticent.ranking.evidence import Kind, as_reply
 
 
 @dataclass(frozen=True, eq=False)

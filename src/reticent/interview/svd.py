@@ -3,7 +3,7 @@
 import numpy as np
 
 from reticent.arrays import Floats, Sparse
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 
 # Extra directions, which speed up convergence.
 OVERSAMPLING = 12

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.scale import MOST_LEVELS, Scale
-from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.opening import Openings
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 NO_ITEM = -1
 # On a continuous scale no two users would give the same rating, so attackers see this many grades.

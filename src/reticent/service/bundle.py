@@ -10,11 +10,11 @@ from reticent.arrays import Array, Ints, Mask
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview import preview, reasons
-from reticent.interview.evidence import Evidence
 from reticent.interview.methods import METHODS
 from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
-from reticent.kernels.ranking import top
+from reticent.metrics.top_k import top
+from reticent.ranking.evidence import Evidence
 
 FORMAT = 2
 MAX_ITEMS = 20_000

@@ -20,7 +20,7 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """What one more rating would add in benefit, and whether it would expose its author."""
-    from reticent.defences.guard import Guard
+    from reticent.straddlers.guard import Guard
 
     guard = Guard(source.read(), width=width, min_crowd=min_crowd, domain_column=domain_column)
     advice = guard.advise(user, item)

@@ -24,7 +24,7 @@ def command(
 
     interview, items = load(model), None
     if available is not None:
-        from reticent.data.reading import read_item_list
+        from reticent.reading import read_item_list
 
         items = read_item_list(available)
     session = Dialogue(interview, note if json else say).run(items)

@@ -14,8 +14,8 @@ from reticent.errors import ReticentError
 from reticent.files import check_writable
 
 if TYPE_CHECKING:
+    from reticent.auditing.results import Audit
     from reticent.data.dataset import Dataset
-    from reticent.workflows.auditing.results import Audit
 
 INDENT = " " * 14
 
@@ -75,8 +75,8 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Run every attack that the data allows, and say what it gives away."""
-    from reticent.workflows.audit import audit
-    from reticent.workflows.auditing.registry import DEFAULT_ATTACKS
+    from reticent.auditing.audit import audit
+    from reticent.auditing.registry import DEFAULT_ATTACKS
 
     original = replace(given, data=source) if source else given
     inputs = [*given.paths, *original.paths, model, key, user_vectors, recommendations]
@@ -159,12 +159,12 @@ def _read_release(given: DataOptions) -> "Dataset":
 
 def _write(result: "Audit", output: Path | None, risks: Path | None, name_users: bool) -> None:
     if output:
-        from reticent.report.audit import write_report
+        from reticent.auditing.report import write_report
 
         write_report(result, output, name_users=name_users)
         note(f"Wrote the report to {output}.")
     if risks:
-        from reticent.report.risk_table import write_risks
+        from reticent.auditing.risk_table import write_risks
 
         write_risks(risks, result.risks)
         note(f"Wrote each user's risk to {risks}. It names users, so keep it to yourself.")

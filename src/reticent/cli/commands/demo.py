@@ -22,8 +22,8 @@ def command(
 ) -> None:
     """Run the whole product on generated data, offline."""
     from reticent.cli.demo_interview import show_interview
-    from reticent.workflows.demo import GENERATED, DemoFolder
-    from reticent.workflows.train import train
+    from reticent.demo import GENERATED, DemoFolder
+    from reticent.interview.train import train
 
     data = DemoFolder(output).fill()
     say(f"{GENERATED} It has {len(data.ratings):,} ratings by {len(data.users):,} users.")

@@ -11,7 +11,7 @@ from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
 
 if TYPE_CHECKING:
-    from reticent.measures.scores import Score
+    from reticent.metrics.scores import Score
 
 
 @reads_data
@@ -63,8 +63,8 @@ def command(
         check_writable(output, [*source.paths, *filter(None, [available])])
 
     from reticent.cli.score_tables import print_evaluation
-    from reticent.measures.scores import without_users
-    from reticent.workflows.evaluate import compare
+    from reticent.interview.evaluation.evaluate import compare
+    from reticent.metrics.scores import without_users
 
     # Numbers go on as text, to be checked where the Python arguments are.
     lengths, budgets = flags.split_commas(questions), flags.split_commas(max_auc) or None
@@ -84,8 +84,8 @@ def command(
     else:
         print_evaluation(evaluation)
     if output:
-        from reticent.report.evaluation import render_evaluation
-        from reticent.report.page import write_page
+        from reticent.html.page import write_page
+        from reticent.interview.evaluation.report import render_evaluation
 
         write_page(output, render_evaluation(evaluation, ratings.data.sources))
         note(f"Wrote {output}")

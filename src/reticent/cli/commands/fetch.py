@@ -21,7 +21,7 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Download MovieLens, check its hash and show its licence."""
-    from reticent.data.fetch import fetch
+    from reticent.reading.fetch import fetch
 
     fetched = fetch(name, output=output, mirror=mirror)
     if json:

@@ -38,15 +38,15 @@ def command(
 ) -> None:
     """The graph of users at each hammock width, with benefit and risk."""
     from reticent.files import check_writable
-    from reticent.workflows.hammocks import hammocks, parse_widths
+    from reticent.straddlers.study import hammocks, parse_widths
 
     wanted = None if widths is None else parse_widths(widths)
     if output:
         check_writable(output, source.paths)
     study = hammocks(source.read(), widths=wanted, with_experiments=output is not None)
     if output:
-        from reticent.report.hammocks import render_hammocks
-        from reticent.report.page import write_page
+        from reticent.html.page import write_page
+        from reticent.straddlers.report import render_hammocks
 
         write_page(output, render_hammocks(study))
         note(f"Wrote {output}.")

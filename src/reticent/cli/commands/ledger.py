@@ -8,7 +8,7 @@ from reticent.cli import privacy_flags as flags
 from reticent.cli.output import JsonFlag, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from reticent.defences.ledger_file import PrivacyLoss
+    from reticent.privacy.ledger_file import PrivacyLoss
 
 
 def command(
@@ -20,8 +20,8 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """List what a privacy budget was spent on and what is left, or start one."""
-    from reticent.defences.ledger import Ledger
-    from reticent.workflows.stats import default_ledger
+    from reticent.privacy.ledger import Ledger
+    from reticent.privacy.stats import default_ledger
 
     ledger = Ledger(file or default_ledger(), budget=budget, delta_budget=delta_budget)
     statement = ledger.statement() if budget is delta_budget is None else ledger.set_budget()

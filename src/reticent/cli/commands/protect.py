@@ -11,7 +11,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
-    from reticent.workflows.protecting.results import AttackChange, ReleaseSummary
+    from reticent.release.results import AttackChange, ReleaseSummary
 
 
 @reads_data
@@ -49,9 +49,9 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Write a copy of the ratings that is safer to hand over, and audit it."""
-    from reticent.defences.release.writing import check_destinations
-    from reticent.workflows.protect import protect
-    from reticent.workflows.protecting.results import ReleaseSummary
+    from reticent.data.writing import check_destinations
+    from reticent.release.protect import protect
+    from reticent.release.results import ReleaseSummary
 
     check_destinations(output, key, source.paths)
     result = protect(

@@ -9,7 +9,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
-    from reticent.workflows.recommend import ExplainedItem
+    from reticent.straddlers.recommend import ExplainedItem
 
 
 @reads_data
@@ -27,7 +27,7 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Neighbour recommendations with explanations, guarded by default."""
-    from reticent.workflows.recommend import recommend
+    from reticent.straddlers.recommend import recommend
 
     result, withheld = recommend(
         source.read(),

@@ -11,8 +11,8 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from reticent.data.queries.query import Query
-    from reticent.defences.private_statistics import NoisyAnswer, NoisyHistogram
+    from reticent.privacy.private_statistics import NoisyAnswer, NoisyHistogram
+    from reticent.privacy.queries.query import Query
 
 
 @reads_data
@@ -54,8 +54,8 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """COUNT, SUM and AVG over users, under a differential-privacy budget."""
-    from reticent.defences.ledger import Ledger
-    from reticent.workflows.stats import (
+    from reticent.privacy.ledger import Ledger
+    from reticent.privacy.stats import (
         build_bins,
         build_query,
         check_inputs,
@@ -85,7 +85,7 @@ def command(
 
 
 def _print(answer: "NoisyAnswer | NoisyHistogram", query: "Query", by: str | None) -> None:
-    from reticent.defences.private_statistics import NoisyAnswer
+    from reticent.privacy.private_statistics import NoisyAnswer
 
     whole = query.statistic == "count"
     if isinstance(answer, NoisyAnswer):

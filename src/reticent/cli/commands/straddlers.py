@@ -10,10 +10,10 @@ from reticent.cli.output import JsonFlag, note, print_json, print_table, printab
 from reticent.errors import listing
 
 if TYPE_CHECKING:
-    from reticent.attacks.two_step import Victim
     from reticent.data.dataset import Dataset
-    from reticent.graph.straddlers import Bridge, Straddlers
-    from reticent.workflows.straddlers import StraddlerAttack
+    from reticent.straddlers.attack import StraddlerAttack
+    from reticent.straddlers.bridges import Bridge, Straddlers
+    from reticent.straddlers.two_step import Victim
 
 _WIDTHS_SHOWN = (1, 2, 5, 10, 20, 50)
 _ITEMS_SHOWN = 2
@@ -34,9 +34,9 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Who bridges which domains, and in how small a crowd."""
-    from reticent.graph.crossings import Crossings
-    from reticent.graph.straddlers import find_straddlers
-    from reticent.workflows.straddlers import attack_straddlers, choose_attribute
+    from reticent.straddlers.attack import attack_straddlers, choose_attribute
+    from reticent.straddlers.bridges import find_straddlers
+    from reticent.straddlers.crossings import Crossings
 
     data = source.read()
     secret = choose_attribute(data, attribute)

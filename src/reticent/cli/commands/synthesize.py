@@ -34,9 +34,9 @@ def command(
 ) -> None:
     """Write a log of made-up users, under differential privacy."""
     from reticent.cli.training_flags import split_commas
-    from reticent.defences.release.writing import check_destinations
-    from reticent.workflows.privacy import OPERATOR_ONLY
-    from reticent.workflows.synthesize import synthesize
+    from reticent.data.writing import check_destinations
+    from reticent.privacy.spending import OPERATOR_ONLY
+    from reticent.privacy.synthesis.synthesize import synthesize
 
     check_destinations(output, users_output, source.paths)
     flags.check_ledger_is_apart(ledger, output, users_output)

@@ -16,7 +16,7 @@ from reticent.files import check_writable
 
 if TYPE_CHECKING:
     from reticent.interview.model import Model
-    from reticent.measures.scores import Holdout
+    from reticent.metrics.scores import Holdout
 
 
 @reads_data
@@ -80,11 +80,11 @@ def command(
 
     from reticent.cli.drop_out_tables import print_drop_outs
     from reticent.cli.score_tables import print_holdout
-    from reticent.data.outcomes import read_outcomes
-    from reticent.measures.scores import without_users
-    from reticent.workflows.interviews import count_drop_outs
-    from reticent.workflows.rulings import check_rulings
-    from reticent.workflows.train import train_model
+    from reticent.interview.outcomes import count_drop_outs
+    from reticent.interview.rulings import check_rulings
+    from reticent.interview.train import train_model
+    from reticent.metrics.scores import without_users
+    from reticent.reading.outcomes import read_outcomes
 
     check_rulings(settings)  # before any file is read
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])

@@ -9,13 +9,13 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.interview.associations import Associations
-from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.settings import Settings
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 
 @dataclass(eq=False)

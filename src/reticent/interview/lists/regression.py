@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from reticent.arrays import Floats, Mask, Sparse
 from reticent.data.cohort import Shard
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.targets import Targets
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.interview.evidence import Answer, Evidence, Kind
+from reticent.interview.mixture.kernels.updates import kalman_update
 from reticent.interview.mixture.posterior import Observations, Posterior
 from reticent.interview.mixture.priors import OpeningEffects
 from reticent.interview.targets import target_spans
-from reticent.kernels.updates import kalman_update
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 if TYPE_CHECKING:
     from reticent.interview.mixture.interviewer import Mixture

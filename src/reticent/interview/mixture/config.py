@@ -12,7 +12,7 @@ from pydantic import NonNegativeInt as Count
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Size
 
-from reticent.interview.category_picks import CategoryConfig
+from reticent.ranking.category_picks import CategoryConfig
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]

@@ -12,8 +12,8 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.kernels.scores import odds_by_features
 from reticent.interview.mixture.parameters import Parameters
-from reticent.kernels.scores import odds_by_features
 
 
 class ContentModel:

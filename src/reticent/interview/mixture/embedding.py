@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.matrices import RatingMatrices

@@ -7,10 +7,10 @@ likely that the person's taste lies elsewhere, so the questions move on to other
 import numpy as np
 
 from reticent.arrays import Floats, Sparse
-from reticent.interview.evidence import SEEN, Kind
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Observations
+from reticent.ranking.evidence import SEEN, Kind
 
 
 class Exploration:

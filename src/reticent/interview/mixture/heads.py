@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 from reticent.arrays import Floats, Ints
 from reticent.data.draws import draw, draw_per_rating
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.mixture.embedding import UserStates

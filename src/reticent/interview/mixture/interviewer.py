@@ -10,8 +10,6 @@ from scipy.special import softmax
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
-from reticent.execution.threads import blocks
-from reticent.interview.evidence import Answers, Evidence, Kind
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.config import MixtureConfig
@@ -25,6 +23,8 @@ from reticent.interview.mixture.selection import QuestionSelector
 from reticent.interview.settings import Settings
 from reticent.interview.targets import target_spans
 from reticent.interview.transcripts import NO_ITEM, Transcripts
+from reticent.ranking.evidence import Answers, Evidence, Kind
+from reticent.threads import blocks
 
 CACHED_OPENINGS = 256
 # Users whose tables fit in the processor's cache together.

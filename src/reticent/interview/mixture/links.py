@@ -10,18 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.execution.shards import Shards
-from reticent.execution.threads import blocks, in_order
-from reticent.interview.evidence import Kind
+from reticent.data.shards import Shards
 from reticent.interview.item_means import PRIOR_RATINGS, TINY
 from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.kernels.scores import if_unseen
 from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations
 from reticent.interview.mixture.selection import QuestionSelector
+from reticent.interview.products import cross_product, largest
 from reticent.interview.settings import Settings
-from reticent.kernels.products import cross_product, largest
-from reticent.kernels.scores import if_unseen
+from reticent.ranking.evidence import Kind
+from reticent.threads import blocks, in_order
 
 DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 

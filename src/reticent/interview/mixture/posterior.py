@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.interview.evidence import Kind
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.parameters import Parameters
-from reticent.kernels.answers import (
+from reticent.interview.mixture.kernels.answers import (
     AnswerModel,
     Reporting,
     answer_chances,
@@ -16,7 +14,9 @@ from reticent.kernels.answers import (
     measurements,
     reweigh,
 )
-from reticent.kernels.updates import kalman_update
+from reticent.interview.mixture.kernels.updates import kalman_update
+from reticent.interview.mixture.parameters import Parameters
+from reticent.ranking.evidence import Kind
 
 
 class Observations(NamedTuple):

@@ -12,11 +12,11 @@ from scipy.special import rel_entr, softmax
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.interview.mixture.content import ContentModel
+from reticent.interview.mixture.kernels.scores import add_links
+from reticent.interview.mixture.kernels.updates import kalman_update
 from reticent.interview.mixture.posterior import Likelihood, Prior
 from reticent.interview.opening import Openings
-from reticent.kernels.products import largest
-from reticent.kernels.scores import add_links
-from reticent.kernels.updates import kalman_update
+from reticent.interview.products import largest
 
 
 class OpeningEffects(NamedTuple):

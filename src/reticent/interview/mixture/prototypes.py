@@ -5,10 +5,10 @@ import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.draws import draw
-from reticent.execution.shards import Shards
-from reticent.execution.threads import blocks
+from reticent.data.shards import Shards
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.embedding import UserStates
+from reticent.threads import blocks
 
 
 def find_centres(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.arrays import Floats, Sparse
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.svd import truncated_svd

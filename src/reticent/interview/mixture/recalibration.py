@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from reticent.arrays import Floats
-from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.mixture.interviewer import Mixture
-from reticent.kernels.answers import Reporting, answer_chances
+from reticent.interview.mixture.kernels.answers import Reporting, answer_chances
+from reticent.ranking.evidence import Evidence, Kind
 
 
 def recalibrated(mixture: Mixture, people: Sequence[Evidence]) -> Mixture:

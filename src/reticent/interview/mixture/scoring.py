@@ -6,14 +6,9 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.schema import Schema
-from reticent.interview.category_picks import category_factor
-from reticent.interview.evidence import Evidence, Kind
 from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.content import ContentModel
-from reticent.interview.mixture.posterior import Likelihood
-from reticent.interview.mixture.priors import OpeningModel
-from reticent.kernels.products import times
-from reticent.kernels.scores import (
+from reticent.interview.mixture.kernels.scores import (
     add_links,
     chances_at,
     if_unseen,
@@ -22,6 +17,11 @@ from reticent.kernels.scores import (
     scale_where,
     set_by_prototype,
 )
+from reticent.interview.mixture.posterior import Likelihood
+from reticent.interview.mixture.priors import OpeningModel
+from reticent.interview.products import times
+from reticent.ranking.category_picks import category_factor
+from reticent.ranking.evidence import Evidence, Kind
 
 # Each holds a number per item.
 CACHED_OPENINGS = 16

@@ -3,12 +3,12 @@
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.interview.evidence import Kind
+from reticent.interview.mixture.kernels.gains import answer_effects
+from reticent.interview.mixture.kernels.screens import CandidateTerms, fill_screens
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Posterior
-from reticent.kernels.gains import answer_effects
-from reticent.kernels.products import moments, times
-from reticent.kernels.screens import CandidateTerms, fill_screens
+from reticent.interview.products import moments, times
+from reticent.ranking.evidence import Kind
 
 
 class QuestionSelector:

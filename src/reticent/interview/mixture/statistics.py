@@ -9,7 +9,7 @@ from reticent.data.schema import Schema
 from reticent.interview.mixture.embedding import UserStates
 from reticent.interview.mixture.prototypes import membership, nearest
 from reticent.interview.opening import favoured_categories
-from reticent.kernels.products import cross_product
+from reticent.interview.products import cross_product
 
 
 class SufficientStatistics(NamedTuple):

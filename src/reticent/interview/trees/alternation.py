@@ -6,9 +6,10 @@ import numpy as np
 
 from reticent.arrays import Floats
 from reticent.data.cohort import Cohort
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.factors import fit_factors
 from reticent.interview.item_means import ItemMeans
+from reticent.interview.ridge import solve_ridge
 from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets
 from reticent.interview.trees.attribute_term import AttributeTerm
@@ -16,7 +17,6 @@ from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.grower import Grower, GrownTree
 from reticent.interview.trees.joint_objective import JointObjective
 from reticent.interview.trees.partition import Partition, at_leaves, sum_by_node, with_rows
-from reticent.kernels.ridge import solve_ridge
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reticent.arrays import Floats, Mask
+from reticent.interview.ridge import outer_products, solve_ridge
 from reticent.interview.targets import Targets
 from reticent.interview.trees.config import TreeConfig
-from reticent.kernels.ridge import outer_products, solve_ridge
 
 # Keeps logits and Newton steps finite where a class is all but certain or absent.
 MIN_SHARE = 1e-3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.settings import Settings
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.node_sums import NodeCounter

@@ -8,9 +8,9 @@ from reticent.arrays import Floats, Ints
 from reticent.data.cohort import Shard
 from reticent.interview.factors import Residuals
 from reticent.interview.item_means import ItemMeans
+from reticent.interview.ridge import outer_products, solve_ridge, triangle
 from reticent.interview.trees.attribute_term import AttributeTerm
 from reticent.interview.trees.config import TreeConfig
-from reticent.kernels.ridge import outer_products, solve_ridge, triangle
 
 
 @dataclass(frozen=True, eq=False)

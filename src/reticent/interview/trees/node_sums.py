@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import ItemMeans, user_weights
 from reticent.interview.item_predictor import weighted_likes

@@ -9,10 +9,10 @@ import scipy.sparse as sp
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
-from reticent.execution.shards import Shards
+from reticent.data.shards import Shards
 from reticent.interview.factors import rows_of
+from reticent.interview.trees.answer_sums import add_by_answer
 from reticent.interview.trees.structure import NONE, Structure
-from reticent.kernels.answer_sums import add_by_answer
 
 
 @dataclass(frozen=True, eq=False)

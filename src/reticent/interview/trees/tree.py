@@ -10,7 +10,6 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.interview.associations import Associations
-from reticent.interview.evidence import Answer, Evidence, Kind
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.settings import Settings
@@ -19,6 +18,7 @@ from reticent.interview.targets import target_spans
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.structure import NONE, SIDES, Structure
 from reticent.interview.trees.walk import Walk
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 
 @dataclass(eq=False)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.interview.evidence import Answers, Kind
 from reticent.interview.trees.structure import NEITHER, NONE, Structure
+from reticent.ranking.evidence import Answers, Kind
 
 VOTES = {Kind.DISLIKE: -1, Kind.UNKNOWN: 0, Kind.LIKE: 1}
 

@@ -1,4 +1,4 @@
-// The twin of interview/category_picks.py. Odds are kept by item row, and -Infinity if unscored.
+// The twin of ranking/category_picks.py. Odds are kept by item row, and -Infinity if unscored.
 
 import { DISLIKE, LIKE } from "./answers.js";
 import { top } from "./linear.js";

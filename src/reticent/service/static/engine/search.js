@@ -1,4 +1,4 @@
-// The twin of interview/search.py. A page's catalogue is small enough to scan without an index.
+// The twin of ranking/search.py. A page's catalogue is small enough to scan without an index.
 
 const [MAX_CHARACTERS, MAX_WORDS, MIN_TYPO_LENGTH, MIN_TYPO_LENGTH_IN_PHRASE] = [200, 8, 4, 3];
 const [EXACT, PREFIX, TYPO, MISSING] = [0, 1, 16, 256];

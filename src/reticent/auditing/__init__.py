@@ -1,0 +1,1 @@
+"""Attack data, models and releases, and report what they give away."""

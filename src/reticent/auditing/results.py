@@ -1,0 +1,141 @@
+"""What an audit returns. Field names are also the keys of `reticent audit --json`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reticent.arrays import Floats
+from reticent.auditing.attacks.attributes import Inference
+from reticent.auditing.attacks.membership import Membership
+from reticent.auditing.attacks.reidentification import Match
+from reticent.auditing.attacks.tracker_trials import Tracking
+from reticent.auditing.findings import Finding
+from reticent.auditing.settings import AuditSettings
+from reticent.data.dataset import Source
+from reticent.errors import LimitError
+from reticent.metrics.outcome import Outcome, Verdict
+from reticent.metrics.usefulness import Usefulness
+from reticent.privacy.guarantee import Guarantee
+from reticent.straddlers.bridges import Straddler
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One figure that a stated limit applies to."""
+
+    flag: str
+    limit: float
+    subject: str
+    value: float | None
+    """None if there is no crowd to count, because nobody straddles."""
+    broken: bool
+
+    def __str__(self) -> str:
+        return f"{self.flag} {self.limit:g}: {self.subject} is {self.value:.4g}"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What was audited."""
+
+    ratings: int
+    users: int
+    items: int
+    is_release: bool
+    model: str | None
+    inputs: tuple[Source, ...]
+    reading_notes: tuple[str, ...]
+    """What was merged, dropped or left out while reading."""
+
+
+@dataclass(frozen=True, eq=False)
+class Risks:
+    """Columns with one entry per user of the source. NaN is not measured, or does not apply."""
+
+    users: tuple[str, ...]
+    columns: Mapping[str, Floats]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Audit:
+    """An attack that did not run leaves None or nothing, and its reason in `skipped`."""
+
+    verdict: Verdict
+    """The worst among the findings. It is inconclusive if there is none."""
+    summary: str
+    """The verdict in a few plain sentences."""
+    commands: tuple[str, ...]
+    """What the findings suggest, each once."""
+    findings: tuple[Finding, ...]
+    """Worst first."""
+    limits: tuple[Limit, ...]
+    passed: bool
+    """Whether every stated limit holds."""
+    skipped: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    attributes: Mapping[str, Inference] = field(default_factory=dict)
+    unique: Match | None = None
+    """The figure that `max_unique` limits."""
+    reidentification: tuple[Match, ...] = ()
+    straddlers: tuple[Straddler, ...] = ()
+    """Those who are exposed."""
+    smallest_crowd: int | None = None
+    probing: Outcome | None = None
+    trackers: Tracking | None = None
+    transcripts: Mapping[str, Outcome] = field(default_factory=dict)
+    membership: Membership | None = None
+    guarantee: Guarantee | None = None
+    """What the model's file states, if it was trained with `epsilon`."""
+    vectors: Mapping[str, Outcome] = field(default_factory=dict)
+    recommendations: Mapping[str, Outcome] = field(default_factory=dict)
+    usefulness: Usefulness | None = None
+
+    settings: AuditSettings
+    subject: Subject
+    version: str
+    date: str
+    """The day of the audit, in UTC."""
+    risks: Risks = field(repr=False)
+
+    @property
+    def about_commands(self) -> str:
+        """How to read `commands`."""
+        if self.subject.is_release:
+            return (
+                "To reduce these leaks, make the release again. DATA stands for the original "
+                "files, with the flags that read them and those that made this release:"
+            )
+        return (
+            "To reduce these leaks, where DATA stands for your files and the flags that read them:"
+        )
+
+    def check(self) -> None:
+        """Raise an error that names each broken limit, if there is any."""
+        if broken := [str(limit) for limit in self.limits if limit.broken]:
+            raise LimitError("\n  ".join(["The audit breaks these limits:", *broken]))
+
+    def __repr__(self) -> str:
+        lines = (f"  {f.verdict}: {f.title}. {f.figure} ({f.interval_text})" for f in self.findings)
+        return "\n".join([f"<Audit of {self.subject.ratings:,} ratings", *lines]) + ">"
+
+
+def summary_of(findings: Sequence[Finding], skipped: Mapping[str, str]) -> str:
+    """Checks that did not run are counted too, so that fewer checks don't look like fewer leaks."""
+    if not findings:
+        return "No attack could run on this data, so this audit says nothing about its safety."
+    worst, counts = findings[0], Counter(finding.verdict for finding in findings)
+    title = worst.title[0].lower() + worst.title[1:]
+    opening = {
+        "leak": f"This gives away personal information. The worst finding: {title}.",
+        "inconclusive": "No leak was found, but there is too little evidence to rule one out.",
+        "clear": "No leak was found, which is evidence and not a guarantee.",
+    }
+    tally = {
+        "found a leak": counts["leak"],
+        "inconclusive": counts["inconclusive"],
+        "clear": counts["clear"],
+        "not tested": len(skipped),
+    }
+    listed = ", ".join(f"{count} {what}" for what, count in tally.items() if count)
+    return f"{opening[worst.verdict]} Of {sum(tally.values())} checks: {listed}."

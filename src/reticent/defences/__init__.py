@@ -1,1 +1,0 @@
-"""Safer releases, the straddler guard and private statistics."""

@@ -1,1 +1,0 @@
-"""Edits that make a copy of the ratings safer to hand over."""

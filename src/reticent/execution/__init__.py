@@ -1,1 +1,0 @@
-"""Map over shards of users, then add."""

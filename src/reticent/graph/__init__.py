@@ -1,1 +1,0 @@
-"""Hammocks, domains, straddlers and neighbour recommenders."""

@@ -1,0 +1,1 @@
+"""Differential privacy: the ledger, noisy statistics and synthetic copies."""

@@ -1,0 +1,206 @@
+"""The privacy budget, and everything that was paid for out of it."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+
+from reticent.errors import LimitError, ReticentError
+from reticent.files import PathLike, check_writable
+from reticent.metrics.estimate import Estimate
+from reticent.privacy import ledger_file
+from reticent.privacy.ledger_file import PrivacyLoss, Statement
+
+DEFAULT_BUDGET = PrivacyLoss(Decimal(1), Decimal("0.00001"))
+EPSILONS, DELTAS = (1e-6, 1e6), (1e-12, 0.01)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    answer: list[Estimate]
+    repeated: bool
+    spent: Decimal
+    total: Decimal
+
+
+def exact_amount(amount: float, flag: str, limits: tuple[float, float] = EPSILONS) -> Decimal:
+    """The decimal that was typed, and not the binary fraction nearest to it."""
+    if not limits[0] <= amount <= limits[1]:
+        raise ReticentError(f"{flag} must be from {limits[0]:g} to {limits[1]:g}, not {amount:g}.")
+    return Decimal(repr(float(amount)).removesuffix(".0"))
+
+
+class Ledger:
+    """The budgets are those of a new ledger. An existing one keeps its own, which must agree.
+
+    The exception is a ledger with no δ, which is granted `delta_budget`.
+    """
+
+    def __init__(
+        self, path: PathLike, *, budget: float | None = None, delta_budget: float | None = None
+    ) -> None:
+        self.path = Path(os.path.realpath(path))
+        self._memory: sqlite3.Connection | None = None
+        self._epsilon = None if budget is None else exact_amount(budget, "--budget")
+        self._delta = (
+            None
+            if delta_budget is None
+            else exact_amount(delta_budget, "--delta-budget", (0, DELTAS[1]))
+        )
+
+    @classmethod
+    def in_memory(cls, *, budget: float = 1) -> "Ledger":
+        """For simulated attacks, whose answers never leave the process."""
+        ledger = cls("in memory", budget=budget)
+        ledger._memory = sqlite3.connect(":memory:", isolation_level=None)
+        ledger_file.start(ledger._memory, ledger._new_budget())
+        return ledger
+
+    def pay(
+        self, data: str, query: str, epsilon: Decimal, draw: Callable[[], list[Estimate]]
+    ) -> Receipt:
+        """The stored answer, or a new one that is on disk with its cost before it is seen."""
+        cost = PrivacyLoss(epsilon)
+        with self._transaction(self._new_budget()) as (connection, before):
+            spent, total = before.spent.epsilon, before.budget.epsilon
+            stored = connection.execute(
+                "SELECT answer FROM charges WHERE (data, purpose, epsilon) = (?, ?, ?)",
+                (data, query, str(epsilon)),
+            ).fetchone()
+            if stored:
+                return Receipt(ledger_file.decode(stored[0]), True, spent, total)
+            self._check(cost, before)
+            answer = draw()
+            _record(connection, before, query, cost, data, ledger_file.encode(answer))
+        return Receipt(answer, False, spent + epsilon, total)
+
+    def check(self, cost: PrivacyLoss) -> None:
+        """Refuse now what `charge` would refuse after slow work. Nothing is written."""
+        check_writable(self.path)
+        new = Statement(self._new_budget(cost), PrivacyLoss(), ())
+        self._check(cost, self.statement() if self.path.exists() else new)
+
+    def charge(self, purpose: str, cost: PrivacyLoss) -> Statement:
+        """Pay for a model or a synthetic copy. The cost is on disk when this returns."""
+        with self._transaction(self._new_budget(cost)) as (connection, before):
+            self._check(cost, before)
+            _record(connection, before, purpose, cost)
+            return self._read(connection)
+
+    def set_budget(self) -> Statement:
+        """Start the ledger, or grant its δ."""
+        with self._transaction(self._new_budget()) as (_, statement):
+            return statement
+
+    def statement(self) -> Statement:
+        """Read from a copy, so that looking at a ledger of format 1 does not migrate it."""
+        if not self.path.is_file():
+            raise ReticentError(f"There is no ledger {self.path}. Start one with --budget.")
+        with (
+            self._explained(),
+            closing(ledger_file.connect(self.path)) as connection,
+            closing(sqlite3.connect(":memory:", isolation_level=None)) as copy,
+        ):
+            connection.executescript("BEGIN; PRAGMA schema_version")  # waits for a writer's lock
+            connection.backup(copy)
+            return self._read(copy)
+
+    def _new_budget(self, first: PrivacyLoss = DEFAULT_BUDGET) -> PrivacyLoss:
+        """As stated, or else the default, raised to what the first model or copy costs."""
+        return PrivacyLoss(
+            self._epsilon or max(first.epsilon, DEFAULT_BUDGET.epsilon),
+            max(first.delta, DEFAULT_BUDGET.delta) if self._delta is None else self._delta,
+        )
+
+    @contextmanager
+    def _transaction(self, new: PrivacyLoss) -> Iterator[tuple[sqlite3.Connection, Statement]]:
+        """Holds the write lock from the first read, so that no two runs spend the same ε."""
+        with self._explained(), self._connected(new) as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection, self._read(connection)
+
+    @contextmanager
+    def _connected(self, new: PrivacyLoss) -> Iterator[sqlite3.Connection]:
+        if self._memory:
+            yield self._memory
+            return
+        check_writable(self.path)
+        if not self.path.exists():
+            ledger_file.create(self.path, new)
+        with closing(ledger_file.connect(self.path)) as connection:
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise ReticentError(
+                f"Can't write to the ledger {self.path}, so no answer is given: {error}."
+            ) from error
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            raise ReticentError(
+                f"{self.path} is damaged or is not a Reticent ledger. Restore it from a backup, "
+                "or name the right file with --ledger."
+            ) from error
+
+    def _read(self, connection: sqlite3.Connection) -> Statement:
+        statement = ledger_file.read_statement(connection, str(self.path))
+        budget = statement.budget
+        if self._delta and not budget.delta:
+            connection.execute("UPDATE budget SET delta = ?", [str(self._delta)])
+            budget = replace(budget, delta=self._delta)
+        for flag, stated, kept in (
+            ("--budget", self._epsilon, budget.epsilon),
+            ("--delta-budget", self._delta, budget.delta),
+        ):
+            if stated not in (None, kept):
+                raise ReticentError(
+                    f"The ledger {self.path} was started with a budget of {kept}, which can't be "
+                    f"changed to {stated}. Leave out {flag}."
+                )
+        return replace(statement, budget=budget)
+
+    def _check(self, cost: PrivacyLoss, statement: Statement) -> None:
+        budget = statement.budget
+        left = budget - statement.spent
+        if not left.epsilon:
+            raise LimitError(
+                f"The privacy budget of ε = {budget.epsilon} in the ledger {self.path} is spent. "
+                "Only queries that it has already answered can be asked."
+            )
+        if cost.epsilon > left.epsilon:
+            raise LimitError(
+                f"This costs ε = {cost.epsilon}, but only {left.epsilon} of the privacy budget of "
+                f"{budget.epsilon} is left in the ledger {self.path}. Give a smaller --epsilon."
+            )
+        if cost.delta > left.delta:
+            cure = (
+                "Give a smaller --delta."
+                if left.delta
+                else "Only `stats`, which needs none, can use it."
+            )
+            raise LimitError(
+                f"This costs δ = {float(cost.delta):g}, but {float(left.delta):g} of δ is left in "
+                f"the ledger {self.path}. "
+                + (cure if budget.delta else "Grant it some, once, with --delta-budget 1e-5.")
+            )
+
+
+def _record(
+    connection: sqlite3.Connection,
+    before: Statement,
+    purpose: str,
+    cost: PrivacyLoss,
+    data: str | None = None,
+    answer: str | None = None,
+) -> None:
+    spent = before.spent + cost
+    connection.execute("UPDATE budget SET spent_epsilon = ?, spent_delta = ?", spent.texts())
+    connection.execute(
+        "INSERT INTO charges (purpose, epsilon, delta, data, answer) VALUES (?, ?, ?, ?, ?)",
+        (purpose, *cost.texts(), data, answer),
+    )

@@ -1,0 +1,114 @@
+"""A log of made-up users, with a guarantee."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reticent.data.cohort import ShardedDataset
+from reticent.data.dataset import Dataset
+from reticent.data.writing import check_destinations, write_synthetic
+from reticent.errors import ReticentError
+from reticent.extras import require_extra
+from reticent.files import PathLike
+from reticent.privacy.guarantee import DEFAULT_DELTA, Guarantee
+from reticent.privacy.spending import Spending
+from reticent.privacy.synthesis.usefulness import CopyUsefulness, copy_usefulness, split_users
+from reticent.progress import stage
+
+MAX_SIZE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class SyntheticCopy:
+    """What `synthesize` returns.
+
+    Attributes:
+        data: The made-up users, with their ratings and attributes.
+        guarantee: What the copy promises to the real users.
+        holdout: With `holdout=True`, the NDCG@10 of a recommender fitted on such a copy. It comes
+            from real data, and is outside the guarantee.
+    """
+
+    data: Dataset
+    guarantee: Guarantee
+    holdout: CopyUsefulness | None
+    _inputs: tuple[PathLike, ...] = field(repr=False)
+
+    def save(self, path: PathLike, *, users_output: PathLike | None = None) -> None:
+        """Write the ratings, with the columns user, item and rating.
+
+        Args:
+            path: A name that ends in .csv or .parquet.
+            users_output: Where to write the made-up users' attributes as well.
+
+        Raises:
+            ReticentError: A file can't be written, or is one of the inputs.
+        """
+        check_destinations(path, users_output, self._inputs)
+        write_synthetic(self.data, path, users_output)
+
+
+def synthesize(
+    data: Dataset,
+    *,
+    epsilon: float,
+    delta: float = DEFAULT_DELTA,
+    size: int | None = None,
+    attributes: Sequence[str] | None = None,
+    include_guests: bool = False,
+    ledger: PathLike | None = None,
+    budget: float | None = None,
+    delta_budget: float | None = None,
+    holdout: bool = False,
+) -> SyntheticCopy:
+    """Make up users who rate as the real ones do, under (ε, δ)-differential privacy.
+
+    Args:
+        data: What `reticent.read` returned. Its items file, if it has one, is taken to be public.
+        epsilon: The ε of the guarantee, for one user with all of their ratings and attributes.
+        delta: The δ of the guarantee.
+        size: How many users to make up. The default is about twice as many as there are, from
+            3,000 to 200,000, and no more than give 3 million ratings. It does not change the cost.
+        attributes: The columns of the users table to make up too. The default is all usable ones.
+        include_guests: Keep guests, and accept that each session is protected alone.
+        ledger: A file whose budget pays for the copy. Without one, nothing counts repeated runs.
+        budget: The total ε, if the ledger is new.
+        delta_budget: The total δ, if the ledger is new or has none.
+        holdout: Also measure what such a copy is worth to a recommender, on held-out real users.
+
+    Returns:
+        The copy, with its guarantee and a `save` method. Each call gives a different one.
+
+    Raises:
+        ReticentError: An argument won't do, the data was read in a way that lets one user change
+            the rows of others, or the ledger has too little left.
+
+    Example:
+        >>> data = reticent.read("ratings.csv", items="items.csv")
+        >>> copy = reticent.synthesize(data, epsilon=4, size=500)
+        >>> len(copy.data.users)
+        500
+        >>> copy.save("copy.parquet")
+    """
+    require_extra("dp", "opendp")
+    from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
+
+    spending = Spending.of(epsilon, delta, ledger, budget, delta_budget)
+    if size is not None and not (isinstance(size, int) and 1 <= size <= MAX_SIZE):
+        raise ReticentError(f"size (--size) must be from 1 to {MAX_SIZE:,}, not {size!r}.")
+    source = ShardedDataset.of(data)
+    columns = user_columns(data, [attributes] if isinstance(attributes, str) else attributes)
+    request = CopyRequest(float(epsilon), float(delta), columns, include_guests, size)
+    spending.announce(data, include_guests)
+    spending.charge("synthesize")
+    usefulness = None
+    if holdout:
+        train, test = split_users(data, request.seed)
+        try:
+            with stage("Testing on held-out users"):
+                trial, _ = synthetic_copy(ShardedDataset.of(train), request)
+                usefulness = copy_usefulness(train, trial, test, request.seed)
+        except ReticentError as error:  # the test reads real data, so it must not end the run
+            logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
+    inputs = (*(one.name for one in data.sources), *([ledger] if ledger else []))
+    return SyntheticCopy(*synthetic_copy(source, request), usefulness, inputs)

@@ -1,0 +1,1 @@
+"""From what a person gave to their picks, and search over titles."""

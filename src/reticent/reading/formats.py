@@ -1,0 +1,156 @@
+"""Open a table in whatever format its first bytes show, and record where it came from."""
+
+import glob
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import scipy.sparse as sp
+from scipy.io import mmread
+
+from reticent.data.dataset import Source
+from reticent.errors import ReticentError
+from reticent.reading import limits
+from reticent.reading.addresses import Server
+from reticent.reading.columns import known_names
+from reticent.reading.databases import postgresql_table, sqlite_table
+from reticent.reading.delimited import delimited_table
+from reticent.reading.dialect import other_layout
+from reticent.reading.json_lines import json_table
+from reticent.reading.layouts import (
+    PARQUET_MAGIC,
+    ZIP_FAULTS,
+    ZIP_MAGIC,
+    Location,
+    starts_with,
+)
+from reticent.reading.reshaping import from_blocks, from_sparse, in_two_columns
+from reticent.reading.spreadsheet import sheet_pieces
+from reticent.reading.table import Table
+from reticent.reading.text import JSON_ARRAY, text_pieces
+from reticent.reading.workspace import Workspace, failures_of, literal
+
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
+_JSON = re.compile(r'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+
+
+def open_table(space: Workspace, location: Location, spaces: bool = True) -> Table:
+    """`spaces` says whether they may part the cells of a text file."""
+    sha256 = None
+    with failures_of(location.name, *ZIP_FAULTS):
+        if isinstance(location.content, Server):
+            table = postgresql_table(space, location, location.content)
+        elif isinstance(location.content, list):
+            table, sha256 = _files(space, location, location.content, spaces)
+        elif sp.issparse(location.content):
+            table = _frame(space, _whole(location), from_sparse(location.content, space.options))
+        else:
+            table = _frame(space, _whole(location), location.content)
+    if location.table or location.query:
+        table = replace(table, name=f"{location.name} ({location.table or 'a query'})")
+    space.sources.append(Source(location.role, table.name, sha256))
+    return table
+
+
+def _files(
+    space: Workspace, location: Location, paths: list[Path], spaces: bool
+) -> tuple[Table, str | None]:
+    if starts_with(paths[0], b"SQLite format 3"):
+        return sqlite_table(space, location, paths[0]), None
+    if starts_with(paths[0], PARQUET_MAGIC):
+        return parquet_table(space, _whole(location).name, paths, location.root), _sha256(paths)
+    if len(paths) > 1:
+        raise ReticentError(
+            f"{location.name} is several files, and only Parquet parts make one table. "
+            "Name each file, with --shared-items if they have one catalogue."
+        )
+    if starts_with(paths[0], b"%%MatrixMarket"):
+        with failures_of(location.name, ValueError):
+            matrix = from_sparse(sp.coo_array(mmread(paths[0])), space.options)
+        return _frame(space, location, matrix), _sha256(paths)
+    if starts_with(paths[0], b"\xd0\xcf\x11\xe0"):
+        raise ReticentError(
+            f"{location.name} is an old or locked workbook. Save it as xlsx or CSV."
+        )
+    if starts_with(paths[0], ZIP_MAGIC) and not location.query:
+        pieces = sheet_pieces(space, location.name, paths[0], location.table)
+    else:
+        pieces = text_pieces(space, _whole(location).name, paths[0])
+    return _text(space, location, pieces, spaces), _sha256(paths)
+
+
+def _whole(location: Location) -> Location:
+    if location.table or location.query:
+        raise ReticentError(
+            f"{location.name} is not a database, so drop {location.flag}table "
+            f"and {location.flag}query."
+        )
+    return location
+
+
+def _text(space: Workspace, location: Location, pieces: Iterator[str], spaces: bool) -> Table:
+    name, rated = location.name, location.role == "ratings"
+    layout = space.options.layout if rated else None
+    pieces = (_FENCE.sub("", piece) if "`" in piece else piece for piece in pieces)
+    head = next(pieces, "")
+    if _JSON.match(head):
+        return json_table(space, name, chain([head], pieces), bool(JSON_ARRAY.match(head)))
+    if layout in ("lists", "blocks"):
+        pieces = (in_two_columns if layout == "lists" else from_blocks)(chain([head], pieces))
+        head = next(pieces)
+    elif rated and not layout and (other := other_layout(head, known_names(space.options))):
+        raise ReticentError(f"{name} seems to have {other[1]}. If so, give: --layout {other[0]}")
+    return delimited_table(space, name, head, pieces, spaces)
+
+
+def parquet_table(space: Workspace, name: str, paths: list[Path], root: Path | None) -> Table:
+    """Folders such as year=2024 below `root` add columns. DuckDB would take those above it too."""
+    files = ", ".join(literal(glob.escape(str(path.absolute()))) for path in paths)
+    counted = space.sql.sql(f"SELECT sum(num_rows) FROM parquet_file_metadata([{files}])")
+    limits.check_count(name, counted.fetchall()[0][0], limits.ROWS, "rows")
+    source = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+    own = set(map(str.lower, space.sql.sql(f"FROM {source}").columns))
+    partitions = [_partitions(path.relative_to(root)) for path in paths] if root else []
+    columns = ["*"]
+    for column in dict.fromkeys(chain.from_iterable(partitions)):
+        if column.lower() not in own:
+            values = ", ".join(literal(part.get(column, "")) for part in partitions)
+            quoted = column.replace('"', '""')
+            columns.append(f'[{values}][file_index::BIGINT + 1] AS "{quoted}"')
+    return Table.of(space, name, f"(SELECT {', '.join(columns)} FROM {source})")
+
+
+def _partitions(path: Path) -> dict[str, str]:
+    pairs = (
+        folder.replace("__HIVE_DEFAULT_PARTITION__", "").split("=", 1)
+        for folder in path.parent.parts
+    )
+    return {unquote(pair[0]): unquote(pair[1]) for pair in pairs if len(pair) == 2 and pair[0]}
+
+
+def _frame(space: Workspace, location: Location, frame: Any) -> Table:
+    index = getattr(getattr(frame, "index", None), "names", ())  # of pandas, which may hold the ids
+    if any(index) or (index and location.role == "ratings" and space.options.layout == "wide"):
+        # A pivot over a list of values has that list's name above the items' names.
+        frame = frame.set_axis(frame.columns.get_level_values(-1).astype(str), axis=1)
+        frame = frame.reset_index(allow_duplicates=True)
+    name = space.new_name()
+    space.sql.register(name, frame)
+    if not hasattr(frame, "shape"):  # a stream, which can be read only once
+        stream, name = name, space.new_name()
+        space.sql.execute(f"CREATE TABLE {name} AS FROM {stream}")
+    return Table.of(space, location.name, name)
+
+
+def _sha256(paths: list[Path]) -> str:
+    """Of the files end to end."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as data:
+            hashlib.file_digest(data, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,148 @@
+"""Which column of a ratings table plays which role."""
+
+from collections.abc import Sequence
+
+from reticent.errors import ReticentError
+from reticent.reading.columns import (
+    NAMES,
+    RatingColumns,
+    find_column,
+    key,
+    stated_column,
+    stated_names,
+    words,
+)
+from reticent.reading.guesses import missing_column, wrong_guess
+from reticent.reading.sample import Sample
+from reticent.reading.strengths import STRENGTH
+from reticent.reading.table import Table
+
+# Names that have other meanings too, so that the cells must bear them out.
+_MAYBE_EVENTS = {"type", "kind", "status", "event", "action", "activity", "interaction"}
+_MAYBE_RATINGS = ("label", "click", "clicked")
+_MAYBE_ITEMS = ("aid", "contentid", "lineitemname")
+_QUANTITIES = {"quantity", "qty", "units"}
+_OTHER_THINGS = {"product", "item", "content", "media", "user", "customer", "stock", "inventory"}
+
+
+def is_guessed(table: Table) -> bool:
+    """Whether nothing but the usual order says what the columns are."""
+    return not table.has_header and not any(stated_names(table.space.options).values())
+
+
+def rating_columns(table: Table) -> RatingColumns:
+    """Flags come first, then usual names or, without a header, the usual order."""
+    options = table.space.options
+    stated = {} if options.layout else stated_names(options)
+    found = {
+        role: stated_column(table.name, table.columns, role, name)
+        for role, name in stated.items()
+        if name
+    }
+    used = [at for at in found.values() if at is not None]
+    if len(set(used)) < len(used):
+        raise ReticentError(f"{table.name}: two of the --*-column flags name the same column.")
+    if found.get("event") is not None or options.strengths:
+        if found.get("rating") is not None:
+            raise ReticentError("Events take the place of ratings, so drop --rating-column.")
+        found["rating"] = None
+
+    for role in ("user", "item", "rating", "time"):
+        if role not in found:
+            free = _free(table, found)
+            by_order = next((at for at, name in enumerate(free) if name), None)
+            found[role] = _find(table, free, role) if table.has_header else by_order
+    sessions = _sessions(table, found)
+    if found["user"] is None and sessions:
+        found["user"] = sessions[0]
+        if key(table.columns[sessions[0]]) in NAMES["session"][0]:  # an email address is a person
+            sessions = sessions[1:]
+    if found["item"] is None:
+        found["item"] = next(iter(_called(table, found, _MAYBE_ITEMS)), None)
+    user, item = found["user"], found["item"]
+    if user is None or item is None:
+        found["session"] = next(iter(sessions), None)
+        known = {role: at for role, at in found.items() if at is not None}
+        raise missing_column(table, "user" if user is None else "item", known)
+    _find_strengths(table, found)
+    if found["rating"] is None:
+        _find_feedback(table, found, bool(options.rating_column or options.strengths))
+    if options.strengths and found.get("event") is None:
+        raise ReticentError("--strengths needs a column of kinds of event. Give --event-column.")
+
+    others = (found.get(role) for role in ("rating", "time", "event", "quantity", "returned"))
+    rating, time, event, quantity, returned = others
+    columns = RatingColumns(user, item, rating, time, event, quantity, returned, sessions)
+    if is_guessed(table) and len(columns.roles()) < len(table.columns):
+        raise wrong_guess(table, columns, "some columns would go unused")
+    return columns
+
+
+def _free(table: Table, found: dict[str, int | None]) -> list[str]:
+    """The names of the columns, with "" for those that have a role."""
+    return ["" if at in found.values() else name for at, name in enumerate(table.columns)]
+
+
+def _find(table: Table, free: list[str], role: str) -> int | None:
+    """By the whole name, or else by the end of one such as `properties.product_id`."""
+    at = find_column(table.name, free, role)
+    if at is None and role in ("user", "item"):
+        return find_column(table.name, [name.rpartition(".")[2] for name in free], role)
+    return at
+
+
+def _with_word(table: Table, found: dict[str, int | None], wanted: set[str]) -> list[int]:
+    """But not a column such as `product_type` or `stock_qty`, which is about something else."""
+    own = [set(words(name)) for name in _free(table, found)]
+    return [at for at, parts in enumerate(own) if parts & wanted and not parts & _OTHER_THINGS]
+
+
+def _called(table: Table, found: dict[str, int | None], *tiers: Sequence[str]) -> list[int]:
+    keys = list(map(key, _free(table, found)))
+    return [keys.index(name) for tier in tiers for name in tier if name in keys]
+
+
+def _sessions(table: Table, found: dict[str, int | None]) -> tuple[int, ...]:
+    """The columns that can tell guests apart, the longest-lived id first."""
+    if "session" in found:
+        return () if found["session"] is None else (found["session"],)
+    # An order can stand in for a guest, but a log of orders alone has no users.
+    tiers = NAMES["session"] if found["user"] is not None else NAMES["session"][:-1]
+    sessions = _called(table, found, *tiers)
+    if sessions and _called(table, found, ["lineitemquantity"]):
+        sessions += _called(table, found, ["name"])  # Shopify's name for an order, as in #1001
+    return tuple(sessions)
+
+
+def _find_strengths(table: Table, found: dict[str, int | None]) -> None:
+    """A column of strengths themselves, as `synthesize` writes beside ratings that are all 1."""
+    options, rating = table.space.options, found["rating"]
+    if options.rating_column or options.event_column or options.implicit:
+        return
+    for at in _called(table, found, [STRENGTH]):
+        numbers = Sample.of(table).numbers
+        if (abs(numbers[at]) <= 1).all() and (rating is None or (numbers[rating] == 1).all()):
+            found |= {"rating": None, "event": at}
+            table.space.guessed["layout"] = f"strengths in column {table.columns[at]!r}"
+
+
+def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool) -> None:
+    """Without ratings, a label, a kind of event or a quantity says what a row means."""
+    options, guessed = table.space.options, table.space.guessed
+    found.setdefault("event", next(iter(_called(table, found, *NAMES["event"])), None))
+    if options.quantity_column != "none":
+        found["returned"] = next(iter(_called(table, found, *NAMES["returned"])), None)
+    quantities = _called(table, found, *NAMES["quantity"]) + _with_word(table, found, _QUANTITIES)
+    found.setdefault("quantity", next(iter(quantities), None))
+    if found["event"] is not None or options.implicit:
+        return
+    labels = [] if no_ratings else _called(table, found, _MAYBE_RATINGS)
+    kinds = [] if options.event_column else labels + _with_word(table, found, _MAYBE_EVENTS)
+    if labels or kinds:
+        sample = Sample.of(table)
+        found["rating"] = rating = next(filter(sample.holds_ratings, labels), None)
+        if rating is not None:
+            guessed["layout"] = f"ratings in column {table.columns[rating]!r}"
+        else:
+            found["event"] = event = next(filter(sample.holds_events, kinds), None)
+            guessed["event_column"] = "none" if event is None else table.columns[event]

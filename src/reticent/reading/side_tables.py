@@ -1,0 +1,106 @@
+"""Tables of users or of items, lined up with the ids in the ratings."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+
+from reticent.arrays import Ints, Mask
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+from reticent.reading.columns import column_called, find_column, plain_name, stated_names
+from reticent.reading.ids import IdColumn, is_id, read_ids
+from reticent.reading.table import Table
+
+_GENRES = (
+    "Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
+)
+ML_100K_GENRES = {genre.lower().removesuffix("'s"): genre for genre in _GENRES.split()}
+_MOVIELENS_HEADERS = {
+    "u.user": "user age gender occupation zip",
+    "users.dat": "user gender age occupation zip",
+    "u.item": "item title release_date video_release_date imdb_url unknown "
+    + " ".join(ML_100K_GENRES),
+    "movies.dat": "item title genres",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SideTable:
+    table: Table
+    id_column: int
+    ids: list[str]
+    """The id on each row of the table, or "" if it has none that can be used."""
+    rated: Vocabulary
+    """The ids of the ratings."""
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.rows_of(self.rated)
+
+    def rows_of(self, ids: Iterable[str]) -> Ints:
+        """The last row of the table that has each id, or -1."""
+        last = {name: row for row, name in enumerate(self.ids)}
+        return np.fromiter((last.get(name, -1) for name in ids), np.int64)
+
+    def columns(self) -> Iterator[tuple[int, str]]:
+        """Positions and distinct lower-case names. Columns without a name are called by number."""
+        taken = set()
+        for at, column in enumerate(self.table.columns):
+            name = plain_name(column) if column and column != str(at + 1) else f"column{at + 1}"
+            name = f"{name}_{at + 1}" if name in taken else name
+            taken.add(name)
+            if at != self.id_column:
+                yield at, name
+
+    def used(self, marked: Mask) -> Mask:
+        """Marks on the ids of the ratings, as marks on the rows of the table."""
+        rows = np.zeros(len(self.ids), bool)
+        rows[self.rows[marked & (self.rows >= 0)]] = True
+        return rows
+
+
+def align(
+    table: Table, role: str, ids: Vocabulary, rename: Callable[[str], str] = str
+) -> SideTable:
+    """`role` is "user" or "item". `rename` gives a table's id as the ratings now have it."""
+    table = table.loaded()
+    if not table.has_header:
+        header = _MOVIELENS_HEADERS.get(PurePath(table.name).name.lower().removesuffix(".gz"), "")
+        table = table.with_header(header.split() or [role, "title"][: 1 + (role == "item")])
+    column = id_column(table, role)
+    given = read_ids(table, column)
+    # A shop's export has such rows for further pictures, and for products that have variants.
+    blank = given.where(role == "item" and not name for name in given.names)
+    table.space.count(table.name, int(blank.sum()), "rows left out for no id")
+    table.refuse(given.unusable() & ~blank, column, "is not an id")
+    names = [rename(name) if is_id(name) else "" for name in given.names]
+    side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
+    matched, found = sum(name in ids for name in side.ids), int((side.rows >= 0).sum())
+    if not matched:
+        raise ReticentError(
+            f"No {role} of {table.name} is in the ratings. Its column {table.columns[column]!r} "
+            f"has ids such as {given.names[0][:60]!r}, and the ratings have {ids[0][:60]!r}."
+        )
+    unrated = "users left out for no ratings" if role == "user" else "items with no ratings"
+    table.space.count(
+        table.name, matched - found, f"repeats of one {role}, where the last row wins"
+    )
+    table.space.count(table.name, sum(map(bool, side.ids)) - matched, unrated)
+    table.space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
+    return side
+
+
+def id_column(table: Table, role: str) -> int:
+    """The one named as in the ratings, or by a usual name, or "id", or else the first."""
+    stated = stated_names(table.space.options)[role]
+    named = column_called(table.columns, stated) if stated and not stated.isdecimal() else None
+    if named is not None:
+        return named
+    usual, plain = find_column(table.name, table.columns, role), column_called(table.columns, "id")
+    if usual is None or (plain is not None and not plain_name(table.columns[usual]).endswith("id")):
+        return plain or 0
+    return usual

@@ -1,0 +1,95 @@
+"""How much each kind of event says about a person's taste.
+
+A strength runs up to 1, for a purchase. 0 says nothing. A negative one takes back the user's events
+on that item that are no stronger, as a return does a purchase. The usual values only put the kinds
+in a sensible order: they are not fitted to any data.
+"""
+
+from collections import ChainMap, Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from reticent.arrays import Floats, Mask
+from reticent.errors import listing
+from reticent.reading.columns import key, words
+from reticent.reading.ids import IdColumn, read_ids
+from reticent.reading.table import EmptyTableError, Table
+
+_KINDS = {
+    1.0: "purchase purchased purchases buy bought order orders ordered order_completed transaction "
+    "sale payment checkout_completed like liked thumbs_up "
+    # The states of an order that stands.
+    "paid partially_paid partially_refunded authorized pending on_hold processing complete "
+    "completed fulfilled shipped unshipped delivered awaiting_fulfillment awaiting_shipment",
+    0.6: "checkout begin_checkout checkout_started initiate_checkout add_payment_info "
+    "add_shipping_info favourite favorite fav follow",
+    0.5: "play played watch watched listen stream read download share comment",
+    0.4: "cart carts add_to_cart add_cart added_to_cart product_added add_to_basket basket "
+    "bag item_added wishlist save saved bookmark",
+    0.1: "view views viewed view_item item_view view_product product_view product_viewed "
+    "viewed_product view_content page_view pv detail detail_view visit click clicks clicked "
+    "select_item product_clicked",
+    0.0: "impression view_item_list view_promotion view_cart search scroll skip session_start "
+    "list failed declined incomplete voided expired abandoned",
+    -0.4: "remove removed remove_from_cart removed_from_cart",
+    -1.0: "return returns returned refund refunded order_refunded cancel canceled cancelled "
+    "cancellation chargeback dislike disliked thumbs_down unlike",
+}
+STRENGTH = "strength"
+"""The name of a column that holds the strengths themselves."""
+_FILLERS = {"a", "the", "to", "from", "add", "added", "product", "item", "page", "details", "video"}
+_MOST_NOTED = 40
+USUAL = {key(kind): strength for strength, kinds in _KINDS.items() for kind in kinds.split()}
+
+
+def _kind(name: str) -> str:
+    """In any case and punctuation, without WooCommerce's prefix. A code of -1 is not 1."""
+    return "-" * name.startswith("-") + key(name.removeprefix("wc-"))
+
+
+def _strength(kind: str, stated: Mapping[str, float]) -> float:
+    """NaN if it is unknown. A name made of known words, as "Order Cancelled" is, has the least."""
+    given = {_kind(name): strength for name, strength in stated.items()}
+    parts = [USUAL.get(word, np.nan) for word in words(kind) if word not in _FILLERS]
+    return float(ChainMap(given, USUAL).get(_kind(kind), np.min(parts or [np.nan])))
+
+
+def mostly_kinds(cells: Sequence[str], stated: Mapping[str, float]) -> bool:
+    rows = Counter(filter(None, cells))
+    known = sum(rows[kind] for kind in rows if not np.isnan(_strength(kind, stated)))
+    return 2 * known > rows.total()
+
+
+def event_strengths(table: Table, column: int, users: IdColumn, kept: Mask) -> Floats:
+    """The strength of each row, or NaN if its kind is unknown. The notes count the kept rows."""
+    kinds, heading = read_ids(table, column, tidy=False), table.columns[column]
+    if key(heading).endswith("status"):
+        kinds = _filled_down(kinds, users)
+    strengths = {kind: _strength(kind, table.space.options.strengths or {}) for kind in kinds.names}
+    counts = np.bincount(kinds.codes[kept]).tolist()
+    rows = +Counter(dict(zip(kinds.names, counts, strict=False)))
+    unknown = [kind for kind, _ in rows.most_common() if np.isnan(strengths[kind])]
+    for kind, count in rows.most_common(_MOST_NOTED):
+        meaning = f"strength {strengths[kind]:g}"
+        if np.isnan(strengths[kind]):
+            meaning = "an unknown kind, dropped unless --strengths names it"
+        table.space.count(table.name, count, f"{kind[:60]!r} events ({meaning})")
+    if len(unknown) == len(rows):
+        raise EmptyTableError(
+            table.name,
+            f"has no known kind of event in column {heading!r}, only {listing(unknown, 40)}",
+            "Give each a strength up to 1, as in --strengths KIND=1,KIND=0.1, name another "
+            "--event-column, or count every row as a like with --implicit",
+        )
+    return np.array([strengths[kind] for kind in kinds.names], np.float32)[kinds.codes]
+
+
+def _filled_down(kinds: IdColumn, users: IdColumn) -> IdColumn:
+    """Shopify writes the status of an order on its first line alone."""
+    order = np.argsort(users.codes, kind="stable")  # so that others' rows between have no say
+    follows = kinds.where(not kind for kind in kinds.names)[order]
+    follows &= np.diff(users.codes[order], prepend=-1) == 0
+    sources = np.empty_like(order)
+    sources[order] = order[np.maximum.accumulate(np.where(follows, 0, np.arange(len(order))))]
+    return kinds.keep(sources)

@@ -1,0 +1,1 @@
+"""A copy of the ratings that is safer to hand over."""

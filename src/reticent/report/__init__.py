@@ -1,1 +1,0 @@
-"""Results to self-contained HTML pages."""

@@ -1,0 +1,50 @@
+"""Probing describes a straddler, and a tracker then reads their attribute off the statistics."""
+
+import math
+from dataclasses import dataclass
+
+from reticent.data.dataset import Dataset
+from reticent.privacy.queries.query import Statistics
+from reticent.privacy.restricted_statistics import RestrictedStatistics
+from reticent.privacy.trackers import Tracked, track
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.probing import Lead, Probing, probe
+
+
+@dataclass(frozen=True)
+class Victim:
+    user: str
+    lead: Lead
+    tracked: Tracked
+    truth: float | str | None
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Unmasking:
+    probing: Probing
+    victims: tuple[Victim, ...]
+    """One per person whom a lead singles out, if there is an attribute to recover."""
+
+
+def unmask(crossings: Crossings, attribute: str | None) -> Unmasking:
+    """Both steps, against exact statistics that refuse any query on fewer than 10 users."""
+    probing = probe(crossings)
+    leads = {lead.fits[0]: lead for lead in reversed(probing.leads) if len(lead.fits) == 1}
+    if attribute is None or not leads:
+        return Unmasking(probing, ())
+    data, statistics = crossings.data, RestrictedStatistics(crossings.data)
+    victims = tuple(pursue(data, leads[user], attribute, statistics) for user in sorted(leads))
+    return Unmasking(probing, victims)
+
+
+def pursue(data: Dataset, lead: Lead, attribute: str, statistics: Statistics) -> Victim:
+    """The second step alone, scored against the one person whom the lead fits."""
+    tracked = track(data, lead.description, attribute, statistics=statistics)
+    [secret] = data.attributes_named([attribute])
+    value = float(secret.values[data.users.rows(lead.fits)[0]])
+    if math.isnan(value):
+        return Victim(lead.fits[0], lead, tracked, None, False)
+    truth, guess = value if secret.numeric else secret.classes[int(value)], tracked.value
+    exact = math.isclose(guess, value, abs_tol=1e-6) if isinstance(guess, float) else guess == truth
+    return Victim(lead.fits[0], lead, tracked, truth, exact)

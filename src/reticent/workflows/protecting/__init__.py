@@ -1,1 +1,0 @@
-"""The parts of `protect`: its settings, searches, closing audit and result."""
