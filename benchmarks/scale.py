@@ -33,7 +33,7 @@ COMMANDS = {
     "private": "train -o private.reticent --epsilon 8",
     "straddlers": "straddlers",
     "audit": "audit -o audit.html",
-    "protect": "protect -o release.parquet --users {log}/plans.csv --hide plan --seed 10",
+    "protect": "protect -o release.parquet --users {log}/plans.csv --seed 10",
 }
 ROWS_PER_PART = 2_000_000
 

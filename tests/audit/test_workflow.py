@@ -28,8 +28,9 @@ def test_one_command_covers_every_leak_that_a_release_can_reduce(data):
     result = reticent.audit(data, attacks=attacks, domain_column="domain")
     assert {finding.command for finding in result.findings} == {*result.commands}
     assert result.commands == (
-        "reticent protect DATA --hide gender,age --max-unique 0.1 --min-crowd 10 "
+        "reticent protect DATA --max-unique 0.1 --min-crowd 10 "
         "--domain-column domain -o release.csv",
+        "reticent synthesize DATA --epsilon 8 -o copy.csv",
     )
 
 

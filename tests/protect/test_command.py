@@ -67,7 +67,7 @@ def test_a_seed_repeats_the_file(cli, folder):
         (["-o", "r.csv", "--key", "r.csv"], 2, "Name two files"),
         (["-o", "r.xlsx"], 2, ".csv or .parquet"),
         (["-o", "missing/r.csv"], 2, "does not exist"),
-        (["-o", "r.csv", "--hide", "gender"], 2, "--users"),
+        (["-o", "r.csv", "--hide", "gender"], 2, "reticent synthesize"),
         (["-o", "r.csv", "--time-column", "none", "--times", "day"], 2, "no times"),
         (["-o", "r.csv", "--max-unique", "0", "--remove-only"], 1, "can't be met"),
     ],

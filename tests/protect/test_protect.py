@@ -5,18 +5,16 @@ import pytest
 
 import reticent
 from reticent.data.attribute import Attribute
-from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
-from reticent.data.scale import IMPLICIT, Scale
+from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import LimitError
 from reticent.metrics.release import Release
 from reticent.metrics.usefulness import held_out, usefulness_kept
-from reticent.release import anonymising, hiding
+from reticent.release import anonymising
 from reticent.release.generalisation import Generalisation
-from reticent.release.leaks import highest_leak
 from reticent.straddlers.bridges import find_straddlers
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.probing import probe
@@ -35,23 +33,7 @@ def cells(data, key=None):
 
 @pytest.fixture(scope="module")
 def hidden():
-    return reticent.protect(FULL_DATA, hide="Gender", seed=1)
-
-
-def test_an_audit_of_the_release_agrees_with_what_protect_says(hidden):
-    audit = reticent.audit(
-        hidden.data, source=FULL_DATA, key=hidden.key, attacks=["attributes", "reidentification"]
-    )
-    gender = hidden.attributes["gender"]
-    assert gender.before.value > 0.8
-    assert audit.attributes["gender"].auc <= gender.after.value < gender.before.value - 0.03
-    assert audit.attributes["gender"].by_attacker[gender.attacker] == gender.after
-    assert gender.longest.after.value > 0.5
-    assert hidden.remaining[0].startswith("The leak of gender is reduced, not hidden")
-    age = hidden.attributes["age"]
-    assert audit.attributes["age"].by_attacker[age.attacker] == age.after
-    assert 0.65 < hidden.usefulness.ndcg.ratio.value < 1
-    assert any(sentence.startswith("age is not hidden") for sentence in hidden.remaining)
+    return reticent.protect(FULL_DATA, max_unique=0.25, seed=1)
 
 
 def test_the_counts_are_those_of_the_release_and_nothing_is_invented(hidden):
@@ -77,74 +59,8 @@ def test_ids_are_new_and_in_no_order(hidden):
 
 def test_a_seed_repeats_on_any_threads_and_no_seed_does_not(hidden, monkeypatch):
     monkeypatch.setenv("RETICENT_THREADS", "1")
-    assert cells(reticent.protect(DATA, hide=["gender"], seed=1).data) == cells(hidden.data)
+    assert cells(reticent.protect(DATA, max_unique=0.25, seed=1).data) == cells(hidden.data)
     assert not reticent.protect(BARE).key.keys() & reticent.protect(BARE).key.keys()
-
-
-def test_a_looser_limit_takes_fewer_edits_and_remove_only_changes_no_value(hidden):
-    result = reticent.protect(DATA, hide=["gender"], max_auc=0.84, remove_only=True, seed=1)
-    assert hidden.attributes["gender"].after.value < result.attributes["gender"].after.value <= 0.84
-    assert 0 < result.strength < hidden.strength
-    assert cells(result.data, result.key).items() <= cells(DATA).items()
-
-
-def test_an_auc_that_is_out_of_reach_is_a_broken_limit():
-    with pytest.raises(LimitError, match=r"reached was 0\.\d+ for gender.*reticent synthesize"):
-        reticent.protect(DATA.take_users(np.arange(120)), hide=["gender"], max_auc=0.5, seed=1)
-
-
-def test_large_data_is_searched_on_a_sample_and_edited_whole(monkeypatch):
-    def counted(release, *arguments):
-        sizes.add(release.ratings.n_users)
-        return highest_leak(release, *arguments)
-
-    sizes = set()
-    monkeypatch.setattr(hiding, "MOST_USERS", 200)
-    monkeypatch.setattr(hiding, "highest_leak", counted)
-    result = reticent.protect(DATA, hide=["gender"], seed=1)
-    edited = {user for user, _ in cells(DATA).keys() - cells(result.data, result.key).keys()}
-    assert sizes == {200}
-    assert len(edited) > 350
-
-
-def test_an_attribute_that_edits_would_expose_further_is_left_and_reported(monkeypatch):
-    def signed(self, strength):
-        """Women lose every item with an even number."""
-        return (GENDER.values[DATA.ratings.users()] == 1) | (DATA.ratings.items % 2 == 1)
-
-    monkeypatch.setattr(hiding.Parity, "kept", signed)
-    result = reticent.protect(DATA, hide=["gender"], min_crowd=2, seed=1)
-    assert cells(result.data, result.key) == cells(DATA)
-    assert any(sentence.startswith("gender is NOT hidden") for sentence in result.remaining)
-    with pytest.raises(LimitError, match=r"lowest AUC reached was 0\.8"):
-        reticent.protect(DATA, hide=["gender"], max_auc=0.6, min_crowd=2, seed=1)
-
-
-def test_a_shops_log_that_edits_cannot_help_is_released_whole():
-    rng = np.random.default_rng(10)
-    cluster = rng.integers(10, size=3000)
-    female = rng.random(3000) < np.linspace(0.1, 0.9, 10)[cluster]
-    items = 10 * cluster[:, None] + rng.random((3000, 10)).argsort(axis=1)[:, :2]
-    purchases = np.arange(3000).repeat(2), items.ravel(), np.ones(6000)
-    shop = Dataset(
-        Vocabulary(map(str, range(3000))),
-        names := Vocabulary(map(str, range(100))),
-        Ratings.from_triples(*purchases, (3000, 100)),
-        IMPLICIT,
-        names.ids,
-        {"gender": Attribute("gender", female.astype(float), ("M", "F"))},
-    )
-    result = reticent.protect(shop, hide=["gender"], seed=1)
-    assert cells(result.data, result.key) == cells(shop)
-    assert result.remaining[0].startswith("gender is NOT hidden")
-    assert "reticent synthesize" in result.remaining[1]
-
-
-def test_edits_that_only_seemed_to_pay_in_the_search_are_taken_back(monkeypatch):
-    monkeypatch.setattr(hiding, "best_trade", lambda trial: 1.0)
-    coin = replace(GENDER, values=np.arange(400) % 2.0)
-    result = reticent.protect(replace(DATA, attributes={"gender": coin}), hide=["gender"], seed=1)
-    assert (result.strength, result.altered) == (0, 0)
 
 
 def test_with_nothing_to_hide_only_the_small_bridge_goes():
@@ -193,10 +109,8 @@ def test_users_who_share_no_item_cannot_meet_max_unique():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"hide": ["shoe size"]}, "no attribute 'shoe size'"),
-        ({"hide": ["rare"]}, "two groups of at least 10"),
-        ({"max_auc": 0.6}, "Name one with --hide"),
-        ({"hide": ["gender"], "max_auc": 0.3}, "an AUC from 0.5"),
+        ({"hide": ["gender"]}, "reticent synthesize"),
+        ({"max_auc": 0.6}, "reticent synthesize"),
         ({"max_unique": 5}, "a share from 0 to 1"),
         ({"times": "week"}, "'drop', 'year', 'month', 'day'"),
         ({"seed": "secret"}, "whole number"),
@@ -243,6 +157,6 @@ def odd_data(kind):
 @pytest.mark.parametrize("kind", ["continuous", "no shared item", "one item"])
 def test_odd_data_gives_a_release_of_values_that_occur_in_it(kind):
     data = odd_data(kind)
-    released = reticent.protect(data, hide=["side"], seed=1).data.ratings
+    released = reticent.protect(data, seed=1).data.ratings
     assert len(released) > len(data.ratings) / 2
     assert set(released.values) <= set(data.ratings.values)

@@ -7,11 +7,7 @@ import pytest
 import reticent
 from benchmarks.event_logs import TASTE_OF, event_log, precisions, shoppers
 from reticent.auditing.attacks.attributes import AttributeAttack
-from reticent.auditing.settings import AuditSettings
 from reticent.metrics.release import Release
-from reticent.release.hiding import Editor
-from reticent.release.secret import Secret
-from reticent.release.settings import ProtectSettings
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +33,7 @@ def test_a_log_of_views_alone_trains_as_likes_do(log):
     assert [pick.item for pick in graded] == [pick.item for pick in plain]
 
 
-def test_strengths_are_attacked_and_edited():
+def test_strengths_are_attacked():
     rng = np.random.default_rng(10)
     rows = [
         (user, item, "purchase" if rng.random() < 0.2 + 0.6 * (item % 2 == user % 2) else "view")
@@ -47,14 +43,7 @@ def test_strengths_are_attacked_and_edited():
     users = pd.DataFrame({"user": range(200), "gender": ["F", "M"] * 100})
     data = reticent.read(pd.DataFrame(rows, columns=["user", "item", "event"]), users=users)
     gender = data.attributes["gender"]
-    settings = ProtectSettings((gender,), AuditSettings(), False, "drop", False, Secret(10))
-    edited = Editor(data, settings).ratings(1.0)
-    before, after = (
-        AttributeAttack(Release.in_place(data, ratings), gender).leak(["linear"]).auc.value
-        for ratings in (data.ratings, edited)
-    )
-    assert before > 0.9 > after
-    assert set(edited.values) == set(data.ratings.values)
+    assert AttributeAttack(Release.in_place(data), gender).leak().auc.value > 0.9
 
 
 def test_a_synthetic_copy_keeps_its_strengths(cli, log, tmp_path):

@@ -36,7 +36,7 @@ COMMANDS = {
     "export": ["export", "new.reticent", "-o", "site"],
     "evaluate": ["evaluate", *FILES, "--methods", "popular", "--questions", "2"],
     "audit": ["audit", *FILES, "--model", "new.reticent", "--attributes", "gender"],
-    "protect": ["protect", *FILES, "--hide", "gender", "--seed", "1", "-o", "release.csv",
+    "protect": ["protect", *FILES, "--max-unique", "0.9", "--seed", "1", "-o", "release.csv",
                 "--key", "key.csv"],
     "audit --source": ["audit", "release.csv", "--source", *FILES, "--key", "key.csv",
                        "--attacks", "attributes", "--attributes", "age"],
@@ -130,7 +130,7 @@ def route_keys(model):
 
 def public_results(model):
     data = reticent.read("ratings.csv", users="users.csv", items="items.csv")
-    release = reticent.protect(data, hide=["gender"], max_unique=0.9, seed=1)
+    release = reticent.protect(data, max_unique=0.9, seed=1)
     session = model.start()
     return {
         "recommend": session.recommend(1),

@@ -12,9 +12,15 @@ import reticent
 import reticent.service
 from reticent.cli.app import build_app
 
+# Gone on purpose, each with its upgrade step in the changelog.
+REMOVED = {"protect": {".hidden", ".strength"}}
+
 
 def lost(released, today):
-    missing = {name: sorted(set(paths) - today[name]) for name, paths in released.items()}
+    missing = {
+        name: sorted(set(paths) - today[name] - REMOVED.get(name, set()))
+        for name, paths in released.items()
+    }
     return {name: paths for name, paths in missing.items() if paths}
 
 

@@ -1,6 +1,5 @@
 """The audit's attacks on attributes."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -50,8 +49,8 @@ def run(context: AuditContext) -> Iterator[Finding]:
             inference.outcome,
             leak,
             attack.candidates,
-            remedy=f"Edits reduce this leak and don't hide {name}. {SYNTHETIC_COPY}",
-            command=f"reticent protect DATA --hide {shlex.quote(name)} -o release.csv",
+            remedy=f"No edit of real histories hides {name}. {SYNTHETIC_COPY}",
+            command="reticent synthesize DATA --epsilon 8 -o copy.csv",
             evidence=list(_evidence(name, inference)),
         )
 

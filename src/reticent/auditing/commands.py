@@ -8,7 +8,7 @@ from dataclasses import replace
 from reticent.auditing.findings import Finding
 
 SYNTHETIC_COPY = "For a guarantee, hand over a synthetic copy: reticent synthesize."
-_LISTS = ("--hide", "--protect")
+_LISTS = ("--protect",)
 _LIMITS = ("--max-auc", "--epsilon")
 
 

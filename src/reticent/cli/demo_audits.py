@@ -21,8 +21,8 @@ def show_audits(data: Dataset, model: Model, folder: Path) -> None:
     say("\n2. An audit of the ratings and the model\n")
     _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
 
-    say("\n3. A copy that is edited to tell less of gender\n")
-    release = protect(data, hide=SECRETS)
+    say("\n3. A copy in which fewer people can be singled out\n")
+    release = protect(data, max_unique=0.5)
     release.save(folder / "release.csv")
     print_protection(release)
 

@@ -1,7 +1,4 @@
-"""Small linear models of a ratings table: biases, a truncated SVD and EASE (Steck 2019).
-
-Defences use them to choose edits, attackers to find the edits, and usefulness to price them.
-"""
+"""Small linear models of a ratings table: biases, a truncated SVD and EASE (Steck 2019)."""
 
 import numpy as np
 import scipy.linalg
@@ -9,7 +6,6 @@ from sklearn.utils.extmath import randomized_svd
 
 from reticent.arrays import Array, Floats, Sparse
 from reticent.data.ratings import Ratings
-from reticent.metrics.thinning import cell_products
 from reticent.threads import blocks, in_order
 
 SVD_RATINGS = 3_000_000
@@ -63,32 +59,31 @@ def svd_factors(rows: Sparse, rank: int, rng: np.random.Generator, iterations: i
 
 def at_cells(ratings: Ratings, user_factors: Floats, item_factors: Floats) -> Floats:
     """Per rating, its user's vector times its item's."""
-    vectors = (np.ascontiguousarray(side, np.float32) for side in (user_factors, item_factors))
-    return cell_products(ratings.indptr, ratings.items, *vectors)
+    return np.asarray(
+        np.einsum("ij,ij->i", user_factors[ratings.users()], item_factors[ratings.items])
+    )
 
 
-def ease(inputs: Sparse, penalty: float, targets: Sparse = None) -> Floats:
-    """Items × items: ridge regression of each item's target on the other items' inputs.
+def ease(inputs: Sparse, penalty: float) -> Floats:
+    """Items × items: ridge regression of each item on the others.
 
-    The ridge is `penalty` × √(ratings per item). The targets are the inputs unless given.
+    The ridge is `penalty` × √(ratings per item).
     """
     size = inputs.shape[1]
     identity = np.eye(size, dtype=np.float32)
     ridge = np.float32(penalty * np.sqrt(max(inputs.nnz / size, 1)))
-    inverse = scipy.linalg.inv(_gram(inputs, inputs) + ridge * identity)
-    weights = identity if targets is None else inverse @ _gram(inputs, targets)
-    weights -= inverse * (np.diag(weights) / np.diag(inverse))
-    return np.ascontiguousarray(weights, np.float32)
+    inverse = scipy.linalg.inv(_gram(inputs) + ridge * identity)
+    return np.ascontiguousarray(identity - inverse / np.diag(inverse), np.float32)
 
 
-def _gram(left: Sparse, right: Sparse) -> Floats:
-    """leftᵀ · right. Dense blocks are several times quicker, unless rows are nearly empty."""
-    if left.nnz < DENSE_FROM * left.shape[0] * left.shape[1]:
-        return np.asarray((left.T @ right).toarray())
+def _gram(rows: Sparse) -> Floats:
+    """rowsᵀ · rows. Dense blocks are several times quicker, unless rows are nearly empty."""
+    if rows.nnz < DENSE_FROM * rows.shape[0] * rows.shape[1]:
+        return np.asarray((rows.T @ rows).toarray())
 
     def of_block(block: slice) -> Floats:
-        dense = left[block].toarray()
-        return np.asarray(dense.T @ (dense if right is left else right[block].toarray()))
+        dense = rows[block].toarray()
+        return np.asarray(dense.T @ dense)
 
-    zeros = np.zeros((left.shape[1], right.shape[1]), np.float32)
-    return sum(in_order(of_block, blocks(left.shape[0], GRAM_BLOCK)), zeros)
+    zeros = np.zeros((rows.shape[1], rows.shape[1]), np.float32)
+    return sum(in_order(of_block, blocks(rows.shape[0], GRAM_BLOCK)), zeros)

@@ -85,11 +85,6 @@ class Release:
         parts = "indptr", "items", "values"
         return all(np.array_equal(getattr(after, part), getattr(before, part)) for part in parts)
 
-    @property
-    def removed(self) -> float:
-        """The share of the source's ratings that is left out."""
-        return 1 - len(self.ratings) / len(self.source.ratings)
-
     @cached_property
     def keys(self) -> Ints:
         return user_keys(self.source.users)

@@ -1,4 +1,4 @@
-"""The steps after hiding: less distinctive records, no small bridges, and new ids."""
+"""Less distinctive records, no small bridges, and new ids."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace

@@ -22,18 +22,6 @@ class AttackChange:
 
 
 @dataclass(frozen=True)
-class AttributeChange(AttackChange):
-    """The AUC of the strongest attacker."""
-
-    longest: AttackChange
-    """The same on the quarter of users with the longest histories."""
-    attacker: str
-    """The one that did best on the release."""
-    unaware: Estimate | None
-    """The AUC after, of the strongest attacker who does not look for the edits."""
-
-
-@dataclass(frozen=True)
 class CountChange:
     before: int
     after: int
@@ -43,15 +31,13 @@ class CountChange:
 class ReleaseSummary:
     """The fields are the keys of `reticent protect --json`."""
 
-    hidden: tuple[str, ...]
-    attributes: Mapping[str, AttributeChange]
+    attributes: Mapping[str, AttackChange]
     unique: AttackChange
     straddlers: CountChange
     usefulness: Usefulness
     ratings: CountChange
     users: CountChange
     altered: int
-    strength: float
     notes: tuple[str, ...] = ()
     remaining: tuple[str, ...] = ()
 
@@ -63,17 +49,13 @@ class Protection(ReleaseSummary):
     Attributes:
         data: The release. It has no attributes.
         key: The release's user ids to the source's. It undoes the new ids, so keep it private.
-        hidden: The names of the attributes that were to be hidden.
-        attributes: Each attribute's AUC against the strongest `attacker`, and in `longest` that of
-            the quarter of users with the longest histories. `unaware` is that of attackers who
-            don't look for the edits. `before` is measured only for those in `hidden`.
+        attributes: The AUC at which each attribute can be inferred from the release.
         unique: The share of users whom four of their ratings single out.
         straddlers: How many people are exposed on small bridges between domains.
         usefulness: NDCG@10 and RMSE of models trained on the source and on the release.
         ratings: How many ratings the source and the release have.
         users: How many users the source has, and how many records the release has.
         altered: How many of the released ratings have another value than in the source.
-        strength: How far the groups were evened out, where 0 is not at all and 1 is fully.
         notes: What was done, in sentences.
         remaining: What is still exposed, in sentences.
     """

@@ -12,7 +12,6 @@ from statistics import mode
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.auditing.attacks.edit_aware import EditAwareAttacker
 from reticent.auditing.attacks.history_attackers import Histories, LinearAttacker, boosted_attacker
 from reticent.auditing.attacks.telling_items import TellingItem, telling_items
 from reticent.data.attribute import Attribute
@@ -31,7 +30,7 @@ FEW_CLASSES = 4
 MOST_USERS, MOST_RATINGS, MOST_COLUMNS = 200_000, 3_000_000, 30_000
 LENGTHS = (1, 2, 5, 10, 20, 50, 100)
 VIEWS = {"items": "items alone", "opinions": "items and opinions", "values": "ratings"}
-ALL_KINDS = ("linear", "edit-aware", "boosted")
+ALL_KINDS = ("linear", "boosted")
 
 
 @dataclass(frozen=True)
@@ -138,8 +137,6 @@ class AttributeAttack:
         attackers: dict[str, Attacker] = {}
         if "linear" in kinds:
             attackers |= {name: linear.against(released) for name, linear in self._linear.items()}
-        if "edit-aware" in kinds and self._clean:
-            attackers["edit-aware"] = EditAwareAttacker(released, self._clean)
         if "boosted" in kinds:
             attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
         if "boosted" in kinds and self._valued:

@@ -10,7 +10,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.auditing.attacks.edit_signals import EditSignals
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.metrics.attackers import Attacker, Fold
@@ -63,10 +62,6 @@ class Histories:
         habits = [self._counts, mean, self._user_means(self._stars**2) - mean**2]
         popular = self.ratings.matrix(self._stars)[:, self._popular].toarray()
         return np.column_stack([_factors(self.values), popular, *habits]).astype(np.float32)
-
-    @cached_property
-    def edit_signals(self) -> EditSignals:
-        return EditSignals(self.ratings, self.scale)
 
     @cached_property
     def _stars(self) -> Floats:

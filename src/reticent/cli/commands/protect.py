@@ -18,14 +18,8 @@ if TYPE_CHECKING:
 def command(
     source: DataOptions,
     output: Annotated[Path, Option("-o", "--output", help="The release, as .csv or .parquet.")],
-    hide: Annotated[
-        list[str] | None,
-        Option(help="Attributes to make harder to infer.", metavar="A,B"),
-    ] = None,
-    max_auc: Annotated[
-        float | None,
-        Option(help="Edit only enough to hold attackers to this AUC. Default: best trade."),
-    ] = None,
+    hide: Annotated[list[str] | None, Option(hidden=True)] = None,
+    max_auc: Annotated[float | None, Option(hidden=True)] = None,
     remove_only: Annotated[
         bool, Option("--remove-only", help="Leave ratings out, but never change a value.")
     ] = False,
@@ -50,14 +44,13 @@ def command(
 ) -> None:
     """Write a copy of the ratings that is safer to hand over, and audit it."""
     from reticent.data.writing import check_destinations
-    from reticent.release.protect import protect
+    from reticent.release.protect import protect, refuse_hiding
     from reticent.release.results import ReleaseSummary
 
+    refuse_hiding(hide, max_auc)
     check_destinations(output, key, source.paths)
     result = protect(
         source.read(),
-        hide=[name.strip() for names in hide or [] for name in names.split(",")],
-        max_auc=max_auc,
         remove_only=remove_only,
         max_unique=max_unique,
         min_crowd=min_crowd,
@@ -78,11 +71,7 @@ def command(
 
 
 def print_protection(result: "ReleaseSummary") -> None:
-    attacks = []
-    for name, auc in result.attributes.items():
-        attacks.append(_row(f"{name} (AUC)", auc, ".3f"))
-        if name in result.hidden and auc.longest.after:
-            attacks.append(_row(f"{name}, longest histories", auc.longest, ".3f"))
+    attacks = [_row(f"{name} (AUC)", auc, ".3f") for name, auc in result.attributes.items()]
     attacks += [
         _row("Singled out by four ratings", result.unique, ".1%"),
         ["Exposed straddlers", "", result.straddlers.before, result.straddlers.after],
