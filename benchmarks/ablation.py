@@ -30,7 +30,7 @@ PARTS = {
     "boosts for sparse data": {"boost_exponent": 0},
     "raising widely seen items": {"n_widely_seen": 0, "max_seen": 0},
     "EM on rating factors": {"em_iterations": 0},
-    "goals within prototypes": {"within_goal": 0},
+    "axes within prototypes": {"within_weight": 0},
     "damping long histories": {"length_damping": 0},
     "activity in k-means": {"cluster_activity_weight": 0},
     "ratings in k-means": {"cluster_rating_weight": 0},
@@ -44,7 +44,7 @@ OPENING_PARTS = {
     "links of favourites": {"favourite_link_weight": 0},
     "niche candidates": {"n_niche_candidates": 0},
     "the bonus of questions in a category": {"category_question_bonus": 1},
-    "goals that lean to the ranking": {"opened_goal_share": 1},
+    "axes that lean to the ranking": {"opening_rating_share": 1},
     "raising picked categories": {"category_bonus": 1, "category_picks": 0},
     "categories that favourites imply": {"implied_surprise": 1e9},
     "the discount on popular items": {"popularity_discount": 0},
@@ -54,10 +54,10 @@ OPENING_PARTS = {
 class Trial:
     """One split of one data set."""
 
-    def __init__(self, name, opened):
+    def __init__(self, name, has_opening):
         folder, options = DATA[name]
         self.users = NewUsers(real_data(folder, **options), SEED, max_users=4000)
-        self.openings = self.users.openings(3, 3) if opened else None
+        self.openings = self.users.openings(3, 3) if has_opening else None
         self.reference = self.measure(MixtureConfig())
 
     def measure(self, config):

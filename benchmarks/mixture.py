@@ -16,12 +16,12 @@ import reticent
 INTERVIEWS, TURNS = 40, 15
 
 
-def random_interviews(model, opened):
+def random_interviews(model, has_opening):
     """Per interview, its answers in the order given, and the liked items as a row for ALS."""
     rng, places = random.Random(0), {item: row for row, item in enumerate(model.items)}
     for _ in range(INTERVIEWS):
         opening = {}
-        if opened:
+        if has_opening:
             opening = {
                 "categories": rng.sample(model.categories, 3),
                 "favourites": rng.sample(model.items[:1000], 3),
@@ -34,8 +34,8 @@ def random_interviews(model, opened):
             yield opening, session.answers, sp.csr_matrix(liked)
 
 
-def step_seconds(model, als, opened):
-    openings, answers, histories = zip(*random_interviews(model, opened), strict=True)
+def step_seconds(model, als, has_opening):
+    openings, answers, histories = zip(*random_interviews(model, has_opening), strict=True)
 
     def ours():
         for opening, so_far in zip(openings, answers, strict=True):
@@ -68,8 +68,8 @@ def main():
             f"{name}: {seconds:.2f} s, ALS {als:.2f} s, ratio {seconds / als:.2f} (limit {limit})"
         )
     model = reticent.train(data)
-    for name, opened in ("step", False), ("step after an opening", True):
-        ours, theirs = step_seconds(model, fit_peer_als(data), opened)
+    for name, has_opening in ("step", False), ("step after an opening", True):
+        ours, theirs = step_seconds(model, fit_peer_als(data), has_opening)
         times = f"{ours * 1e6:.0f} µs, ALS {theirs * 1e6:.0f} µs"
         print(f"{name}: {times}, ratio {ours / theirs:.2f} (limit 3)")
     with TemporaryDirectory() as folder:

@@ -30,7 +30,7 @@ def main():
     seed, data = parser.parse_args().seed, real_data("ml-1m")
     users, rng = NewUsers(data, seed), np.random.default_rng(seed)
     hidden = (rng.random(len(users.likes)) < 0.2) & (users.likes > 0)
-    items, genres = np.flatnonzero(hidden), users.cohort.schema.categories.toarray()
+    items, genres = np.flatnonzero(hidden), users.train_set.schema.categories.toarray()
     years = np.array([int(re.findall(r"\d{4}", title)[-1]) for title in data.titles])
     periods = np.zeros((len(genres), 17))
     periods[np.arange(len(years)), (2000 - years) // 5] = 1
@@ -47,7 +47,7 @@ def main():
         print(f"{name:52} NDCG@10 {figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})")
 
     openings = users.openings(3, 3, among=users.given.keep(~hidden[users.given.items]))
-    shards = users.cohort.shards.map(without, hidden)
+    shards = users.train_set.shards.map(without, hidden)
     report("at random", np.zeros((len(wanted), len(genres))))
     per_item = np.where(hidden, 0, users.likes) @ genres / genres[~hidden].sum(axis=0)
     report(

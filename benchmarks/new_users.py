@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reticent.data.cohort import ShardedDataset
 from reticent.data.draws import user_keys
+from reticent.data.train_set import ShardedDataset
 from reticent.interview import mixture
 from reticent.interview.evaluation.split import split_users
 from reticent.interview.fitting import prepare
@@ -23,13 +23,13 @@ class NewUsers:
     def __init__(self, data, seed, max_users=None):
         settings = Settings(attributes=(), seed=seed)
         whole = prepare(ShardedDataset.of(data), settings)
-        self.settings, self.scale = settings.resolved(whole.cohort.schema), data.scale
+        self.settings, self.scale = settings.resolved(whole.train_set.schema), data.scale
         split = split_users(whole, self.settings, max_users=max_users)
-        self.cohort = split.training.cohort
-        self.hidden = replace(split.hidden, n_items=self.cohort.n_items)
+        self.train_set = split.training.train_set
+        self.hidden = replace(split.hidden, n_items=self.train_set.n_items)
         new = split.respondents.take_users(np.arange(split.n_new))
         self.given, ratings = (
-            replace(each.ratings, n_items=self.cohort.n_items)
+            replace(each.ratings, n_items=self.train_set.n_items)
             for each in (new, split.training_dataset())
         )
         self.training_ratings, self._keys = ratings, user_keys(new.users)
@@ -38,15 +38,17 @@ class NewUsers:
         self._popular = self.bootstrap.total(self.ndcgs([self.likes] * split.n_new))
 
     def train(self, config=None, **changes):
-        """A mixture, on the training cohort with any changes."""
-        cohort = replace(self.cohort, **changes)
-        return mixture.fit(cohort, self.settings, config or mixture.Config())
+        """A mixture, on the train set with any changes."""
+        train_set = replace(self.train_set, **changes)
+        return mixture.fit(train_set, self.settings, config or mixture.Config())
 
     def openings(self, categories, favourites, among=None):
         """Favourites are named among all that the user has given, or among these ratings."""
         counts, seed = (favourites, categories), self.settings.seed
         given = self.given if among is None else among
-        return simulate_openings(self._keys, given, self.cohort.schema, self.likes, *counts, seed)
+        return simulate_openings(
+            self._keys, given, self.train_set.schema, self.likes, *counts, seed
+        )
 
     def beliefs(self, model, screens, openings=None):
         def policy(so_far):

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 
 import reticent
-from reticent.data.cohort import ShardedDataset
-from reticent.interview.evaluation.baseline import SHRINKAGE, PopularityBaseline
+from reticent.data.train_set import ShardedDataset
 from reticent.interview.evaluation.split import split_users
+from reticent.interview.evaluation.user_scores import SHRINKAGE, PopularityBaseline
 from reticent.interview.fitting import prepare
 from reticent.interview.settings import Settings
 from reticent.metrics.bootstrap import Bootstrap

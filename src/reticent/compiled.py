@@ -13,7 +13,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use and cache the result.
 
     Kernels release the GIL and start no threads of their own. Callers spread blocks of work over
-    `execution.threads`, so the result never depends on the number of threads.
+    `reticent.threads`, so the result never depends on the number of threads.
     They prefer loops to array expressions, each of which adds up to seconds to a first run.
     """
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}

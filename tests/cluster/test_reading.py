@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import reticent
-from reticent.data import cluster, cohort
+from reticent.data import cluster, train_set
 from reticent.data.cluster import ClusterShards
 from reticent.data.shards import LocalShards
 from reticent.reading.distributed import read_distributed
@@ -21,7 +21,7 @@ def assert_read_alike(client, path, **options):
     assert sorted(spread.known.notes) == sorted(local.notes)
     fields = attrgetter("keys", *(f"ratings.{name}" for name in vars(local.ratings)))
     np.testing.assert_equal(
-        spread.shards.gather(fields), cohort.Cohort.of(local, []).shards.gather(fields)
+        spread.shards.gather(fields), train_set.TrainSet.of(local, []).shards.gather(fields)
     )
     return spread
 
@@ -33,7 +33,7 @@ def test_shards_equal_the_local_ones(client, shop, options):
 
 def test_an_exchange_of_several_steps_after_repeats_change_the_count(client, shop, monkeypatch):
     monkeypatch.setattr(cluster, "FAN_OUT", 3)
-    monkeypatch.setattr(cohort, "RATINGS_PER_SHARD", len(reticent.read(shop).ratings) // 8 + 1)
+    monkeypatch.setattr(train_set, "RATINGS_PER_SHARD", len(reticent.read(shop).ratings) // 8 + 1)
     assert len(assert_read_alike(client, shop).sizes) == 8
 
 

@@ -7,7 +7,7 @@ import pytest
 from cluster.loopback import local_client
 
 import reticent
-from reticent.data import scheduler
+from reticent.data import cluster
 
 
 def refusal(*arguments, **options):
@@ -18,7 +18,7 @@ def refusal(*arguments, **options):
 
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_scheduler_that_does_not_answer(cli, shop, tmp_path, monkeypatch, listening):
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         if listening:
@@ -31,26 +31,26 @@ def test_a_scheduler_that_does_not_answer(cli, shop, tmp_path, monkeypatch, list
 
 
 def test_a_cluster_without_workers_and_then_without_a_scheduler(shop, monkeypatch):
-    monkeypatch.setattr(scheduler, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
     with local_client(n_workers=0) as idle:
         assert "had no worker" in refusal(shop, client=idle)
     assert "client is closed" in refusal(shop, client=idle)
 
 
 def test_a_scheduler_that_dies_midway(monkeypatch, capfd):
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
-    monkeypatch.setattr(scheduler, "_check_workers", lambda _: None)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(cluster, "_check_workers", lambda _: None)
     flags = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
     command = [sys.executable, "-m", "dask", "scheduler", *flags.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(line for line in process.stderr if "Scheduler at:" in line).split()[-1]
-            with scheduler.connected(address) as client:
+            with cluster.connected(address) as client:
                 future = client.submit(abs, -1)
                 process.kill()
                 with (
                     pytest.raises(reticent.ReticentError, match="scheduler went away"),
-                    scheduler.working(client),
+                    cluster.working(client),
                 ):
                     future.result()
         finally:

@@ -7,11 +7,11 @@ import pytest
 
 import reticent
 from reticent.data.attribute import Attribute
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
+from reticent.data.train_set import ShardedDataset
 from reticent.data.vocabulary import Vocabulary
 from reticent.interview.evaluation.report import render_evaluation
 from reticent.interview.evaluation.split import split_users
@@ -155,7 +155,9 @@ def split_of(data, by="random"):
 def test_a_time_split_trains_on_nothing_from_the_future(demo):
     split = split_of(demo, "time")
     new = split.respondents.take_users(np.arange(split.n_new))
-    times = np.concatenate(split.training.cohort.shards.gather(lambda shard: shard.ratings.times))
+    times = np.concatenate(
+        split.training.train_set.shards.gather(lambda shard: shard.ratings.times)
+    )
     assert split.n_new == 120
     assert times.max() < new.ratings.times.min()
     assert times.max() < split.hidden.times.min()

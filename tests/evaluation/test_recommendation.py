@@ -5,8 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from reticent.interview.evaluation.frontier import frontier
-from reticent.interview.evaluation.recommendation import choose_method
+from reticent.interview.evaluation.results import choose_method, frontier
 from reticent.metrics.estimate import Estimate
 from reticent.metrics.scores import Score
 

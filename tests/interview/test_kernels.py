@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.interview import products
+from reticent.interview import linalg
 from reticent.interview.mixture.kernels import answers, gains, scores, screens, updates
 from reticent.metrics import top_k as ranking
 
@@ -19,9 +19,9 @@ def assert_twins(fast, plain, *arguments):
         assert_allclose(got, expected, rtol=1e-7, atol=1e-9)
 
 
-def moments_plainly(weights, goals, table):
+def moments_plainly(weights, axes, table):
     shares = (weights / weights.sum(axis=1, keepdims=True))[:, None]
-    deviations = goals - (shares * goals).sum(axis=2, keepdims=True)
+    deviations = axes - (shares * axes).sum(axis=2, keepdims=True)
     return np.asarray(np.concatenate([shares, shares * deviations], axis=1) @ table)
 
 
@@ -29,11 +29,11 @@ def moments_plainly(weights, goals, table):
 def test_products(rng, height, width):
     table = rng.normal(size=(height, width)).astype(np.float32)
     stack = rng.normal(size=(3, 2, height + 1))
-    assert_allclose(products.times(stack, table), stack[..., :height] @ table, atol=1e-12)
+    assert_allclose(linalg.times(stack, table), stack[..., :height] @ table, atol=1e-12)
     weights = rng.random((3, height)) * (rng.random((3, height)) < 0.7)
     weights[:, -1] = 0.3
-    goals = rng.normal(size=(4, height))
-    assert_twins(products.moments, moments_plainly, weights, goals, table)
+    axes = rng.normal(size=(4, height))
+    assert_twins(linalg.moments, moments_plainly, weights, axes, table)
 
 
 def answer_effects_plainly(seen, rated, seen_within, rated_within, variances):
@@ -45,9 +45,9 @@ def answer_effects_plainly(seen, rated, seen_within, rated_within, variances):
 
 
 @given(generators, sizes, sizes)
-def test_answer_effects(rng, goals, candidates):
-    between = rng.uniform(0.05, 0.95, (2, 3, 1 + goals, candidates))
-    within, variances = rng.normal(size=(2, 3, goals, candidates)), rng.random((2, candidates)) + 1
+def test_answer_effects(rng, axes, candidates):
+    between = rng.uniform(0.05, 0.95, (2, 3, 1 + axes, candidates))
+    within, variances = rng.normal(size=(2, 3, axes, candidates)), rng.random((2, candidates)) + 1
     assert_twins(gains.answer_effects, answer_effects_plainly, *between, *within, variances)
 
 
@@ -155,11 +155,13 @@ def test_screens(rng, candidates, count):
     assert_array_equal(screens.fill_screens(*arguments), fill_screens_plainly(*arguments))
 
 
-def odds_if_unseen_plainly(lifts, rates, recall, max_seen, min_lift):
+def odds_if_unseen_plainly(lifts, rates, recall, max_seen, min_odds_ratio):
     like_rates, seen_rates = rates
     liked, seen = np.split(1 + lifts, [len(like_rates)])
     seen = np.pad(seen, (0, len(liked) - len(seen)))
-    return scores.if_unseen(liked.clip(min_lift) * like_rates, seen * seen_rates, recall, max_seen)
+    return scores.if_unseen(
+        liked.clip(min_odds_ratio) * like_rates, seen * seen_rates, recall, max_seen
+    )
 
 
 @given(generators, sizes, st.integers(0, 5))
@@ -195,12 +197,12 @@ def test_scores(rng, items, count):
 @given(generators, sizes, sizes, st.integers(0, 4))
 def test_pair_tables(rng, height, width, count):
     left, right = (rng.integers(-2, 3, (7, size)).astype(np.float32) for size in (height, width))
-    table = products.cross_product(sp.csr_array(left), sp.csr_array(right))
+    table = linalg.cross_product(sp.csr_array(left), sp.csr_array(right))
     assert_array_equal(table, left.T @ right)
 
     padded = np.pad(table.clip(0), [(0, 0), (0, count)])
     expected = np.argsort(-padded, axis=1, kind="stable")[:, :count]
-    columns, values = products.largest(table.astype(float), count)
+    columns, values = linalg.largest(table.astype(float), count)
     assert_array_equal(values, np.take_along_axis(padded, expected, axis=1))
     assert_array_equal(columns, expected * (values > 0))
 

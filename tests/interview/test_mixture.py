@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from interview.people import finish, interview
 from trees import planted as p
-from trees.planted import cohort_of
+from trees.planted import train_set_of
 
 import reticent
-from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.shards import LocalShards
+from reticent.data.train_set import SECONDS_PER_DAY
 from reticent.data.vocabulary import Vocabulary
 from reticent.interview.model import parts_of
 from reticent.interview.simulation import final, model_rounds
@@ -164,10 +164,10 @@ def test_simulated_users_get_real_questions_where_stars_steer_them(answers, avai
 
 
 def test_an_empty_shard_changes_nothing(planted):
-    cohort = cohort_of(planted)
-    pieces = cohort.shards.pieces
-    padded = replace(cohort, shards=LocalShards([pieces[0].take(np.arange(0)), *pieces]))
-    expected = p.fit(cohort, "mixture").arrays()
+    train_set = train_set_of(planted)
+    pieces = train_set.shards.pieces
+    padded = replace(train_set, shards=LocalShards([pieces[0].take(np.arange(0)), *pieces]))
+    expected = p.fit(train_set, "mixture").arrays()
     for name, array in p.fit(padded, "mixture").arrays().items():
         assert np.array_equal(array, expected[name]), name
 

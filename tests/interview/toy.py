@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from reticent.arrays import Array, Floats, Ints, Mask
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.interviewer import Belief, Interviewer
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored, stored_floats, stored_ints
@@ -28,12 +28,12 @@ class Config(BaseModel):
     """Shrinks the effect of an answer that few users gave."""
 
 
-def fit(cohort: Cohort, settings: Settings, config: Config) -> Interviewer:
-    likes, targets = cohort.shards.sum(_count_likes, cohort.scale), Targets.of(cohort)
+def fit(train_set: TrainSet, settings: Settings, config: Config) -> Interviewer:
+    likes, targets = train_set.shards.sum(_count_likes, train_set.scale), Targets.of(train_set)
     order = np.argsort(-likes, kind="stable")
-    questions = order[cohort.askable[order]][: 4 * settings.length]
-    users, sums = cohort.shards.sum(_sums_by_answer, questions, cohort.scale, targets)
-    everyone = cohort.count_users()
+    questions = order[train_set.askable[order]][: 4 * settings.length]
+    users, sums = train_set.shards.sum(_sums_by_answer, questions, train_set.scale, targets)
+    everyone = train_set.count_users()
     mean = np.r_[likes / everyone, np.zeros(len(targets.means))]
     arrays = {
         "questions": questions,
@@ -42,7 +42,7 @@ def fit(cohort: Cohort, settings: Settings, config: Config) -> Interviewer:
         "effects": (sums - users[..., None] * mean) / (users[..., None] + config.prior_users),
         "spreads": targets.spreads,
     }
-    return load(as_stored(arrays), cohort.schema, settings, config)
+    return load(as_stored(arrays), train_set.schema, settings, config)
 
 
 def load(

@@ -12,9 +12,9 @@ from scipy.special import logit
 from scipy.stats import beta
 
 import reticent
-from reticent.data.cohort import Shard
 from reticent.data.ratings import Ratings
 from reticent.data.shards import LocalShards
+from reticent.data.train_set import Shard
 from reticent.privacy.synthesis import accountant
 from reticent.privacy.synthesis.steps import Coding, shares, summarise
 

@@ -1,7 +1,7 @@
 from functools import cache
 
 import pytest
-from trees.planted import cohort_of, fit, world
+from trees.planted import fit, train_set_of, world
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +12,4 @@ def planted():
 @pytest.fixture(scope="session")
 def fitted(planted):
     """Each method on the planted world, trained once for each plan."""
-    return cache(lambda method, **changes: fit(cohort_of(planted), method, **changes))
+    return cache(lambda method, **changes: fit(train_set_of(planted), method, **changes))

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.data.attribute import Attribute
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS, IMPLICIT
+from reticent.data.train_set import ShardedDataset
 from reticent.data.vocabulary import Vocabulary
-from reticent.interview.methods import METHODS
+from reticent.interview.interviewer import implementation_of
 from reticent.interview.settings import Settings
 from reticent.ranking.evidence import Answer, Evidence, Kind
 
@@ -69,22 +69,22 @@ def only_likes(data):
     )
 
 
-def cohort_of(data, attributes=None, vectors=None, half_life=None):
+def train_set_of(data, attributes=None, vectors=None, half_life=None):
     names = data.attributes if attributes is None else attributes
-    cohort = ShardedDataset.of(data).cohort(data.attributes_named(names), vectors)
-    return cohort if half_life is None else cohort.decayed(half_life)
+    train_set = ShardedDataset.of(data).train_set(data.attributes_named(names), vectors)
+    return train_set if half_life is None else train_set.decayed(half_life)
 
 
 def settings_for(method, **changes):
     return Settings(**{"method": method, "questions": 3, **changes})
 
 
-def fit(cohort, method, askable=None, penalty=None, **changes):
-    module, settings = METHODS[method].implementation, settings_for(method, **changes)
-    cohort = cohort if askable is None else replace(cohort, askable=askable)
+def fit(train_set, method, askable=None, penalty=None, **changes):
+    module, settings = implementation_of(method), settings_for(method, **changes)
+    train_set = train_set if askable is None else replace(train_set, askable=askable)
     if penalty is None:
-        return module.fit(cohort, settings, module.Config())
-    return module.PenalizedTrainer(cohort, settings, module.Config()).fit(penalty)
+        return module.fit(train_set, settings, module.Config())
+    return module.PenalizedTrainer(train_set, settings, module.Config()).fit(penalty)
 
 
 def interview(model, data, user):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from trees import planted as p
-from trees.planted import DISLIKE, cohort_of, fit, world
+from trees.planted import DISLIKE, fit, train_set_of, world
 
 from reticent.ranking.evidence import Evidence
 
@@ -25,11 +25,11 @@ def model(planted):
     fan = world()[1].astype(float)
     gender, age = planted.attributes["gender"], planted.attributes["age"]
     attributes = {"gender": replace(gender, values=fan), "age": replace(age, values=35 + 10 * fan)}
-    cohort = cohort_of(replace(planted, attributes=attributes))
-    schema = replace(cohort.schema, categories=sp.csr_array(CATEGORIES.astype(np.float32)))
+    train_set = train_set_of(replace(planted, attributes=attributes))
+    schema = replace(train_set.schema, categories=sp.csr_array(CATEGORIES.astype(np.float32)))
     askable = np.arange(p.ITEMS) == p.POPULAR_ITEM
     return cache(
-        lambda method, **more: fit(replace(cohort, schema=schema), method, askable, **more)
+        lambda method, **more: fit(replace(train_set, schema=schema), method, askable, **more)
     )
 
 

@@ -4,33 +4,32 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from trees.planted import ITEMS, cohort_of, settings_for
+from trees.planted import ITEMS, settings_for, train_set_of
 
 from reticent.interview.item_means import fit_item_means
 from reticent.interview.targets import Targets
-from reticent.interview.trees.alternation import alternate, first_objective
 from reticent.interview.trees.config import TreeConfig
-from reticent.interview.trees.grower import Grower
+from reticent.interview.trees.grower import Grower, merge_small_sides
 from reticent.interview.trees.partition import at_root, sum_by_node, with_rows
-from reticent.interview.trees.splitter import merge_small_sides
+from reticent.interview.trees.training import alternate, first_objective
 
 POOL, CONFIG = np.arange(ITEMS), TreeConfig()
 
 
 def start(data, **changes):
-    cohort, settings = cohort_of(data), settings_for("treemulti", **changes)
+    train_set, settings = train_set_of(data), settings_for("treemulti", **changes)
     objective = first_objective(
-        cohort, settings, fit_item_means(cohort, 10), Targets.of(cohort), CONFIG
+        train_set, settings, fit_item_means(train_set, 10), Targets.of(train_set), CONFIG
     )
-    return cohort, Grower(settings, CONFIG, POOL, np.zeros(ITEMS)), objective
+    return train_set, Grower(settings, CONFIG, POOL, np.zeros(ITEMS)), objective
 
 
 def test_the_search_finds_the_split_that_trying_every_item_finds(planted):
-    cohort, grower, objective = start(planted, questions=2, loss="squared")
-    grown = grower.grow(at_root(cohort, POOL), objective)
-    rows = np.vstack(cohort.shards.gather(objective.rows))
+    train_set, grower, objective = start(planted, questions=2, loss="squared")
+    grown = grower.grow(at_root(train_set, POOL), objective)
+    rows = np.vstack(train_set.shards.gather(objective.rows))
     votes = np.vstack(
-        cohort.shards.gather(
+        train_set.shards.gather(
             lambda shard: shard.ratings.matrix(np.sign(shard.ratings.values - 3.5)).toarray()
         )
     )
@@ -49,8 +48,8 @@ def test_the_search_finds_the_split_that_trying_every_item_finds(planted):
 
 @pytest.mark.parametrize("per_screen", [1, 4])
 def test_sums_found_by_subtraction_are_those_of_the_users_who_arrive(planted, per_screen):
-    cohort, grower, objective = start(planted, per_screen=per_screen)
-    grown = grower.grow(at_root(cohort, POOL), objective)
+    train_set, grower, objective = start(planted, per_screen=per_screen)
+    grown = grower.grow(at_root(train_set, POOL), objective)
     assert (grown.structure.signs != 0).sum(axis=1).max() == per_screen
     assert (grown.structure.signs < 0).any() == (per_screen > 1)
     assert_allclose(
@@ -62,8 +61,8 @@ def test_sums_found_by_subtraction_are_those_of_the_users_who_arrive(planted, pe
 
 @pytest.mark.parametrize("loss", ["logistic", "squared"])
 def test_a_profile_minimises_equation_12(planted, loss):
-    cohort, _, objective = start(planted, loss=loss)
-    rows = np.vstack(cohort.shards.gather(objective.rows))
+    train_set, _, objective = start(planted, loss=loss)
+    rows = np.vstack(train_set.shards.gather(objective.rows))
     northern_half = (rows[:, -3] == 1) | (np.arange(len(rows)) % 3 == 0)
     sums = rows[northern_half].sum(axis=0)[None]
     parent = np.full(objective.factors.shape[1], 0.05)
@@ -85,12 +84,15 @@ def test_refitting_theta_recovers_the_one_that_made_the_labels(planted, loss):
 
 
 def test_alternation_mends_a_poor_start_and_then_stops(planted):
-    cohort, grower, objective = start(planted)
+    train_set, grower, objective = start(planted)
     poor = replace(
         objective, factors=np.random.default_rng(0).normal(0, 0.1, objective.factors.shape)
     )
     part = (0, 0.3, "test", 0)
-    fitting, held_out = at_root(cohort.without_part(*part), POOL), at_root(cohort.part(*part), POOL)
+    fitting, held_out = (
+        at_root(train_set.without_part(*part), POOL),
+        at_root(train_set.part(*part), POOL),
+    )
     gains = [done.gain for done in alternate(grower, poor, fitting, held_out)]
     assert max(gains) > 2 * gains[0] > 0
     assert len(gains) < CONFIG.max_rounds

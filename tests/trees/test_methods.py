@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from trees import planted as p
-from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, cohort_of, fit, interview, world
+from trees.planted import DISLIKE, LIKE, LISTS, TREES, UNKNOWN, fit, interview, train_set_of, world
 
-from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.data.shards import LocalShards
+from reticent.data.train_set import SECONDS_PER_DAY
 from reticent.errors import ReticentError
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.training import fit_list
@@ -35,7 +35,7 @@ def test_the_first_question_is_the_planted_one_unless_it_may_not_be_asked(
     planted, fitted, method, item
 ):
     assert fitted(method).screen(Evidence(), None) == [item]
-    barred = fit(cohort_of(planted), method, askable=np.arange(p.ITEMS) != item)
+    barred = fit(train_set_of(planted), method, askable=np.arange(p.ITEMS) != item)
     assert item not in barred.arrays()["items"]
 
 
@@ -71,7 +71,7 @@ def test_rare_items_are_alike_and_never_recommended(fitted, method):
 )
 @pytest.mark.parametrize("name", ["gender", "age", "region"])
 def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss, name):
-    model, new = fit(cohort_of(planted, [name]), method, loss=loss), world(900, seed=1)[0]
+    model, new = fit(train_set_of(planted, [name]), method, loss=loss), world(900, seed=1)[0]
     attribute = new.attributes[name]
     users = np.flatnonzero(attribute.labelled)
     told = np.array([model.believe(interview(model, new, user)).exposure(name) for user in users])
@@ -91,7 +91,7 @@ def test_attributes_steer_treemulti_and_not_fmf(planted):
     askable = np.isin(np.arange(p.ITEMS), list(telling.values()))
 
     def asked(method, names):
-        return fit(cohort_of(planted, names), method, askable=askable).arrays()["items"].tolist()
+        return fit(train_set_of(planted, names), method, askable=askable).arrays()["items"].tolist()
 
     assert asked("fmf", ["gender"]) == asked("fmf", []) == asked("treemulti", [])
     assert {name: asked("treemulti", [name])[0][0] for name in telling} == telling
@@ -100,8 +100,8 @@ def test_attributes_steer_treemulti_and_not_fmf(planted):
 @pytest.mark.parametrize("method", TREES)
 def test_a_price_keeps_a_tree_from_the_item_that_tells_the_secret(planted, method):
     gender = replace(planted.attributes["gender"], values=world()[1].astype(float))
-    cohort = cohort_of(replace(planted, attributes={"gender": gender}))
-    free, priced = (fit(cohort, method, protect=("gender",), penalty=price) for price in (0, 3))
+    train_set = train_set_of(replace(planted, attributes={"gender": gender}))
+    free, priced = (fit(train_set, method, protect=("gender",), penalty=price) for price in (0, 3))
     assert free.screen(Evidence(), None) == [p.TASTE_ITEM]
     assert p.TASTE_ITEM not in priced.arrays()["items"]
     assert free.believe(Evidence({p.TASTE_ITEM: LIKE})).exposure("gender")[1] > 0.9
@@ -110,12 +110,12 @@ def test_a_price_keeps_a_tree_from_the_item_that_tells_the_secret(planted, metho
 @pytest.mark.parametrize("method", ["treesingle", "weight"])
 def test_methods_that_aim_at_an_attribute_need_one(planted, method):
     with pytest.raises(ReticentError, match="--users"):
-        fit(cohort_of(planted, []), method)
+        fit(train_set_of(planted, []), method)
 
 
 @pytest.mark.parametrize("method", ["treemulti", "fmf", "treemean", "popular"])
 def test_implicit_data_is_learned_from_likes_alone(planted, method):
-    model = fit(cohort_of(p.only_likes(planted)), method)
+    model = fit(train_set_of(p.only_likes(planted)), method)
     assert p.TASTE_ITEM in model.arrays()["items"][:3]
     fan, other = (model.believe(Evidence({p.TASTE_ITEM: answer})) for answer in (LIKE, UNKNOWN))
     assert fan.scores()[p.FOR_FANS].min() > fan.scores()[p.FOR_OTHERS].max()
@@ -129,7 +129,7 @@ def test_implicit_data_is_learned_from_likes_alone(planted, method):
 def test_the_vector_is_the_mean_of_users_who_answer_alike(planted, method):
     vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
     vectors[::4] = np.nan
-    model = fit(cohort_of(planted, vectors=vectors), method)
+    model = fit(train_set_of(planted, vectors=vectors), method)
     assert_allclose(model.believe(Evidence()).vector(), np.nanmean(vectors, axis=0), atol=0.1)
     assert_allclose(model.believe(Evidence({p.TASTE_ITEM: LIKE})).vector(), [3, 1], atol=0.15)
 
@@ -144,7 +144,7 @@ def test_recent_ratings_outweigh_old_ones(planted, method):
     )
 
     def preference(half_life):
-        belief = fit(cohort_of(data, half_life=half_life), method).believe(
+        belief = fit(train_set_of(data, half_life=half_life), method).believe(
             Evidence({p.TASTE_ITEM: LIKE})
         )
         return belief.ratings(p.FOR_FANS).mean() - belief.ratings(p.FOR_OTHERS).mean()
@@ -156,9 +156,9 @@ def test_recent_ratings_outweigh_old_ones(planted, method):
 def test_neither_threads_nor_empty_shards_change_a_model(planted, fitted, method, monkeypatch):
     expected = fitted(method).arrays()
     monkeypatch.setenv("RETICENT_THREADS", "3")
-    cohort = cohort_of(planted)
-    pieces = cohort.shards.pieces
-    padded = replace(cohort, shards=LocalShards([pieces[0].take(np.arange(0)), *pieces]))
+    train_set = train_set_of(planted)
+    pieces = train_set.shards.pieces
+    padded = replace(train_set, shards=LocalShards([pieces[0].take(np.arange(0)), *pieces]))
     for name, array in fit(padded, method).arrays().items():
         assert np.array_equal(array, expected[name]), name
 
@@ -167,7 +167,7 @@ def test_neither_threads_nor_empty_shards_change_a_model(planted, fitted, method
 @pytest.mark.parametrize("implicit", [False, True])
 def test_with_nothing_to_ask_a_model_still_predicts(planted, method, implicit):
     data = (p.only_likes(planted) if implicit else planted).take_users(np.arange(20))
-    model = fit(cohort_of(data), method, min_group=21)
+    model = fit(train_set_of(data), method, min_group=21)
     assert model.screen(Evidence(), None) == []
     assert_allclose(
         model.believe(Evidence()).ratings(np.array([0, -1])), data.ratings.values.mean(), 1e-5
@@ -175,10 +175,11 @@ def test_with_nothing_to_ask_a_model_still_predicts(planted, method, implicit):
 
 
 def test_a_config_bounds_what_is_fitted(planted):
-    cohort = cohort_of(planted)
-    tree = fit_tree(cohort, p.settings_for("fmf"), TreeConfig(max_splits=2, table_rank=3))
+    train_set = train_set_of(planted)
+    tree = fit_tree(train_set, p.settings_for("fmf"), TreeConfig(max_splits=2, table_rank=3))
     assert np.count_nonzero(~tree.structure.is_leaf) == 2
     assert tree.like_profiles.shape[1] == 3
     assert (
-        fit_list(cohort, p.settings_for("popular"), ListConfig(n_factors=4)).profiles.shape[1] == 4
+        fit_list(train_set, p.settings_for("popular"), ListConfig(n_factors=4)).profiles.shape[1]
+        == 4
     )

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from trees.planted import DISLIKE, FOR_FANS, ITEMS, LIKE, SKIP, TASTE_ITEM, UNKNOWN, interview
 
 from reticent.interview.trees.structure import Structure
-from reticent.interview.trees.walk import Walk
+from reticent.interview.trees.tree import Walk
 from reticent.ranking.evidence import Answer, Evidence, Kind
 
 # The root counts item 0 for and item 1 against. Only its undecided child asks on, about item 2.

@@ -11,14 +11,15 @@ from reticent.auditing.attacks.transcripts import observe_interviews
 from reticent.auditing.attributes import attack_attributes
 from reticent.auditing.context import AuditContext, SkippedError
 from reticent.auditing.findings import Finding, auc_in_words
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.sensitive import SENSITIVE, with_sensitive_attribute
+from reticent.data.train_set import ShardedDataset
 from reticent.errors import ReticentError
 from reticent.files import PathLike
-from reticent.interview.fitting import fit, prepare
+from reticent.interview.fitting import prepare
 from reticent.interview.model import Model, load, parts_of
 from reticent.interview.parts import ModelParts
+from reticent.interview.train import fit
 from reticent.metrics.attackers import ALL_ATTACKERS
 from reticent.metrics.outcome import Outcome
 from reticent.privacy.guarantee import Guarantee

@@ -1,8 +1,8 @@
 """The demo's first step, which needs none of the attacks and reports."""
 
+from reticent.cli.dialogue import print_outcome
 from reticent.cli.output import print_table, say
 from reticent.cli.score_tables import print_holdout
-from reticent.cli.session_tables import print_outcome
 from reticent.data.dataset import Dataset
 from reticent.demo import interview_fan
 from reticent.interview.model import Model

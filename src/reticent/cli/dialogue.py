@@ -1,13 +1,13 @@
-"""The interview as a conversation in the terminal."""
+"""The interview in a terminal: its opening, its questions and its results."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from reticent.cli.opening_dialogue import OpeningDialogue
-from reticent.cli.output import printable
+from reticent.cli.output import print_table, printable, say
 from reticent.errors import ReticentError
 from reticent.interview.model import Model, parts_of
-from reticent.interview.results import Preview
+from reticent.interview.results import Exposure, Preview, Recommendation
 from reticent.interview.session import Session
 from reticent.ranking.evidence import Reply, parse_reply
 
@@ -18,6 +18,7 @@ _REPLIES = {
     **dict.fromkeys(("s", "skip"), "skip"),
 }
 _QUIT, _BACK = ("q", "quit", "stop"), ("b", "back")
+MATCHES_SHOWN = 5
 
 
 class _BackError(Exception):
@@ -132,3 +133,77 @@ def _stakes(preview: Preview) -> str:
         return f"{gain})"
     shift, name = max(shifts)
     return f"{gain}; the guess at your {printable(name)} moves by up to {shift:.0%})"
+
+
+@dataclass(frozen=True)
+class OpeningDialogue:
+    model: Model
+    tell: Callable[[str], None]
+    read: Callable[[], str | None]
+    """The next line, or None if the person has gone on to the questions."""
+
+    def run(self) -> tuple[list[str], list[str]]:
+        """The categories and the favourites."""
+        categories = self._categories() if self.model.categories else []
+        searchable = len(parts_of(self.model).catalogue.searchable)
+        return categories, self._favourites() if searchable else []
+
+    def _categories(self) -> list[str]:
+        # Letters, since numbers are answers to a grid and to stars.
+        codes = {f"c{number}": name for number, name in enumerate(self.model.categories, 1)}
+        self.tell("What do you like? Type codes or names, with commas between. Enter skips this.")
+        for code, name in codes.items():
+            self.tell(f"  {code:>3}  {printable(name)}")
+        names = codes | {name.casefold(): name for name in codes.values()}
+        while line := self.read():
+            words = [line] if line in names else [word.strip() for word in line.split(",")]
+            words = [part for word in words for part in ([word] if word in names else word.split())]
+            if unknown := [word for word in words if word not in names]:
+                self.tell(f"  {printable(unknown[0])} is not on the list. Try: c1, c2")
+            else:
+                return [names[word] for word in words]
+        return []
+
+    def _favourites(self) -> list[str]:
+        favourites: list[str] = []
+        self.tell("\nName a favourite, or press Enter to go on.")
+        while line := self.read():
+            matches = dict(enumerate(self.model.search(line, MATCHES_SHOWN), 1))
+            for number, match in matches.items():
+                self.tell(f"  f{number}  {printable(match.title)}")
+            if not matches:
+                self.tell("  Nothing has that title. Try another, or press Enter to go on.")
+                continue
+            self.tell("  Press Enter for the first, type another's code, or x for none of them.")
+            choice = self.read()
+            for number, match in matches.items():
+                if choice == f"f{number}" or (choice, number) == ("", 1):
+                    favourites.append(match.item)
+            self.tell("Name another, or press Enter to go on.")
+        return favourites
+
+
+def print_outcome(picks: Sequence[Recommendation], session: Session, start: Session) -> None:
+    listed = (
+        [
+            rank,
+            pick.title,
+            pick.because[0] if pick.because else "many people like it" * (pick.score > 0),
+        ]
+        for rank, pick in enumerate(picks, 1)
+    )
+    print_table(["", "Recommended for you", "Because"], listed, "rll")
+    before, after = start.exposure(), session.exposure()
+    if not after:
+        say("\nWhat your answers revealed was not measured: this model has no user attributes.")
+        return
+    say("\nWhat your answers revealed")
+    rows = ([name, *_guesses(after[name], before[name])] for name in after)
+    print_table(["Attribute", "Best guess now", "With no answers"], rows, "lll")
+
+
+def _guesses(after: Exposure, before: Exposure) -> list[str]:
+    if not after.probabilities:
+        return [f"{guess.mean:.3g} ± {guess.std:.2g}" for guess in (after, before)]
+    likeliest = max(after.probabilities, key=after.probabilities.__getitem__)
+    return [f"{likeliest}, {guess.probabilities[likeliest]:.0%}" for guess in (after, before)]

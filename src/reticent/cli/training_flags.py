@@ -12,7 +12,7 @@ from reticent.errors import ReticentError
 from reticent.interview.methods import METHODS
 
 if TYPE_CHECKING:
-    from reticent.data.cohort import ShardedDataset
+    from reticent.data.train_set import ShardedDataset
     from reticent.interview.settings import Settings
 
 METHOD_NAMES = ", ".join(METHODS)
@@ -81,9 +81,9 @@ def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":
 @contextmanager
 def read_shards(source: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
     """Read the data here, or have the cluster at --scheduler read it."""
-    from reticent.data.cohort import ShardedDataset
-    from reticent.data.scheduler import connected
-    from reticent.interview.sharding import on_cluster
+    from reticent.data.cluster import connected
+    from reticent.data.train_set import ShardedDataset
+    from reticent.interview.fitting import on_cluster
 
     if scheduler is None:
         yield ShardedDataset.of(source.read())

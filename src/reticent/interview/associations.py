@@ -12,12 +12,12 @@ import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reticent.arrays import Array, Floats, Ints
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.schema import Schema
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.factors import by_column, rows_of
 from reticent.interview.item_means import PRIOR_RATINGS, TINY, ItemMeans
+from reticent.interview.linalg import cross_product, largest
 from reticent.interview.opening import favoured_categories
-from reticent.interview.products import cross_product, largest
 from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import Targets, target_spans
 from reticent.ranking.category_picks import CategoryConfig, category_factor
@@ -113,12 +113,16 @@ class Associations:
 
 
 def association_arrays(
-    cohort: Cohort, items: ItemMeans, targets: Targets, min_group: int, config: AssociationConfig
+    train_set: TrainSet,
+    items: ItemMeans,
+    targets: Targets,
+    min_group: int,
+    config: AssociationConfig,
 ) -> dict[str, Array]:
     """A figure that fewer than `min_group` users are behind would describe them, and is 0."""
     sources, smoothing = items.most_rated(config.n_sources), config.smoothing
-    both, products, labels = cohort.shards.sum(
-        _sums, cohort.schema, sources, items, targets, config.n_categories
+    both, products, labels = train_set.shards.sum(
+        _sums, train_set.schema, sources, items, targets, config.n_categories
     )
     likers, squares = both.diagonal()[:, None], products.diagonal() + smoothing
     common = (both >= min_group) & ~np.eye(len(sources), dtype=bool)

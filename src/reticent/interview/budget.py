@@ -22,15 +22,13 @@ from scipy.special import ndtr, ndtri
 from reticent.arrays import Floats
 from reticent.data.attribute import Attribute
 from reticent.data.catalogue import Catalogue
-from reticent.data.cohort import Cohort, Shard
+from reticent.data.train_set import Shard, TrainSet
 from reticent.errors import LimitError, ReticentError
-from reticent.interview.information import category_information
-from reticent.interview.interviewer import Interviewer
-from reticent.interview.methods import METHODS
-from reticent.interview.offer import USUAL_CHOICES, simulate_choices
-from reticent.interview.opening import Openings
+from reticent.interview.interviewer import Interviewer, implementation_of
+from reticent.interview.opening import USUAL_CHOICES, Openings, simulate_choices
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import simulate
+from reticent.interview.targets import category_information
 from reticent.interview.transcripts import Transcripts
 from reticent.metrics.attackers import ALL_ATTACKERS, LINEAR, Attacker
 from reticent.metrics.auc import attribute_auc
@@ -59,16 +57,16 @@ class PenalizedTrainer(Protocol):
     with the maxima over the candidates. So 0 ignores the leak, and 1 weighs it as much as the gain.
     """
 
-    def draft(self, labelled: Cohort, penalty: float) -> Interviewer:
+    def draft(self, labelled: TrainSet, penalty: float) -> Interviewer:
         """Learns from the labels of these users alone. Its exposure need not be calibrated."""
 
     def fit(self, penalty: float) -> Interviewer: ...
 
 
 class _Test(NamedTuple):
-    users: Cohort
+    users: TrainSet
     interviewer: Interviewer
-    offer: Catalogue | None = None
+    choices: Catalogue | None = None
     """What the users choose their opening from, if they give one."""
     asks: bool = True
 
@@ -79,33 +77,35 @@ class _WorstLeak(NamedTuple):
 
 
 def fit_within_budget(
-    cohort: Cohort, catalogue: Catalogue, settings: Settings, config: Any
+    train_set: TrainSet, catalogue: Catalogue, settings: Settings, config: Any
 ) -> tuple[Interviewer, Catalogue]:
-    """The interview, and the catalogue with as much of its offer as fits."""
-    trainer, max_auc, seed = _trainer(cohort, settings, config), settings.max_auc, settings.seed
-    halves = cohort.part(*HALF, seed), cohort.without_part(*HALF, seed)
-    sampled = MOST_SIMULATED / cohort.count_users()
+    """The interview, and the catalogue with as much of its opening as fits."""
+    trainer, max_auc, seed = _trainer(train_set, settings, config), settings.max_auc, settings.seed
+    halves = train_set.part(*HALF, seed), train_set.without_part(*HALF, seed)
+    sampled = MOST_SIMULATED / train_set.count_users()
     everyone, first, second = (
-        users.part(0, sampled, "judges", seed) for users in (cohort, *halves)
+        users.part(0, sampled, "judges", seed) for users in (train_set, *halves)
     )
     draft = cache(trainer.draft)
 
     @cache
-    def leak(penalty: float, offer: Catalogue | None = None, asks: bool = True) -> Estimate:
+    def leak(penalty: float, choices: Catalogue | None = None, asks: bool = True) -> Estimate:
         advance()
-        return _worst([_Test(everyone, draft(cohort, penalty), offer, asks)], settings, LINEAR).auc
+        return _worst(
+            [_Test(everyone, draft(train_set, penalty), choices, asks)], settings, LINEAR
+        ).auc
 
     def room(auc: Estimate) -> float:
         """How far over 0.5 a figure with this much noise may lie."""
         return max_auc - 0.5 - min((auc.high - auc.value) / Z_95, WIDEST_MARGIN * (max_auc - 0.5))
 
-    def holds(penalty: float, offer: Catalogue | None = None) -> bool:
-        auc = leak(penalty, offer, True)
+    def holds(penalty: float, choices: Catalogue | None = None) -> bool:
+        auc = leak(penalty, choices, True)
         return auc.value - 0.5 <= room(auc)
 
-    def may_hold(penalty: float, offer: Catalogue) -> bool:
+    def may_hold(penalty: float, choices: Catalogue) -> bool:
         """Quicker, with no interviews. On the probit scale, independent leaks add like vectors."""
-        questions, opening = leak(penalty, None, True), leak(penalty, offer, False)
+        questions, opening = leak(penalty, None, True), leak(penalty, choices, False)
         together = ndtr(hypot(ndtri(questions.value), ndtri(opening.value)))
         return bool(together - 0.5 <= room(questions))
 
@@ -128,17 +128,17 @@ def fit_within_budget(
                 f"Even with the least telling questions, an attacker tells {name} with an AUC of "
                 f"{auc:.3f}, over --max-auc {max_auc:g}. Ask fewer questions, or raise the budget."
             )
-        offer = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
+        choices = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
         if auc.value - 0.5 <= room(auc) and holds(penalty):
-            offers = _offers(catalogue, category_information(everyone, settings.protect))
-            likely = list(takewhile(partial(may_hold, penalty), offers))
-            offer = next(filter(partial(holds, penalty), reversed(likely)), offer)
+            widening = _openings_to_try(catalogue, category_information(everyone, settings.protect))
+            likely = list(takewhile(partial(may_hold, penalty), widening))
+            choices = next(filter(partial(holds, penalty), reversed(likely)), choices)
     if auc.high - auc.value > max_auc - 0.5:
         logging.getLogger("reticent").warning(
             f"The leak of {name} measures {auc:.3f}, so these users are too few to confirm a "
             f"budget of {max_auc:g}."
         )
-    return trainer.fit(penalty), offer
+    return trainer.fit(penalty), choices
 
 
 def _lowest(passes: Callable[[float], bool]) -> int:
@@ -148,17 +148,17 @@ def _lowest(passes: Callable[[float], bool]) -> int:
     return bisect_left(PENALTIES, True, *ends, key=passes)
 
 
-def _trainer(cohort: Cohort, settings: Settings, config: Any) -> PenalizedTrainer:
-    module = METHODS[settings.method].implementation
+def _trainer(train_set: TrainSet, settings: Settings, config: Any) -> PenalizedTrainer:
+    module = implementation_of(settings.method)
     if not hasattr(module, "PenalizedTrainer"):
         raise ReticentError(
             f"The method {settings.method!r} can't protect an attribute. Use the mixture or a tree."
         )
-    trainer: PenalizedTrainer = module.PenalizedTrainer(cohort, settings, config)
+    trainer: PenalizedTrainer = module.PenalizedTrainer(train_set, settings, config)
     return trainer
 
 
-def _offers(whole: Catalogue, information: Floats) -> Iterator[Catalogue]:
+def _openings_to_try(whole: Catalogue, information: Floats) -> Iterator[Catalogue]:
     """The less telling half of the categories, all of them, and then search too.
 
     With fewer to choose from, people pick what they hardly care for, and their lists get worse.
@@ -176,9 +176,9 @@ def _worst(
     """The attribute that leaks most to any attacker, with its mean AUC over the tests."""
     retrained: dict[str, list[Estimate]] = {name: [] for name in settings.protect}
     own: dict[str, list[Estimate]] = {name: [] for name in settings.protect}
-    for users, interviewer, offer, asks in tests:
-        heard = users.shards.gather(_heard, interviewer, offer, asks)
-        transcripts, labels, guesses = zip(*heard, strict=True)
+    for users, interviewer, choices, asks in tests:
+        results = users.shards.gather(_interviewed, interviewer, choices, asks)
+        transcripts, labels, guesses = zip(*results, strict=True)
         features = Transcripts.stacked(transcripts).features(users.scale)
         for name in settings.protect:
             values, guess = (np.concatenate([s[name] for s in each]) for each in (labels, guesses))
@@ -196,18 +196,22 @@ def _worst(
     return max(leaks, key=lambda leak: leak.auc.value)
 
 
-def _heard(
-    shard: Shard, interviewer: Interviewer, offer: Catalogue | None, asks: bool
+def _interviewed(
+    shard: Shard, interviewer: Interviewer, choices: Catalogue | None, asks: bool
 ) -> tuple[Transcripts, Mapping[str, Floats], Mapping[str, Floats]]:
     """The users' transcripts, their labels, and the model's own guesses at those."""
     openings, settings = Openings.empty(len(shard.keys)), interviewer.settings
-    if offer is not None:
+    if choices is not None:
         schema = interviewer.schema
         openings = simulate_choices(
-            shard.keys, shard.ratings, schema, offer, USUAL_CHOICES, settings.seed
+            shard.keys, shard.ratings, schema, choices, USUAL_CHOICES, settings.seed
         )
-    heard = simulate(interviewer, shard.ratings, openings) if asks else Transcripts.opened(openings)
-    return heard, shard.labels, interviewer.attribute_guesses(heard, settings.protect)
+    results = (
+        simulate(interviewer, shard.ratings, openings)
+        if asks
+        else Transcripts.from_openings(openings)
+    )
+    return results, shard.labels, interviewer.attribute_guesses(results, settings.protect)
 
 
 def _mean(aucs: Sequence[Estimate]) -> Estimate:

@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.factors import by_column
-from reticent.interview.products import cross_product
+from reticent.interview.linalg import cross_product
 
 MAX_CLUSTERS = 16
 MIN_CLUSTER_ITEMS = 12
@@ -27,15 +27,15 @@ class TasteClusters(NamedTuple):
     """Per cluster, the rows of a few items that are both central to it and widely liked."""
 
 
-def taste_clusters(cohort: Cohort, min_group: int) -> TasteClusters:
+def taste_clusters(train_set: TrainSet, min_group: int) -> TasteClusters:
     """Spherical k-means on what each item is liked with. The most liked cluster is first."""
-    likes = cohort.shards.sum(_count_likes, cohort.scale)
-    items = np.flatnonzero(cohort.askable & (likes >= min_group))
+    likes = train_set.shards.sum(_count_likes, train_set.scale)
+    items = np.flatnonzero(train_set.askable & (likes >= min_group))
     items = items[np.argsort(-likes[items], kind="stable")[:MAX_CLUSTERED_ITEMS]]
     count = min(MAX_CLUSTERS, len(items) // MIN_CLUSTER_ITEMS)
     if count < 2:
-        return TasteClusters(sp.csr_array((cohort.n_items, 0), dtype=np.float32), [])
-    points = _embedded(cohort.shards.sum(_count_pairs, cohort.scale, items), count)
+        return TasteClusters(sp.csr_array((train_set.n_items, 0), dtype=np.float32), [])
+    points = _embedded(train_set.shards.sum(_count_pairs, train_set.scale, items), count)
     # An item whose pairs are mostly noise lies near the origin, and is typical of nothing.
     similarities = points @ _centres(_unit(points), likes[items], count).T
     homes = similarities.argmax(axis=1)
@@ -46,7 +46,7 @@ def taste_clusters(cohort: Cohort, min_group: int) -> TasteClusters:
     rows, columns = np.nonzero(inside)
     cells = np.ones(len(rows), np.float32), (items[rows], columns)
     return TasteClusters(
-        sp.csr_array(cells, (cohort.n_items, len(kept))),
+        sp.csr_array(cells, (train_set.n_items, len(kept))),
         list(items[np.argsort(-fit.T, axis=1, kind="stable")[:, :TYPICAL_ITEMS]]),
     )
 

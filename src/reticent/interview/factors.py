@@ -10,15 +10,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.ratings import Ratings
 from reticent.data.shards import Shards
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.item_means import ItemMeans, user_weights
-from reticent.interview.ridge import outer_products, solve_ridge, triangle
+from reticent.interview.linalg import outer_products, solve_ridge, triangle
 from reticent.progress import stage
 
 # Bounds the model file and the bytes that a sweep moves, whatever the catalogue's size.
-MOST_PROFILED_ITEMS = 20_000
+MAX_FREQUENT_ITEMS = 20_000
 SWEEPS = 5
 USER_PENALTY = 5.0
 ITEM_PENALTY = 20.0
@@ -27,7 +27,7 @@ IMPLICIT_ITEM_PENALTY = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """A shard's ratings, with a column per profiled item and a last one for all the rest."""
+    """A shard's ratings, with a column per frequent item and a last one for all the rest."""
 
     weights: Sparse
     weighted: Sparse
@@ -36,12 +36,12 @@ class Residuals:
     """Each column's mean, if the data is implicit."""
 
     @classmethod
-    def of(cls, shard: Shard, items: ItemMeans, profiled: Ints, implicit: bool) -> "Residuals":
+    def of(cls, shard: Shard, items: ItemMeans, frequent: Ints, implicit: bool) -> "Residuals":
         ratings, weights = shard.ratings, shard.weights().astype(np.float64)
-        counted = by_column(ratings, profiled, weights)
+        counted = by_column(ratings, frequent, weights)
         if implicit:
-            counted.data[counted.indices == len(profiled)] = 0
-            return cls(counted, counted, user_weights(shard), np.r_[items.like_rates[profiled], 0])
+            counted.data[counted.indices == len(frequent)] = 0
+            return cls(counted, counted, user_weights(shard), np.r_[items.like_rates[frequent], 0])
         residuals = (ratings.values - items.means[ratings.items]) / items.spread
         layout = counted.indices, counted.indptr
         weighted = sp.csr_array((weights * residuals, *layout), counted.shape)
@@ -105,22 +105,22 @@ def by_column(ratings: Ratings, chosen: Ints, entries: Floats) -> Sparse:
     return sp.csr_array((entries, columns, indptr), (ratings.n_users, len(chosen) + 1))
 
 
-def fit_factors(cohort: Cohort, items: ItemMeans, size: int, seed: int) -> tuple[Ints, Floats]:
-    """The profiled items, and a vector for each, then one more that all other items share.
+def fit_factors(train_set: TrainSet, items: ItemMeans, size: int, seed: int) -> tuple[Ints, Floats]:
+    """The frequent items, and a vector for each, then one more that all other items share.
 
     With ratings, the first factor stays near 1, so that it carries the user's bias.
     """
-    profiled, implicit = items.most_rated(MOST_PROFILED_ITEMS), cohort.scale.implicit
-    residuals: Shards[Residuals] = cohort.shards.map(Residuals.of, items, profiled, implicit)
+    frequent, implicit = items.most_rated(MAX_FREQUENT_ITEMS), train_set.scale.implicit
+    residuals: Shards[Residuals] = train_set.shards.map(Residuals.of, items, frequent, implicit)
     prior = np.zeros(size)
     prior[0] = not implicit
-    factors: Floats = np.random.default_rng(seed).normal(prior, 0.1, (len(profiled) + 1, size))
+    factors: Floats = np.random.default_rng(seed).normal(prior, 0.1, (len(frequent) + 1, size))
     penalty = IMPLICIT_ITEM_PENALTY if implicit else ITEM_PENALTY
     with stage("Factorising the ratings", SWEEPS) as advance:
         for _ in range(SWEEPS):
             factors = solve_ridge(residuals.sum(_sweep, factors), prior, penalty)[0]
             advance()
-    return profiled, factors
+    return frequent, factors
 
 
 def _sweep(residuals: Residuals, factors: Floats) -> Floats:

@@ -1,33 +1,83 @@
-"""The two steps that every kind of training shares: prepare the data once, then fit a model."""
+"""What `train` and `evaluate` share: shard the ratings, prepare them, and fit a method."""
 
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reticent.arrays import Floats, Mask
+from reticent.arrays import Floats, Ints, Mask
 from reticent.data.attribute import Attribute
-from reticent.data.bots import find_bots
 from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
-from reticent.data.cohort import Cohort, ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_secret
+from reticent.data.train_set import ShardedDataset, TrainSet
 from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.interview.methods import METHODS
-from reticent.interview.offer import with_offer
+from reticent.files import PathLike
+from reticent.interview.interviewer import implementation_of
+from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 from reticent.reading import read_item_list, read_vectors
 from reticent.threads import single_threaded_blas
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from reticent.reading.options import ReadOptions
+    from reticent.reading.parts import UserShard
+
+# In MovieLens the longest history is at most 2.6 times the 99th percentile.
+OUTLIER_FACTOR = 3
+# In a shop most histories are so short that a keen customer would be an outlier.
+PLAUSIBLE_LENGTH = 2000
+
+
+@contextmanager
+def sharded(
+    data: Dataset | PathLike, client: "Client | None", read_options: Mapping[str, Any] | None
+) -> Iterator[ShardedDataset]:
+    """Put the ratings in shards, here or on a Dask cluster. Nothing after this knows which."""
+    if client is not None:
+        from reticent.reading.options import ReadOptions
+
+        with on_cluster(client, data, ReadOptions.named(read_options or {})) as source:
+            for sentence in source.data.notes:
+                logging.getLogger("reticent").warning(sentence)
+            yield source
+    elif isinstance(data, Dataset) and read_options is None:
+        yield ShardedDataset.of(data)
+    else:
+        raise ReticentError(
+            "Give the Dataset that reticent.read(...) returns. A path and read_options need client."
+        )
+
+
+@contextmanager
+def on_cluster(client: "Client", path: object, options: "ReadOptions") -> Iterator[ShardedDataset]:
+    """Have the workers read a Parquet table. Within the block, their failures are our errors."""
+    from reticent.data.cluster import working
+    from reticent.reading.distributed import read_distributed
+
+    with working(client):
+        read = read_distributed(client, path, options)
+        rows = np.split(np.arange(len(read.known.users)), np.cumsum(read.sizes))[:-1]
+        yield ShardedDataset(read.known, read.shards.map(_keyed), rows)
+
+
+def _keyed(users: "UserShard") -> tuple[Ints, Ratings]:
+    return users.keys, users.ratings
+
 
 @dataclass(frozen=True, eq=False)
-class TrainingData:
+class TrainingInputs:
     source: ShardedDataset
     data: Dataset
     """That of `source`, over the whole catalogue."""
@@ -36,12 +86,12 @@ class TrainingData:
     catalogue: Catalogue
     sensitive: Mask
     bots: Mask
-    """Per user, whether they are left out of `cohort` and of every test."""
-    cohort: Cohort
+    """Per user, whether they are left out of `train_set` and of every test."""
+    train_set: TrainSet
     """The users to learn from. A held-out test narrows it."""
 
 
-def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
+def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
     """Read the inputs that the settings name, and give each shard its part of them."""
     data = with_unrated(source.data)
     raters = np.pad(source.per_item(), (0, len(source.data.unrated.ids)))
@@ -63,50 +113,63 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingData:
     attributes = data.attributes_named(names)
 
     user_vectors = _vectors(settings.user_vectors, "user", data.users)
-    cohort = source.cohort(attributes, user_vectors).over_works(works, len(data.items))
+    train_set = source.train_set(attributes, user_vectors).over_works(works, len(data.items))
     # The limit depends on other users, so it would void a guarantee. Clipping does the job there.
     bots = np.zeros(len(data.users), bool)
     if settings.epsilon is None:
         bots = find_bots(source.per_user(Ratings.per_user), len(source.data.items))
     if bots.any():
-        cohort = cohort.select(user_keys(data.users)[~bots])
+        train_set = train_set.select(user_keys(data.users)[~bots])
     in_stock = catalogue.stock.works
-    cohort = replace(
-        cohort,
-        schema=replace(cohort.schema, categories=members),
+    train_set = replace(
+        train_set,
+        schema=replace(train_set.schema, categories=members),
         askable=~sensitive if in_stock is None else in_stock & ~sensitive,
         item_vectors=_vectors(settings.item_vectors, "item", data.items),
     )
-    return TrainingData(source, data, attributes, catalogue, sensitive, bots, cohort)
+    return TrainingInputs(source, data, attributes, catalogue, sensitive, bots, train_set)
 
 
-def fit(training: TrainingData, settings: Settings) -> ModelParts:
-    if settings.epsilon is None:
-        return fit_plainly(training, settings)
-    from reticent.interview.private_training import fit_privately
-
-    return fit_privately(training.source, settings, training.cohort.keys())
-
-
-def fit_plainly(training: TrainingData, settings: Settings) -> ModelParts:
-    cohort = training.cohort
-    if (users := cohort.count_users()) < settings.min_users:
+def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
+    """Fit the method to the users themselves, with no differential privacy."""
+    train_set = training.train_set
+    if (users := train_set.count_users()) < settings.min_users:
         raise ReticentError(
             f"Training needs at least {settings.min_users} users (20, and twice --min-group), "
             f"and has {users}."
         )
-    settings = settings.resolved(cohort.schema)
+    settings = settings.resolved(train_set.schema)
     if settings.half_life is not None:
-        cohort = cohort.decayed(settings.half_life)
-    method = METHODS[settings.method].implementation
+        train_set = train_set.decayed(settings.half_life)
+    method = implementation_of(settings.method)
     with single_threaded_blas():
-        catalogue, cohort = with_offer(training.catalogue, cohort, training.sensitive, settings)
+        catalogue, train_set = choose_opening(
+            training.catalogue, train_set, training.sensitive, settings
+        )
         if settings.protect:
             from reticent.interview.budget import fit_within_budget
 
-            return ModelParts(*fit_within_budget(cohort, catalogue, settings, method.Config()))
-        return ModelParts(method.fit(cohort, settings, method.Config()), catalogue)
+            return ModelParts(*fit_within_budget(train_set, catalogue, settings, method.Config()))
+        return ModelParts(method.fit(train_set, settings, method.Config()), catalogue)
 
 
 def _vectors(given: Any, role: str, ids: Vocabulary) -> Floats | None:
     return None if given is None else read_vectors(given, ids, role)
+
+
+def find_bots(lengths: Ints, n_items: int) -> Mask:
+    """Users with far more ratings than anyone else: crawlers, test accounts and shared logins.
+
+    One such user can outweigh all others on rare items.
+    """
+    longest = np.sort(lengths)[-max(len(lengths) // 100, 5) :]
+    limit = max(OUTLIER_FACTOR * longest.min(initial=n_items), min(PLAUSIBLE_LENGTH, n_items // 2))
+    bots = np.asarray(lengths > limit)
+    if count := np.count_nonzero(bots):
+        logging.getLogger("reticent").warning(
+            "Training leaves out %s with more than %s ratings, which is far more than the others "
+            "have and looks like a bot.",
+            "1 user" if count == 1 else f"{count:,} users",
+            f"{limit:,}",
+        )
+    return bots

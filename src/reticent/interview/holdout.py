@@ -1,30 +1,37 @@
 """How an interview does on users that it was not trained on."""
 
 import logging
+from collections.abc import Callable
 
 from reticent.errors import LimitError
 from reticent.interview.evaluation.evaluator import Evaluator
 from reticent.interview.evaluation.split import split_users, users_needed
-from reticent.interview.fitting import TrainingData, fit
+from reticent.interview.fitting import TrainingInputs
 from reticent.interview.model import Model
+from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 from reticent.metrics.estimate import Estimate
 from reticent.metrics.scores import Holdout
 from reticent.progress import stage
 
 
-def hold_out(training: TrainingData, settings: Settings) -> Holdout | None:
+def hold_out(
+    training: TrainingInputs,
+    settings: Settings,
+    fit: Callable[[TrainingInputs, Settings], ModelParts],
+) -> Holdout | None:
     """Train on 80% of the users, and interview the rest. None if they are too few."""
     if settings.min_lift is None and len(training.data.users) < users_needed(settings):
         logging.getLogger("reticent").warning(
             "Benefit and leak were not measured: that takes %d users.", users_needed(settings)
         )
         return None
-    settings = settings.resolved(training.cohort.schema)
+    settings = settings.resolved(training.train_set.schema)
     split = split_users(training, settings)
     evaluator = Evaluator(split, settings)
 
-    budget, unprotected = settings.max_auc if settings.protect else None, None
+    budget = settings.max_auc if settings.protect else None
+    unprotected = None
     with stage("Testing on held-out users"):
         model = Model(fit(split.training, settings))
         (scored,) = evaluator.score(model, [settings.questions], settings.method, budget)

@@ -1,14 +1,16 @@
 """What every interview method provides. It works on item rows: `Session` adds ids and checks."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Any, Protocol, cast
 
 import numpy as np
 from pydantic import BaseModel
 
 from reticent.arrays import Array, Floats, Ints, Mask
-from reticent.data.cohort import Cohort
 from reticent.data.schema import Schema
+from reticent.data.train_set import TrainSet
+from reticent.interview.methods import METHODS
 from reticent.interview.settings import Settings
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 from reticent.ranking.evidence import Answer, Evidence
@@ -87,10 +89,14 @@ class Implementation(Protocol):
     Config: type[BaseModel]
     """The method's constants, each with a default. A model file stores them all."""
 
-    def fit(self, cohort: Cohort, settings: Settings, config: Any) -> Interviewer:
-        """Learn from the cohort's users. Only items in `cohort.askable` may become questions."""
+    def fit(self, train_set: TrainSet, settings: Settings, config: Any) -> Interviewer:
+        """Learn from these users. Only items in `train_set.askable` may become questions."""
 
     def load(
         self, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: Any
     ) -> Interviewer:
         """The inverse of `arrays`. Raises KeyError or ValueError if they don't fit together."""
+
+
+def implementation_of(method: str) -> Implementation:
+    return cast("Implementation", import_module(METHODS[method].module))

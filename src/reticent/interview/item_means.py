@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
+from reticent.data.train_set import Shard, TrainSet
 
 TINY = 1e-12
 # How many ratings the overall mean and variance count for in an item's own.
@@ -54,8 +54,8 @@ class _Totals(NamedTuple):
     """Weighted sums of 1, r, r², like and like·r, with r measured from the scale's low end."""
 
 
-def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
-    totals = cohort.shards.sum(_totals, cohort.scale)
+def fit_item_means(train_set: TrainSet, min_group: int) -> ItemMeans:
+    totals = train_set.shards.sum(_totals, train_set.scale)
     pooled = totals.raters < min_group
     everything = totals.per_item.sum(axis=1)
     all_weight = max(everything[0], TINY)
@@ -72,7 +72,7 @@ def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
     plain = shrunk(total, overall)
     scatter = np.maximum(squares - plain * (2 * total - plain * weight), 0)
     variance = scatter.sum() / all_weight
-    rater_biases = cohort.shards.sum(_rater_biases, plain + cohort.scale.low)
+    rater_biases = train_set.shards.sum(_rater_biases, plain + train_set.scale.low)
     means = shrunk(
         total - DEBIAS * (rater_biases - weight * rater_biases.sum() / all_weight), overall
     )
@@ -80,12 +80,12 @@ def fit_item_means(cohort: Cohort, min_group: int) -> ItemMeans:
         users=totals.users,
         user_weight=max(totals.user_weight, TINY),
         rating_weight=all_weight,
-        overall=overall + cohort.scale.low,
+        overall=overall + train_set.scale.low,
         spread=float(np.sqrt(variance)) if variance > TINY else 1.0,
         like_gap=_gap(likes.sum(), liked_total.sum(), all_weight, total.sum(), min_group),
         raters=totals.raters,
         pooled=pooled,
-        means=means + cohort.scale.low,
+        means=means + train_set.scale.low,
         variances=shrunk(scatter, variance),
         like_rates=np.minimum(likes * ~pooled / max(totals.user_weight, TINY), 1),
     )

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints
-from reticent.data.cohort import Shard
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.train_set import Shard
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.stored import stored_floats, stored_ints

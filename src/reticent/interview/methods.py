@@ -4,29 +4,23 @@ Modules are imported on first use, so that `--help` can list the methods without
 """
 
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Literal, cast
-
-if TYPE_CHECKING:
-    from reticent.interview.interviewer import Implementation
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Method:
     module: str
-    """The name of a module that is an `Implementation`. Related methods may share one."""
+    """A module that is an `interviewer.Implementation`. Related methods may share one."""
     summary: str
     needs: Literal["attributes", "ratings"] | None = None
     """What the data must have for `evaluate` to try the method by default."""
     depth: int | None = None
     """A tree's default number of screens. It can't afford as many as other methods."""
 
-    @property
-    def implementation(self) -> "Implementation":
-        return cast("Implementation", import_module(self.module))
 
-
-_MIXTURE, _TREES, _LISTS = (f"reticent.interview.{name}" for name in ("mixture", "trees", "lists"))
+_MIXTURE = "reticent.interview.mixture"
+_TREES = "reticent.interview.trees"
+_LISTS = "reticent.interview.lists"
 
 METHODS = {
     "mixture": Method(_MIXTURE, "Asks whatever best tells apart the tastes that are still likely"),

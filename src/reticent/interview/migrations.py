@@ -40,7 +40,7 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
     return {
         "id": header["id"],
         "settings": settings | {"questions": questions, "per_screen": per_screen},
-        "config": config.model_dump(),
+        "config": config.model_dump(by_alias=True),
         "scale": scale,
         "attributes": header["attributes"],
         "categories": [],

@@ -19,7 +19,7 @@ from reticent.data.schema import Schema
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike, whole_file
-from reticent.interview.methods import METHODS
+from reticent.interview.interviewer import implementation_of
 from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
@@ -74,7 +74,7 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     header = _Header(
         id=parts.id,
         settings=parts.settings,
-        config=parts.interviewer.config.model_dump(),
+        config=parts.interviewer.config.model_dump(by_alias=True),
         scale=schema.scale,
         attributes=dict(schema.attributes),
         categories=catalogue.categories,
@@ -144,15 +144,15 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
 
 def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
-    catalogue, method = _catalogue(header, arrays), METHODS[header.settings.method].implementation
+    catalogue, method = _catalogue(header, arrays), implementation_of(header.settings.method)
     shape = len(catalogue.items), len(header.categories)
     members = membership(stored_ints(arrays, "memberships", range(max(shape)), None, 2), *shape)
     schema = Schema(len(catalogue.items), header.scale, header.attributes, members)
-    # A default would make the file's behaviour depend on the version that reads it.
-    if header.config.keys() != method.Config.model_fields.keys():
-        raise ValueError("the config is not whole")
     own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
     config = method.Config.model_validate(header.config)
+    # A default would make the file's behaviour depend on the version that reads it.
+    if config.model_fields_set != method.Config.model_fields.keys():
+        raise ValueError("the config is not whole")
     interviewer = method.load(own, schema, header.settings, config)
     return ModelParts(interviewer, catalogue, header.max_unseen, header.id, header.guarantee)
 

@@ -1,14 +1,30 @@
-"""What people volunteer before any question, and how simulated users choose it."""
+"""The opening: the categories and favourites that a person gives before any question.
+
+Training decides what can be chosen, and simulated users choose from their own ratings.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Mask
+from reticent.data.catalogue import Catalogue
 from reticent.data.draws import draw_per_rating
 from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.train_set import Shard, TrainSet
+from reticent.interview.clusters import taste_clusters
+from reticent.interview.settings import Settings
+
+MAX_OFFERED = 30
+MIN_ITEMS = 3
+# A category that nearly everything is in says nothing about a person.
+MAX_SHARE = 0.9
+# How many (categories, favourites) a user is taken to choose when a leak is measured.
+USUAL_CHOICES = (3, 3)
 
 
 class Openings(NamedTuple):
@@ -66,3 +82,56 @@ def draw_favourites(keys: Ints, likes: Ratings, count: int, seed: int) -> Ints:
     named = ranks < count
     favourites[users[named], ranks[named]] = likes.items[order[named]]
     return favourites
+
+
+def choose_opening(
+    catalogue: Catalogue, train_set: TrainSet, sensitive: Mask, settings: Settings
+) -> tuple[Catalogue, TrainSet]:
+    """Decide on the opening. Where the items have no categories, taste clusters stand in."""
+    if not catalogue.categories:
+        clusters = taste_clusters(train_set, settings.min_group)
+        names = (" · ".join(catalogue.titles[row] for row in rows) for rows in clusters.typical)
+        catalogue = replace(catalogue, categories=tuple(names))
+        train_set = replace(
+            train_set, schema=replace(train_set.schema, categories=clusters.members)
+        )
+    members, askable = train_set.schema.categories, train_set.askable.astype(np.float32)
+    raters, likes = train_set.shards.sum(_counts, train_set.scale)
+    sizes, liked = askable @ members, askable * likes @ members
+    worth_offering = (
+        (sizes >= MIN_ITEMS)
+        & (liked >= settings.min_group)
+        & (liked <= MAX_SHARE * (askable @ likes))
+        & (2 * (sensitive.astype(np.float32) @ members) < members.sum(axis=0))
+    )
+    most_liked = np.argsort(-liked, kind="stable")
+    offered = most_liked[worth_offering[most_liked]][:MAX_OFFERED]
+    # The order of rare items would tell of their few raters.
+    best_known = np.argsort(-raters * (raters >= settings.min_group), kind="stable")
+    searchable = best_known[train_set.askable[best_known]]
+    return replace(catalogue, offered=tuple(offered.tolist()), searchable=searchable), train_set
+
+
+def simulate_choices(
+    keys: Ints,
+    ratings: Ratings,
+    schema: Schema,
+    catalogue: Catalogue,
+    counts: tuple[int, int],
+    seed: int,
+) -> Openings:
+    """Each user picks up to so many (categories, favourites), among those on offer."""
+    likes = ratings.keep(schema.scale.liked(ratings.values))
+    rates: Floats = likes.per_item().astype(float)
+    offered = np.array(catalogue.offered, np.int64)
+    choosable = replace(schema, categories=schema.categories[:, offered])
+    picked = favoured_categories(likes, choosable, rates, counts[0])
+    findable = np.zeros(schema.n_items, bool)
+    findable[catalogue.searchable] = counts[1] > 0
+    named = draw_favourites(keys, likes.keep(findable[likes.items]), counts[1], seed)
+    return Openings(named, np.append(offered, -1)[picked])
+
+
+def _counts(shard: Shard, scale: Scale) -> tuple[Ints, Ints]:
+    ratings = shard.ratings
+    return ratings.per_item(), ratings.keep(scale.liked(ratings.values)).per_item()

@@ -1,4 +1,4 @@
-"""Learn from the interviews that real people shared."""
+"""Learn from the interviews that real people shared: where they left, and how they answer."""
 
 import logging
 from collections import Counter, defaultdict
@@ -6,11 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+import scipy.sparse as sp
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from reticent.arrays import Floats
 from reticent.errors import ReticentError
 from reticent.interview.mixture.interviewer import Mixture
-from reticent.interview.mixture.recalibration import recalibrated
+from reticent.interview.mixture.kernels.answers import Reporting, answer_chances
 from reticent.interview.parts import ModelParts
-from reticent.ranking.evidence import Evidence, parse_reply
+from reticent.ranking.evidence import Evidence, Kind, parse_reply
 from reticent.reading.outcomes import SharedOutcome
 from reticent.threads import single_threaded_blas
 
@@ -93,3 +99,36 @@ def _evidence(parts: ModelParts, outcome: SharedOutcome) -> Evidence:
     favourites = {row for row in catalogue.rows(outcome.favourites).tolist() if row >= 0}
     picked = [at for at, name in enumerate(catalogue.categories) if name in outcome.categories]
     return Evidence(answers, {}, tuple(sorted(favourites)), tuple(picked)).by_work(catalogue.works)
+
+
+def recalibrated(mixture: Mixture, people: Sequence[Evidence]) -> Mixture:
+    """The mixture whose `seen_exponent` and `like_odds` make these people's answers likeliest.
+
+    People have seen more than they rated, so the chances learnt from ratings are off.
+    Which questions were asked depends only on earlier answers, so it drops out of the likelihood.
+    """
+    observed = [mixture.observations(person.by_item) for person in people]
+    users = np.repeat(np.arange(len(people)), [each.items.size for each in observed])
+    items, columns = np.unique(np.hstack([each.items[0] for each in observed]), return_inverse=True)
+    columns = columns + len(items) * np.hstack([each.kinds[0] for each in observed])
+    given = sp.csr_array(
+        (np.ones(len(users)), (users, columns)), (len(people), Kind.SKIP * len(items))
+    )
+    openings = (mixture.opening.effects_of_one(it.favourites, it.categories) for it in people)
+    priors = np.vstack([opening.prior.log_weights for opening in openings])
+    _, disliked, liked = np.hstack([mixture.likelihood.chances_of(item) for item in items])
+
+    def loss(logs: Floats) -> float:
+        seen_exponent, like_odds = np.exp(logs).tolist()
+        how = Reporting(seen_exponent=seen_exponent, like_odds=like_odds)
+        corrected = answer_chances(disliked, liked, how)
+        log_chances = np.log(corrected).reshape(-1, priors.shape[1])
+        # The standard normal prior keeps both factors near 1 where the answers say little.
+        return float(logs @ logs / 2 - logsumexp(priors + given @ log_chances, axis=1).sum())
+
+    best = minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-2.5, 2.5)] * 2, tol=1e-7)
+    seen_exponent, like_odds = np.exp(best.x).round(3).tolist()
+    config = mixture.config.model_copy(
+        update={"seen_exponent": seen_exponent, "like_odds": like_odds}
+    )
+    return Mixture(mixture.parameters, mixture.schema, mixture.settings, config)

@@ -52,7 +52,7 @@ class ModelParts:
     def id(self) -> str:
         if self.stored_id:
             return self.stored_id
-        described = self.settings.model_dump(), self.interviewer.config.model_dump()
+        described = self.settings.model_dump(), self.interviewer.config.model_dump(by_alias=True)
         catalogue = self.catalogue
         items = catalogue.items.ids, catalogue.categories, catalogue.offered
         digest = sha256(json.dumps([*described, *items]).encode())

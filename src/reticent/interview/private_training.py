@@ -9,11 +9,11 @@ import numpy as np
 from reticent.arrays import Ints
 from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
-from reticent.data.cohort import ShardedDataset
 from reticent.data.sensitive import SENSITIVE, sensitive_items
+from reticent.data.train_set import ShardedDataset
 from reticent.data.variants import find_works
 from reticent.errors import ReticentError
-from reticent.interview.fitting import fit_plainly, prepare
+from reticent.interview.fitting import TrainingInputs, fit_exact, prepare
 from reticent.interview.model import Model
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
@@ -70,7 +70,12 @@ def fit_privately(
             "Left out for having no two classes that many users share: %s.", ", ".join(lost)
         )
     training = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
-    return replace(fit_plainly(training, settings), guarantee=guarantee)
+    return replace(fit_exact(training, settings), guarantee=guarantee)
+
+
+def fit_private_subset(training: TrainingInputs, settings: Settings) -> ModelParts:
+    """On the users of `training.train_set` alone."""
+    return fit_privately(training.source, settings, training.train_set.keys())
 
 
 def _columns(source: ShardedDataset, settings: Settings) -> list[str]:
@@ -84,7 +89,7 @@ def _columns(source: ShardedDataset, settings: Settings) -> list[str]:
 def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
     """So that a mistyped flag costs nothing."""
     _columns(source, settings)
-    settings.resolved(source.cohort([]).schema)
+    settings.resolved(source.train_set([]).schema)
     data = with_unrated(source.data)
     sensitive_items(data, settings.sensitive)
     read_categories(data, settings.category_column)
@@ -98,7 +103,7 @@ def _hold_out(source: ShardedDataset, settings: Settings) -> Holdout | None:
     from reticent.interview.holdout import hold_out
 
     try:
-        holdout = hold_out(prepare(source, settings), settings)
+        holdout = hold_out(prepare(source, settings), settings, fit_private_subset)
     except ReticentError as error:
         _log.warning("Benefit and leak were not measured: %s", error)
         return None

@@ -104,8 +104,8 @@ def rounds(
     look_up, openings = _look_up(ratings), openings or Openings.empty(ratings.n_users)
     paths = np.hstack([np.zeros((ratings.n_users, 1), np.int64), *openings])
     _, firsts, groups = np.unique(paths, axis=0, return_index=True, return_inverse=True)
-    opened = Transcripts.opened(openings.take(firsts))
-    now = Round(0, opened, groups.reshape(-1), np.arange(len(firsts)))
+    start = Transcripts.from_openings(openings.take(firsts))
+    now = Round(0, start, groups.reshape(-1), np.arange(len(firsts)))
     yield now
     for screen in range(1, screens + 1):
         items = policy(now)[now.groups]

@@ -1,4 +1,7 @@
-"""Attributes as columns that add over users: one per class, or one for a standardised number."""
+"""Attributes as regression targets, and how much of them an answer explains.
+
+A target is a column that adds over users: one per class, or one for a standardised number.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -6,9 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.data.cohort import Cohort, Shard
+from reticent.data.scale import Scale
+from reticent.data.schema import Schema
+from reticent.data.train_set import Shard, TrainSet
 from reticent.errors import ReticentError
+from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY
+from reticent.interview.opening import favoured_categories
 
 
 def target_spans(attributes: Mapping[str, tuple[str, ...]]) -> dict[str, slice]:
@@ -19,13 +26,13 @@ def target_spans(attributes: Mapping[str, tuple[str, ...]]) -> dict[str, slice]:
     return spans
 
 
-def first_attribute(cohort: Cohort, method: str) -> str:
-    if not cohort.attributes:
+def first_attribute(train_set: TrainSet, method: str) -> str:
+    if not train_set.attributes:
         raise ReticentError(
             f"The method {method!r} chooses questions that predict an attribute, and there is "
             "none. Give a users file with --users, or choose another method."
         )
-    return next(iter(cohort.attributes))
+    return next(iter(train_set.attributes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +46,16 @@ class Targets:
     spreads: Floats
 
     @classmethod
-    def of(cls, cohort: Cohort) -> "Targets":
-        spans = target_spans(cohort.attributes)
+    def of(cls, train_set: TrainSet) -> "Targets":
+        spans = target_spans(train_set.attributes)
         widths = np.array([span.stop - span.start for span in spans.values()], int)
         owners = np.repeat(np.arange(len(spans)), widths)
-        numeric = np.array([not classes for classes in cohort.attributes.values()], bool)[owners]
+        numeric = np.array([not classes for classes in train_set.attributes.values()], bool)[owners]
         raw = cls(spans, owners, numeric, np.zeros(len(owners)), np.ones(len(owners)))
-        counts, totals, _ = cohort.shards.sum(_moments, raw)
+        counts, totals, _ = train_set.shards.sum(_moments, raw)
         means = totals / np.maximum(counts, 1)
         centred = cls(spans, owners, numeric, means, raw.spreads)
-        squares = cohort.shards.sum(_moments, centred)[2] / np.maximum(counts, 1)
+        squares = train_set.shards.sum(_moments, centred)[2] / np.maximum(counts, 1)
         variances = np.where(numeric, squares, means * (1 - means))
         return cls(spans, owners, numeric, means, np.sqrt(np.maximum(variances, TINY)))
 
@@ -94,3 +101,51 @@ class Targets:
 def _moments(shard: Shard, targets: Targets) -> Floats:
     counts, values = targets.counted(targets.rows(shard))
     return np.array([counts.sum(axis=0), values.sum(axis=0), (values**2).sum(axis=0)])
+
+
+def information(train_set: TrainSet, items: Ints, protect: Collection[str]) -> Floats:
+    """Per item, the share of the attributes' variance that like, dislike or unknown explains.
+
+    It is measured on all users. Among the few who gave some path of answers, the least telling of
+    many items would be the one that noise had flattered most.
+    """
+    targets = Targets.of(train_set)
+    everyone, rated = train_set.shards.sum(_sums_by_answer, items, targets, train_set.scale)
+    return _explained(everyone, rated, targets, protect)
+
+
+def category_information(train_set: TrainSet, protect: Collection[str]) -> Floats:
+    """The same per category, for liking it more than most people do."""
+    targets = Targets.of(train_set)
+    everyone, picked = train_set.shards.sum(_sums_by_pick, targets, train_set.schema)
+    return _explained(everyone, picked[None], targets, protect)
+
+
+def _explained(
+    everyone: Floats, groups: Floats, targets: Targets, protect: Collection[str]
+) -> Floats:
+    """From sums over everyone, and over the users who gave each answer but the last."""
+    counts, totals = targets.counted(np.concatenate([groups, [everyone - groups.sum(axis=0)]]))
+    explained = ((totals - counts * targets.base) ** 2 / np.maximum(counts, 1)).sum(axis=0)
+    labelled = np.maximum(targets.counted(everyone)[0], 1)
+    return np.asarray(explained / labelled @ targets.importance(protect))
+
+
+def _sums_by_pick(shard: Shard, targets: Targets, schema: Schema) -> tuple[Floats, Floats]:
+    likes, count = (
+        shard.ratings.keep(schema.scale.liked(shard.ratings.values)),
+        schema.categories.shape[1],
+    )
+    favoured = favoured_categories(likes, schema, likes.per_item().astype(float), count)
+    picked = np.zeros((len(favoured), count + 1))
+    np.put_along_axis(picked, favoured, 1, axis=1)
+    rows = targets.rows(shard)
+    return rows.sum(axis=0), picked[:, :count].T @ rows
+
+
+def _sums_by_answer(
+    shard: Shard, items: Ints, targets: Targets, scale: Scale
+) -> tuple[Floats, Floats]:
+    rows, liked = targets.rows(shard), scale.liked(shard.ratings.values)
+    answers = (by_column(shard.ratings, items, given.astype(float)) for given in (~liked, liked))
+    return rows.sum(axis=0), np.array([(answer.T @ rows)[:-1] for answer in answers])

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.train_set import ShardedDataset
 from reticent.extras import require_extra
 from reticent.files import PathLike
-from reticent.interview.fitting import fit, prepare
+from reticent.interview.fitting import TrainingInputs, fit_exact, prepare, sharded
 from reticent.interview.model import Model
 from reticent.interview.outcomes import learn_from
+from reticent.interview.parts import ModelParts
 from reticent.interview.rulings import check_rulings
 from reticent.interview.settings import Settings
-from reticent.interview.sharding import sharded
 from reticent.metrics.scores import Holdout
 from reticent.privacy.guarantee import DEFAULT_DELTA
 from reticent.progress import stage
@@ -131,13 +131,23 @@ def train_model(
 
         return train_privately(source, settings, report)
     outcomes = None if settings.interviews is None else read_outcomes(settings.interviews)
-    training, holdout = prepare(source, settings), None
+    training = prepare(source, settings)
+    holdout = None
     if settings.holdout or settings.min_lift is not None:
         from reticent.interview.holdout import check_holdout, hold_out
 
-        if holdout := hold_out(training, settings):
+        if holdout := hold_out(training, settings, fit_exact):
             report(holdout)
             check_holdout(holdout, settings.min_lift)
     with stage(f"Training on all {len(source.data.users):,} users"):
-        parts = fit(training, settings)
+        parts = fit_exact(training, settings)
     return Model(learn_from(parts, outcomes) if outcomes else parts, holdout)
+
+
+def fit(training: TrainingInputs, settings: Settings) -> ModelParts:
+    """Fit again as a model with these settings was, privately or not. It charges no ledger."""
+    if settings.epsilon is None:
+        return fit_exact(training, settings)
+    from reticent.interview.private_training import fit_private_subset
+
+    return fit_private_subset(training, settings)

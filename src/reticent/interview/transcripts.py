@@ -32,7 +32,7 @@ class Transcripts:
     """These two are as in `Openings`."""
 
     @classmethod
-    def opened(cls, openings: Openings) -> Self:
+    def from_openings(cls, openings: Openings) -> Self:
         """Before any answer."""
         nothing = np.empty((len(openings.favourites), 0), np.int64)
         return cls(nothing, nothing, nothing.astype(float), nothing, *openings)
@@ -58,6 +58,10 @@ class Transcripts:
     @property
     def openings(self) -> Openings:
         return Openings(self.favourites, self.categories)
+
+    @property
+    def has_opening(self) -> Mask:
+        return np.asarray((np.hstack(self.openings) >= 0).any(axis=1))
 
     def __len__(self) -> int:
         return len(self.items)

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from reticent.data.cluster import ClusterShards
-from reticent.data.cohort import shard_count
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
+from reticent.data.train_set import shard_count
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.progress import stage

@@ -83,7 +83,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         },
         "categories": [catalogue.categories[position] for position in catalogue.offered],
         "category_positions": catalogue.offered,
-        "config": parts.interviewer.config.model_dump(),
+        "config": parts.interviewer.config.model_dump(by_alias=True),
         "questions": settings.questions,
         "per_screen": settings.per_screen,
         "stars": settings.stars,

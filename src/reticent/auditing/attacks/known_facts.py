@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reticent.arrays import Floats, Ints
-from reticent.data.cohort import SECONDS_PER_DAY
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw_per_rating
+from reticent.data.train_set import SECONDS_PER_DAY
 
 DAYS_OFF = 14
 WRONG_ONE_IN = 4

@@ -8,8 +8,7 @@ from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.variants import by_work
 from reticent.interview.model import Model, parts_of
-from reticent.interview.offer import USUAL_CHOICES, simulate_choices
-from reticent.interview.opening import Openings
+from reticent.interview.opening import USUAL_CHOICES, Openings, simulate_choices
 from reticent.interview.parts import ModelParts
 from reticent.interview.simulation import final, model_rounds
 from reticent.metrics.attackers import ALL_ATTACKERS

@@ -18,8 +18,7 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Take the interview in the terminal."""
-    from reticent.cli.dialogue import Dialogue
-    from reticent.cli.session_tables import print_outcome
+    from reticent.cli.dialogue import Dialogue, print_outcome
     from reticent.interview.model import load
 
     interview, items = load(model), None

@@ -78,8 +78,7 @@ def command(
     side_files = [it for it in (available, user_vectors, item_vectors, interviews) if it]
     check_writable(output, [*source.paths, *side_files])
 
-    from reticent.cli.drop_out_tables import print_drop_outs
-    from reticent.cli.score_tables import print_holdout
+    from reticent.cli.score_tables import print_drop_outs, print_holdout
     from reticent.interview.outcomes import count_drop_outs
     from reticent.interview.rulings import check_rulings
     from reticent.interview.train import train_model

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from reticent.data.cohort import Cohort, ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.train_set import ShardedDataset, TrainSet
 from reticent.errors import LimitError, ReticentError
 from reticent.files import PathLike
 from reticent.interview.evaluation.evaluator import Evaluator
 from reticent.interview.evaluation.results import Evaluation
 from reticent.interview.evaluation.split import Split, split_users
-from reticent.interview.fitting import fit, prepare
+from reticent.interview.fitting import fit_exact, prepare, sharded
+from reticent.interview.interviewer import implementation_of
 from reticent.interview.methods import METHODS
 from reticent.interview.model import Model
 from reticent.interview.settings import Settings
-from reticent.interview.sharding import sharded
 from reticent.interview.simulation import Interview
 from reticent.metrics.scores import Score
 from reticent.progress import stage
@@ -113,10 +113,10 @@ def compare(
     """`questions` and `max_auc` are as the user gave them, and are checked here."""
     budgets = sorted({Settings.of({"max_auc": budget}).max_auc for budget in _several(max_auc)})
     whole = prepare(source, settings)
-    settings = settings.resolved(whole.cohort.schema)
+    settings = settings.resolved(whole.train_set.schema)
     lengths = _lengths(settings.questions if questions is None else questions)
     settings = settings.replace(questions=lengths[-1])
-    contenders = _labelled(_suited(whole.cohort) if methods is None else methods)
+    contenders = _labelled(_suited(whole.train_set) if methods is None else methods)
     split = split_users(whole, settings, split_by, max_users)
 
     evaluator = Evaluator(split, settings)
@@ -125,7 +125,7 @@ def compare(
     notes = evaluator.notes()
     for label, method in contenders.items():
         protected = budgets[::-1] if settings.protect and isinstance(method, str) else []
-        if protected and not hasattr(METHODS[str(method)].implementation, "PenalizedTrainer"):
+        if protected and not hasattr(implementation_of(str(method)), "PenalizedTrainer"):
             notes.append(f"{label} can't protect an attribute, so it has no score under a budget.")
             protected = []
         for budget in [None, *protected]:
@@ -155,7 +155,7 @@ def _trained(
 ) -> Interview:
     if isinstance(method, str):
         settings = settings.replace(max_auc=budget) if budget else settings.replace(protect=())
-        return Model(fit(split.training, settings.replace(method=method)))
+        return Model(fit_exact(split.training, settings.replace(method=method)))
     if not len(split.training.data.ratings):
         raise ReticentError("A method of your own takes a Dataset, so it can't run on a cluster.")
     interview = method(split.training_dataset())
@@ -177,8 +177,12 @@ def _lengths(questions: Any) -> list[int]:
     return sorted({0, *shorter, *stated})
 
 
-def _suited(cohort: Cohort) -> list[str]:
-    has = {None: True, "attributes": bool(cohort.attributes), "ratings": not cohort.scale.implicit}
+def _suited(train_set: TrainSet) -> list[str]:
+    has = {
+        None: True,
+        "attributes": bool(train_set.attributes),
+        "ratings": not train_set.scale.implicit,
+    }
     return [name for name, method in METHODS.items() if has[method.needs]]
 
 

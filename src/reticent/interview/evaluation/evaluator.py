@@ -10,12 +10,10 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
-from reticent.interview.evaluation.baseline import PopularityBaseline
 from reticent.interview.evaluation.split import Split
-from reticent.interview.evaluation.user_scores import SessionScorer, UserScores
+from reticent.interview.evaluation.user_scores import PopularityBaseline, SessionScorer, UserScores
 from reticent.interview.model import Model, parts_of
-from reticent.interview.offer import simulate_choices
-from reticent.interview.opening import Openings
+from reticent.interview.opening import Openings, simulate_choices
 from reticent.interview.parts import ModelParts
 from reticent.interview.session import Session
 from reticent.interview.settings import Settings

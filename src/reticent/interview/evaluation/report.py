@@ -1,14 +1,19 @@
-"""The page that `reticent evaluate -o` writes."""
+"""An evaluation as an HTML page, with its plots."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from reticent.data.dataset import Source
 from reticent.html.page import render_page
-from reticent.interview.evaluation.frontier import frontier
-from reticent.interview.evaluation.plots import EvaluationPlots
-from reticent.interview.evaluation.results import Evaluation
+from reticent.html.plots import COLOURS, MUTED, Series, add_legend, canvas, draw_series, to_svg
+from reticent.interview.evaluation.results import Evaluation, TradeOff, frontier, trade_offs
 from reticent.interview.methods import METHODS
-from reticent.metrics.scores import ClassMetrics
+from reticent.metrics.estimate import Estimate
+from reticent.metrics.scores import ClassMetrics, Score
 
 CLASS_METRICS = {"precision": "Precision", "recall": "Recall", "f": "F", "accuracy": "Accuracy"}
 NUMBER_METRICS = {"mae": "MAE", "rmse": "RMSE", "mape": "MAPE"}
@@ -42,3 +47,82 @@ def render_evaluation(evaluation: Evaluation, sources: Sequence[Source] = ()) ->
             CLASS_METRICS if isinstance(guess, ClassMetrics) else NUMBER_METRICS
         ),
     )
+
+
+@dataclass(frozen=True)
+class EvaluationPlots:
+    evaluation: Evaluation
+    curves: Sequence[Sequence[Score]]
+    """The few that get a line, since more would tangle. Each keeps its colour in every plot."""
+
+    def benefit(self, metric: str, name: str) -> Markup:
+        return self._by_length(lambda score: getattr(score, metric), name, metric == "lift")
+
+    def leak(self, attribute: str) -> Markup:
+        return self._by_length(lambda score: score.leaks[attribute], f"Attacker's AUC: {attribute}")
+
+    def guess(self, attribute: str, metric: str, name: str) -> Markup:
+        return self._by_length(
+            lambda score: getattr(score.guesses.get(attribute), metric, None),
+            f"{name}: {attribute}",
+            percent=metric in ("mape", "accuracy"),
+        )
+
+    def trade_off(
+        self, attributes: Sequence[str], frontier: Sequence[TradeOff], metric: str, name: str
+    ) -> Markup:
+        """A dot for every method and length, and the frontier's points with their intervals."""
+        with canvas() as axes:
+            points = trade_offs(self.evaluation.scores, attributes)
+            dots = [(p.leak.value, y.value) for p in points if (y := getattr(p.score, metric))]
+            axes.plot(*zip(*dots, strict=True), ".", color=MUTED, alpha=0.5)
+            for number, point in enumerate(frontier, 1):
+                if benefit := getattr(point.score, metric):
+                    _ring(axes, point.leak, benefit, str(number))
+            if metric == "lift":
+                axes.yaxis.set_major_formatter(_percent)
+            axes.set(xlabel="Leak (attacker's AUC)", ylabel=name)
+            return to_svg(axes, f"{name} against the leak")
+
+    def calibration(self, attribute: str) -> Markup:
+        with canvas() as axes:
+            for index, (*_, score) in enumerate(self.curves):
+                if attribute in score.guesses:
+                    bins = score.guesses[attribute].calibration
+                    stated, true = [b.stated for b in bins], [b.observed.value for b in bins]
+                    draw_series(axes, Series(score.label, stated, true), index)
+            axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, label="calibrated")
+            axes.xaxis.set_major_formatter(_percent)
+            axes.yaxis.set_major_formatter(_percent)
+            axes.set(xlabel="Stated", ylabel="True")
+            add_legend(axes)
+            return to_svg(axes, f"Calibration of the exposure of {attribute}")
+
+    def _by_length(
+        self, figure: Callable[[Score], Estimate | None], name: str, percent: bool = False
+    ) -> Markup:
+        """Only the first curve shows its interval."""
+        with canvas() as axes:
+            for index, curve in enumerate(self.curves):
+                found = {s.questions: value for s in curve if (value := figure(s))}
+                values = [value.value if index else value for value in found.values()]
+                draw_series(axes, Series(curve[0].label, list(found), values), index)
+            if floor := figure(self.evaluation.baseline):
+                axes.axhline(floor.value, color=MUTED, linewidth=0.8, label="no questions")
+            if percent:
+                axes.yaxis.set_major_formatter(_percent)
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set(xlabel="Questions", ylabel=name)
+            add_legend(axes)
+            return to_svg(axes, f"{name} by number of questions")
+
+
+def _ring(axes: Axes, x: Estimate, y: Estimate, label: str) -> None:
+    axes.hlines(y.value, x.low, x.high, COLOURS[0], linewidth=1)
+    axes.vlines(x.value, y.low, y.high, COLOURS[0], linewidth=1)
+    axes.plot(x.value, y.value, "o", color=COLOURS[0], markersize=10, fillstyle="none")
+    axes.annotate(label, (x.value, y.value), (-15, 6), textcoords="offset points", weight="bold")
+
+
+def _percent(share: float, position: float) -> str:
+    return f"{round(100 * share, 3):zg}%"

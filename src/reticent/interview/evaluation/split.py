@@ -6,13 +6,13 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.attribute import Attribute
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, draw_per_rating, user_keys
 from reticent.data.ratings import Ratings
+from reticent.data.train_set import Shard, TrainSet
 from reticent.data.variants import by_work
 from reticent.errors import ReticentError, listing
-from reticent.interview.fitting import TrainingData
+from reticent.interview.fitting import TrainingInputs
 from reticent.interview.settings import Settings
 
 SPLITS = ("random", "time")
@@ -24,7 +24,7 @@ KNOWN_PER_NEW_USER = 2
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    training: TrainingData
+    training: TrainingInputs
     training_users: Ints
     cutoff: float
     """Training sees no rating from this time on."""
@@ -70,7 +70,7 @@ def users_needed(settings: Settings) -> int:
 
 
 def split_users(
-    whole: TrainingData, settings: Settings, by: str = "random", max_users: int | None = None
+    whole: TrainingInputs, settings: Settings, by: str = "random", max_users: int | None = None
 ) -> Split:
     """Only the respondents' ratings leave their shards, and their number is bounded."""
     _check(whole.data, settings, by, max_users)
@@ -81,12 +81,12 @@ def split_users(
     count, cutoff = int(HELD_OUT * len(shuffled)), np.inf
     if by == "time":
         is_new, cutoff = _newest(whole.source.per_user(_first_times), count)
-        cohort = whole.cohort.select(keys[~is_new]).before(cutoff)
-        later = lengths[~is_new & ~whole.bots].sum() - cohort.shards.sum(_count_ratings)
+        train_set = whole.train_set.select(keys[~is_new]).before(cutoff)
+        later = lengths[~is_new & ~whole.bots].sum() - train_set.shards.sum(_count_ratings)
         notes.append(f"Training left out {later:,} ratings made after the first new user came.")
     else:
         is_new = np.isin(np.arange(len(keys)), shuffled[:count])
-        cohort = whole.cohort.select(keys[~is_new])
+        train_set = whole.train_set.select(keys[~is_new])
 
     # Users with few ratings are quick to interview, and it takes more of them to see a gain.
     most = max_users or int(np.clip(SAMPLED_RATINGS / lengths[shuffled].mean(), *SAMPLED_USERS))
@@ -98,10 +98,10 @@ def split_users(
             f"attackers learned from {len(known):,} of the {(~is_new).sum():,} training users."
         )
     chosen = np.concatenate([new, known])
-    ratings = _gathered(whole.cohort, keys[chosen])
+    ratings = _gathered(whole.train_set, keys[chosen])
     hide = draw_per_rating(keys[chosen], ratings, "hidden ratings", settings.seed) < HELD_OUT
     return Split(
-        replace(whole, cohort=cohort),
+        replace(whole, train_set=train_set),
         np.flatnonzero(~is_new & ~whole.bots),
         cutoff,
         replace(whole.data.take_users(chosen), ratings=ratings.keep(~hide)),
@@ -123,9 +123,9 @@ def _check(data: Dataset, settings: Settings, by: str, max_users: int | None) ->
         )
 
 
-def _gathered(cohort: Cohort, keys: Ints) -> Ratings:
+def _gathered(train_set: TrainSet, keys: Ints) -> Ratings:
     """The ratings of the users with these keys, in their order."""
-    found, parts = zip(*cohort.select(keys).shards.gather(_keys_and_ratings), strict=True)
+    found, parts = zip(*train_set.select(keys).shards.gather(_keys_and_ratings), strict=True)
     order = np.argsort(np.concatenate(found))
     return Ratings.stacked(parts).take_users(order[np.sort(keys).searchsorted(keys)])
 

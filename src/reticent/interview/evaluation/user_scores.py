@@ -1,17 +1,22 @@
-"""What sessions recommend, predict and expose, checked against what the new users hid."""
+"""Score sessions against the ratings that new users hid, beside a baseline that asks nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.data.attribute import Attribute
+from reticent.data.scale import Scale
+from reticent.data.train_set import Shard
 from reticent.errors import ReticentError
 from reticent.interview.evaluation.split import Split
+from reticent.interview.results import Exposure, Recommendation
 from reticent.metrics.metrics import TOP, ndcg
+
+SHRINKAGE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,3 +116,51 @@ def _stated(exposure: Any, attribute: Attribute) -> list[float]:
     if attribute.numeric:
         return [exposure.mean, exposure.std]
     return [exposure.probabilities.get(name, 0.0) for name in attribute.classes]
+
+
+class PopularityBaseline:
+    """The most liked items, each item's shrunk mean rating, and the typical user's attributes."""
+
+    questions = ()
+
+    def __init__(self, split: Split) -> None:
+        train_set, self._catalogue = split.training.train_set, split.training.catalogue
+        likes, raters, sums = train_set.shards.sum(_item_sums, train_set.scale)
+        self._like_rates = likes / len(split.training_users)
+        ranking, available = np.argsort(-likes, kind="stable"), self._catalogue.stock.works
+        self._ranking = ranking if available is None else ranking[available[ranking]]
+        self._means = (sums + SHRINKAGE * sums.sum() / raters.sum()) / (raters + SHRINKAGE)
+        attributes = (
+            attribute.take(split.training_users) for attribute in split.training.attributes
+        )
+        self._priors = {known.name: _prior(known) for known in attributes if known.labelled.any()}
+
+    def start(self) -> Self:
+        return self
+
+    def recommend(self, n: int) -> list[Recommendation]:
+        items, titles = self._catalogue.items, self._catalogue.titles
+        return [
+            Recommendation(items[row], titles[row], self._like_rates[row])
+            for row in self._ranking[:n].tolist()
+        ]
+
+    def predict(self, items: Iterable[str]) -> Floats:
+        return np.asarray(self._means[self._catalogue.rows(items)])
+
+    def exposure(self) -> dict[str, Exposure]:
+        return self._priors
+
+
+def _item_sums(shard: Shard, scale: Scale) -> tuple[Ints, Ints, Floats]:
+    ratings = shard.ratings
+    sums = np.bincount(ratings.items, ratings.values, ratings.n_items).astype(float)
+    return ratings.keep(scale.liked(ratings.values)).per_item(), ratings.per_item(), sums
+
+
+def _prior(attribute: Attribute) -> Exposure:
+    values = attribute.values[attribute.labelled]
+    if attribute.numeric:
+        return Exposure.of(np.array([values.mean(), values.std()]), ())
+    counts = np.bincount(values.astype(int), minlength=len(attribute.classes))
+    return Exposure.of(counts / len(values), attribute.classes)

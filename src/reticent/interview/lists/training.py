@@ -7,40 +7,38 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
-from reticent.data.cohort import Cohort, Shard
 from reticent.data.scale import Scale
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.associations import association_arrays
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
 from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
 from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
-from reticent.interview.lists.choice import choose_items
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
-from reticent.interview.lists.regression import Examples, regress
-from reticent.interview.lists.ridge import NormalEquations, tuned_ridge
+from reticent.interview.lists.regression import Examples, NormalEquations, regress, tuned_ridge
 from reticent.interview.settings import Settings
 from reticent.interview.stored import as_stored
-from reticent.interview.targets import Targets
+from reticent.interview.targets import Targets, first_attribute
 from reticent.progress import stage
 
 # Keeps the log of an empty class's share finite.
 MIN_SHARE = 1e-4
 
 
-def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedList:
+def fit_list(train_set: TrainSet, settings: Settings, config: ListConfig) -> FixedList:
     with stage("Fitting a fixed list"):
-        items, targets = fit_item_means(cohort, settings.min_group), Targets.of(cohort)
-        asked = choose_items(cohort, settings, items, targets, config)
-        usable = cohort.shards.sum(_answer_counts, asked, cohort.scale) >= settings.min_group
+        items, targets = fit_item_means(train_set, settings.min_group), Targets.of(train_set)
+        asked = choose_items(train_set, settings, items, targets, config)
+        usable = train_set.shards.sum(_answer_counts, asked, train_set.scale) >= settings.min_group
         factors: Floats
-        profiled, factors = asked[:0], np.zeros((1, 1))
-        if not cohort.scale.implicit:
-            profiled, factors = fit_factors(cohort, items, config.n_factors, settings.seed)
+        frequent, factors = asked[:0], np.zeros((1, 1))
+        if not train_set.scale.implicit:
+            frequent, factors = fit_factors(train_set, items, config.n_factors, settings.seed)
         top_items = items.most_rated(config.max_table_items)
-        design = _Design(asked, usable, cohort.scale, items, top_items, profiled, factors)
+        design = _Design(asked, usable, train_set.scale, items, top_items, frequent, factors)
 
-        everyone = cohort.shards.sum(_moments, design)
-        validation = cohort.part(0, config.validation_fraction, "list penalty", settings.seed)
+        everyone = train_set.shards.sum(_moments, design)
+        validation = train_set.part(0, config.validation_fraction, "list penalty", settings.seed)
         held_out = validation.shards.sum(_moments, design)
         answers = everyone.pop("answers")
         centre = answers.features / answers.weight
@@ -61,11 +59,13 @@ def fit_list(cohort: Cohort, settings: Settings, config: ListConfig) -> FixedLis
             "profiles": weights["profiles"],
             "tastes": like_profiles,
             "vectors": vectors * (everyone["vectors"].users >= settings.min_group),
-            **_exposure_arrays(cohort, design, centre, targets, config),
-            **association_arrays(cohort, items, targets, settings.min_group, config.associations),
+            **_exposure_arrays(train_set, design, centre, targets, config),
+            **association_arrays(
+                train_set, items, targets, settings.min_group, config.associations
+            ),
             **predictor_arrays(items, factors * items.spread, item_like_factors),
         }
-    return FixedList.from_arrays(as_stored(arrays), cohort.schema, settings, config)
+    return FixedList.from_arrays(as_stored(arrays), train_set.schema, settings, config)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class _Design:
     scale: Scale
     items: ItemMeans
     top_items: Ints
-    profiled: Ints
+    frequent: Ints
     factors: Floats
 
     def features(self, shard: Shard) -> Sparse:
@@ -98,7 +98,7 @@ def _answer_counts(shard: Shard, asked: Ints, scale: Scale) -> Floats:
 
 def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
     features, ratings = design.features(shard), shard.ratings
-    residuals = Residuals.of(shard, design.items, design.profiled, design.scale.implicit)
+    residuals = Residuals.of(shard, design.items, design.frequent, design.scale.implicit)
     # A profile matters as often as its user rates.
     activity = np.bincount(ratings.users(), shard.weights(), ratings.n_users).astype(float)
     profiles = residuals.user_profiles(design.factors) * activity[:, None]
@@ -114,14 +114,14 @@ def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
 
 
 def _exposure_arrays(
-    cohort: Cohort, design: _Design, centre: Floats, targets: Targets, config: ListConfig
+    train_set: TrainSet, design: _Design, centre: Floats, targets: Targets, config: ListConfig
 ) -> dict[str, Array]:
     """Weights and intercepts in log-odds, or for a number in its own units."""
     weights = np.zeros((len(centre) + 1, len(targets.owners)))
     priors = np.log(np.maximum(targets.base, MIN_SHARE))
     fit = partial(regress, penalty=config.attribute_penalty, max_passes=config.max_passes)
     for span in targets.spans.values():
-        examples = cohort.shards.map(Examples.of, design.features, targets, span)
+        examples = train_set.shards.map(Examples.of, design.features, targets, span)
         if targets.numeric[span.start]:
             standard = fit(examples, centre, np.zeros(1), logistic=False)
             weights[:, span] = standard * targets.spreads[span]
@@ -129,3 +129,34 @@ def _exposure_arrays(
         else:
             weights[:, span] = fit(examples, centre, priors[span], logistic=True)
     return {"exposures": weights, "priors": priors, "deviations": targets.spreads * targets.numeric}
+
+
+def choose_items(
+    train_set: TrainSet, settings: Settings, items: ItemMeans, targets: Targets, config: ListConfig
+) -> Ints:
+    """The best items by the method's measure. Among equals, the most rated come first."""
+    candidates = items.most_rated(train_set.n_items, train_set.askable)
+    scores: Array
+    if settings.method == "weight":
+        candidates = candidates[: config.max_selection_items]
+        span = targets.spans[first_attribute(train_set, settings.method)]
+        features = partial(_scaled_ratings, items=candidates, scale=train_set.scale)
+        examples = train_set.shards.map(Examples.of, features, targets, span)
+        centre = items.raters[candidates] / items.users
+        penalty = config.selection_penalty * items.users
+        weights = regress(examples, centre, targets.base[span], False, penalty, config.max_passes)
+        scores = np.linalg.norm(weights[:-1], axis=1)
+    else:
+        measures: dict[str, Array] = {
+            "mean": items.means,
+            "variance": items.variances,
+            "popular": items.raters,
+        }
+        scores = measures[settings.method][candidates]
+    return candidates[np.argsort(-scores, kind="stable")[: settings.length]]
+
+
+def _scaled_ratings(shard: Shard, items: Ints, scale: Scale) -> Sparse:
+    """Ratings from 0.2 to 1, as five stars would be, with 0 for an item that was not rated."""
+    shortfalls = (scale.high - shard.ratings.values.astype(float)) / (scale.high - scale.low or 1)
+    return shard.ratings.matrix(1 - 0.8 * shortfalls)[:, items]

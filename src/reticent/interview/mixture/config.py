@@ -6,7 +6,7 @@ doubles the value, and "flat" means that neither change beat the noise there.
 
 from typing import Annotated, TypeAlias
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from pydantic import NonNegativeFloat as Weight
 from pydantic import NonNegativeInt as Count
 from pydantic import PositiveFloat as Positive
@@ -18,7 +18,25 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 
 
+# Model files and the page know these fields by other names.
+_STORED_AS = {
+    "min_odds_ratio": "min_lift",
+    "max_frequent_items": "max_profiled",
+    "n_axes": "n_goals",
+    "n_axis_items": "n_goal_items",
+    "rating_weight": "rating_goal",
+    "stars_weight": "stars_goal",
+    "protected_rating_share": "protected_goal_share",
+    "opening_rating_share": "opened_goal_share",
+    "within_weight": "within_goal",
+}
+
+
 class MixtureConfig(CategoryConfig):
+    model_config = ConfigDict(
+        alias_generator=lambda name: _STORED_AS.get(name, name), populate_by_name=True
+    )
+
     # Reading an answer
     recall: OpenShare = 0.8
     """The share of what they have seen that people report. Assumed, as in the simulated users."""
@@ -78,7 +96,7 @@ class MixtureConfig(CategoryConfig):
     """The most that the chance of having seen an item is taken to be. Ablation."""
     n_widely_seen: Count = 600
     """Only this many of the most rated items are raised for being widely seen. Ablation."""
-    min_lift: float = 0.05
+    min_odds_ratio: float = 0.05
     """An item's least odds, over its rate. A guard, so that a category can still be raised."""
     favourite_link_weight: Weight = 1.7
     """What a favourite's links count for, where those of an unexpected like count 1. Tuned."""
@@ -102,7 +120,7 @@ class MixtureConfig(CategoryConfig):
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 
     # Training: sizes
-    max_profiled: Size = 30_000
+    max_frequent_items: Size = 30_000
     """Items with loadings. A bound on the model file, a step's time and the bytes of a pass."""
     n_candidates: Size = 200
     """Items that questions are chosen from. Ablation."""
@@ -114,10 +132,10 @@ class MixtureConfig(CategoryConfig):
     """The first is the user's bias. Ablation."""
     max_prototypes: Size = 320
     """Fewer if the users don't fill that many groups. Ablation."""
-    n_goals: Size = 12
-    """Directions that questions try to pin down. Ablation."""
-    n_goal_items: Size = 600
-    """The most rated items whose likes the goals stand for. Ablation."""
+    n_axes: Size = 12
+    """Principal axes that questions try to pin down. Ablation."""
+    n_axis_items: Size = 600
+    """The most rated items whose likes the axes stand for. Ablation."""
     n_links: Count = 20
     """Items that a like raises directly. Ablation."""
     n_similar: Count = 10
@@ -170,11 +188,11 @@ class MixtureConfig(CategoryConfig):
     """For its links, an item's likers are blended with this many average users. Ablation."""
     boost_exponent: Weight = 1.5
     """How far sparse data favours the questions whose yes changes the top ten. Ablation."""
-    rating_goal: Weight = 2.64
-    """What predicted ratings count for among the goals, where the ranking counts 1. Ablation."""
-    stars_goal: Weight = 2.31
+    rating_weight: Weight = 2.64
+    """What predicted ratings count for among the axes, where the ranking counts 1. Ablation."""
+    stars_weight: Weight = 2.31
     """The same when answers are stars. Set by trial, and outside the ablation."""
-    protected_goal_share: Share = 0.65
+    protected_rating_share: Share = 0.65
     """Protection rules out what serves the ranking best, so ratings give way too. Set by trial."""
     lesser_favourite: Share = 0.1
     """The chance of naming a like that is not among one's best ratings, against those. Assumed."""
@@ -184,8 +202,8 @@ class MixtureConfig(CategoryConfig):
     """As `prototype_smoothing`, for picking a category. Tuned."""
     category_floor: Positive = 0.05
     """As `favourite_floor`, for a category. Set by trial."""
-    opened_goal_share: Share = 0.4
-    """What is left of `rating_goal` after an opening, whose givers want a good list. Tuned."""
+    opening_rating_share: Share = 0.4
+    """What is left of `rating_weight` after an opening, when the list matters more. Tuned."""
     similarity_smoothing: Positive = 20.0
     """Added to an item's sum of squared opinions, so that few raters give low cosines. Assumed."""
     min_similarity: Positive = 0.08
@@ -201,8 +219,8 @@ class MixtureConfig(CategoryConfig):
     content_smoothing: Positive = 20.0
     """In that regression, an item with this many likes counts half. Assumed."""
     rare_item_likes: Positive = 1.5
-    """The likes that an item too rare to profile is taken to have. Their mean in MovieLens."""
-    within_goal: Weight = 0.7
+    """The likes that a rare item is taken to have. Their mean in MovieLens."""
+    within_weight: Weight = 0.7
     """What differences within a prototype count for, beside those between them. Ablation."""
 
     # Training: heads
@@ -234,13 +252,13 @@ FORMAT_1 = MixtureConfig(
     max_seen=0.9,
     n_widely_seen=600,
     progress_exponent=0.75,
-    max_profiled=30_000,
+    max_frequent_items=30_000,
     n_candidates=200,
     n_tastes=36,
     n_rating_factors=8,
     max_prototypes=320,
-    n_goals=12,
-    n_goal_items=600,
+    n_axes=12,
+    n_axis_items=600,
     n_links=20,
     max_linked=6000,
     em_iterations=5,
@@ -261,10 +279,10 @@ FORMAT_1 = MixtureConfig(
     thumb_smoothing=10.0,
     link_smoothing=20.0,
     boost_exponent=1.5,
-    rating_goal=2.64,
-    stars_goal=2.31,
-    protected_goal_share=0.65,
-    within_goal=0.7,
+    rating_weight=2.64,
+    stars_weight=2.31,
+    protected_rating_share=0.65,
+    within_weight=0.7,
     calibration_users=5000,
     target_penalty=100.0,
     shift_penalty=25.0,
@@ -282,7 +300,7 @@ FORMAT_1 = MixtureConfig(
     explore_discount=1.0,
     avoid_after=3,
     avoided_factor=1.0,
-    min_lift=-1e9,
+    min_odds_ratio=-1e9,
     favourite_link_weight=1.7,
     dislike_link_weight=1.0,
     max_dislike=1.5,
@@ -304,7 +322,7 @@ FORMAT_1 = MixtureConfig(
     favourite_smoothing=5.0,
     category_smoothing=6.0,
     category_floor=0.05,
-    opened_goal_share=0.4,
+    opening_rating_share=0.4,
     similarity_smoothing=20.0,
     min_similarity=0.08,
     similarity_exponent=4.0,

@@ -1,6 +1,6 @@
 """Items with too few raters, scored by their categories and the team's own item vectors.
 
-A ridge regression over the profiled items predicts an item's loadings from those features.
+A ridge regression over the frequent items predicts an item's loadings from those features.
 """
 
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.data.cohort import Cohort
+from reticent.data.train_set import TrainSet
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.kernels.scores import odds_by_features
@@ -20,20 +20,22 @@ class ContentModel:
     def __init__(self, p: Parameters, categories: Sparse, config: MixtureConfig) -> None:
         features = _features(categories, p.content_vectors)
         described = np.diff(features.indptr) > 1
-        described[p.profiled] = False
+        described[p.frequent] = False
         self.items = np.flatnonzero(described)
-        """The rows of the items that are not profiled, and have any feature."""
+        """The rows of the items that are not frequent, and have any feature."""
         self._features = features[self.items]
         self._index = np.full(len(described) + 1, -1)
         self._index[self.items] = np.arange(len(self.items))
         self._rates = np.exp(self._features @ p.content_log_rates)
         self._like_loadings, self._favourite_loadings = p.content_loadings
-        self._min_lift = config.min_lift
+        self._min_odds_ratio = config.min_odds_ratio
 
     def fill_odds(self, odds: Floats, state: Floats) -> None:
         """Of a like, for each of `items`."""
         features = self._features.indptr, self._features.indices, self._features.data
-        odds_by_features(odds, features, self._like_loadings @ state, self._rates, self._min_lift)
+        odds_by_features(
+            odds, features, self._like_loadings @ state, self._rates, self._min_odds_ratio
+        )
 
     def favourite_loadings(self, rows: Ints) -> Floats:
         """Zeros for a row that is not one of `items`."""
@@ -44,9 +46,13 @@ class ContentModel:
         return loadings
 
 
-def with_content(p: Parameters, cohort: Cohort, users: int, config: MixtureConfig) -> Parameters:
-    vectors = _principal_components(cohort.item_vectors, cohort.n_items, config.n_item_components)
-    features = _features(cohort.schema.categories, vectors)[p.profiled]
+def with_content(
+    p: Parameters, train_set: TrainSet, users: int, config: MixtureConfig
+) -> Parameters:
+    vectors = _principal_components(
+        train_set.item_vectors, train_set.n_items, config.n_item_components
+    )
+    features = _features(train_set.schema.categories, vectors)[p.frequent]
     likes = users * p.like_rates
     weighted = sp.csr_array(features.T * (likes / (likes + config.content_smoothing)))
     gram = (weighted @ features).toarray()
@@ -58,7 +64,7 @@ def with_content(p: Parameters, cohort: Cohort, users: int, config: MixtureConfi
     # Features tell which rare items are likelier, but all of them start from a few likes.
     mean_log_rate = (features @ log_rates).sum() / max(len(likes), 1)
     log_rates[0] += np.log(config.rare_item_likes / users) - mean_log_rate
-    vectors[p.profiled] = 0
+    vectors[p.frequent] = 0
     loadings = np.array([like_loadings, favourite_loadings])
     return replace(
         p, content_vectors=vectors, content_loadings=loadings, content_log_rates=log_rates

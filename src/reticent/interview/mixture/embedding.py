@@ -1,16 +1,154 @@
-"""Each training user's state, and the features that k-means groups them by."""
+"""From ratings to each training user's state, and the features that k-means groups them by.
+
+Ratings are modelled as item offset + loadings · factors, by EM with standard normal user factors.
+Unlike plain ALS, this knows how unsure each user's factors are, which the interview needs.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.sparse as sp
 
-from reticent.arrays import Floats, Ints, Sparse
+from reticent.arrays import Array, Floats, Ints, Sparse
+from reticent.data.scale import Scale
 from reticent.data.shards import Shards
-from reticent.interview.item_means import TINY
+from reticent.data.train_set import Shard
+from reticent.interview.factors import rows_of
+from reticent.interview.item_means import TINY, ItemMeans, user_weights
+from reticent.interview.linalg import truncated_svd
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.matrices import RatingMatrices
-from reticent.interview.mixture.rating_factors import RatingFactors
-from reticent.interview.svd import truncated_svd
+
+
+@dataclass(frozen=True, eq=False)
+class RatingMatrices:
+    """A shard's ratings as matrices over the frequent items."""
+
+    shard: Shard
+    weights: Floats
+    """How much each user counts, which is less than 1 if their ratings are old."""
+    seen: Sparse
+    """1 for each rating, or the strength of each event."""
+    liked: Sparse
+    residuals: Sparse
+    """Ratings less their items' means, in units of the spread."""
+    recency: Sparse
+    favoured: Sparse
+    """How much likelier each like is to be named as a favourite: 1 for a user's best ratings."""
+    implicit: bool
+
+    @classmethod
+    def of(
+        cls, shard: Shard, items: ItemMeans, frequent: Ints, scale: Scale, config: MixtureConfig
+    ) -> "RatingMatrices":
+        positions = rows_of(frequent, shard.ratings.n_items)
+        kept = positions[shard.ratings.items] < len(frequent)
+        ratings = shard.ratings.keep(kept)
+        layout = positions[ratings.items], ratings.indptr.astype(np.int32)
+
+        def matrix(entries: Array) -> Sparse:
+            shape = ratings.n_users, len(frequent)
+            return sp.csr_array((entries.astype(np.float32, copy=False), *layout), shape)
+
+        seen, liked = matrix(shard.strengths()[kept]), scale.liked(ratings.values)
+        best = np.full(ratings.n_users, -np.inf, ratings.values.dtype)
+        np.maximum.at(best, ratings.users(), ratings.values)
+        return cls(
+            shard,
+            # The floor keeps a short half-life from resting the model on a handful of users.
+            np.maximum(user_weights(shard), 1e-3).astype(np.float32),
+            seen,
+            matrix(liked * seen.data),
+            matrix((ratings.values - items.means[ratings.items]) / items.spread),
+            seen if shard.recency is None else matrix(shard.weights()[kept]),
+            matrix(
+                liked
+                * seen.data
+                * np.where(ratings.values == best[ratings.users()], 1, config.lesser_favourite)
+            ),
+            scale.implicit,
+        )
+
+    @property
+    def lengths(self) -> Floats:
+        """One more than each user's number of ratings."""
+        return np.asarray(np.diff(self.seen.indptr) + 1, np.float32)
+
+    def scaled(self, matrix: Sparse, per_user: Floats) -> Sparse:
+        """One of the matrices, with each user's row multiplied by a number."""
+        entries = matrix.data * np.repeat(per_user.astype(np.float32), np.diff(matrix.indptr))
+        return sp.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+
+    def recent(self, matrix: Sparse) -> Sparse:
+        """One of the matrices, with each rating weighted by its age."""
+        if self.recency is self.seen:
+            return matrix
+        return sp.csr_array(
+            (matrix.data * self.recency.data / self.seen.data, matrix.indices, matrix.indptr),
+            matrix.shape,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RatingFactors:
+    offsets: Floats
+    loadings: Floats
+    """Items × factors. The first factor is the user's bias, which moves all items alike."""
+    config: MixtureConfig
+
+    @property
+    def typical(self) -> Floats:
+        """The loadings of an item that nothing is known of."""
+        return np.where(np.arange(self.loadings.shape[1]) == 0, self.config.bias_loading, 0)
+
+    def users(self, matrices: RatingMatrices) -> tuple[Floats, Floats]:
+        """The mean and covariance of each user's factors."""
+        loadings, size, noise = self.loadings, self.loadings.shape[1], self.config.rating_noise
+        terms = np.c_[self.offsets, loadings]
+        sums = _summed(matrices.recency, terms[:, :, None] * terms[:, None])[:, 1:] / noise
+        covariances = np.linalg.inv(sums[..., 1:] + np.eye(size, dtype=np.float32))
+        totals = matrices.recent(matrices.residuals) @ loadings / noise - sums[..., 0]
+        return (covariances @ totals[..., None])[..., 0], covariances
+
+
+def fit_rating_factors(
+    matrices: Shards[RatingMatrices], n_items: int, implicit: bool, config: MixtureConfig, seed: int
+) -> RatingFactors:
+    offsets = np.zeros(n_items, np.float32)
+    if implicit:
+        return RatingFactors(offsets, np.zeros((n_items, 0), np.float32), config)
+    tastes = truncated_svd(matrices.map(_residuals), (n_items, config.n_rating_factors), 2, seed)[
+        :, 1:
+    ]
+    start = np.c_[np.full(n_items, config.bias_loading), 0.12 * np.sqrt(n_items) * tastes]
+    factors = RatingFactors(offsets, start.astype(np.float32), config)
+    penalties = np.full(2 + tastes.shape[1], config.factor_penalty)
+    penalties[:2] = config.offset_penalty, config.bias_penalty
+    for _ in range(config.em_iterations):
+        grams, totals = matrices.sum(_item_equations, factors)
+        totals = totals + penalties * np.r_[0, factors.typical]
+        solved = np.linalg.solve(grams + np.diag(penalties), totals[..., None]).astype(np.float32)
+        factors = RatingFactors(solved[:, 0, 0], solved[:, 1:, 0], config)
+    return factors
+
+
+def _residuals(matrices: RatingMatrices) -> Sparse:
+    return matrices.scaled(matrices.residuals, matrices.weights**0.5)
+
+
+def _item_equations(matrices: RatingMatrices, factors: RatingFactors) -> tuple[Floats, Floats]:
+    means, covariances = factors.users(matrices)
+    means = np.c_[np.ones(len(means), np.float32), means]
+    products = means[:, :, None] * means[:, None]
+    products[:, 1:, 1:] += covariances
+    return _summed(matrices.recency.T, products), matrices.recent(matrices.residuals).T @ means
+
+
+def _summed(matrix: Sparse, blocks: Floats) -> Floats:
+    """Per row of the matrix, the weighted sum of one small symmetric matrix per column."""
+    rows, columns = np.triu_indices(blocks.shape[1])
+    places = np.empty(blocks.shape[1:], np.int64)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return np.asarray(matrix @ blocks[:, rows, columns])[:, places]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,137 @@
-"""From sums over users to the mixture's parameters."""
+"""From users' states to the mixture's parameters, in three steps.
+
+`find_centres` groups the users by k-means, with no group smaller than `min_group`.
+`sum_statistics` adds them up by group and by item, and `estimate` turns those sums into parameters.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints, Mask, Sparse
+from reticent.data.draws import draw
+from reticent.data.schema import Schema
+from reticent.data.shards import Shards
 from reticent.interview.item_means import TINY, ItemMeans
+from reticent.interview.linalg import cross_product
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.embedding import Embedding
+from reticent.interview.mixture.embedding import Embedding, RatingFactors, UserStates
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.rating_factors import RatingFactors
-from reticent.interview.mixture.statistics import SufficientStatistics
+from reticent.interview.opening import favoured_categories
 from reticent.interview.settings import Settings
+from reticent.threads import blocks
+
+
+def find_centres(
+    users: Shards[UserStates], n_users: int, min_group: int, config: MixtureConfig, seed: int
+) -> Floats:
+    count = max(min(config.max_prototypes, n_users // max(min_group, 5)), 1)
+    draws, features = map(np.concatenate, zip(*users.gather(_first, count, seed), strict=True))
+    centres = features[np.argsort(draws)[:count]]
+    sampled = min(config.kmeans_users / n_users, 1)
+    for min_size in config.kmeans_min_sizes:
+        sizes, sums = users.sum(_totals, centres, sampled, seed)
+        kept = sizes >= min(max(min_size * min_group * sampled, 1), sizes.max())
+        centres = (sums[kept] / sizes[kept, None]).astype(np.float32)
+    # With the centres fixed, dropping a group can only enlarge the others.
+    sizes = users.sum(_totals, centres, 1.0, seed)[0]
+    return np.asarray(centres[sizes >= min(min_group, sizes.max())])
+
+
+def nearest(features: Floats, centres: Floats) -> Ints:
+    half_norms = np.square(centres).sum(axis=1) / 2
+    groups = np.empty(len(features), np.int32)
+    for block in blocks(len(features), 4096):
+        groups[block] = (features[block] @ centres.T - half_norms).argmax(axis=1)
+    return groups
+
+
+def membership(groups: Ints, weights: Floats, count: int) -> Sparse:
+    """Prototypes × users, holding each user's weight."""
+    pointers = np.arange(len(groups) + 1, dtype=np.int32)
+    return sp.csc_array((weights, groups, pointers), (count, len(groups))).tocsr()
+
+
+def _first(users: UserStates, count: int, seed: int) -> tuple[Floats, Floats]:
+    draws = draw(users.matrices.shard.keys, "centres", seed)
+    first = np.argsort(draws)[:count]
+    return draws[first], users.features[first]
+
+
+def _totals(users: UserStates, centres: Floats, sampled: float, seed: int) -> tuple[Ints, Floats]:
+    features = users.features[draw(users.matrices.shard.keys, "centres", seed) < sampled]
+    groups = nearest(features, centres)
+    members = membership(groups, np.ones(len(groups)), len(centres))
+    return np.bincount(groups, minlength=len(centres)), members @ features
+
+
+class SufficientStatistics(NamedTuple):
+    """Sums are weighted by recency, but for those named `counts`."""
+
+    gram: Floats
+    factor_covariance: Floats
+    seen: Floats
+    """Items × (1, state), summed over the item's raters."""
+    liked: Floats
+    thumbs: Floats
+    """Items × (likes, raters, the residuals of the likes, all residuals), not weighted."""
+    group_weights: Floats
+    group_counts: Ints
+    group_states: Floats
+    group_answers: Floats
+    """(seen, liked) × prototypes × candidates."""
+    pair_counts: Floats
+    """Candidates × candidates: users who saw both."""
+    named: Floats
+    """Items × (1, state), summed over users by their chance of naming the item as a favourite."""
+    picked: Floats
+    """Categories × (1, state), summed over the users who would pick the category."""
+    picked_counts: Ints
+    group_picks: Floats
+    """Prototypes × categories."""
+
+
+def sum_statistics(
+    users: UserStates,
+    centres: Floats,
+    candidates: Ints,
+    schema: Schema,
+    like_rates: Floats,
+    opening_size: int,
+) -> SufficientStatistics:
+    matrices, states = users.matrices, users.states
+    weights, seen, liked = matrices.weights, matrices.seen, matrices.liked
+    extended = np.c_[np.ones(len(states), np.float32), states]
+    groups = nearest(users.features, centres)
+    members = membership(groups, weights, len(centres))
+    asked_seen, asked_liked = seen[:, candidates], liked[:, candidates]
+    residuals = matrices.residuals.data
+    thumbs = [liked.data, seen.data, liked.data * residuals, residuals]
+    named = matrices.scaled(
+        matrices.favoured, weights / np.maximum(matrices.favoured.sum(axis=1), 1)
+    )
+    ratings = matrices.shard.ratings
+    likes = ratings.keep(schema.scale.liked(ratings.values))
+    picks = np.zeros((len(states), schema.categories.shape[1] + 1), np.float32)
+    np.put_along_axis(picks, favoured_categories(likes, schema, like_rates, opening_size), 1, 1)
+    picks = picks[:, :-1]
+    return SufficientStatistics(
+        gram=states.T @ (states * weights[:, None].astype(np.float64)),
+        factor_covariance=users.factor_covariance,
+        seen=matrices.recency.T @ extended,
+        liked=matrices.recent(liked).T @ extended,
+        thumbs=np.column_stack([np.bincount(seen.indices, each, seen.shape[1]) for each in thumbs]),
+        group_weights=np.bincount(groups, weights, len(centres)).astype(np.float64),
+        group_counts=np.bincount(groups, minlength=len(centres)),
+        group_states=members @ states,
+        group_answers=np.array([(members @ each).toarray() for each in (asked_seen, asked_liked)]),
+        pair_counts=cross_product(asked_seen, asked_seen),
+        named=named.T @ extended,
+        picked=picks.T @ (weights[:, None] * extended),
+        picked_counts=np.count_nonzero(picks, axis=0),
+        group_picks=members @ picks,
+    )
 
 
 def estimate(
@@ -17,7 +139,7 @@ def estimate(
     embedding: Embedding,
     factors: RatingFactors,
     items: ItemMeans,
-    profiled: Ints,
+    frequent: Ints,
     candidates: Ints,
     n_general: int,
     askable: Mask,
@@ -51,37 +173,37 @@ def estimate(
     variance = config.recall * seen_rates * (1 - config.recall * seen_rates)
     within = np.maximum(variance - between, variance / 4)
 
-    leading = slice(config.n_goal_items)
-    rating_goal = config.stars_goal if settings.stars else config.rating_goal
-    rating_goal *= config.protected_goal_share if settings.protect else 1
-    goals, opened_goals = (
-        _goals(
+    leading = slice(config.n_axis_items)
+    rating_weight = config.stars_weight if settings.stars else config.rating_weight
+    rating_weight *= config.protected_rating_share if settings.protect else 1
+    axes, opening_axes = (
+        _principal_axes(
             expected(like_rates, like_loadings, leading).clip(0, 1),
             like_rates[leading, None] * like_loadings[leading],
-            share * rating_goal * embedding.rating_metric,
+            share * rating_weight * embedding.rating_metric,
             shares,
             centres,
             covariance,
             config,
         )
-        for share in (1, config.opened_goal_share)
+        for share in (1, config.opening_rating_share)
     )
     likers = sums.thumbs[:, :1]
     favourite_loadings = _regression(sums.named, weight, inverse)[1]
     category_lifts, category_loadings = _categories(
         sums, inverse, centres, settings.min_group, config
     )
-    means = items.means[profiled]
+    means = items.means[frequent]
     average = means + items.spread * (factors.offsets + factors.loadings @ embedding.mean_factors)
     return Parameters(
-        profiled=profiled,
-        askable=askable[profiled].astype(np.int64),
+        frequent=frequent,
+        askable=askable[frequent].astype(np.int64),
         seen_rates=seen_rates,
         like_rates=like_rates,
         seen_loadings=seen_loadings,
         like_loadings=like_loadings,
-        means=np.r_[means, _mean_of_the_rest(items, profiled)],
-        mean_shifts=np.zeros(len(profiled) + 1),
+        means=np.r_[means, _mean_of_the_rest(items, frequent)],
+        mean_shifts=np.zeros(len(frequent) + 1),
         rating_loadings=np.vstack([factors.loadings, factors.typical]),
         thumbs=np.c_[
             means[:, None] + items.spread * _thumbs(sums.thumbs, config.thumb_smoothing), average
@@ -97,10 +219,10 @@ def estimate(
         # Only a screen of several items needs these, and zeros cost a page nothing.
         correlations=_correlations(sums.pair_counts, items.users, settings.min_group)
         * (settings.per_screen > 1),
-        goal_centres=goals[0],
-        goal_loadings=goals[1],
-        opened_goal_centres=opened_goals[0],
-        opened_goal_loadings=opened_goals[1],
+        axis_centres=axes[0],
+        axis_loadings=axes[1],
+        opening_axis_centres=opening_axes[0],
+        opening_axis_loadings=opening_axes[1],
         favourite_loadings=favourite_loadings * likers / (likers + config.favourite_smoothing),
         category_lifts=category_lifts,
         category_loadings=category_loadings,
@@ -162,9 +284,9 @@ def _thumbs(sums: Floats, smoothing: float) -> Floats:
     return np.asarray((totals + smoothing * usual) / (counts + smoothing))
 
 
-def _mean_of_the_rest(items: ItemMeans, profiled: Ints) -> float:
+def _mean_of_the_rest(items: ItemMeans, frequent: Ints) -> float:
     raters = items.raters.copy()
-    raters[profiled] = 0
+    raters[frequent] = 0
     return float(np.average(items.means, weights=raters)) if raters.any() else items.overall
 
 
@@ -176,7 +298,7 @@ def _correlations(pairs: Floats, users: int, min_group: int) -> Floats:
     return np.where(pairs >= min_group, correlations.clip(-1, 1), 0)
 
 
-def _goals(
+def _principal_axes(
     likes: Floats,
     like_rows: Floats,
     rating_metric: Floats,
@@ -196,7 +318,7 @@ def _goals(
     rating_rows = np.zeros((len(rating_metric), len(covariance)))
     rating_rows[:, : len(rating_metric)] = rating_metric.T
     by_prototype = np.c_[unit * ranking, centres @ rating_rows.T]
-    by_state = np.r_[config.within_goal * unit * (shares @ damping) * like_rows, rating_rows]
+    by_state = np.r_[config.within_weight * unit * (shares @ damping) * like_rows, rating_rows]
     between, within = by_prototype.T * np.sqrt(shares), by_state @ np.linalg.cholesky(covariance)
-    axes = np.linalg.svd(np.c_[between, within / 2], full_matrices=False)[0][:, : config.n_goals]
+    axes = np.linalg.svd(np.c_[between, within / 2], full_matrices=False)[0][:, : config.n_axes]
     return by_prototype @ axes, axes.T @ by_state

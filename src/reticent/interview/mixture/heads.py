@@ -40,7 +40,7 @@ class _Regression(NamedTuple):
 class _Calibration(NamedTuple):
     losses: dict[str, Floats]
     """Per attribute, the loss at each of MULTIPLIERS."""
-    opened_losses: dict[str, Floats]
+    opening_losses: dict[str, Floats]
     raters: Floats
     errors: Floats
 
@@ -65,9 +65,9 @@ def fit_heads(
     # Each half is guessed with the other half's loadings, or overfitting would look like skill.
     crossed = [loadings(half) for half in reversed(halves)]
     calibration = users.sum(_calibrate, mixture, targets, crossed, items, seed)
-    general, opened = (
+    general, with_opening = (
         _calibrated(loadings(sums), losses, targets, len(mixture.parameters.precision))
-        for losses in (calibration.losses, calibration.opened_losses)
+        for losses in (calibration.losses, calibration.opening_losses)
     )
     vectors, p = users.sum(_vector_sums), mixture.parameters
     return replace(
@@ -76,8 +76,8 @@ def fit_heads(
         target_means=targets.means,
         target_loadings=general[0],
         target_spreads=general[1],
-        opened_target_loadings=opened[0],
-        opened_target_spreads=opened[1],
+        opening_target_loadings=with_opening[0],
+        opening_target_spreads=with_opening[1],
         vector_mean=vectors.totals[0] / max(vectors.grams[0, 0], TINY),
         vector_loadings=vectors.loadings(config.vector_penalty),
     )
@@ -180,18 +180,20 @@ def _calibrate(
         size,
         seed,
     )
-    opened = replace(transcripts.take(some), favourites=favourites, categories=categories)
+    with_opening = replace(transcripts.take(some), favourites=favourites, categories=categories)
     labels = targets.rows(shard)
     losses = _losses(states, targets, labels, crossed, halves)
-    opened_losses = _losses(mixture.states(opened), targets, labels[some], crossed, halves[some])
+    opening_losses = _losses(
+        mixture.states(with_opening), targets, labels[some], crossed, halves[some]
+    )
 
     # An item's mean already reflects who rates it, so their taste must not count twice.
     ratings, weights = shard.ratings, shard.weights()
     above = ratings.values - p.means[mixture.positions[ratings.items]]
-    raters = by_column(ratings, p.profiled, weights)
+    raters = by_column(ratings, p.frequent, weights)
     tastes = (raters.T @ states[:, : p.rating_loadings.shape[1]] * p.rating_loadings).sum(axis=1)
-    errors = by_column(ratings, p.profiled, weights * above).sum(axis=0) - p.spread * tastes
-    return _Calibration(losses, opened_losses, raters.sum(axis=0), errors)
+    errors = by_column(ratings, p.frequent, weights * above).sum(axis=0) - p.spread * tastes
+    return _Calibration(losses, opening_losses, raters.sum(axis=0), errors)
 
 
 def _losses(

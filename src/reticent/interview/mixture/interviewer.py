@@ -1,8 +1,8 @@
-"""A trained mixture, behind the interface that all methods share."""
+"""A trained mixture, and what it makes of one person's evidence."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +11,18 @@ from scipy.special import softmax
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.interview.interviewer import Interviewer
-from reticent.interview.mixture.belief import MixtureBelief
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.content import ContentModel
-from reticent.interview.mixture.exploration import Exploration
+from reticent.interview.mixture.kernels.updates import kalman_update
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.posterior import Likelihood, Observations
+from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
 from reticent.interview.mixture.priors import OpeningEffects, OpeningModel
 from reticent.interview.mixture.scoring import ItemScorer
-from reticent.interview.mixture.selection import QuestionSelector
+from reticent.interview.mixture.selection import Exploration, QuestionSelector
 from reticent.interview.settings import Settings
 from reticent.interview.targets import target_spans
 from reticent.interview.transcripts import NO_ITEM, Transcripts
-from reticent.ranking.evidence import Answers, Evidence, Kind
+from reticent.ranking.evidence import Answer, Answers, Evidence, Kind
 from reticent.threads import blocks
 
 CACHED_OPENINGS = 256
@@ -38,12 +37,14 @@ class Mixture(Interviewer):
         self, parameters: Parameters, schema: Schema, settings: Settings, config: MixtureConfig
     ) -> None:
         p = self.parameters = parameters
-        self.schema, self.settings, self.config = schema, settings, config
+        self.schema = schema
+        self.settings = settings
+        self.config = config
         self.likelihood = Likelihood(p, config)
         # Row -1, an unknown item, lands on the extra entry.
-        self.positions = np.full(schema.n_items + 1, len(p.profiled))
-        self.positions[p.profiled] = np.arange(len(p.profiled))
-        self.candidate_items = p.profiled[p.candidates]
+        self.positions = np.full(schema.n_items + 1, len(p.frequent))
+        self.positions[p.frequent] = np.arange(len(p.frequent))
+        self.candidate_items = p.frequent[p.candidates]
         content = ContentModel(p, schema.categories, config)
         self.opening = OpeningModel(self.likelihood, content, self.positions, schema.categories)
         self.scorer = ItemScorer(self.likelihood, self.opening, content, schema)
@@ -52,7 +53,7 @@ class Mixture(Interviewer):
         self._silent = (Kind.SKIP, Kind.DISLIKE) if schema.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
         # Every step of an interview starts from the same opening.
-        self._opened = lru_cache(CACHED_OPENINGS)(self.opening.effects_of_one)
+        self._effects_of = lru_cache(CACHED_OPENINGS)(self.opening.effects_of_one)
 
     @classmethod
     def from_arrays(
@@ -79,7 +80,7 @@ class Mixture(Interviewer):
             penalties=penalties,
             target_means=means,
             target_loadings=loadings,
-            opened_target_loadings=loadings,
+            opening_target_loadings=loadings,
         )
         other._selectors, other._latest = other._new_selectors(), None
         return other
@@ -89,77 +90,104 @@ class Mixture(Interviewer):
         p = self.parameters
         selector = partial(QuestionSelector, p, self.likelihood, self.settings.stars)
         return {
-            False: selector((p.goal_centres, p.goal_loadings), int(p.n_general)),
-            True: selector((p.opened_goal_centres, p.opened_goal_loadings), len(p.candidates)),
+            False: selector((p.axis_centres, p.axis_loadings), int(p.n_general)),
+            True: selector((p.opening_axis_centres, p.opening_axis_loadings), len(p.candidates)),
         }
 
-    def believe(self, evidence: Evidence) -> MixtureBelief:
+    def believe(self, evidence: Evidence) -> "MixtureBelief":
         # A step asks for the questions and then for the recommendations, on the same answers.
         if (latest := self._latest) is not None and latest.evidence is evidence:
             return latest
         observations = self.observations(evidence.by_item)
-        opening = self._opened(evidence.favourites, evidence.categories)
+        opening = self._effects_of(evidence.favourites, evidence.categories)
         posterior = self.likelihood.update(observations, opening.prior)
         self._latest = belief = MixtureBelief(self, evidence, opening, observations, posterior)
         return belief
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        per_screen, asked = self.settings.per_screen, len(evidence.answers)
-        if asked >= self.settings.length:
+        count = self.settings.left_on_screen(len(evidence.answers))
+        if not count:
             return []
         is_open = np.ones(self.schema.n_items, bool) if available is None else available.copy()
         is_open[[*evidence.by_item, *evidence.favourites]] = False
-        count = per_screen - asked % per_screen
-        opened, belief = bool(evidence.favourites or evidence.categories), self.believe(evidence)
-        items = [row for row in belief.opening.follow_ups[0].tolist() if row >= 0 and is_open[row]]
-        if len(items) < count:
-            is_open[items] = False
-            selector = self._selectors[opened]
-            multipliers = self._multipliers(opened, belief.opening, belief.observations)
-            chosen = selector.choose(belief.posterior, multipliers * is_open[selector.items], count)
-            items += selector.items[chosen[chosen >= 0]].tolist()
-        if len(items) < count:
+        belief = self.believe(evidence)
+        chosen = self._choose(
+            bool(evidence.favourites or evidence.categories),
+            belief.opening,
+            belief.observations,
+            belief.posterior,
+            lambda items: np.atleast_2d(is_open[items]),
+            count,
+        )
+        items = [item for item in chosen[0].tolist() if item != NO_ITEM]
+        if len(items) < count:  # the candidates have run out, so the most rated items follow
             p = self.parameters
             is_open[items] = False
-            items += p.profiled[(p.askable > 0) & is_open[p.profiled]][:count].tolist()
+            items += p.frequent[(p.askable > 0) & is_open[p.frequent]][:count].tolist()
         return items[:count]
 
     def next_screens(self, transcripts: Transcripts, available: Mask | None) -> Ints:
-        per_screen, asked = self.settings.per_screen, transcripts.items.shape[1]
+        per_screen = self.settings.per_screen
+        asked = transcripts.items.shape[1]
+        screens = np.full((len(transcripts), per_screen), NO_ITEM)
         if asked >= self.settings.length:
-            return np.full((len(transcripts), per_screen), NO_ITEM)
-        offered = np.ones(self.schema.n_items, bool) if available is None else available
-        n_follow_ups = self.config.n_follow_ups
-        needed = asked + per_screen + transcripts.favourites.shape[1] + n_follow_ups
-        if offered[self._selectors[False].items].sum() < needed:  # `screen` goes past candidates
+            return screens
+        in_stock = np.ones(self.schema.n_items, bool) if available is None else available
+        needed = asked + per_screen + transcripts.favourites.shape[1] + self.config.n_follow_ups
+        if in_stock[self._selectors[False].items].sum() < needed:  # the candidates may run out
             return super().next_screens(transcripts, available)
-        screens = np.empty((len(transcripts), per_screen), np.int64)
-        has_opening = (np.hstack(transcripts.openings) >= 0).any(axis=1)
-        for opened, selector in self._selectors.items():
-            users = np.flatnonzero(has_opening == opened)
+        for has_opening in False, True:
+            users = np.flatnonzero(transcripts.has_opening == has_opening)
             for block in blocks(len(users), BLOCK):
                 part = transcripts.take(users[block])
-                opening = self.opening.effects(part.openings) if opened else self._opened((), ())
-                given = np.hstack([part.items, part.favourites])
-                follow_ups = np.broadcast_to(opening.follow_ups, (len(part), n_follow_ups))
-                is_due = (follow_ups >= 0) & _is_open(follow_ups, offered, given)
-                is_open = _is_open(selector.items, offered, np.hstack([given, follow_ups]))
+                opening = (
+                    self.opening.effects(part.openings) if has_opening else self._effects_of((), ())
+                )
                 observations = self._observed(part)
                 posterior = self.likelihood.update(observations, opening.prior)
-                multipliers = self._multipliers(opened, opening, observations) * is_open
-                chosen = selector.items[selector.choose(posterior, multipliers, per_screen)]
-                due_first = np.argsort(np.pad(~is_due, [(0, 0), (0, per_screen)]), kind="stable")
-                screens[users[block]] = np.take_along_axis(
-                    np.hstack([follow_ups, chosen]), due_first[:, :per_screen], axis=1
+                is_open = partial(_is_open, in_stock, np.hstack([part.items, part.favourites]))
+                screens[users[block]] = self._choose(
+                    has_opening, opening, observations, posterior, is_open, per_screen
                 )
         return screens
+
+    def _choose(
+        self,
+        has_opening: bool,
+        opening: OpeningEffects,
+        observations: Observations,
+        posterior: Posterior,
+        is_open: Callable[[Ints], Mask],
+        count: int,
+    ) -> Ints:
+        """Users × `count` items, padded with NO_ITEM: follow-ups, and then the best candidates.
+
+        `is_open` says, as users × items, which of some items may still be asked.
+        """
+        selector = self._selectors[has_opening]
+        gains = opening.multipliers if has_opening else self._exploration.multipliers(observations)
+        multipliers = gains * is_open(selector.items)
+        follow_ups = opening.follow_ups
+        if not has_opening or not (is_due := (follow_ups >= 0) & is_open(follow_ups)).any():
+            return selector.choose(posterior, multipliers, count)
+        if is_due.sum(axis=1).min() < count:
+            multipliers *= (selector.items != follow_ups[..., None]).all(axis=1)
+            follow_ups = np.hstack([follow_ups, selector.choose(posterior, multipliers, count)])
+            is_due = np.hstack([is_due, np.ones((len(is_due), count), bool)])
+        due_first = np.argsort(~is_due, kind="stable")[:, :count]
+        return follow_ups[np.arange(len(follow_ups))[:, None], due_first]
 
     def attribute_guesses(
         self, transcripts: Transcripts, names: Sequence[str]
     ) -> dict[str, Floats]:
-        p, states, exposures = self.parameters, self.states(transcripts), {}
-        opened = (np.hstack(transcripts.openings) >= 0).any(axis=1, keepdims=True)
-        shifts = np.where(opened, states @ p.opened_target_loadings.T, states @ p.target_loadings.T)
+        p = self.parameters
+        states = self.states(transcripts)
+        shifts = np.where(
+            transcripts.has_opening[:, None],
+            states @ p.opening_target_loadings.T,
+            states @ p.target_loadings.T,
+        )
+        exposures = {}
         for name, span in target_spans(self.schema.attributes).items():
             means = p.target_means[span]
             if name in names and self.schema.attributes[name]:
@@ -167,11 +195,6 @@ class Mixture(Interviewer):
             elif name in names:
                 exposures[name] = means + shifts[:, span]
         return exposures
-
-    def _multipliers(
-        self, opened: bool, opening: OpeningEffects, observations: Observations
-    ) -> Floats:
-        return opening.multipliers if opened else self._exploration.multipliers(observations)
 
     def states(self, transcripts: Transcripts) -> Floats:
         states = np.empty((len(transcripts), len(self.parameters.precision)))
@@ -187,9 +210,9 @@ class Mixture(Interviewer):
         return Observations(items, transcripts.kinds[:, asked], transcripts.ratings[:, asked])
 
     def observations(self, answers: Answers) -> Observations:
-        items, kinds, ratings, profiled = [], [], [], len(self.parameters.profiled)
+        items, kinds, ratings, frequent = [], [], [], len(self.parameters.frequent)
         for item, (kind, rating) in answers.items():
-            if kind not in self._silent and (position := self.positions.item(item)) < profiled:
+            if kind not in self._silent and (position := self.positions.item(item)) < frequent:
                 items.append(position)
                 kinds.append(int(kind))
                 ratings.append(np.nan if rating is None else rating)
@@ -198,6 +221,103 @@ class Mixture(Interviewer):
         )
 
 
-def _is_open(items: Ints, offered: Mask, given: Ints) -> Mask:
-    """Users × items, which are per user or one list for all."""
-    return np.asarray(offered[items] & (items[..., None, :] != given[..., None]).all(axis=1))
+def _is_open(in_stock: Mask, given: Ints, items: Ints) -> Mask:
+    """Users × items: in stock, and not yet given. `items` is per user, or one list for all."""
+    return np.asarray(in_stock[items] & (items[..., None, :] != given[..., None]).all(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureBelief:
+    mixture: Mixture
+    evidence: Evidence
+    opening: OpeningEffects
+    observations: Observations
+    posterior: Posterior
+
+    @property
+    def state(self) -> Floats:
+        return np.asarray(self.posterior.states[0])
+
+    def ratings(self, items: Ints) -> Floats:
+        p, positions = self.mixture.parameters, self.mixture.positions[items]
+        taste = p.rating_loadings[positions] @ self.state[: p.rating_loadings.shape[1]]
+        means = p.means[positions] + self._progress() * p.mean_shifts[positions]
+        return np.asarray(means + p.spread * taste)
+
+    def scores(self) -> Floats:
+        return self.mixture.scorer.scores(
+            self.evidence, self.observations, self.posterior, self.dislikes
+        )
+
+    def exposure(self, attribute: str) -> Floats:
+        p, attributes = self.mixture.parameters, self.mixture.schema.attributes
+        span, has_opening = target_spans(attributes)[attribute], bool(self._opening_size)
+        shifts = (p.opening_target_loadings if has_opening else p.target_loadings)[
+            span
+        ] @ self.state
+        if attributes[attribute]:
+            odds = np.maximum(p.target_means[span], 1e-9) * np.exp(shifts - shifts.max())
+            return np.asarray(odds / odds.sum())
+        before, after = (p.opening_target_spreads if has_opening else p.target_spreads)[
+            :, span.start
+        ]
+        spread = before + self._progress() * (after - before)
+        return np.array([p.target_means[span.start] + shifts[0], spread])
+
+    def vector(self) -> Floats:
+        p = self.mixture.parameters
+        if not len(p.vector_mean):
+            return p.vector_mean
+        return p.vector_mean + p.vector_loadings @ self._state_avoiding_dislikes()
+
+    def answer_probabilities(self, item: int) -> dict[Answer, float]:
+        mixture, position = self.mixture, self.mixture.positions[item]
+        chances = mixture.likelihood.chances_of(position)
+        unknown, dislike, like = chances @ self.posterior.weights[0]
+        # With stars, the mean dislike and the mean like stand for all the ratings.
+        thumbs = mixture.parameters.thumbs[position, :2]
+        low, high = thumbs if mixture.settings.stars else (None, None)
+        return {
+            Answer(Kind.UNKNOWN): float(unknown),
+            Answer(Kind.DISLIKE, low): float(dislike),
+            Answer(Kind.LIKE, high): float(like),
+        }
+
+    @cached_property
+    def dislikes(self) -> dict[int, float]:
+        """By position, how strong each dislike is: 1 for a thumb, and for the item's mean one."""
+        p, strengths, dislike = self.mixture.parameters, {}, Kind.DISLIKE
+        for item, (kind, rating) in self.evidence.by_item.items():
+            if kind == dislike and (at := self.mixture.positions.item(item)) < len(p.frequent):
+                strengths[at] = 1.0
+                if rating is not None:
+                    low, high = p.thumbs[at, :2].tolist()
+                    strength = (high - rating) / max(high - low, 1e-9)
+                    strengths[at] = min(max(strength, 0.0), self.mixture.config.max_dislike)
+        return strengths
+
+    def _state_avoiding_dislikes(self) -> Floats:
+        """The nearest state at which each disliked item is less likely to be liked.
+
+        A dislike also says "seen", which alone would move a recommender towards the item.
+        """
+        config, posterior = self.mixture.config, self.posterior
+        rows = self.mixture.parameters.like_loadings[list(self.dislikes)]
+        variances = (rows @ posterior.covariances[0] * rows).sum(axis=1)
+        strengths = np.array(list(self.dislikes.values()))
+        precisions = config.dislike_precision * strengths / (variances + 1e-9)
+        errors = -np.maximum(1 + rows @ self.state, 0)
+        measurements = (each[None, :, None] for each in (rows, precisions, errors))
+        shifts = kalman_update(
+            np.zeros_like(posterior.states), posterior.covariances, *measurements
+        )
+        return np.asarray(self.state + shifts[0][0])
+
+    @property
+    def _opening_size(self) -> int:
+        return len(self.evidence.favourites) + len(self.evidence.categories)
+
+    def _progress(self) -> float:
+        """From 0 to 1 at the end of the interview. Early answers tell most."""
+        share = (self.observations.items.size + self._opening_size) / self.mixture.settings.length
+        return float(min(share, 1) ** self.mixture.config.progress_exponent)

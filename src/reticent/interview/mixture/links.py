@@ -12,13 +12,13 @@ import numpy as np
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.shards import Shards
 from reticent.interview.item_means import PRIOR_RATINGS, TINY
+from reticent.interview.linalg import cross_product, largest
 from reticent.interview.mixture.config import MixtureConfig
+from reticent.interview.mixture.embedding import RatingMatrices
 from reticent.interview.mixture.kernels.scores import if_unseen
-from reticent.interview.mixture.matrices import RatingMatrices
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations
 from reticent.interview.mixture.selection import QuestionSelector
-from reticent.interview.products import cross_product, largest
 from reticent.interview.settings import Settings
 from reticent.ranking.evidence import Kind
 from reticent.threads import blocks, in_order
@@ -35,8 +35,8 @@ def with_links(
 ) -> Parameters:
     if not len(p.candidates):
         return p
-    sources = np.union1d(np.arange(min(len(p.profiled), config.n_link_sources)), p.candidates)
-    linked = min(config.max_linked, len(p.profiled))
+    sources = np.union1d(np.arange(min(len(p.frequent), config.n_link_sources)), p.candidates)
+    linked = min(config.max_linked, len(p.frequent))
     likes, both, counts, squares, products = matrices.sum(_pair_sums, sources, linked)
     rates, likelihood = likes[:linked] / users, Likelihood(p, config)
     norms = np.sqrt(squares + config.similarity_smoothing)
@@ -83,8 +83,8 @@ def with_links(
         return p
     nothing = np.empty((1, 0), np.int64)
     prior = likelihood.update(Observations(nothing, nothing, nothing * np.nan))
-    goals, asked = (p.goal_centres, p.goal_loadings), len(p.candidates)
-    by_variance = QuestionSelector(p, likelihood, settings.stars, goals, asked).gains(prior)[0]
+    axes, asked = (p.axis_centres, p.axis_loadings), len(p.candidates)
+    by_variance = QuestionSelector(p, likelihood, settings.stars, axes, asked).gains(prior)[0]
     given = given_like(sources.searchsorted(p.candidates))
     given = np.where(p.candidates[:, None] == np.arange(linked), rates, given)
     by_ranking = likes[p.candidates] * _ranking_gains(given, rates)

@@ -20,7 +20,7 @@ from reticent.ranking.evidence import Kind
 
 
 class Observations(NamedTuple):
-    """Users × answers. Items are positions among the profiled, and a rating is NaN if not given."""
+    """Users × answers. Items are positions among the frequent, and a rating is NaN if not given."""
 
     items: Ints
     kinds: Ints
@@ -52,7 +52,7 @@ class Likelihood:
     def __init__(self, parameters: Parameters, config: MixtureConfig) -> None:
         p = self.parameters = parameters
         self.config = config
-        self.candidate_of = np.full(len(p.profiled), -1)
+        self.candidate_of = np.full(len(p.frequent), -1)
         self.candidate_of[p.candidates] = np.arange(len(p.candidates))
         self._reporting = Reporting(*(float(getattr(config, name)) for name in Reporting._fields))
         shape = len(p.candidates), len(p.shares)
@@ -68,7 +68,7 @@ class Likelihood:
         self._model = AnswerModel(
             self.candidate_of, *(np.ascontiguousarray(table, float) for table in tables)
         )
-        self.rows = np.zeros((len(p.profiled), 2, len(p.precision)))
+        self.rows = np.zeros((len(p.frequent), 2, len(p.precision)))
         """Items × (of seeing, of the rating) × state."""
         self.rows[:, 0] = config.recall * p.seen_rates[:, None] * p.seen_loadings
         self.rows[:, 1, : p.rating_loadings.shape[1]] = p.rating_loadings[:-1]
@@ -103,7 +103,7 @@ class Likelihood:
 
 def _measurements(p: Parameters, config: MixtureConfig) -> Floats:
     """The tables that `measurements` takes."""
-    precisions, errors = tables = np.zeros((2, 2, 3, len(p.profiled), 2))
+    precisions, errors = tables = np.zeros((2, 2, 3, len(p.frequent), 2))
     precisions[..., 0] = 1 / p.seen_noise
     errors[:, Kind.UNKNOWN, :, 0] = -1
     # A thumb stands for the item's mean dislike or like, which are nearer together than ratings.

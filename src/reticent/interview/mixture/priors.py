@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import rel_entr, softmax
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
+from reticent.interview.linalg import largest
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.kernels.scores import add_links
 from reticent.interview.mixture.kernels.updates import kalman_update
 from reticent.interview.mixture.posterior import Likelihood, Prior
 from reticent.interview.opening import Openings
-from reticent.interview.products import largest
 
 
 class OpeningEffects(NamedTuple):
@@ -34,17 +34,17 @@ class OpeningModel:
         p = self._parameters = likelihood.parameters
         self._config, self._blank = likelihood.config, likelihood.prior
         self._content, self._positions = content, positions
-        # Padding, and items that are not profiled, land on an extra row.
+        # Padding, and items that are not frequent, land on an extra row.
         self._favourite_loadings = np.pad(p.favourite_loadings, [(0, 1), (0, 0)])
         self._category_loadings = np.pad(p.category_loadings, [(0, 1), (0, 0)])
         self._category_lifts = np.pad(p.category_lifts, [(0, 1), (0, 0)], constant_values=1)
-        self.source_of = np.full(len(p.profiled) + 1, -1)
+        self.source_of = np.full(len(p.frequent) + 1, -1)
         """By position, an item's row in the tables of links."""
         self.source_of[p.link_sources] = np.arange(len(p.link_sources))
         self._n_linked = p.link_items.max(initial=-1) + 1
         self._categories = categories
-        self._candidate_categories = categories[p.profiled[p.candidates]].toarray().T
-        self._usual_shares = p.like_rates @ categories[p.profiled] / (p.like_rates.sum() or 1)
+        self._candidate_categories = categories[p.frequent[p.candidates]].toarray().T
+        self._usual_shares = p.like_rates @ categories[p.frequent] / (p.like_rates.sum() or 1)
 
     def effects(self, openings: Openings) -> OpeningEffects:
         implied = self.implied_categories(openings.favourites)
@@ -94,7 +94,7 @@ class OpeningModel:
         users, named = np.nonzero(self._positions[favourites] < self._n_linked)
         links[users, self._positions[favourites[users, named]]] = 0
         positions, strengths = largest(links, config.n_follow_ups)
-        return np.append(p.profiled, -1)[np.where(strengths > 0, positions, -1)]
+        return np.append(p.frequent, -1)[np.where(strengths > 0, positions, -1)]
 
     def implied_categories(self, favourites: Ints) -> Mask:
         """Users × categories: whether more of the favourites are in it than chance would allow."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.data.schema import Schema
-from reticent.interview.mixture.belief import MixtureBelief
+from reticent.interview.linalg import times
 from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.kernels.scores import (
     add_links,
@@ -17,9 +17,8 @@ from reticent.interview.mixture.kernels.scores import (
     scale_where,
     set_by_prototype,
 )
-from reticent.interview.mixture.posterior import Likelihood
+from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
 from reticent.interview.mixture.priors import OpeningModel
-from reticent.interview.products import times
 from reticent.ranking.category_picks import category_factor
 from reticent.ranking.evidence import Evidence, Kind
 
@@ -28,7 +27,7 @@ CACHED_OPENINGS = 16
 
 
 class ItemScorer:
-    """Works on the odds of the scored items: the profiled ones, then those known by content."""
+    """Works on the odds of the scored items: the frequent ones, then those known by content."""
 
     def __init__(
         self, likelihood: Likelihood, opening: OpeningModel, content: ContentModel, schema: Schema
@@ -36,7 +35,7 @@ class ItemScorer:
         p = self._parameters = likelihood.parameters
         config = self._config = likelihood.config
         self._opening, self._content = opening, content
-        self._items, self._n_items = np.r_[p.profiled, content.items], schema.n_items
+        self._items, self._n_items = np.r_[p.frequent, content.items], schema.n_items
         # Items that are not scored land on an extra position.
         self._positions = np.full(schema.n_items, len(self._items))
         self._positions[self._items] = np.arange(len(self._items))
@@ -45,7 +44,7 @@ class ItemScorer:
         self._loadings = np.array(loadings.T, np.float32, order="C")
         disliked, liked = p.chances
         self._unseen = if_unseen(liked, disliked + liked, config.recall, config.max_seen).T.copy()
-        self._unseen_rows = np.full((Kind.SKIP, len(p.profiled)), -1)
+        self._unseen_rows = np.full((Kind.SKIP, len(p.frequent)), -1)
         self._unseen_rows[Kind.UNKNOWN] = likelihood.candidate_of
         self._link_weights = np.array([0, config.dislike_link_weight, 1])
         rates = np.maximum(
@@ -58,13 +57,18 @@ class ItemScorer:
         self._of_favourites = lru_cache(CACHED_OPENINGS)(self._favourite_terms)
         self._inside = lru_cache(CACHED_OPENINGS)(self._in_categories)
 
-    def scores(self, belief: MixtureBelief) -> Floats:
+    def scores(
+        self,
+        evidence: Evidence,
+        observations: Observations,
+        posterior: Posterior,
+        dislikes: dict[int, float],
+    ) -> Floats:
         p, config, odds = self._parameters, self._config, np.empty(len(self._items))
-        evidence, observations, posterior = belief.evidence, belief.observations, belief.posterior
         lifts = times(posterior.states[None], self._loadings)[0, 0]
-        limits = config.recall, config.max_seen, config.min_lift
+        limits = config.recall, config.max_seen, config.min_odds_ratio
         odds_if_unseen(odds, lifts, (p.like_rates, p.seen_rates), *limits)
-        self._content.fill_odds(odds[len(p.profiled) :], posterior.states[0])
+        self._content.fill_odds(odds[len(p.frequent) :], posterior.states[0])
         # "Not seen" lowers an item's own loadings most of all, yet says nothing against it.
         items, kinds = observations.items[0], observations.kinds[0]
         set_by_prototype(
@@ -78,10 +82,10 @@ class ItemScorer:
             sources, weights, factors = self._of_favourites(evidence.favourites)
             add_links(odds, sources, weights, *links)
             odds *= factors
-        for position, strength in belief.dislikes.items():
+        for position, strength in dislikes.items():
             if (source := self._source_of.item(position)) >= 0:
                 lower(odds, p.similar_items[source], p.similar_penalties[source], strength)
-        if len(belief.dislikes) >= config.avoid_after and (avoided := self._avoided(evidence)):
+        if len(dislikes) >= config.avoid_after and (avoided := self._avoided(evidence)):
             scale_where(odds, self._inside(avoided), config.avoided_factor)
         if evidence.categories:
             inside = self._inside(evidence.categories)

@@ -1,14 +1,15 @@
-"""Which candidates to ask next: those whose answers are expected to move the goals most."""
+"""Which candidates to ask next: those whose answers should move the principal axes most."""
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Sparse
+from reticent.interview.linalg import moments, times
+from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.kernels.gains import answer_effects
 from reticent.interview.mixture.kernels.screens import CandidateTerms, fill_screens
 from reticent.interview.mixture.parameters import Parameters
-from reticent.interview.mixture.posterior import Likelihood, Posterior
-from reticent.interview.products import moments, times
-from reticent.ranking.evidence import Kind
+from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
+from reticent.ranking.evidence import SEEN, Kind
 
 
 class QuestionSelector:
@@ -17,11 +18,12 @@ class QuestionSelector:
         p: Parameters,
         likelihood: Likelihood,
         stars: bool,
-        goals: tuple[Floats, Floats],
+        axes: tuple[Floats, Floats],
         count: int,
     ) -> None:
-        """Chooses among the first `count` candidates. `goals` are by prototype and by state."""
-        self.items = p.profiled[p.candidates[:count]]
+        """Chooses among the first `count` candidates. `axes` are by prototype and by state."""
+        self.items = p.frequent[p.candidates[:count]]
+        self._items_or_none: Ints = np.append(self.items, -1)
         self._gainful = np.flatnonzero(p.boosts[:count])  # the others' effects are never needed
         candidates, chances = p.candidates[self._gainful], likelihood.chances[:, self._gainful]
         config = self._config = likelihood.config
@@ -38,7 +40,7 @@ class QuestionSelector:
         self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
         rated = rating_rows[:, : p.rating_loadings.shape[1]]
         self._by_state = _for_kernels(np.float32, likelihood.rows[candidates, 0].T, rated.T)
-        self._goals, self._goal_loadings = goals[0].T.copy(), goals[1]
+        self._axis_centres, self._axis_loadings = axes[0].T.copy(), axes[1]
         self._terms = CandidateTerms(
             *_for_kernels(
                 np.float64, p.boosts[:count], p.penalties[:count], p.correlations[:count, :count]
@@ -47,28 +49,29 @@ class QuestionSelector:
         self._min_weight = config.min_weight / len(p.shares)
 
     def choose(self, posterior: Posterior, multipliers: Floats, count: int) -> Ints:
-        """Users × `count` candidates, with -1 where none is left.
+        """Users × `count` item rows, with -1 where none is left.
 
         Each gain is multiplied by its entry of users × candidates, where 0 closes the candidate.
         """
-        return fill_screens(
-            *self._effects(posterior), multipliers, self._terms, count, self._config.tie_resolution
-        )
+        by_seeing, by_rating = self._effects(posterior)
+        resolution = self._config.tie_resolution
+        chosen = fill_screens(by_seeing, by_rating, multipliers, self._terms, count, resolution)
+        return self._items_or_none.take(chosen)
 
     def gains(self, posterior: Posterior) -> Floats:
-        """Users × candidates: the expected drop in the goals' variance."""
+        """Users × candidates: the expected drop in the axes' variance."""
         by_seeing, by_rating = self._effects(posterior)
         return np.asarray(np.square(by_seeing).sum(axis=1) + by_rating)
 
     def _effects(self, posterior: Posterior) -> tuple[Floats, Floats]:
-        """How far an answer x moves each goal, which is cov(goal, x) / sd(x).
+        """How far an answer x moves each axis, which is cov(axis, x) / sd(x).
 
-        For x = seen it is users × goals × candidates. For x = the rating it is squared and summed
-        over the goals. Each covariance has a part between prototypes and a part within them.
+        For x = seen it is users × axes × candidates. For x = the rating it is squared and summed
+        over the axes. Each covariance has a part between prototypes and a part within them.
         """
         weights = posterior.weights * (posterior.weights > self._min_weight)
-        seen, rated = (moments(weights, self._goals, table) for table in self._by_prototype)
-        spread = self._goal_loadings @ posterior.covariances
+        seen, rated = (moments(weights, self._axis_centres, table) for table in self._by_prototype)
+        spread = self._axis_loadings @ posterior.covariances
         seen_within, rated_within = (times(spread, table) for table in self._by_state)
         answers = posterior.innovations.shape[1]
         # How someone rates counts for more once it is known what they have seen.
@@ -90,3 +93,27 @@ class QuestionSelector:
 def _for_kernels(precision: type, *tables: Floats) -> list[Floats]:
     """In one type and layout, since a kernel is compiled again for each other one."""
     return [np.ascontiguousarray(table, precision) for table in tables]
+
+
+class Exploration:
+    """For someone who gave no opening, and has seen none of the items asked so far.
+
+    The prototypes explain that by a short history, and would go on with the best known items. It
+    is as likely that the person's taste lies elsewhere, so the questions move to other categories.
+    """
+
+    def __init__(self, p: Parameters, categories: Sparse, config: MixtureConfig) -> None:
+        self._config, self._categories = config, categories[p.frequent].astype(bool).toarray()
+        general = self._categories[p.candidates[: p.n_general]]
+        self._shares = general.T / np.maximum(general.sum(axis=1), 1)
+        self._ones = np.ones((1, len(general)))
+
+    def multipliers(self, observations: Observations) -> Floats:
+        """Of each general candidate's gain: a row per user, or one for them all."""
+        (items, kinds, _), config = observations, self._config
+        if items.shape[1] < config.explore_after or all(map(SEEN.intersection, kinds.tolist())):
+            return self._ones
+        misses = (kinds == Kind.UNKNOWN.value).all(axis=1, keepdims=True) * self._categories[
+            items
+        ].sum(axis=1)
+        return np.asarray(config.explore_discount ** (misses @ self._shares))

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.data.cohort import Cohort, Shard
+from reticent.compiled import kernel
 from reticent.data.scale import Scale
 from reticent.data.shards import Shards
+from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.factors import rows_of
-from reticent.interview.trees.answer_sums import add_by_answer
 from reticent.interview.trees.structure import NONE, Structure
 
 
@@ -50,9 +50,9 @@ class Partition:
         return sums
 
 
-def at_root(cohort: Cohort, pool: Ints) -> Shards[Partition]:
+def at_root(train_set: TrainSet, pool: Ints) -> Shards[Partition]:
     """Everyone at the root, with no sums yet."""
-    return cohort.shards.map(_at_root, pool, cohort.scale)
+    return train_set.shards.map(_at_root, pool, train_set.scale)
 
 
 def with_rows(partition: Partition, rows: Callable[[Shard], Floats]) -> Partition:
@@ -128,3 +128,22 @@ def _node_indices(partition: Partition, nodes: Ints) -> Ints:
     slots = np.full(max(partition.nodes.max(initial=0), nodes.max()) + 1, NONE)
     slots[nodes] = np.arange(len(nodes))
     return slots[partition.nodes]
+
+
+@kernel
+def add_by_answer(
+    indptr: Ints, items: Ints, votes: Ints, groups: Ints, cells: Ints, rows: Floats, sums: Floats
+) -> None:
+    """Add rows[user] to sums[cells[group, item], liked] for each of the user's answers.
+
+    A vote is 1 for a like and -1 for a dislike. A group or a cell of -1 is passed over.
+    """
+    for user in range(len(groups)):
+        if groups[user] < 0:
+            continue
+        for at in range(indptr[user], indptr[user + 1]):
+            cell = cells[groups[user], items[at]]
+            if cell >= 0:
+                liked = 1 if votes[at] > 0 else 0
+                for column in range(rows.shape[1]):
+                    sums[cell, liked, column] += rows[user, column]

@@ -11,11 +11,11 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.data.catalogue import with_unrated
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT, MOST_LEVELS, Scale, infer_scale
+from reticent.data.train_set import ShardedDataset
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.privacy.guarantee import Guarantee
@@ -51,16 +51,16 @@ def synthetic_copy(
     levels, like_above = _grid(data)
     raw = data.user_columns or data.attributes
     columns = [coded(raw[name], name in data.categorical) for name in request.columns]
-    cohort = source.cohort([labels for labels, _ in columns])
+    train_set = source.train_set([labels for labels, _ in columns])
     if keys is not None:
-        cohort = cohort.select(keys)
+        train_set = train_set.select(keys)
     if data.guests.any() and not request.include_guests:
-        cohort = cohort.select(user_keys(data.users)[~data.guests])
+        train_set = train_set.select(user_keys(data.users)[~data.guests])
     cells = {labels.name: cells for labels, cells in columns}
     coding = Coding(rows, len(catalogue), data.listed is not None, levels, like_above, cells)
     with single_threaded_blas():
         with stage("Summarising the users privately"):
-            summary = summarise(cohort.shards, coding, request.epsilon, request.delta)
+            summary = summarise(train_set.shards, coding, request.epsilon, request.delta)
         with stage("Drawing synthetic users"):
             generator = Generator(summary, levels, like_above, request.seed)
             drawn, attributes = generator.draw(request.size or generator.default_size)

@@ -19,8 +19,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Sparse
-from reticent.data.cohort import Shard
 from reticent.data.shards import Shards
+from reticent.data.train_set import Shard
 from reticent.privacy.synthesis import design
 from reticent.privacy.synthesis.accountant import MAX_KEYS, UNIT, Accountant
 from reticent.privacy.synthesis.columns import Cell, ClassList, class_list

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reticent.data.cohort import ShardedDataset
 from reticent.data.dataset import Dataset
+from reticent.data.train_set import ShardedDataset
 from reticent.data.writing import check_destinations, write_synthetic
 from reticent.errors import ReticentError
 from reticent.extras import require_extra

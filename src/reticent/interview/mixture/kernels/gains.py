@@ -1,8 +1,8 @@
-"""How far a yes or no, and the rating that comes with a yes, are expected to move some goals.
+"""How far a yes or no, and the rating that comes with a yes, are expected to move some axes.
 
-`seen` and `rated` are users × (1 + goals) × candidates, from `products.moments`: the mean of
-x = seen or x = seen · rating, then its covariance with each goal between prototypes. The `within`
-tables are users × goals × candidates, and hold the covariance within a prototype.
+`seen` and `rated` are users × (1 + axes) × candidates, from `linalg.moments`: the mean of
+x = seen or x = seen · rating, then its covariance with each axis between prototypes. The `within`
+tables are users × axes × candidates, and hold the covariance within a prototype.
 """
 
 import numpy as np
@@ -15,20 +15,20 @@ from reticent.compiled import kernel
 def answer_effects(
     seen: Floats, rated: Floats, seen_within: Floats, rated_within: Floats, variances: Floats
 ) -> tuple[Floats, Floats]:
-    """cov(goal, x) / sd(x): per goal for seeing, and squared and summed over goals for rating."""
-    users, goals, candidates = seen_within.shape
+    """cov(axis, x) / sd(x): per axis for seeing, and squared and summed over axes for rating."""
+    users, axes, candidates = seen_within.shape
     by_seeing, by_rating = np.empty(seen_within.shape), np.zeros((users, candidates))
     for user in range(users):
         chance = seen[user, 0]
         deviation, rating = np.sqrt(chance * (1 - chance)), rated[user, 0] / chance
         between_scale, within_scale = 1 / deviation, deviation / variances[0]
         rating_scale = 1 / (chance * variances[1])
-        for goal in range(goals):
+        for axis in range(axes):
             for c in range(candidates):
-                between, within = seen[user, 1 + goal, c], seen_within[user, goal, c]
-                by_seeing[user, goal, c] = between * between_scale[c] + within * within_scale[c]
+                between, within = seen[user, 1 + axis, c], seen_within[user, axis, c]
+                by_seeing[user, axis, c] = between * between_scale[c] + within * within_scale[c]
             for c in range(candidates):
-                between = rated[user, 1 + goal, c] - seen[user, 1 + goal, c] * rating[c]
-                move = between + rated_within[user, goal, c] * chance[c]
+                between = rated[user, 1 + axis, c] - seen[user, 1 + axis, c] * rating[c]
+                move = between + rated_within[user, axis, c] * chance[c]
                 by_rating[user, c] += move * move * rating_scale[c]
     return by_seeing, by_rating

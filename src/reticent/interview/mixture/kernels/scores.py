@@ -21,7 +21,7 @@ def odds_if_unseen(
     rates: tuple[Floats, Floats],
     recall: float,
     max_seen: float,
-    min_lift: float,
+    min_odds_ratio: float,
 ) -> None:
     """Fill the start of `odds`.
 
@@ -30,7 +30,7 @@ def odds_if_unseen(
     """
     like_rates, seen_rates = rates
     for item in range(len(like_rates)):
-        odds[item] = max(1 + lifts[item], min_lift) * like_rates[item]
+        odds[item] = max(1 + lifts[item], min_odds_ratio) * like_rates[item]
     for item in range(len(lifts) - len(like_rates)):
         seen = (1 + lifts[len(like_rates) + item]) * seen_rates[item]
         odds[item] /= 1 - recall * min(max(seen, 0), max_seen)
@@ -38,7 +38,11 @@ def odds_if_unseen(
 
 @kernel
 def odds_by_features(
-    odds: Floats, features: tuple[Ints, Ints, Floats], lifts: Floats, rates: Floats, min_lift: float
+    odds: Floats,
+    features: tuple[Ints, Ints, Floats],
+    lifts: Floats,
+    rates: Floats,
+    min_odds_ratio: float,
 ) -> None:
     """Fill `odds`, from the parts of a CSR matrix of items × features and each feature's lift."""
     starts, columns, values = features
@@ -46,7 +50,7 @@ def odds_by_features(
         lift = 1.0
         for at in range(starts[item], starts[item + 1]):
             lift += values[at] * lifts[columns[at]]
-        odds[item] = max(lift, min_lift) * rates[item]
+        odds[item] = max(lift, min_odds_ratio) * rates[item]
 
 
 @kernel

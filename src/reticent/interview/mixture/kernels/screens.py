@@ -1,6 +1,6 @@
 """Fill each user's screen greedily, with the open candidates whose gain most exceeds their penalty.
 
-`by_seeing` is users × goals × candidates and `by_rating` users × candidates, from `answer_effects`.
+`by_seeing` is users × axes × candidates and `by_rating` users × candidates, from `answer_effects`.
 What a chosen item will tell need not be asked twice, so its correlates lose gain. Gains are
 rounded to one part in `resolution`, so that rounding errors can't break a tie between equal items.
 """
@@ -40,9 +40,9 @@ def fill_screens(
         )
         for place in range(count):
             gain = by_rating[user].copy()
-            for goal in range(len(remaining)):
+            for axis in range(len(remaining)):
                 for c in range(len(gain)):
-                    gain[c] += remaining[goal, c] ** 2
+                    gain[c] += remaining[axis, c] ** 2
             best_gain, best_score, best = 1e-300, -np.inf, -1
             for c in range(len(gain)):
                 gain[c] *= 0 if shut[c] else discounts[c]
@@ -55,10 +55,10 @@ def fill_screens(
             if best < 0 or place + 1 == count:
                 break
             shut[best], alike = True, terms.correlations[best]
-            for goal in range(len(remaining)):
-                explained = remaining[goal, best]
+            for axis in range(len(remaining)):
+                explained = remaining[axis, best]
                 for c in range(len(gain)):
-                    remaining[goal, c] -= explained * alike[c]
+                    remaining[axis, c] -= explained * alike[c]
             for c in range(len(gain)):
                 discounts[c] *= (1 - max(alike[c], 0) ** 2) ** 2
     return chosen

@@ -1,13 +1,15 @@
-"""The matrix products of the mixture.
+"""Matrix products, ridge regression and a truncated SVD, as the methods need them."""
 
-A step is bound by memory, so tables are float32 and only the sums are float64. BLAS can't mix the
-two, and on a busy server it takes far longer to wake its threads than to multiply.
-"""
+from functools import cache
 
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Sparse
 from reticent.compiled import kernel
+from reticent.data.shards import Shards
+
+# Extra directions, which speed up convergence.
+OVERSAMPLING = 12
 
 
 @kernel
@@ -20,12 +22,12 @@ def times(stack: Floats, table: Floats) -> Floats:
 
 
 @kernel
-def moments(weights: Floats, goals: Floats, table: Floats) -> Floats:
-    """Per row of weights: the mean of the table's rows, then their covariance with each goal.
+def moments(weights: Floats, axes: Floats, table: Floats) -> Floats:
+    """Per row of weights: the mean of the table's rows, then their covariance with each axis.
 
     Weights need not sum to 1, and rows that have none cost nothing.
     """
-    sums = np.zeros((len(weights), 1 + len(goals), table.shape[1]))
+    sums = np.zeros((len(weights), 1 + len(axes), table.shape[1]))
     weighty = np.empty(len(table), np.int64)
     for user in range(len(weights)):
         count, total = 0, 0.0
@@ -33,15 +35,15 @@ def moments(weights: Floats, goals: Floats, table: Floats) -> Floats:
             weighty[count] = row
             count += weight > 0
             total += weight
-        rows, factors = weighty[:count], np.empty((1 + len(goals), count))
+        rows, factors = weighty[:count], np.empty((1 + len(axes), count))
         for at in range(len(rows)):
             factors[0, at] = weights[user, rows[at]] / total
-        for goal in range(len(goals)):
+        for axis in range(len(axes)):
             mean = 0.0
             for at in range(len(rows)):
-                mean += factors[0, at] * goals[goal, rows[at]]
+                mean += factors[0, at] * axes[axis, rows[at]]
             for at in range(len(rows)):
-                factors[1 + goal, at] = factors[0, at] * (goals[goal, rows[at]] - mean)
+                factors[1 + axis, at] = factors[0, at] * (axes[axis, rows[at]] - mean)
         _add_product(sums[user], factors, table, rows)
     return sums
 
@@ -103,3 +105,78 @@ def _add_product(sums: Floats, factors: Floats, table: Floats, rows: Ints) -> No
             a = factors[i, at]
             for j in range(len(w)):
                 sums[i, j] += a * w[j]
+
+
+def outer_products(vectors: Floats) -> Floats:
+    """The lower triangle of vvᵀ for each row v."""
+    rows, columns = triangle(vectors.shape[1])
+    return vectors.take(rows, axis=1) * vectors.take(columns, axis=1)
+
+
+@cache
+def triangle(size: int) -> tuple[Ints, Ints]:
+    rows, columns = np.tril_indices(size)
+    return rows, columns
+
+
+def solve_ridge(equations: Floats, priors: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """Minimise uᵀGu - 2bᵀu + penalty·|u - prior|² for each row, given one prior or one each.
+
+    Returns the solutions, and how far each lowers that loss from its value at the prior.
+    """
+    solutions = np.empty((len(equations), priors.shape[-1]))
+    solutions[:] = priors
+    gains = np.zeros(len(equations))
+    _solve_in_place(np.ascontiguousarray(equations, np.float64), float(penalty), solutions, gains)
+    return solutions, gains
+
+
+@kernel
+def _solve_in_place(equations: Floats, penalty: float, solutions: Floats, gains: Floats) -> None:
+    size = solutions.shape[1]
+    lower = np.empty((size, size))
+    step = np.empty(size)
+    for row in range(len(equations)):
+        equation, solution = equations[row], solutions[row]
+        for i in range(size):
+            step[i] = equation[len(equation) - size + i]
+        # Cholesky, with the diagonal held as its inverse; `step` becomes b - G·prior meanwhile.
+        at = 0
+        for i in range(size):
+            for j in range(i + 1):
+                entry = equation[at]
+                at += 1
+                step[i] -= entry * solution[j]
+                if j < i:
+                    step[j] -= entry * solution[i]
+                for m in range(j):
+                    entry -= lower[i, m] * lower[j, m]
+                if j < i:
+                    lower[i, j] = entry * lower[j, j]
+                else:
+                    # Sums that came by subtraction can round to just under zero.
+                    lower[i, i] = 1 / np.sqrt(max(entry + penalty, penalty))
+        for i in range(size):
+            for m in range(i):
+                step[i] -= lower[i, m] * step[m]
+            step[i] *= lower[i, i]
+            gains[row] += step[i] * step[i]
+        for i in range(size - 1, -1, -1):
+            for m in range(i + 1, size):
+                step[i] -= lower[m, i] * step[m]
+            step[i] *= lower[i, i]
+            solution[i] += step[i]
+
+
+def truncated_svd(rows: Shards[Sparse], shape: tuple[int, int], passes: int, seed: int) -> Floats:
+    """Subspace iteration, for columns × directions. A narrow matrix gives fewer directions."""
+    columns, count = shape
+    basis = np.random.default_rng(seed).normal(size=(columns, count + OVERSAMPLING))
+    product = np.asarray(basis, np.float32)
+    for _ in range(passes):
+        product = rows.sum(_gram_times, np.linalg.qr(product)[0])
+    return np.asarray(np.linalg.svd(product, full_matrices=False)[0][:, :count])
+
+
+def _gram_times(matrix: Sparse, basis: Floats) -> Floats:
+    return np.asarray(matrix.T @ (matrix @ basis))

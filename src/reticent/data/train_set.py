@@ -71,7 +71,7 @@ class Shard:
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class TrainSet:
     shards: Shards[Shard]
     schema: Schema
     askable: Mask
@@ -80,8 +80,8 @@ class Cohort:
     """The team's own description of each item, with a row of NaN where there is none."""
 
     @staticmethod
-    def of(data: Dataset, attributes: Sequence[Attribute] = ()) -> "Cohort":
-        return ShardedDataset.of(data).cohort(attributes)
+    def of(data: Dataset, attributes: Sequence[Attribute] = ()) -> "TrainSet":
+        return ShardedDataset.of(data).train_set(attributes)
 
     @property
     def n_items(self) -> int:
@@ -95,31 +95,31 @@ class Cohort:
     def attributes(self) -> Mapping[str, tuple[str, ...]]:
         return self.schema.attributes
 
-    def select(self, keys: Ints) -> "Cohort":
+    def select(self, keys: Ints) -> "TrainSet":
         """The users with these keys."""
         return replace(self, shards=self.shards.map(_selected, keys))
 
-    def over_works(self, works: Ints | None, n_items: int) -> "Cohort":
+    def over_works(self, works: Ints | None, n_items: int) -> "TrainSet":
         """With ratings over a whole catalogue, in which the variants of a work are merged."""
         shards = self.shards.map(_by_work, works, n_items)
         return replace(self, shards=shards, schema=replace(self.schema, n_items=n_items))
 
-    def before(self, time: float) -> "Cohort":
+    def before(self, time: float) -> "TrainSet":
         """Without the ratings made at this time or later."""
         return replace(self, shards=self.shards.map(_before, time))
 
-    def decayed(self, half_life: float) -> "Cohort":
+    def decayed(self, half_life: float) -> "TrainSet":
         """With each rating weighted by its age, which counts from the newest one."""
         now = float(np.fmax.reduce(self.shards.gather(_latest)))
         if np.isnan(now):
             raise ReticentError("--half-life needs a time for each rating, and this data has none.")
         return replace(self, shards=self.shards.map(_decayed, Recency(half_life, now)))
 
-    def part(self, start: float, stop: float, purpose: str, seed: int) -> "Cohort":
+    def part(self, start: float, stop: float, purpose: str, seed: int) -> "TrainSet":
         """The users whose random draw lies in [start, stop)."""
         return replace(self, shards=self.shards.map(_drawn, start, stop, True, purpose, seed))
 
-    def without_part(self, start: float, stop: float, purpose: str, seed: int) -> "Cohort":
+    def without_part(self, start: float, stop: float, purpose: str, seed: int) -> "TrainSet":
         return replace(self, shards=self.shards.map(_drawn, start, stop, False, purpose, seed))
 
     def keys(self) -> Ints:
@@ -160,7 +160,7 @@ class ShardedDataset:
         counts: Ints = self.shards.sum(_on_ratings, Ratings.per_item, ())
         return counts
 
-    def cohort(self, attributes: Sequence[Attribute], vectors: Floats | None = None) -> Cohort:
+    def train_set(self, attributes: Sequence[Attribute], vectors: Floats | None = None) -> TrainSet:
         """Send each shard its users' labels and vectors."""
         data = self.data
         vectors = np.empty((len(data.users), 0), np.float32) if vectors is None else vectors
@@ -169,7 +169,7 @@ class ShardedDataset:
             for users in self.rows
         ]
         classes = {attribute.name: attribute.classes for attribute in attributes}
-        return Cohort(
+        return TrainSet(
             self.shards.paired(details).map(_assembled, self._strongest()),
             Schema(len(data.items), data.scale, classes, sp.csr_array((len(data.items), 0))),
             np.ones(len(data.items), bool),
