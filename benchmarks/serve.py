@@ -57,7 +57,7 @@ def bodies(model, reasons):
 
 @contextmanager
 def serving(path):
-    command = [sys.executable, "-m", "reticent", "serve", path, "--port", "0"]
+    command = [sys.executable, "-m", "reticent", "serve", path, "--allow-exact", "--port", "0"]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server, next(it for it in server.stdout.readline().split() if "://" in it)

@@ -14,6 +14,7 @@ from reticent.interview.session import Session
 from reticent.reading import read
 
 USERS = 1500
+EPSILON = 8
 GENERATED = "This data is generated. No person or title in it is real."
 NOTICE = "Reticent's demo wrote this folder. The data is generated: no person or title is real.\n"
 
@@ -26,13 +27,13 @@ class DemoFolder:
         """Write the generated files, and read them back as a user would."""
         self._claim()
         data = demo_data(USERS)
-        ratings, gender = data.ratings, data.attributes["gender"]
+        ratings = data.ratings
+        gender = data.attributes["gender"]
         assert ratings.times is not None
-        users, items = data.users.take(ratings.users()), data.items.take(ratings.items)
         tables: dict[str, dict[str, Iterable[object]]] = {
             "ratings": {
-                "user": users,
-                "item": items,
+                "user": data.users.take(ratings.users()),
+                "item": data.items.take(ratings.items),
                 "rating": ratings.values.astype(int),
                 "time": ratings.times.astype(int),
             },
@@ -44,7 +45,7 @@ class DemoFolder:
             "items": {"item": data.items, "title": data.titles, **data.item_columns},
         }
         paths = [self._write(name, list(table), table.values()) for name, table in tables.items()]
-        return read(paths[0], users=paths[1], items=paths[2])
+        return read(paths[0], users=paths[1], items=paths[2], scale=(1, 5))
 
     def _claim(self) -> None:
         notice = self.path / "README.txt"

@@ -14,7 +14,7 @@ COMMANDS = {
     "audit": "audit {shop} --attacks reidentification -o out",
     "audit's risks": "audit {shop} --attacks reidentification --risks out",
     "protect": "protect {shop} --seed 10 -o new.parquet --key key.csv",
-    "export": "export {shop}/model.reticent -o site",
+    "export": "export {shop}/model.reticent --allow-exact -o site",
     "demo": "demo -o demo",
     "stats": "stats {shop} --count --ledger new.sqlite",
 }

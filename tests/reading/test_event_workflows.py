@@ -73,6 +73,6 @@ def test_from_an_order_export_to_a_page(cli, log, write, tmp_path):
     )
     model = tmp_path / "shop.reticent"
     assert cli("train", orders, "--items", products, "-o", model).status == 0
-    assert cli("export", model, "-o", tmp_path / "site").status == 0
+    assert cli("export", model, "--allow-exact", "-o", tmp_path / "site").status == 0
     picks = reticent.load(model).start(categories=["taste 2"]).recommend(5)
     assert {TASTE_OF[int(pick.title.split()[1])] for pick in picks} == {2}

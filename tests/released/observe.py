@@ -33,7 +33,7 @@ COMMANDS = {
         *("--protect", "gender", "--max-auc", "0.8", "-o", "discreet.reticent"),
     ],
     "ask": ["ask", "new.reticent"],
-    "export": ["export", "new.reticent", "-o", "site"],
+    "export": ["export", "new.reticent", "-o", "site", "--allow-exact"],
     "evaluate": ["evaluate", *FILES, "--methods", "popular", "--questions", "2"],
     "audit": ["audit", *FILES, "--model", "new.reticent", "--attributes", "gender"],
     "protect": ["protect", *FILES, "--max-unique", "0.9", "--seed", "1", "-o", "release.csv",
@@ -104,7 +104,7 @@ def key_paths(value, path=""):
 
 def route_keys(model):
     """The keys in each route's response, and in the description that clients are made from."""
-    client = TestClient(create_app(model, exposure=True))
+    client = TestClient(create_app(model, exposure=True, allow_exact=True))
     body = {"answers": {"1": "like"}, "known": {"2": 4}, "model": "old", "n": 2, "exclude": ["3"]}
     described = client.get("/openapi.json").json()
     operations = {

@@ -1,5 +1,6 @@
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,7 +15,8 @@ from reticent.service.site import site_files, write_site
 
 @pytest.fixture(scope="session")
 def data():
-    return demo_data(users=400, seed=10)
+    data = demo_data(users=400, seed=10)
+    return replace(data, listed=np.ones(len(data.items), bool))  # as if from an items file
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from service.visitor import with_catalogue
 
 import reticent
 from reticent.data.scale import IMPLICIT
-from reticent.service.site import limited
+from reticent.service.boundary import limited
 
 WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
 PREVIEWED = 4

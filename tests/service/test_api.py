@@ -1,16 +1,18 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 import reticent
+import reticent.service
 from reticent.data.vocabulary import Vocabulary
-from reticent.service import create_app
 from reticent.service.api import MAX_BODY_BYTES
 
 SHOP = "https://shop.example"
+create_app = partial(reticent.service.create_app, allow_exact=True)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import safetensors.numpy
@@ -16,14 +17,22 @@ from reticent.service.notices import page_notices
 from reticent.service.site import INDEX, MODEL, site_files
 
 
+@pytest.fixture
+def export(cli):
+    return partial(cli, "export", "--allow-exact")
+
+
 def contents(folder):
     files = filter(lambda path: path.is_file(), folder.rglob("*"))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def test_export_writes_the_page_that_is_served(cli, model, model_file, tmp_path):
-    run = cli("export", model_file, "-o", tmp_path / "a/site", "--json")
-    files, client = contents(tmp_path / "a/site"), TestClient(create_app(model_file))
+def test_export_writes_the_page_that_is_served(export, model, model_file, tmp_path):
+    run = export(model_file, "-o", tmp_path / "a/site", "--json")
+    files, client = (
+        contents(tmp_path / "a/site"),
+        TestClient(create_app(model_file, allow_exact=True)),
+    )
     assert (run.json["id"], sorted(run.json["files"])) == (model.id, sorted(files))
     for name, content in files.items():
         assert client.get(f"/{name.removesuffix('index.html')}").content == content
@@ -33,19 +42,22 @@ def test_export_writes_the_page_that_is_served(cli, model, model_file, tmp_path)
 @pytest.mark.parametrize(
     ("method", "predictor"), [("mixture", "target_loadings"), ("treemulti", "exposures")]
 )
-def test_no_exposure_leaves_the_predictors_out(cli, trained, tmp_path, method, predictor):
+def test_no_exposure_leaves_the_predictors_out(export, trained, tmp_path, method, predictor):
     model, site = trained(method=method), tmp_path / "site"
     model.save(path := tmp_path / "model.reticent")
     traces = [parts_of(model).interviewer.arrays()[predictor].tobytes(), b"gender"]
-    assert cli("export", path, "-o", site).status == 0
+    assert export(path, "-o", site).status == 0
     assert all(trace in contents(site)[MODEL] for trace in traces)
 
-    assert cli("export", path, "-o", site, "--no-exposure").status == 0
+    assert export(path, "-o", site, "--no-exposure").status == 0
     files = contents(site)
     assert not any(trace in content for trace in traces for content in files.values())
     names = " ".join(safetensors.numpy.load(files[MODEL]))
     assert not re.search("target|exposure|deviation", names)
-    assert TestClient(create_app(model, exposure=False)).get(f"/{MODEL}").content == files[MODEL]
+    assert (
+        TestClient(create_app(model, exposure=False, allow_exact=True)).get(f"/{MODEL}").content
+        == files[MODEL]
+    )
 
 
 def test_addresses_of_pictures_are_left_out_unless_asked_for(model):
@@ -54,45 +66,45 @@ def test_addresses_of_pictures_are_left_out_unless_asked_for(model):
     assert b"img.example" in site_files(illustrated, pictures=True)[MODEL]
 
 
-def test_export_does_not_overwrite_another_site(cli, model_file, tmp_path):
+def test_export_does_not_overwrite_another_site(export, model_file, tmp_path):
     (tmp_path / "index.html").write_text("mine")
-    run = cli("export", model_file, "-o", tmp_path)
+    run = export(model_file, "-o", tmp_path)
     assert (run.status, contents(tmp_path)) == (2, {"index.html": b"mine"})
     assert "not from an earlier export" in run.err
 
 
 @pytest.mark.parametrize("name", ["ratings.csv", "keys/key.csv", "ledger.sqlite", "u.data"])
-def test_a_folder_with_private_files_is_never_suggested(cli, model_file, tmp_path, name):
+def test_a_folder_with_private_files_is_never_suggested(export, model_file, tmp_path, name):
     (tmp_path / "logo.png").touch()
-    run = cli("export", model_file, "-o", tmp_path)
+    run = export(model_file, "-o", tmp_path)
     assert ("http.server" in run.out, "WARNING" in run.err) == (True, False)
     (tmp_path / "keys").mkdir()
     (tmp_path / name).touch()
-    run = cli("export", model_file, "-o", tmp_path)
+    run = export(model_file, "-o", tmp_path)
     assert (run.status, "http.server" in run.out) == (0, False)
     assert f"DO NOT SERVE OR UPLOAD THIS FOLDER. It also holds {name!r}." in run.err
-    assert cli("export", model_file, "-o", tmp_path, "--json").json["private_files"] == [name]
+    assert export(model_file, "-o", tmp_path, "--json").json["private_files"] == [name]
 
 
-def test_export_says_what_visitors_get(cli, model_file, tmp_path):
-    told = cli("export", model_file, "-o", tmp_path).err
-    assert "was in the training data" in told
+def test_export_says_what_visitors_get(export, model_file, tmp_path):
+    told = export(model_file, "-o", tmp_path).err
+    assert "It is exact" in told
     assert "predictors of 'gender', 'age'" in told
-    told = cli("export", model_file, "-o", tmp_path, "--no-exposure").err
-    assert ("was in the training data" in told, "predictors" in told) == (True, False)
+    told = export(model_file, "-o", tmp_path, "--no-exposure").err
+    assert ("It is exact" in told, "predictors" in told) == (True, False)
 
 
 def test_a_guarantee_is_shown_to_operators_and_visitors(model):
     private = Model(replace(parts_of(model), guarantee=Guarantee(4, 1e-6, 0.3, False, ())))
     notice = page_notices(private, exposure=False, wording=None)[0]
-    assert ("ε = 4 and δ = 1e-06" in notice, "membership" in notice) == (True, False)
+    assert ("ε = 4 and δ = 1e-06" in notice, "exact" in notice) == (True, False)
     assert "(ε = 4, δ = 1e-06)" in site_files(private)[INDEX].decode()
     assert b"<footer" not in site_files(model)[INDEX]
 
 
-def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
+def test_a_fixed_list_does_not_export(export, trained, tmp_path):
     trained(method="popular").save(path := tmp_path / "list.reticent")
-    run = cli("export", path, "-o", tmp_path / "site")
+    run = export(path, "-o", tmp_path / "site")
     assert run.status == 2
     assert "'popular' does not run in a browser" in run.err
 
@@ -116,11 +128,11 @@ def test_a_fixed_list_does_not_export(cli, trained, tmp_path):
         ("--available", "x\ny\n", "None of the available items"),
     ],
 )
-def test_a_bad_file_is_refused_before_writing(cli, model_file, tmp_path, flag, content, cause):
+def test_a_bad_file_is_refused_before_writing(export, model_file, tmp_path, flag, content, cause):
     given = tmp_path / "given.txt"
     if content:
         given.write_text(content, "latin-1")
-    run = cli("export", model_file, "-o", tmp_path / "site", flag, given)
+    run = export(model_file, "-o", tmp_path / "site", flag, given)
     assert (run.status, run.err.count("\n")) == (2, 1)
     assert cause in run.err
     assert not (tmp_path / "site").exists()

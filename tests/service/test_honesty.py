@@ -12,7 +12,7 @@ from service.visitor import answer, expect_picks, mark, press, saved_outcome
 import reticent
 from reticent.data.attribute import Attribute
 from reticent.data.scale import IMPLICIT
-from reticent.service.site import limited
+from reticent.service.boundary import limited
 
 # The badge of each attribute, and the numbers beside it, along random interviews.
 METER_READINGS = """async (interviews) => {
@@ -69,7 +69,10 @@ def test_a_code_is_shown_only_by_its_label(cli, visit, data, tmp_path):
     model = reticent.train(replace(data, attributes={"job": job}), questions=2)
     expect(visit(model).locator(".now .value")).to_contain_text("% likely in one particular group")
     model.save(path := tmp_path / "jobs.reticent")
-    assert "no words for 'job=17', 'job=4'" in cli("export", path, "-o", tmp_path / "site").err
+    assert (
+        "no words for 'job=17', 'job=4'"
+        in cli("export", path, "--allow-exact", "-o", tmp_path / "site").err
+    )
     (wording := tmp_path / "jobs.json").write_text(json.dumps({"labels": {"job=4": "a clerk"}}))
     expect(visit(model, wording=wording).locator(".now .value")).to_contain_text("likely a clerk")
 

@@ -9,8 +9,9 @@ from service.visitor import answer, expect_picks, press, saved_outcome, with_cat
 import reticent
 from reticent.data.dataset import Unrated
 from reticent.service import bundle
+from reticent.service.boundary import limited
 from reticent.service.notices import page_notices
-from reticent.service.site import MODEL, limited, site_files
+from reticent.service.site import MODEL, site_files
 
 
 def name_favourite(page, text, title):

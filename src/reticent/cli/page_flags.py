@@ -6,6 +6,13 @@ from typing import Annotated, TypeAlias
 from typer import Argument, Option
 
 ModelFile: TypeAlias = Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")]
+AllowExact: TypeAlias = Annotated[
+    bool,
+    Option(
+        "--allow-exact",
+        help="Take a model trained without --epsilon. Only for people who may see the data.",
+    ),
+]
 Pictures: TypeAlias = Annotated[
     bool, Option("--pictures", help="Show the items' pictures. Their hosts learn what was asked.")
 ]

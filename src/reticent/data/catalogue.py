@@ -45,6 +45,9 @@ class Catalogue:
     """The categories that the opening offers, best first."""
     searchable: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """The items that can be named as favourites, best known first."""
+    rare: Mask | None = None
+    """The items that the items file lacks and few people rated. Such an id, like that of an order,
+    can point to a person, so it is never served. None if a model file does not say."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
@@ -55,7 +58,7 @@ class Catalogue:
         if row is None:
             raise ReticentError(
                 f"There is no item {str(item)!r:.60} among the model's {len(self.items):,}. "
-                f"Their ids are: {listing(self.items, 5)}"
+                f"Their ids are: {self._first_ids()}"
             )
         return row
 
@@ -106,11 +109,14 @@ class Catalogue:
         if not (rows >= 0).any():
             raise ReticentError(
                 "None of the available items is in the catalogue, whose ids are: "
-                f"{listing(self.items, 5)}"
+                f"{self._first_ids()}"
             )
         marked = np.zeros(len(self.items), bool)
         marked[rows[rows >= 0]] = True
         return marked
+
+    def _first_ids(self) -> str:
+        return listing(filter(None, self.items), 5)  # a served model has blanks for its rare ids
 
 
 def with_unrated(data: Dataset) -> Dataset:

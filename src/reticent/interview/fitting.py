@@ -98,6 +98,9 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
     works = find_works(data, settings.variant_column, raters)
     categories, members = read_categories(data, settings.category_column)
     catalogue = replace(Catalogue.of(data), works=works, categories=categories)
+    if settings.epsilon is None:  # a private model names only what its guarantee covers
+        unlisted = True if data.listed is None else ~data.listed
+        catalogue = replace(catalogue, rare=unlisted & (raters < settings.min_group))
     if settings.available is not None:
         available = catalogue.marked(read_item_list(settings.available))
         catalogue = replace(catalogue, available=available)

@@ -199,7 +199,7 @@ class Model:
         return start.answer(answers)
 
     def save(self, path: PathLike) -> None:
-        """Write the model file.
+        """Write the model file. That of a model with no guarantee is readable by its owner alone.
 
         Args:
             path: Where to write it. A file already there is replaced whole or not at all.

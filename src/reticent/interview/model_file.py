@@ -68,6 +68,8 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     arrays["items"] = np.frombuffer(items.model_dump_json().encode(), np.uint8)
     if catalogue.available is not None:
         arrays["available"] = catalogue.available
+    if catalogue.rare is not None:
+        arrays["rare"] = catalogue.rare
     rows = {"works": catalogue.works, "searchable": catalogue.searchable}
     rows["memberships"] = np.column_stack(schema.categories.nonzero())
     arrays |= as_stored({name: array for name, array in rows.items() if array is not None})
@@ -82,7 +84,7 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
         max_unseen=parts.max_unseen,
         guarantee=parts.guarantee,
     )
-    with whole_file(path) as draft:
+    with whole_file(path, private=parts.guarantee is None) as draft:
         draft.write_bytes(pack(header.model_dump(mode="json"), arrays))
 
 
@@ -175,4 +177,5 @@ def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
         header.categories,
         header.offered,
         stored_ints(arrays, "searchable", rows, None),
+        stored_ints(arrays, "rare", range(2), len(rows)).astype(bool) if "rare" in arrays else None,
     )

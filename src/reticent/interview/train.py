@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from reticent.data.dataset import Dataset
 from reticent.data.train_set import ShardedDataset
-from reticent.extras import require_extra
 from reticent.files import PathLike
 from reticent.interview.fitting import TrainingInputs, fit_exact, prepare, sharded
 from reticent.interview.model import Model
@@ -126,7 +125,6 @@ def train_model(
     """Test on held-out users if asked to, then fit on all. `report` sees even a failed test."""
     check_rulings(settings)
     if settings.epsilon is not None:
-        require_extra("dp", "opendp")
         from reticent.interview.private_training import train_privately
 
         return train_privately(source, settings, report)

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from reticent.arrays import Floats
-from reticent.extras import require_extra
 from reticent.metrics.estimate import Estimate
 from reticent.privacy.queries.query import Measure, Query
 
@@ -50,7 +49,6 @@ def _grid_sum(shares: Floats) -> int:
 
 def _with_noise(exact: list[int], sensitivity: int, epsilon: float) -> tuple[list[int], int]:
     """The noisy totals, and the margin that each one's noise stays within 95% of the time."""
-    require_extra("dp", "opendp")
     from opendp import accuracy, domains, measurements, metrics, mod
 
     mod.enable_features("contrib")

@@ -12,7 +12,6 @@ import numpy as np
 from reticent import progress
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
-from reticent.extras import require_extra
 from reticent.privacy.ledger import Ledger, exact_amount
 from reticent.privacy.private_statistics import NoisyAnswer, NoisyHistogram, PrivateStatistics
 from reticent.privacy.queries.filters import EVERYTHING, parse_value
@@ -37,7 +36,6 @@ def stats(
     include_guests: bool,
 ) -> NoisyAnswer | NoisyHistogram:
     """Answer one query. Whatever can be checked without the data is checked before it is read."""
-    require_extra("dp", "opendp")
     exact_amount(epsilon, "--epsilon")
     data = _read_silently(read)
     check_reading(data, harmless={"domains"})  # that guess shows in a catalogue, not in a count

@@ -1,7 +1,7 @@
 """The JSON routes. Nothing here logs or keeps a request."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -12,7 +12,6 @@ from starlette.requests import ClientDisconnect
 from reticent.errors import ReticentError, listing
 from reticent.interview.model import Model, parts_of
 from reticent.interview.results import SearchResult
-from reticent.service.shortcut import Shortcut
 from reticent.service.step import StepRequest, StepResponse, step
 
 MAX_BODY_BYTES = 256 * 1024
@@ -60,66 +59,81 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
+    # FastAPI caches endpoints for the life of the process. So they take the model from the app,
+    # and not from a closure, which would keep every model that was ever served.
+    app.state.model = model
+    app.state.exposure = exposure
     # Both run once now, so that no request waits for a kernel to load or an index to be built.
-    first = step(model, StepRequest(), exposure)["questions"]
+    first_questions = step(model, StepRequest(), exposure)["questions"]
     model.search("")
 
-    def post(
-        name: str,
-        takes: type[Body],
-        gives: type,
-        answer: Callable[[Body], object],
-        summary: str,
-        example: object,
-    ) -> Callable[[Request], Awaitable[Response]]:
-        # The body is read here and not by FastAPI, which would take any size and echo it in errors.
-        async def endpoint(request: Request) -> Response:
-            try:  # an answer is too quick to be worth a thread
-                return _json(200, answer(_parsed(await _body(request), takes)))
-            except ReticentError as error:
-                return _json(422, Refusal(detail=str(error)))
-            except HTTPException as error:
-                return _json(error.status_code, Refusal(detail=error.detail))
-
-        body = {"application/json": {"schema": takes.model_json_schema(), "example": example}}
-        app.post(
-            f"/v1/{name}",
-            operation_id=name,
-            summary=summary,
-            response_model=gives,
-            responses=_REFUSALS,
-            openapi_extra={"requestBody": {"required": True, "content": body}},
-        )(endpoint)
-        return endpoint
-
-    take_step = post(
-        "step",
-        StepRequest,
-        StepResponse,
-        lambda request: step(model, request, exposure),
+    example = {"answers": {question["item"]: "like" for question in first_questions}}
+    app.post(
+        "/v1/step",
+        operation_id="step",
         summary="The next questions and the recommendations, from all the answers so far",
-        example={"answers": {question["item"]: "like" for question in first}},
-    )
-    app.add_middleware(Shortcut, path="/v1/step", endpoint=take_step)
-    post(
-        "search",
-        SearchRequest,
-        SearchResponse,
-        lambda request: SearchResponse(
-            model=model.id, matches=model.search(request.text, request.n)
-        ),
+        response_model=StepResponse,
+        responses=_REFUSALS,
+        openapi_extra=_described_body(StepRequest, example),
+    )(_step)
+    app.post(
+        "/v1/search",
+        operation_id="search",
         summary="Items by title. It is a POST so that what people type stays out of proxy logs",
-        example={"text": "shinin"},
-    )
+        response_model=SearchResponse,
+        responses=_REFUSALS,
+        openapi_extra=_described_body(SearchRequest, {"text": "shinin"}),
+    )(_search)
+    app.get(
+        "/v1/categories",
+        operation_id="categories",
+        summary="What the opening may offer",
+    )(_categories)
+    app.get(
+        "/healthz",
+        operation_id="health",
+        summary="Whether the server is up, and its model",
+    )(_health)
 
-    @app.get("/v1/categories", operation_id="categories", summary="What the opening may offer")
-    async def categories() -> CategoriesResponse:
-        search = len(parts_of(model).catalogue.searchable) > 0
-        return CategoriesResponse(model=model.id, categories=model.categories, search=search)
 
-    @app.get("/healthz", operation_id="health", summary="Whether the server is up, and its model")
-    async def health() -> Health:
-        return Health(status="ok", model=model.id)
+async def _step(request: Request) -> Response:
+    state = request.app.state
+    return await _reply(request, StepRequest, lambda body: step(state.model, body, state.exposure))
+
+
+async def _search(request: Request) -> Response:
+    model: Model = request.app.state.model
+
+    def search(body: SearchRequest) -> SearchResponse:
+        return SearchResponse(model=model.id, matches=model.search(body.text, body.n))
+
+    return await _reply(request, SearchRequest, search)
+
+
+async def _categories(request: Request) -> CategoriesResponse:
+    model: Model = request.app.state.model
+    has_search = len(parts_of(model).catalogue.searchable) > 0
+    return CategoriesResponse(model=model.id, categories=model.categories, search=has_search)
+
+
+async def _health(request: Request) -> Health:
+    return Health(status="ok", model=request.app.state.model.id)
+
+
+def _described_body(kind: type[BaseModel], example: object) -> dict[str, object]:
+    content = {"application/json": {"schema": kind.model_json_schema(), "example": example}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+async def _reply(request: Request, kind: type[Body], answer: Callable[[Body], object]) -> Response:
+    # The body is read here and not by FastAPI, which would take any size and echo it in errors.
+    try:
+        body = _parsed(await _body(request), kind)
+        return _json(200, answer(body))  # an answer is too quick to be worth a thread
+    except ReticentError as error:
+        return _json(422, Refusal(detail=str(error)))
+    except HTTPException as error:
+        return _json(error.status_code, Refusal(detail=error.detail))
 
 
 def _json(status: int, content: object) -> Response:

@@ -1,21 +1,31 @@
 """The page and the API as one ASGI app."""
 
+import gzip
 import re
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from hashlib import sha256
+from pathlib import PurePosixPath
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 
 from reticent.errors import ReticentError
 from reticent.files import PathLike
 from reticent.interview.model import Model, load
 from reticent.service.api import add_api
+from reticent.service.boundary import publishable
 from reticent.service.bundle import ENGINES
-from reticent.service.page_routes import add_page
-from reticent.service.site import INDEX, content_policy, limited, site_files
+from reticent.service.site import INDEX, content_policy, site_files
 
-_ORIGIN = re.compile(r"\*|https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
-_NO_PAGE = (
+_ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".bin": "application/octet-stream",
+}
+_FIXED_LIST_PAGE = (
     b'<!doctype html><html lang="en"><title>Reticent</title><p>This model is a fixed list, which '
     b'has no page. Its API is described in <a href="openapi.json">openapi.json</a>.'
 )
@@ -30,6 +40,8 @@ def create_app(
     pictures: bool = False,
     wording: PathLike | None = None,
     theme: PathLike | None = None,
+    page: bool = True,
+    allow_exact: bool = False,
 ) -> FastAPI:
     """An app that serves the page at `/` and the API under `/v1`. It can be mounted anywhere.
 
@@ -42,22 +54,27 @@ def create_app(
         pictures: Show the items' pictures, which tells their hosts what was asked.
         wording: A JSON file of phrases that replace the page's own.
         theme: A CSS file that is added to the page's own.
+        page: With False there is the API alone, and no one can download the model.
+        allow_exact: Serve a model that was trained without `epsilon`. Its page and its replies
+            can give away a person's ratings, so do this only for people who may see the data.
 
     Returns:
         A FastAPI app, to run with any ASGI server or to mount in another app.
 
     Raises:
-        ReticentError: A file can't be read or is not what it should be, an origin is malformed,
-            or the `serve` extra is not installed.
+        ReticentError: The model is exact, a file can't be read or is not what it should be, an
+            origin is malformed, or the `serve` extra is not installed.
 
     Example:
         >>> from fastapi import FastAPI
         >>> from reticent.service import create_app
+        >>> data = reticent.read("ratings.csv", items="items.csv")
         >>> shop = FastAPI()
-        >>> shop.mount("/welcome", create_app("demo.reticent"))
+        >>> shop.mount("/welcome", create_app(reticent.train(data, epsilon=8)))
     """
     origins = [_origin(site) for site in ([cors] if isinstance(cors, str) else cors)]
-    model = limited(model if isinstance(model, Model) else load(model), available)
+    model = model if isinstance(model, Model) else load(model)
+    model = publishable(model, available=available, allow_exact=allow_exact)
     app = FastAPI(
         title="Reticent",
         summary="A stateless interview. Answers are neither logged nor stored.",
@@ -68,22 +85,58 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     add_api(app, model, exposure is True)
-    files = {INDEX: _NO_PAGE}
-    if model.method in ENGINES:
+    if not page:
+        files = {}
+    elif model.method in ENGINES:
         files = site_files(
             model, exposure=exposure is not False, pictures=pictures, wording=wording, theme=theme
         )
+    else:
+        files = {INDEX: _FIXED_LIST_PAGE}
     ancestors = " ".join(["'self'", *origins])
-    add_page(app, files, f"{content_policy(pictures)}; frame-ancestors {ancestors}")
+    policy = f"{content_policy(pictures)}; frame-ancestors {ancestors}"
+    for name, content in files.items():
+        endpoint = _file_endpoint(content, _MEDIA_TYPES[PurePosixPath(name).suffix], policy)
+        app.add_route("/" if name == INDEX else f"/{name}", endpoint, include_in_schema=False)
     if origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
     return app
 
 
 def _origin(site: str) -> str:
-    origin = site.lower().removesuffix("/")
-    if not _ORIGIN.fullmatch(origin):
+    """As browsers send it: in lower case, and without the scheme's default port."""
+    if site == "*":
+        return site
+    match = _ORIGIN.fullmatch(site.lower().removesuffix("/"))
+    if not match:
         raise ReticentError(
             f"--cors takes an origin with no path, such as https://shop.example, not {site!r:.60}."
         )
-    return origin
+    scheme, host, port = match.groups()
+    if port is None or int(port) == _DEFAULT_PORTS[scheme]:
+        return f"{scheme}://{host}"
+    return f"{scheme}://{host}:{int(port)}"
+
+
+def _file_endpoint(
+    content: bytes, media_type: str, policy: str
+) -> Callable[[Request], Awaitable[Response]]:
+    zipped = gzip.compress(content, 6)
+    headers = {
+        # Browsers ask each time, so that a new model or policy takes effect at once.
+        "Cache-Control": "no-cache",
+        "ETag": f'W/"{sha256(content).hexdigest()[:16]}"',
+        "Vary": "Accept-Encoding",
+        "Content-Security-Policy": policy,
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+    }
+
+    async def endpoint(request: Request) -> Response:
+        if request.headers.get("If-None-Match") == headers["ETag"]:
+            return Response(None, 304, headers)
+        if "gzip" in request.headers.get("Accept-Encoding", ""):
+            return Response(zipped, 200, {**headers, "Content-Encoding": "gzip"}, media_type)
+        return Response(content, 200, headers, media_type)
+
+    return endpoint

@@ -16,7 +16,7 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 REQUESTS = Counter("reticent_requests", "Requests answered.", ["route", "status"])
 SECONDS = Histogram("reticent_request_seconds", "Time to answer.", ["route"], buckets=_BUCKETS)
-FAILED_RELOADS = Counter("reticent_failed_reloads", "Model files refused, once for each worker.")
+FAILED_RELOADS = Counter("reticent_failed_reloads", "New files that could not be served.")
 LOADED = Gauge(
     "reticent_model_loaded_timestamp_seconds",
     "When a worker last loaded this model.",
@@ -39,7 +39,8 @@ class Metered:
         if scope["path"] == "/metrics":
             response = Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
             return await response(scope, receive, send)
-        route, started = scope["path"] if scope["path"] in _ROUTES else "other", time.perf_counter()
+        route = scope["path"] if scope["path"] in _ROUTES else "other"
+        started = time.perf_counter()
 
         async def counting(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -17,19 +17,20 @@ _WEB_SUFFIXES = {
 }
 _WEB_NAMES = {"CNAME", "robots.txt", "sitemap.xml", ".nojekyll", ".DS_Store"}
 _MOST_NAMED = 6
-_NO_GUARANTEE = (
-    "Someone who knows a person's ratings can often tell from it whether that person was in the "
-    "training data (membership AUC over 0.8 on MovieLens 1M, where 0.5 is chance). Measure yours "
-    "with `reticent audit DATA --model MODEL --attacks membership`. `train --epsilon` bounds it."
+_EXACT = (
+    "It is exact, so it can give away a person's ratings and attributes. "
+    "Let it reach only people who may see the data."
 )
 
 
-def page_notices(model: Model, *, exposure: bool, wording: PathLike | None) -> list[str]:
+def page_notices(
+    model: Model, *, exposure: bool, wording: PathLike | None, page: bool = True
+) -> list[str]:
     """What visitors get besides the page, and what the page has to leave out."""
     parts = parts_of(model)
-    if model.method not in bundle.ENGINES:
-        return []
-    notices = [f"Every visitor downloads the model. {model.guarantee or _NO_GUARANTEE}"]
+    if not page or model.method not in bundle.ENGINES:
+        return [] if model.guarantee else [f"The replies tell much of the model. {_EXACT}"]
+    notices = [f"Every visitor downloads the model. {model.guarantee or _EXACT}"]
     if exposure and (attributes := parts.schema.attributes):
         notices.append(
             f"Every visitor also gets the predictors of {listing(attributes)}, and can apply them "

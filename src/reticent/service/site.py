@@ -1,9 +1,9 @@
 """The page's files, for a server to hand out or for a folder."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +13,13 @@ from reticent.errors import ReticentError
 from reticent.files import PathLike, check_writable, whole_file
 from reticent.interview.model import Model, parts_of
 from reticent.service.bundle import bundle
-from reticent.service.theme import theme_sheet
-from reticent.service.wording import read_wording
+from reticent.service.wording import read_text, read_wording
 
-INDEX, MODEL = "index.html", "model.bin"
+INDEX = "index.html"
+MODEL = "model.bin"
 _HERE = Path(__file__).parent
-
-
-def limited(model: Model, available: PathLike | Iterable[str] | None) -> Model:
-    """The same model, with the same id, asking about and recommending only these items."""
-    if available is None:
-        return model
-    from reticent.reading import read_item_list
-
-    parts = parts_of(model)
-    marked = parts.catalogue.marked(read_item_list(available))
-    if parts.catalogue.available is not None:
-        marked &= parts.catalogue.available
-    if not marked.any():
-        raise ReticentError(
-            "None of these items was available in training. Train again with --available."
-        )
-    return Model(
-        replace(parts, catalogue=replace(parts.catalogue, available=marked), stored_id=parts.id)
-    )
+_DARK_RULES = re.compile(r"@media[^{]*prefers-color-scheme\s*:\s*dark")
+_COLOUR = re.compile(r"color|background|--(panel|wash|line|text|quiet|accent|on-accent|gain|leak)")
 
 
 def site_files(
@@ -47,8 +30,9 @@ def site_files(
     wording: PathLike | None = None,
     theme: PathLike | None = None,
 ) -> dict[str, bytes]:
-    """Each file's content, by its path within the site."""
-    parts, static = parts_of(model), _HERE / "static"
+    """Each file's content, by its path within the site. Give it a `publishable` model."""
+    parts = parts_of(model)
+    static = _HERE / "static"
     if pictures and not parts.catalogue.pictures:
         raise ReticentError(
             "This model has no pictures. Leave out --pictures, or train with an items file that "
@@ -79,6 +63,17 @@ def wording_for(model: Model, path: PathLike | None) -> dict[str, Any]:
     return read_wording(path, parts_of(model).schema.attributes, model.categories)
 
 
+def theme_sheet(path: PathLike | None) -> str:
+    """Our colours and the file's, in an order that never mixes light ones with dark ones."""
+    light = (_HERE / "static/theme.css").read_text("utf-8")
+    dark = (_HERE / "dark.css").read_text("utf-8")
+    theirs = "" if path is None else read_text(path)
+    if rules := _DARK_RULES.search(theirs):
+        return "\n".join([light, theirs[: rules.start()], dark, theirs[rules.start() :]])
+    # Colours that were chosen for one scheme keep the page in that scheme.
+    return "\n".join([light, "" if _COLOUR.search(theirs) else dark, theirs])
+
+
 def content_policy(pictures: bool) -> str:
     # Pictures are allowed by scheme, since their hosts often redirect to others.
     return (
@@ -90,7 +85,8 @@ def content_policy(pictures: bool) -> str:
 
 def write_site(files: Mapping[str, bytes], folder: Path, inputs: Iterable[PathLike] = ()) -> None:
     """Replace an earlier export, but nothing else. No file changes until all are written."""
-    paths, inputs = {folder / name: content for name, content in files.items()}, list(inputs)
+    paths = {folder / name: content for name, content in files.items()}
+    inputs = list(inputs)
     taken = [path for path in paths if os.path.lexists(path)]
     if taken and not {folder / MODEL, folder / "engine/session.js"} <= set(taken):
         raise ReticentError(f"{taken[0]} is not from an earlier export. Name another folder.")

@@ -1,41 +1,37 @@
-"""What one process of `reticent serve` runs."""
+"""What one process of `reticent serve` runs, and how it follows changes to its files."""
 
 import gc
+import logging
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 from threadpoolctl import threadpool_limits
 
-from reticent.interview.model import Model
+from reticent.interview.model import Model, load
 from reticent.service.app import create_app
-from reticent.service.reloading import Reloading, Stamp
+
+POLL_SECONDS = 0.5
+_log = logging.getLogger("reticent")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Worker:
-    model: Model
+    """An ASGI app whose model can be swapped. A request ends on the model that it began with."""
+
     options: dict[str, Any]
-    watched: tuple[Path, Stamp] | None
+    """Those of `create_app`."""
     metrics: bool
 
-    def start(self) -> ASGIApp:
-        threadpool_limits(1)  # a step's products are too small to share out
-        app = self.app_for(self.model)
-        if self.watched:
-            app = Reloading(app)
-            arguments = (*self.watched, self.app_for, self._count_failure)
-            Thread(target=app.watch, args=arguments, daemon=True).start()
-        if self.metrics:
-            from reticent.service.metrics import Metered
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
 
-            app = Metered(app)
-        return app
-
-    def app_for(self, model: Model) -> ASGIApp:
-        app = create_app(model, **self.options)
+    def switch_to(self, model: Model) -> None:
+        self._app = create_app(model, **self.options)
         if self.metrics:
             from reticent.service.metrics import LOADED
 
@@ -44,10 +40,55 @@ class Worker:
         gc.unfreeze()
         gc.collect()
         gc.freeze()
-        return app
 
-    def _count_failure(self) -> None:
-        if self.metrics:
-            from reticent.service.metrics import FAILED_RELOADS
+    def asgi_app(self) -> ASGIApp:
+        threadpool_limits(1)  # a step's products are too small to share out
+        if not self.metrics:
+            return self
+        from reticent.service.metrics import Metered
 
-            FAILED_RELOADS.inc()
+        return Metered(self)
+
+    def follow(self, path: Path) -> ASGIApp:
+        """Start one of several workers, on the file that their supervisor keeps current."""
+        watcher = Watcher([path])
+        self.switch_to(load(path))
+        watcher.start(lambda: self.switch_to(load(path)))
+        return self.asgi_app()
+
+
+class Watcher:
+    """Notices that files have changed. Make it before they are read, so that none is missed."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+        self._handled = self._stamps()
+
+    def start(self, on_change: Callable[[], None]) -> None:
+        Thread(target=self._watch, args=[on_change], daemon=True).start()
+
+    def _watch(self, on_change: Callable[[], None]) -> None:
+        previous = self._handled
+        while True:
+            time.sleep(POLL_SECONDS)
+            current = self._stamps()
+            settled = current == previous  # a file that is being copied changes between two looks
+            previous = current
+            if settled and current != self._handled:
+                self._handled = current
+                try:
+                    on_change()
+                except Exception as error:  # the next change may mend it
+                    _log.warning("Could not follow a change of %s. %s", self._paths[0], error)
+
+    def _stamps(self) -> list[tuple[int, int, int] | None]:
+        return [_stamp(path) for path in self._paths]
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a file is rewritten, replaced or linked anew. None if it is missing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -22,17 +22,20 @@ def command(
     pictures: flags.Pictures = False,
     wording: flags.Wording = None,
     theme: flags.Theme = None,
+    allow_exact: flags.AllowExact = False,
     json: JsonFlag = False,
 ) -> None:
     """Write the interview as a static site, which keeps answers on the device."""
     from reticent.interview.model import load
+    from reticent.service.boundary import publishable
     from reticent.service.notices import page_notices, private_files
-    from reticent.service.site import limited, site_files, write_site
+    from reticent.service.site import site_files, write_site
 
-    loaded = limited(load(model), available)
+    loaded = publishable(load(model), available=available, allow_exact=allow_exact)
     files = site_files(loaded, exposure=exposure, pictures=pictures, wording=wording, theme=theme)
     write_site(files, output, filter(None, (model, available, wording, theme)))
-    size, private = sum(map(len, files.values())), private_files(output, files)
+    size = sum(map(len, files.values()))
+    private = private_files(output, files)
     for notice in page_notices(loaded, exposure=exposure, wording=wording):
         note(notice)
     if json:

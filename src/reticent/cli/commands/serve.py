@@ -27,15 +27,19 @@ def command(
         list[str] | None,
         Option(metavar="ORIGIN,...", help="Sites that may call the API and embed the page."),
     ] = None,
+    page: Annotated[
+        bool, Option(help="With --no-page there is the API alone, and no model to download.")
+    ] = True,
     pictures: flags.Pictures = False,
     wording: flags.Wording = None,
     theme: flags.Theme = None,
     reload: Annotated[
-        bool, Option("--reload", help="Switch to the new model when its file is replaced.")
+        bool, Option("--reload", help="Follow changes to the model file and to --available.")
     ] = False,
     metrics: Annotated[
         bool, Option("--metrics", help="Offer Prometheus metrics at /metrics.")
     ] = False,
+    allow_exact: flags.AllowExact = False,
     json: JsonFlag = False,
 ) -> None:
     """Serve the interview as a page, and as a JSON API for apps."""
@@ -44,7 +48,8 @@ def command(
     from reticent.service.server import serve
 
     def announce(url: str, loaded: Model) -> None:
-        for notice in page_notices(loaded, exposure=exposure is not False, wording=wording):
+        notices = page_notices(loaded, exposure=exposure is not False, wording=wording, page=page)
+        for notice in notices:
             note(notice)
         if json:
             print_json({"url": url, "id": loaded.id})
@@ -67,4 +72,6 @@ def command(
         pictures=pictures,
         wording=wording,
         theme=theme,
+        page=page,
+        allow_exact=allow_exact,
     )

@@ -8,7 +8,6 @@ from reticent.data.dataset import Dataset
 from reticent.data.train_set import ShardedDataset
 from reticent.data.writing import check_destinations, write_synthetic
 from reticent.errors import ReticentError
-from reticent.extras import require_extra
 from reticent.files import PathLike
 from reticent.privacy.guarantee import DEFAULT_DELTA, Guarantee
 from reticent.privacy.spending import Spending
@@ -90,7 +89,6 @@ def synthesize(
         500
         >>> copy.save("copy.parquet")
     """
-    require_extra("dp", "opendp")
     from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
 
     spending = Spending.of(epsilon, delta, ledger, budget, delta_budget)
