@@ -176,9 +176,13 @@ def test_cors_is_only_for_the_named_sites(client, model):
         sent = client.post("/v1/step", json={}, headers={"Origin": origin})
         return asked.is_success, sent.headers.get("Access-Control-Allow-Origin")
 
-    opened = TestClient(create_app(model, cors=[f"{SHOP}/"]))
+    opened = TestClient(create_app(model, cors=["HTTPS://Shop.example:443/"]))
     assert allowed(opened, SHOP) == (True, SHOP)
     assert allowed(opened, "https://other.example") == allowed(client, SHOP) == (False, None)
+    others = TestClient(create_app(model, cors=["http://a.example:80", "http://b.example:443"]))
+    for origin in "http://a.example", "http://b.example:443":
+        assert allowed(others, origin) == (True, origin)
+    assert allowed(others, "http://b.example") == (False, None)
     assert client.get("/").headers["Content-Security-Policy"].endswith("frame-ancestors 'self'")
     assert opened.get("/").headers["Content-Security-Policy"].endswith(f"'self' {SHOP}")
 

@@ -1,17 +1,15 @@
 import gzip
 import json
 import re
-from dataclasses import replace
 from functools import partial
 
 import pytest
 import safetensors.numpy
 from fastapi.testclient import TestClient
-from service.visitor import with_catalogue
+from service.visitor import with_catalogue, with_guarantee
 
 import reticent
-from reticent.interview.model import Model, parts_of
-from reticent.privacy.guarantee import Guarantee
+from reticent.interview.model import parts_of
 from reticent.service import create_app
 from reticent.service.notices import page_notices
 from reticent.service.site import INDEX, MODEL, site_files
@@ -95,7 +93,7 @@ def test_export_says_what_visitors_get(export, model_file, tmp_path):
 
 
 def test_a_guarantee_is_shown_to_operators_and_visitors(model):
-    private = Model(replace(parts_of(model), guarantee=Guarantee(4, 1e-6, 0.3, False, ())))
+    private = with_guarantee(model)
     notice = page_notices(private, exposure=False, wording=None)[0]
     assert ("ε = 4 and δ = 1e-06" in notice, "exact" in notice) == (True, False)
     assert "(ε = 4, δ = 1e-06)" in site_files(private)[INDEX].decode()

@@ -1,21 +1,27 @@
 """`reticent serve` as a process of its own."""
 
+import gc
 import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+import weakref
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
+from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
-from service.visitor import answer, expect_session, pass_opening
+from service.visitor import answer, expect_session, pass_opening, with_guarantee
 
 import reticent
+from reticent.interview.model import parts_of
+from reticent.service.server import Inputs
+from reticent.service.worker import Worker
 
 SERVE = ["serve", "--allow-exact"]
 # The command, with time limits that a test can wait for.
@@ -58,63 +64,121 @@ def test_answers_are_neither_logged_nor_stored(model, model_file, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_workers_share_the_port_and_the_options(model, model_file, tmp_path):
-    available = model.items[::3]
-    (tmp_path / "stock.txt").write_text("\n".join(available))
-    flags = ["--workers", 2, "--available", "stock.txt", "--exposure"]
-    with running(*SERVE, model_file, *flags, folder=tmp_path) as server:
-        response = server.client.post("v1/step", json={}).json()
-        children = psutil.Process(server.pid).children()
-        workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
-    assert len(workers) == 2
-    assert not any(worker.is_running() for worker in workers)
-    session = model.start(available=available)
-    assert [entry["item"] for entry in response["questions"]] == session.questions
-    assert {entry["item"] for entry in response["recommendations"]} < set(available)
-    assert (response["model"], list(response["exposure"])) == (model.id, ["gender", "age"])
-
-
 def metric(server, name, **labels):
     families = text_string_to_metric_families(server.client.get("metrics").text)
     samples = (sample for family in families for sample in family.samples if sample.name == name)
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
 
-def test_every_worker_reloads_and_is_counted(model, trained, tmp_path):
-    newer, answered = trained(per_screen=4), []
-    model.save(path := tmp_path / "live.reticent")
+def workers_of(server):
+    children = psutil.Process(server.pid).children()
+    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+
+
+@pytest.mark.slow
+def test_workers_follow_the_last_good_files_even_after_a_restart(model, trained, tmp_path):
+    first = with_guarantee(model)
+    second = with_guarantee(trained(per_screen=4))
+    path = tmp_path / "live.reticent"
+    stock = tmp_path / "stock.txt"
+    first.save(path)
+    stock.write_text("\n".join(model.items[:50]))
+    replies = []
 
     def step_until(done):
         """Each step is on a new connection, so that both workers take some."""
-        deadline = time.monotonic() + 60
-        while not done():
-            body, headers = {"answers": {"260": "like"}}, {"Connection": "close"}
-            answered.append(
-                server.client.post("v1/step", json=body, headers=headers).json()["model"]
-            )
+        deadline = time.monotonic() + 120
+        while True:
+            body = {"answers": {"260": "like"}}
+            reply = server.client.post("v1/step", json=body, headers={"Connection": "close"})
+            replies.append(reply.json())
+            if done():
+                return
             assert time.monotonic() < deadline
             time.sleep(0.02)
 
-    with running(*SERVE, path, "--reload", "--metrics", "--workers", 2, folder=tmp_path) as server:
-        path.write_bytes(path.read_bytes()[:-9])
+    def serving(expected, items):
+        return len(replies) >= 30 and all(
+            reply["model"] == expected.id
+            and {pick["item"] for pick in reply["recommendations"]} < set(items)
+            for reply in replies[-30:]
+        )
+
+    flags = ["--reload", "--metrics", "--workers", 2, "--available", stock, "--exposure"]
+    with running("serve", path, *flags, folder=tmp_path) as server:
+        model.save(path)
         step_until(lambda: metric(server, "reticent_failed_reloads_total") == 1)
-        assert set(answered) == {model.id}
-        newer.save(path)
-        step_until(lambda: answered[-30:] == [newer.id] * 30)
-        assert server.client.get("a-secret-title").status_code == 404
+        step_until(lambda: serving(first, model.items[:50]))
+        second.save(path)
+        step_until(lambda: serving(second, model.items[:50]))
+        path.write_bytes(path.read_bytes()[:-9])
+        stock.write_text("\n".join(model.items[50:100]))
+        step_until(lambda: serving(second, model.items[50:100]))
 
         steps = metric(server, "reticent_requests_total", route="/v1/step", status="200")
-        assert (
-            steps
-            == metric(server, "reticent_request_seconds_count", route="/v1/step")
-            == len(answered)
-        )
-        assert metric(server, "reticent_model_loaded_timestamp_seconds", model=newer.id) > 0
+        assert steps == len(replies)
+        assert steps == metric(server, "reticent_request_seconds_count", route="/v1/step")
+        assert metric(server, "reticent_model_loaded_timestamp_seconds", model=second.id) > 0
+        assert server.client.get("a-secret-title").status_code == 404
         assert not re.search('secret|"260"|127.0.0.1', server.client.get("metrics").text)
-    assert server.output.count("Kept the old model") == 1
+
+        retired = workers_of(server)
+        assert len(retired) == 2
+        for worker in retired:
+            worker.kill()
+        psutil.wait_procs(retired, 30)
+        replies.clear()
+        step_until(lambda: len(replies) == 30)
+        assert serving(second, model.items[50:100])
+        assert list(replies[0]["exposure"]) == ["gender", "age"]
+        restarted = workers_of(server)
+    assert not any(worker.is_running() for worker in restarted)
+    assert "This model is exact" in server.output
+    assert "truncated or damaged" in server.output
     assert "Traceback" not in server.output
 
 
+def test_a_reload_takes_up_whichever_file_is_sound(model, trained, tmp_path, caplog):
+    path = tmp_path / "live.reticent"
+    stock = tmp_path / "stock.txt"
+    with_guarantee(model).save(path)
+    stock.write_text("1\n2\n")
+    inputs = Inputs(path, str(stock), allow_exact=False, metrics=False)
+
+    def reloaded():
+        published = []
+        inputs.reload(published.append)
+        return [(new.id, {pick.item for pick in new.start().recommend()}) for new in published]
+
+    newer = trained(per_screen=4)
+    newer.save(path)
+    assert reloaded() == []
+    assert "This model is exact" in caplog.text
+    stock.write_text("3\n4\n")
+    assert reloaded() == [(model.id, {"3", "4"})]
+    stock.unlink()
+    with_guarantee(newer).save(path)
+    assert reloaded() == [(newer.id, {"3", "4"})]
+
+
+def test_a_retired_model_is_freed(model, model_file):
+    worker = Worker({"allow_exact": True}, metrics=False)
+    retired = reticent.load(model_file)
+    watched = weakref.ref(parts_of(retired).interviewer)
+    try:
+        worker.switch_to(retired)
+        del retired
+        for route in "step", "search":
+            TestClient(worker).post(f"/v1/{route}", json={})
+        assert TestClient(worker).get("/openapi.json").is_success
+        assert watched() is not None
+        worker.switch_to(model)
+        assert watched() is None
+    finally:
+        gc.unfreeze()
+
+
+@pytest.mark.slow
 def test_stalled_clients_are_dropped_and_end_quietly(model_file, tmp_path):
     half_body = b"POST /v1/step HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"
     whole = b"GET /healthz HTTP/1.1\r\n\r\n"
@@ -139,6 +203,7 @@ def test_stalled_clients_are_dropped_and_end_quietly(model_file, tmp_path):
     assert [line[:10] for line in server.output.splitlines()] == ["The API is"]
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_5xx_and_no_undocumented_response(model_file, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     with running(*SERVE, model_file, "--exposure", folder=tmp_path) as server:
@@ -149,6 +214,7 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_response(model_file, tmp_
     assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 100
 
 
+@pytest.mark.slow
 def test_the_demo_serves_a_working_page(page, tmp_path):
     with running("demo", "--serve", folder=tmp_path) as server:
         page.goto(server.url)

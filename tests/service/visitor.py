@@ -7,6 +7,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from reticent.interview.model import Model, parts_of
+from reticent.privacy.guarantee import Guarantee
 
 BUTTONS = {"like": "Like", "dislike": "Dislike", "unknown": "Not seen", "skip": "Skip"}
 
@@ -73,6 +74,11 @@ def expect_session(page, session):
     expect(page.locator("#answers li")).to_have_count(len(session.answers))
     expect_picks(page, session)
     expect_meter(page, session)
+
+
+def with_guarantee(model):
+    """A stand-in for a private model, whose results repeat."""
+    return Model(replace(parts_of(model), guarantee=Guarantee(4, 1e-6, 0.3, False, ())))
 
 
 def with_catalogue(model, **changes):
