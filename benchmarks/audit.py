@@ -20,7 +20,7 @@ from power_law import power_law_data
 from yardstick import fit_peer_als, peak_gib, real_data
 
 import reticent
-from reticent.auditing.attacks.attributes import attribute_leak
+from reticent.auditing.attacks.attributes import AttributeAttack
 from reticent.data.ratings import Ratings
 from reticent.metrics.release import Release
 
@@ -53,7 +53,9 @@ def strength():
     nothing = result.attributes["gender"].outcome
     print(f"Shuffled labels: AUC {nothing.attack}, found: {nothing.found}")
 
-    leak = attribute_leak(Release.in_place(data, with_typical_items(data, gender)), gender)
+    leak = AttributeAttack(
+        Release.in_place(data, with_typical_items(data, gender)), gender
+    ).predict()
     for attacker, auc in leak.by_attacker.items():
         print(f"Naive defence, {attacker}: {auc}")
     print(f"Naive defence, as reported: {leak.auc}")

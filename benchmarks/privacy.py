@@ -122,7 +122,7 @@ def informed_attack(data, epsilon):
         ]
     secret = Attribute("membership", included.astype(float), ("outsider", "member"))
     features = sp.csr_array(scale(np.transpose(features)))
-    return attack_features(features, secret, data.ratings.per_user()[suspects], ALL_ATTACKERS, 0)[0]
+    return attack_features(features, secret, data.ratings.per_user()[suspects], ALL_ATTACKERS, 0)
 
 
 def membership(data, epsilons, _):

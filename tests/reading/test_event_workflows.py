@@ -6,7 +6,7 @@ import pytest
 
 import reticent
 from benchmarks.event_logs import TASTE_OF, event_log, precisions, shoppers
-from reticent.auditing.attacks.attributes import AttributeAttack
+from reticent.auditing.attacks.attributes import attribute_leak
 from reticent.metrics.release import Release
 
 
@@ -43,7 +43,7 @@ def test_strengths_are_attacked():
     users = pd.DataFrame({"user": range(200), "gender": ["F", "M"] * 100})
     data = reticent.read(pd.DataFrame(rows, columns=["user", "item", "event"]), users=users)
     gender = data.attributes["gender"]
-    assert AttributeAttack(Release.in_place(data), gender).leak().auc.value > 0.9
+    assert attribute_leak(Release.in_place(data), gender).value > 0.9
 
 
 def test_a_synthetic_copy_keeps_its_strengths(cli, log, tmp_path):

@@ -1,19 +1,26 @@
 """Run every attack that the data allows."""
 
-import hashlib
+import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any
 
-from reticent.auditing.commands import with_merged_commands
-from reticent.auditing.context import AuditContext, SkippedError
+from reticent.auditing import attacks as attack_modules
+from reticent.auditing import reidentification
+from reticent.auditing.attacks.attributes import AttributeFinding
+from reticent.auditing.commands import command_lines
+from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import Finding, worst_first
-from reticent.auditing.interview import guarantee_note
-from reticent.auditing.recommender import Recommendations
-from reticent.auditing.registry import ATTACKS, DEFAULT_ATTACKS, READERS
+from reticent.auditing.inputs import (
+    Recommendations,
+    list_inputs,
+    read_lists,
+    read_model,
+    read_release,
+    read_user_vectors,
+)
 from reticent.auditing.releases import release_notes, usefulness
 from reticent.auditing.results import Audit, Risks, Subject, summary_of
 from reticent.auditing.settings import AuditSettings, flag
@@ -21,9 +28,9 @@ from reticent.data.dataset import Dataset, Source
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.model import Model
-from reticent.metrics.estimators import Classifiers, as_attackers
-from reticent.metrics.release import Release
-from reticent.reading import Input, read_id_pairs
+from reticent.metrics.attackers import Classifiers, as_attackers
+from reticent.privacy.guarantee import Guarantee
+from reticent.reading import Input
 from reticent.straddlers.crossings import WIDTH
 
 
@@ -33,7 +40,7 @@ def audit(
     model: Model | PathLike | None = None,
     source: Dataset | None = None,
     key: Mapping[str, str] | PathLike | None = None,
-    attacks: Sequence[str] = DEFAULT_ATTACKS,
+    attacks: Sequence[str] | None = None,
     attributes: Sequence[str] | None = None,
     max_auc: float | None = None,
     max_unique: float | None = None,
@@ -56,8 +63,8 @@ def audit(
             come from there, and the usefulness kept is measured.
         key: A mapping, or a file of pairs, from the release's user ids to the source's.
         attacks: Some of `attributes`, `reidentification`, `straddlers`, `probing`, `trackers`,
-            `transcripts`, `membership`, `vectors` and `recommendations`. The last two run whenever
-            their input is given.
+            `transcripts`, `membership`, `vectors` and `recommendations`. The default is all. The
+            last two run whenever their input is given.
         attributes: What to infer. The default is every usable column of the users file.
         max_auc: The most that an attacker may reach on an attribute, whatever it is inferred from.
         max_unique: The largest share of users that four known ratings may single out.
@@ -88,11 +95,10 @@ def audit(
         >>> result.verdict, result.findings[0].severity, result.passed
         ('leak', 'high', False)
     """
+    known = find_attacks()
     given = {"model": model, "user_vectors": user_vectors, "recommendations": recommendations}
-    given = {name: target for name, target in given.items() if target is not None}
-    requested = [name for name, each in ATTACKS.items() if each.on_request and each.needs in given]
     settings = AuditSettings(
-        attacks=tuple(dict.fromkeys([*_names(attacks), *requested])),
+        attacks=_chosen(known, attacks, given),
         attributes=None if attributes is None else _names(attributes),
         max_auc=max_auc,
         max_unique=max_unique,
@@ -103,42 +109,103 @@ def audit(
         max_membership=max_membership,
         strict=strict,
     )
-    added = as_attackers(attackers)
-    targets: dict[str, Any] = {}
-    context = AuditContext(data, _release(data, source, key), targets, settings, added)
     # Everything is read before any attack runs, so that a wrong input shows at once.
-    for name, target in given.items():
-        targets[name] = READERS[name](target, context)
-    _check_settings(context)
-    inputs = _inputs(context, {**given, "key": key})
+    context = AuditContext(data, read_release(data, source, key), settings, as_attackers(attackers))
+    if model is not None:
+        context = replace(context, model=read_model(model, context.source))
+    if user_vectors is not None:
+        context = replace(context, user_vectors=read_user_vectors(user_vectors, context.source))
+    if recommendations is not None:
+        context = replace(context, recommendations=read_lists(recommendations, context))
+    _check_settings(context, known)
+    inputs = list_inputs(context, {**given, "key": key})
 
-    found = [finding for name in ATTACKS for finding in _run(name, context, inputs)]
-    findings = with_merged_commands(worst_first(found))
-    _check_limits_were_measured(context)
+    findings = []
+    for name, attack in known.items():
+        unused = {other.needs for other in known.values()} - {attack.needs}
+        used = tuple(each for each in inputs if each.role not in unused)
+        findings += [replace(finding, inputs=used) for finding in _run(name, attack, context)]
+    _check_limits_were_measured(context, known)
+    return _conclude(context, findings, inputs)
+
+
+def find_attacks() -> dict[str, Attack]:
+    """The `ATTACK` of each module in `attacks/`, by the module's name."""
+    attacks = {"reidentification": reidentification.ATTACK}
+    for found in pkgutil.iter_modules(attack_modules.__path__):
+        module = import_module(f"{attack_modules.__name__}.{found.name}")
+        if hasattr(module, "ATTACK"):
+            attacks[found.name] = module.ATTACK
+    return attacks
+
+
+def _chosen(
+    known: Mapping[str, Attack], named: Sequence[str] | None, given: Mapping[str, object]
+) -> tuple[str, ...]:
+    usual = [name for name, attack in known.items() if not attack.on_request]
+    requested = [
+        name
+        for name, attack in known.items()
+        if attack.on_request and given.get(attack.needs or "") is not None
+    ]
+    chosen = tuple(dict.fromkeys([*_names(usual if named is None else named), *requested]))
+    if not chosen or not set(chosen) <= set(known):
+        raise ReticentError(
+            f"attacks (--attacks) can't be {listing(chosen)}. "
+            f"Choose from: {listing(known, len(known))}."
+        )
+    return chosen
+
+
+def _run(name: str, attack: Attack, context: AuditContext) -> list[Finding]:
+    if attack.on_request and name not in context.settings.attacks:
+        return []
+    try:
+        if name not in context.settings.attacks:
+            raise SkippedError("It was left out of --attacks.")
+        if attack.needs and not _has_input(attack, context):
+            raise SkippedError(f"It needs {flag(attack.needs)}.")
+        return [replace(each, attack=name, method=attack.method) for each in attack.run(context)]
+    except SkippedError as reason:
+        context.skipped[name] = str(reason)
+        return []
+
+
+def _conclude(
+    context: AuditContext, findings: Sequence[Finding], inputs: tuple[Source, ...]
+) -> Audit:
+    findings = worst_first(findings)
+    commands = command_lines(finding.advice for finding in findings if finding.advice)
+    findings = tuple(
+        replace(finding, command=commands[finding.advice.command]) if finding.advice else finding
+        for finding in findings
+    )
     if context.is_release:
         context.results["usefulness"] = usefulness(context)
         context.notes[:0] = release_notes(context)
-    if "model" in targets and (guarantee := targets["model"].guarantee):
-        context.results["guarantee"] = guarantee
-        context.notes.insert(0, guarantee_note(guarantee))
+    guarantee = context.model.guarantee if context.model else None
+    if guarantee:
+        context.notes.insert(0, _guarantee_note(guarantee))
     lengths = context.source.ratings.per_user().astype(float)
     return Audit(
         **context.results,
         verdict=findings[0].verdict if findings else "inconclusive",
         summary=summary_of(findings, context.skipped),
-        commands=tuple(dict.fromkeys(finding.command for finding in findings if finding.command)),
+        commands=tuple(commands.values()),
         findings=findings,
         limits=tuple(context.limits),
         passed=not any(limit.broken for limit in context.limits),
         skipped=context.skipped,
         notes=tuple(context.notes),
-        settings=settings,
+        attributes={each.secret: each for each in findings if isinstance(each, AttributeFinding)},
+        guarantee=guarantee,
+        settings=context.settings,
         subject=Subject(
-            ratings=len(data.ratings),
-            users=len(data.users),
-            items=len(data.items),
+            ratings=len(context.data.ratings),
+            users=len(context.data.users),
+            items=len(context.data.items),
             is_release=context.is_release,
-            model=targets["model"].id if "model" in targets else None,
+            model=context.model.id if context.model else None,
             inputs=inputs,
             reading_notes=context.source.notes,
         ),
@@ -148,86 +215,46 @@ def audit(
     )
 
 
-def _run(name: str, context: AuditContext, inputs: Sequence[Source]) -> list[Finding]:
-    attack = ATTACKS[name]
-    if attack.on_request and name not in context.settings.attacks:
-        return []
-    unused = {other.needs for other in ATTACKS.values()} - {attack.needs}
-    used = tuple(given for given in inputs if given.role not in unused)
-    try:
-        if name not in context.settings.attacks:
-            raise SkippedError("It was left out of --attacks.")
-        if attack.needs and attack.needs not in context.targets:
-            raise SkippedError(f"It needs {flag(attack.needs)}.")
-        return [replace(finding, attack=name, inputs=used) for finding in attack.run(context)]
-    except SkippedError as reason:
-        context.skipped[name] = str(reason)
-        return []
+def _guarantee_note(guarantee: Guarantee) -> str:
+    return (
+        f"The model's file states a guarantee. {guarantee} No attacker can tell who was in its "
+        f"training data with an AUC above {guarantee.max_auc:.2f}. It does not cover what a new "
+        "user's answers give away."
+    )
 
 
-def _check_settings(context: AuditContext) -> None:
+def _check_settings(context: AuditContext, known: Mapping[str, Attack]) -> None:
     """A limit that nothing is measured for would always hold, so it is refused."""
     settings = context.settings
-    if not settings.attacks or not set(settings.attacks) <= set(ATTACKS):
-        raise ReticentError(
-            f"attacks (--attacks) can't be {listing(settings.attacks)}. "
-            f"Choose from: {listing(ATTACKS)}."
-        )
     context.source.attributes_named(settings.attributes or ())
     if settings.domain_column:
         _ = context.crossings.domains  # a wrong column should show before the slow attacks
     for limit in settings.stated_limits:
         able = [
             name
-            for name, attack in ATTACKS.items()
-            if attack.limit == limit and attack.needs in (None, *context.targets)
+            for name, attack in known.items()
+            if attack.limit == limit and _has_input(attack, context)
         ]
         if set(able).isdisjoint(settings.attacks):
             cure = f"Add {able[0]} to --attacks." if able else "Give an interview with --model."
             raise ReticentError(f"{flag(limit)} has nothing to check. {cure}")
-    if settings.max_auc and not context.source.attributes and "model" not in context.targets:
+    if settings.max_auc and not context.source.attributes and not context.model:
         raise ReticentError("--max-auc has no attribute to check. Give a users file with --users.")
 
 
-def _check_limits_were_measured(context: AuditContext) -> None:
+def _check_limits_were_measured(context: AuditContext, known: Mapping[str, Attack]) -> None:
     for limit in context.settings.stated_limits:
         if all(measured.flag != flag(limit) for measured in context.limits):
             reasons = (
                 f"{name}: {reason}"
                 for name, reason in context.skipped.items()
-                if name not in ATTACKS or ATTACKS[name].limit == limit
+                if name not in known or known[name].limit == limit
             )
             raise ReticentError(f"{flag(limit)} can't be checked. Skipped {' '.join(reasons)}")
 
 
-def _release(
-    data: Dataset, source: Dataset | None, key: Mapping[str, str] | PathLike | None
-) -> Release:
-    if not isinstance(data, Dataset) or not isinstance(source, Dataset | None):
-        raise ReticentError("Give the Dataset that reticent.read(...) returns.")
-    if source is None:
-        if key is not None:
-            raise ReticentError("--key pairs a release with its original. Give that with --source.")
-        return Release.in_place(data)
-    # A copy, so that data given as its own source is still judged as a release.
-    return Release.matched(data, replace(source), None if key is None else read_id_pairs(key))
-
-
-def _inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Source, ...]:
-    released = [replace(one, role="release") for one in context.data.sources] * context.is_release
-    others = [
-        Source(role, Path(path).name, _sha256(Path(path)))
-        for role, path in files.items()
-        if isinstance(path, str | Path)
-    ]
-    return (*released, *context.source.sources, *others)
-
-
-def _sha256(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _has_input(attack: Attack, context: AuditContext) -> bool:
+    return attack.needs is None or getattr(context, attack.needs) is not None
 
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:

@@ -1,39 +1,66 @@
 """The commands that findings suggest, merged so that one does not undo another."""
 
 import shlex
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from reticent.auditing.findings import Finding
+from reticent.auditing.settings import AuditSettings, flag
+from reticent.straddlers.crossings import WIDTH
 
 SYNTHETIC_COPY = "For a guarantee, hand over a synthetic copy: reticent synthesize."
-_LISTS = ("--protect",)
-_LIMITS = ("--max-auc", "--epsilon")
+FIRST_EPSILON = 8
+_OUTPUTS = {
+    "protect": "-o release.csv --key key.csv",
+    "synthesize": "-o copy.csv",
+    "train": "-o model.reticent",
+    "stats": "--count",
+}
 
 
-def with_merged_commands(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Findings whose commands write the same file all get one command, with all of their flags."""
-    flags: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for finding in findings:
-        if " -o " in finding.command:
-            words = shlex.split(finding.command)[3:]
-            for flag, value in zip(words[::2], words[1::2], strict=True):
-                flags[_program(finding)][flag].append(value)
-    merged = {program: f"{program} {_joined(each)}" for program, each in flags.items()}
-    return tuple(replace(f, command=merged.get(_program(f), f.command)) for f in findings)
+@dataclass(frozen=True)
+class Advice:
+    """A command, and the arguments that a finding asks of it, by their Python names."""
+
+    command: Literal["protect", "synthesize", "train", "stats"]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
 
 
-def _program(finding: Finding) -> str:
-    """Such as `reticent protect DATA`."""
-    return " ".join(finding.command.split()[:3])
+def cut_bridges(settings: AuditSettings) -> Advice:
+    """With the audit's own settings, so that `protect` sees the same bridges."""
+    arguments: dict[str, Any] = {"min_crowd": settings.crowd}
+    if settings.domain_column:
+        arguments["domain_column"] = settings.domain_column
+    if settings.width != WIDTH:
+        arguments["width"] = settings.width
+    return Advice("protect", arguments)
 
 
-def _joined(flags: dict[str, list[str]]) -> str:
-    """Lists are joined, and of several limits the lowest is kept."""
-    words: list[str] = []
-    for flag in sorted(flags, key=lambda flag: (flag == "-o", flag not in _LISTS)):
-        values = list(dict.fromkeys(flags[flag]))
-        lowest = min(values, key=float) if flag in _LIMITS else values[0]
-        words += flag, ",".join(values) if flag in _LISTS else lowest
-    return shlex.join(words)
+def command_lines(advice: Iterable[Advice]) -> dict[str, str]:
+    """One line for each command, which does what all of the advice asks of it."""
+    merged: dict[str, dict[str, Any]] = {}
+    for each in advice:
+        arguments = merged.setdefault(each.command, {})
+        for name, value in each.arguments.items():
+            arguments[name] = _stricter(arguments.get(name, value), value)
+    return {command: _line(command, arguments) for command, arguments in merged.items()}
+
+
+def _stricter(first: Any, second: Any) -> Any:
+    """Lists of names are joined, and of two upper limits the lower is kept."""
+    if isinstance(first, tuple):
+        return tuple(dict.fromkeys([*first, *second]))
+    return min(first, second)
+
+
+def _line(command: str, arguments: Mapping[str, Any]) -> str:
+    words = ["reticent", command, "DATA"]
+    for name, value in arguments.items():
+        words += [flag(name), _text(value)]
+    return f"{shlex.join(words)} {_OUTPUTS[command]}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)

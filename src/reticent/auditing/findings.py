@@ -1,15 +1,35 @@
-"""The report model. Attacks describe their results in it, and every output is drawn from it."""
+"""An outcome in words. Attacks describe their results so, and every output is drawn from that."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
+from reticent.auditing.commands import Advice
 from reticent.data.dataset import Source
 from reticent.metrics.estimate import Estimate
-from reticent.metrics.outcome import GRADES, Outcome, Verdict
-from reticent.metrics.tail import FALSE_POSITIVE_RATE
+from reticent.metrics.outcome import (
+    FALSE_POSITIVE_RATE,
+    GRADES,
+    LengthGroup,
+    Outcome,
+    Tail,
+    Verdict,
+)
 
 Severity: TypeAlias = Literal["high", "medium", "low", "none"]
+
+_FIGURES = {
+    "auc": "AUC {:.2f}",
+    "accuracy": "{:.0%} right",
+    "share": "{:.1%}",
+    "count": "{:,.0f} exposed",
+}
+_INTERVALS = {
+    "auc": "{:.2f} to {:.2f}",
+    "accuracy": "{:.0%} to {:.0%}",
+    "share": "{:.1%} to {:.1%}",
+    "count": "an exact count",
+}
 
 
 @dataclass(frozen=True)
@@ -21,7 +41,7 @@ class ResultTable:
     number_format: str = ".3f"
     note: str = ""
     names_users: bool = False
-    """A report leaves such a table out, unless it is asked to name users."""
+    """Reports and JSON leave such a table out, unless they are asked to name users."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +59,8 @@ class Curves:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """What one attack learned about one secret."""
+    """What one attack learned about one secret. `Finding.of` makes one."""
 
-    attack: str = ""
-    """Its name in the registry. The audit fills in this and `inputs`."""
     verdict: Verdict
     severity: Severity
     """How well the attack works. It is "none" unless there is a leak."""
@@ -57,11 +75,24 @@ class Finding:
     population: int
     title: str
     detail: str
-    remedy: str = ""
-    command: str = ""
     outcome: Outcome
     evidence: tuple[ResultTable | Curves, ...] = ()
+    remedy: str = ""
+    advice: Advice | None = None
+    secret: str = ""
+    """What tells the findings of one attack apart, such as the name of an attribute."""
+    harm: str = "are exposed"
+    """What a leak means for people. It completes "About 410 of 6,040 people ..."."""
+    hypothetical: bool = False
+    """It attacks a service that may not exist, so it never leads the verdict over other leaks."""
+
+    # The audit fills in the rest.
+    attack: str = ""
+    method: str = ""
+    command: str = ""
     inputs: tuple[Source, ...] = ()
+    before: Outcome | None = None
+    """For a release, the same attack on its source."""
 
     @classmethod
     def of(
@@ -73,35 +104,39 @@ class Finding:
         inconclusive: str = "",
         detail: str,
         remedy: str = "",
-        command: str = "",
+        advice: Advice | None = None,
         population: int = 0,
         evidence: Sequence[ResultTable | Curves] = (),
+        **fields: Any,
     ) -> Self:
         """Grade an outcome. `leak`, `clear` and `inconclusive` are the title under each verdict.
 
         `population` is the number of people that the outcome's trials are a sample of.
         """
-        attack, found, population = outcome.attack, outcome.found, population or outcome.trials
-        inconclusive = inconclusive or f"Not settled: whether {leak[0].lower()}{leak[1:]}"
-        size = outcome.size(attack.value) if found else 0.0
-        medium, high = GRADES[outcome.metric]
-        grade: Severity = "high" if size >= high else "medium" if size >= medium else "low"
+        attack = outcome.attack
+        population = population or outcome.trials
         people = _people(outcome, population)
+        titles = {
+            "leak": leak,
+            "clear": clear,
+            "inconclusive": inconclusive or f"Not settled: whether {lower_first(leak)}",
+        }
         return cls(
             verdict=outcome.verdict,
-            severity=grade if found else "none",
-            size=size,
-            figure=_FIGURES[outcome.metric].format(attack.value),
+            severity=_severity(outcome),
+            size=outcome.size(attack.value) if outcome.found else 0.0,
+            figure=figure_of(outcome),
             value=attack.value,
             interval=(attack.low, attack.high),
             people=people,
             population=population,
-            title={"leak": leak, "clear": clear, "inconclusive": inconclusive}[outcome.verdict],
-            detail=" ".join([detail, *_remarks(outcome, _in_words(people, population))]),
-            remedy=remedy if found else "",
-            command=command if found else "",
+            title=titles[outcome.verdict],
+            detail=" ".join([detail, *_remarks(outcome, _head_count(people, population))]),
             outcome=outcome,
-            evidence=(*_tail_tables(outcome), *evidence),
+            evidence=(*_tables(outcome), *evidence),
+            remedy=remedy if outcome.found else "",
+            advice=advice if outcome.found else None,
+            **fields,
         )
 
     @property
@@ -111,18 +146,36 @@ class Finding:
     @property
     def head_count(self) -> str:
         """Such as "about 410 of 6,040 people"."""
-        return _in_words(self.people, self.population)
+        return _head_count(self.people, self.population, exact=self.outcome.metric == "count")
 
+    @property
+    def grade(self) -> str:
+        """The verdict as it is shown, such as "leak, high". A leak that a release ends is fixed."""
+        if self.verdict == "leak":
+            return f"leak, {self.severity}"
+        if self.verdict == "clear" and self.before and self.before.found:
+            return "fixed"
+        return self.verdict
 
-_FIGURES = {"auc": "AUC {:.2f}", "share": "{:.1%}", "count": "{:,.0f} exposed"}
-_INTERVALS = {"auc": "{:.2f} to {:.2f}", "share": "{:.1%} to {:.1%}", "count": "an exact count"}
+    @property
+    def figure_before(self) -> str:
+        return figure_of(self.before) if self.before else ""
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    verdicts, severities = get_args(Verdict), get_args(Severity)
-    return sorted(
-        findings, key=lambda f: (verdicts.index(f.verdict), severities.index(f.severity), -f.size)
-    )
+    """By verdict, then by severity, then by the number of people."""
+
+    def order(finding: Finding) -> tuple[float, ...]:
+        verdict = get_args(Verdict).index(finding.verdict)
+        severity = get_args(Severity).index(finding.severity)
+        people = finding.people if finding.verdict == "leak" else 0
+        return verdict, severity, finding.hypothetical, -(people or 0), -finding.size
+
+    return sorted(findings, key=order)
+
+
+def figure_of(outcome: Outcome) -> str:
+    return _FIGURES[outcome.metric].format(outcome.attack.value)
 
 
 def auc_in_words(outcome: Outcome, pair: str) -> str:
@@ -132,17 +185,36 @@ def auc_in_words(outcome: Outcome, pair: str) -> str:
     )
 
 
+def lower_first(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
+def _severity(outcome: Outcome) -> Severity:
+    if not outcome.found:
+        return "none"
+    size = outcome.size(outcome.attack.value)
+    medium, high = GRADES[outcome.metric]
+    if size >= high:
+        return "high"
+    return "medium" if size >= medium else "low"
+
+
 def _people(outcome: Outcome, population: int) -> int | None:
     if outcome.metric == "count":
         return round(outcome.attack.value)
-    share = outcome.tail.true_positive_rate if outcome.tail else outcome.attack
-    return None if share is None else round(share.value * population)
+    if outcome.metric == "share":
+        return round(outcome.attack.value * population)
+    if outcome.tail and outcome.tail.true_positive_rate:
+        return round(outcome.tail.true_positive_rate.value * population)
+    return None
 
 
-def _in_words(people: int | None, population: int) -> str:
+def _head_count(people: int | None, population: int, exact: bool = False) -> str:
     if people is None:
         return ""
-    return f"{'all' if people == population else f'about {people:,} of'} {population:,} people"
+    if people == population:
+        return f"all {population:,} people"
+    return f"{'' if exact else 'about '}{people:,} of {population:,} people"
 
 
 def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
@@ -155,32 +227,39 @@ def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
             )
         if tail.by_length:
             worst = max(tail.by_length, key=lambda group: group.auc.value)
-            yield (
-                f"It does best on histories of {worst.shortest:,} to {worst.longest:,} ratings: "
-                f"AUC {worst.auc:.2f}."
-            )
-    elif outcome.verdict == "inconclusive":
-        yield f"On {outcome.trials:,} people, this neither shows a leak nor rules one out."
+            lengths = _lengths(worst, tail)
+            yield f"It does best on histories of {lengths} ratings: AUC {worst.auc:.2f}."
+    elif outcome.verdict == "inconclusive" and outcome.can_clear:
+        yield f"On {outcome.trials:,} trials, this neither shows a leak nor rules one out."
     elif outcome.found and outcome.metric == "share":
         yield f"The {outcome.attack.value:.1%} stands for {head_count}."
 
 
-def _tail_tables(outcome: Outcome) -> Iterator[ResultTable]:
-    if outcome.tail and outcome.tail.by_class:
+def _lengths(group: LengthGroup, tail: Tail) -> str:
+    """The longest history of all is one person's, so its length is not told."""
+    if group is tail.by_length[-1]:
+        return f"{group.shortest:,} or more"
+    return f"{group.shortest:,} to {group.longest:,}"
+
+
+def _tables(outcome: Outcome) -> Iterator[ResultTable]:
+    tail = outcome.tail
+    if tail and tail.by_class:
         yield ResultTable(
             f"Found at {FALSE_POSITIVE_RATE:.0%} false positives",
             ["Class", "True-positive rate"],
-            [*outcome.tail.by_class.items()],
+            [*tail.by_class.items()],
             ".1%",
             "The share of each class that the attacker finds while wrongly naming one in a hundred "
             "of the other users. A blind guess finds 1%.",
         )
-    if outcome.tail and outcome.tail.by_length:
+    if tail and tail.by_length:
         yield ResultTable(
             "By length of history",
             ["Ratings", "Users", "AUC"],
-            [
-                [f"{group.shortest:,} to {group.longest:,}", f"{group.users:,}", group.auc]
-                for group in outcome.tail.by_length
-            ],
+            [[_lengths(group, tail), f"{group.users:,}", group.auc] for group in tail.by_length],
+        )
+    if outcome.by_attacker:
+        yield ResultTable(
+            "Each attacker alone", ["Attacker", "AUC"], [*outcome.by_attacker.items()]
         )

@@ -7,8 +7,8 @@ import numpy as np
 
 from reticent.auditing.attacks.known_facts import Knowledge
 from reticent.auditing.attacks.reidentification import Match, Reidentifier, unique_share
-from reticent.auditing.commands import SYNTHETIC_COPY
-from reticent.auditing.context import AuditContext, SkippedError
+from reticent.auditing.commands import SYNTHETIC_COPY, Advice
+from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import Curves, Finding, ResultTable
 from reticent.metrics.release import Release
 from reticent.progress import stage
@@ -51,7 +51,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
         users,
         list(_comparisons(context, limited, worst)),
         aside=f" (items alone: {alone.unique.attack.value:.1%})" * (alone is not limited),
-        command=f"reticent protect DATA --max-unique {limit:g} -o release.csv",
+        advice=Advice("protect", {"max_unique": limit}),
         evidence=list(_evidence(matches, limited.knowledge)),
     )
     if worst.unique.found and not limited.unique.found:
@@ -63,7 +63,7 @@ def _finding(
     users: int,
     comparisons: Sequence[str],
     aside: str = "",
-    command: str = "",
+    advice: Advice | None = None,
     evidence: Sequence[ResultTable | Curves] = (),
 ) -> Finding:
     knowledge, share = match.knowledge, match.unique.attack.value
@@ -84,7 +84,7 @@ def _finding(
         detail=" ".join(sentences),
         remedy="New ids don't stop this. Thinning the histories does, for this much knowledge and "
         f"at a cost in usefulness. {SYNTHETIC_COPY}",
-        command=command,
+        advice=advice,
         population=users,
         evidence=evidence,
     )
@@ -138,3 +138,6 @@ def _in_words(knowledge: Knowledge) -> str:
 def _next_limit(share: float, stated: float | None) -> float:
     """A limit that would change something: the stated one if it is broken, or else a lower one."""
     return next((limit for limit in (stated or 1.0, 0.1, 0.01) if limit < share), 0.0)
+
+
+ATTACK = Attack(run, METHOD, limit="max_unique")

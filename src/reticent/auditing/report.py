@@ -4,7 +4,6 @@ from markupsafe import Markup
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from reticent.auditing.findings import Curves
-from reticent.auditing.registry import ATTACKS
 from reticent.auditing.results import Audit
 from reticent.errors import ReticentError
 from reticent.files import PathLike, check_writable
@@ -38,7 +37,6 @@ def write_report(audit: Audit, path: PathLike, *, name_users: bool = False) -> N
         "auditing/templates/audit.html",
         audit=audit,
         name_users=name_users,
-        attacks=ATTACKS,
         draw=_draw,
     )
     write_page(path, page, private=name_users)

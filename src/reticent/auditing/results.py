@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reticent.arrays import Floats
-from reticent.auditing.attacks.attributes import Inference
+from reticent.auditing.attacks.attributes import AttributeFinding
 from reticent.auditing.attacks.membership import Membership
 from reticent.auditing.attacks.reidentification import Match
-from reticent.auditing.attacks.tracker_trials import Tracking
+from reticent.auditing.attacks.trackers import Tracking
+from reticent.auditing.context import Limit
 from reticent.auditing.findings import Finding
 from reticent.auditing.settings import AuditSettings
 from reticent.data.dataset import Source
@@ -17,21 +18,6 @@ from reticent.metrics.outcome import Outcome, Verdict
 from reticent.metrics.usefulness import Usefulness
 from reticent.privacy.guarantee import Guarantee
 from reticent.straddlers.bridges import Straddler
-
-
-@dataclass(frozen=True)
-class Limit:
-    """One figure that a stated limit applies to."""
-
-    flag: str
-    limit: float
-    subject: str
-    value: float | None
-    """None if there is no crowd to count, because nobody straddles."""
-    broken: bool
-
-    def __str__(self) -> str:
-        return f"{self.flag} {self.limit:g}: {self.subject} is {self.value:.4g}"
 
 
 @dataclass(frozen=True)
@@ -74,7 +60,7 @@ class Audit:
     skipped: Mapping[str, str]
     notes: tuple[str, ...]
 
-    attributes: Mapping[str, Inference] = field(default_factory=dict)
+    attributes: Mapping[str, AttributeFinding] = field(default_factory=dict)
     unique: Match | None = None
     """The figure that `max_unique` limits."""
     reidentification: tuple[Match, ...] = ()
@@ -124,18 +110,28 @@ def summary_of(findings: Sequence[Finding], skipped: Mapping[str, str]) -> str:
     """Checks that did not run are counted too, so that fewer checks don't look like fewer leaks."""
     if not findings:
         return "No attack could run on this data, so this audit says nothing about its safety."
-    worst, counts = findings[0], Counter(finding.verdict for finding in findings)
-    title = worst.title[0].lower() + worst.title[1:]
-    opening = {
-        "leak": f"This gives away personal information. The worst finding: {title}.",
-        "inconclusive": "No leak was found, but there is too little evidence to rule one out.",
-        "clear": "No leak was found, which is evidence and not a guarantee.",
-    }
+    counts = Counter("leak" if each.verdict == "leak" else each.grade for each in findings)
+    if counts["leak"]:
+        opening = f"{_widest_leak(findings)} This gives away personal information."
+    elif counts["inconclusive"]:
+        opening = "No leak was found, but there is too little evidence to rule one out."
+    else:
+        opening = "No leak was found, which is evidence and not a guarantee."
     tally = {
         "found a leak": counts["leak"],
         "inconclusive": counts["inconclusive"],
+        "fixed": counts["fixed"],
         "clear": counts["clear"],
         "not tested": len(skipped),
     }
     listed = ", ".join(f"{count} {what}" for what, count in tally.items() if count)
-    return f"{opening[worst.verdict]} Of {sum(tally.values())} checks: {listed}."
+    return f"{opening} Of {sum(tally.values())} checks: {listed}."
+
+
+def _widest_leak(findings: Sequence[Finding]) -> str:
+    """The leak that touches most people, as a sentence."""
+    leaks = [finding for finding in findings if finding.verdict == "leak"]
+    widest = max(leaks, key=lambda finding: (not finding.hypothetical, finding.people or 0))
+    if not widest.people:
+        return f"{widest.title}."
+    return f"{widest.head_count.capitalize()} {widest.harm}."

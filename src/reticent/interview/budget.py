@@ -33,7 +33,7 @@ from reticent.interview.transcripts import Transcripts
 from reticent.metrics.attackers import ALL_ATTACKERS, LINEAR, Attacker
 from reticent.metrics.auc import attribute_auc
 from reticent.metrics.estimate import Z_95, Estimate
-from reticent.metrics.leak import measure_leak
+from reticent.metrics.leak import MIN_CLASS, cross_predict
 from reticent.progress import stage
 
 PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
@@ -183,12 +183,12 @@ def _worst(
         for name in settings.protect:
             values, guess = (np.concatenate([s[name] for s in each]) for each in (labels, guesses))
             secret = Attribute(name, values, users.attributes[name])
-            leak = measure_leak(features, secret, seed=settings.seed, attackers=attackers, folds=3)
+            leak = cross_predict(features, secret, seed=settings.seed, attackers=attackers, folds=3)
             own_auc = attribute_auc(secret, guess[:, 0] if secret.numeric else guess)
-            if leak.auc is None or own_auc is None:
+            if leak is None or own_auc is None:
                 raise ReticentError(
                     f"There are too few labels to protect {name}. In each half of the users, "
-                    f"{leak.reason}."
+                    f"it needs two classes of at least {MIN_CLASS} labelled users each."
                 )
             retrained[name].append(leak.auc)
             own[name].append(own_auc)

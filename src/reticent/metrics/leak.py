@@ -1,10 +1,15 @@
-"""How well the strongest of several retrained attackers tells an attribute from features."""
+"""How well the strongest of several retrained attackers tells an attribute from features.
+
+"The strongest" is defined here and nowhere else. The scored users are cut into parts, and each part
+meets the attacker that did best on the other parts, so luck can't flatter the result.
+"""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,126 +24,145 @@ from reticent.metrics.auc import as_classes, auc_and_variance, auc_interval, fol
 from reticent.metrics.estimate import Estimate
 from reticent.threads import in_order, single_threaded_blas
 
+FOLDS = 5
 MIN_CLASS = 10
+"""A class with fewer users is not scored, and is never named."""
+
+
+class _Choice(NamedTuple):
+    """The strongest attacker. Arrays are repeats × parts."""
+
+    auc: Estimate
+    attackers: Ints
+    flipped: Mask
 
 
 @dataclass(frozen=True, eq=False)
 class CrossPredictions:
     """Every attacker's guesses for users that it did not learn from."""
 
-    probabilities: Floats
-    """Attackers × users × classes."""
+    attackers: tuple[str, ...]
     classes: tuple[str, ...]
     labels: Ints
     """Per user, an index into `classes`, or -1 if they were not scored."""
-    parts: Sequence[Ints]
-    """The scored users. Parts are scored apart, since different fits don't share a scale."""
+    probabilities: Floats
+    """Repeats × attackers × users × classes."""
+    parts: Sequence[Sequence[Ints]]
+    """Per repeat, the scored users. Parts are scored apart, as two fits don't share a scale."""
     variance_factor: int
 
-    @cached_property
-    def scores(self) -> Floats:
-        """Attackers × parts × (AUC, variance)."""
-        return self._score(self.parts)
+    @property
+    def auc(self) -> Estimate:
+        """That of the strongest attacker. It is folded, so 0.5 is no leak."""
+        return self._choice.auc
 
-    def _score(self, parts: Sequence[Ints]) -> Floats:
-        pairs = [
-            [auc_and_variance(self.labels[p], g[p]) for p in parts] for g in self.probabilities
-        ]
-        return np.multiply(pairs, [1, self.variance_factor])
+    @property
+    def attacker(self) -> str:
+        """The one that was strongest most often."""
+        return self.attackers[mode(self._choice.attackers.ravel().tolist())]
+
+    @property
+    def by_attacker(self) -> dict[str, Estimate]:
+        return {name: _pooled(self._scores[:, row]) for row, name in enumerate(self.attackers)}
+
+    @cached_property
+    def guesses(self) -> Floats:
+        """Users × classes: the strongest attacker's probabilities. NaN for the unscored."""
+        guesses = np.full(self.probabilities.shape[2:], np.nan)
+        for part, attacker in zip(self.parts[0], self._choice.attackers[0], strict=True):
+            guesses[part] = self.probabilities[0, attacker, part]
+        return guesses
+
+    def ranks(self) -> Floats:
+        """The guesses as ranks from 0 to 1, which compare across parts."""
+        ranks = np.zeros(self.guesses.shape)
+        for part, flipped in zip(self.parts[0], self._choice.flipped[0], strict=True):
+            guesses = -self.guesses[part] if flipped else self.guesses[part]
+            ranks[part] = (rankdata(guesses, axis=0) - 0.5) / len(part)
+        return ranks
 
     def auc_among(self, users: Mask) -> Estimate | None:
         """The strongest attacker's AUC on some users, or None if they are too few or too alike."""
-        parts = [part[users[part]] for part in self.parts]
-        counts = [np.bincount(self.labels[part], minlength=2) for part in parts]
-        if any((each >= 3).sum() < 2 for each in counts):
+        parts = [[part[users[part]] for part in repeat] for repeat in self.parts]
+        class_sizes = (np.bincount(self.labels[part]) for repeat in parts for part in repeat)
+        if any(np.count_nonzero(sizes >= 3) < 2 for sizes in class_sizes):
             return None
-        return _strongest(self._score(parts))[0]
+        return _strongest(self._score(parts)).auc
 
-    def ranks(self) -> Floats:
-        """Users × classes: the strongest attacker's guesses, made comparable across parts."""
-        ranks = np.zeros(self.probabilities.shape[1:])
-        for part, attacker, flipped in zip(self.parts, *_strongest(self.scores)[1:], strict=True):
-            guesses = self.probabilities[attacker, part]
-            ranks[part] = (rankdata(-guesses if flipped else guesses, axis=0) - 0.5) / len(part)
-        return ranks
+    @cached_property
+    def _choice(self) -> _Choice:
+        return _strongest(self._scores)
 
+    @cached_property
+    def _scores(self) -> Floats:
+        return self._score(self.parts)
 
-@dataclass(frozen=True, eq=False)
-class Leak:
-    auc: Estimate | None
-    """Folded, so 0.5 is no leak. None if it can't be measured, and then `reason` says why."""
-    classes: tuple[str, ...]
-    guesses: Floats = field(repr=False)
-    """Users × classes: probabilities from an attacker who never saw the user. NaN if unscored."""
-    users: int = 0
-    """How many users were scored."""
-    attacker: str = ""
-    by_attacker: Mapping[str, Estimate] = field(default_factory=dict)
-    reason: str = ""
-    predictions: CrossPredictions | None = field(default=None, repr=False)
+    def _score(self, parts: Sequence[Sequence[Ints]]) -> Floats:
+        """Repeats × attackers × parts × (AUC, variance)."""
+        scores = np.empty((len(parts), len(self.attackers), len(parts[0]), 2))
+        for repeat, attacker, part in np.ndindex(scores.shape[:3]):
+            users = parts[repeat][part]
+            guesses = self.probabilities[repeat, attacker, users]
+            scores[repeat, attacker, part] = auc_and_variance(self.labels[users], guesses)
+        scores[..., 1] *= self.variance_factor
+        return scores
 
 
-def measure_leak(
+def cross_predict(
     features: Sparse,
     attribute: Attribute,
     *,
     seed: int,
     attackers: Mapping[str, Attacker] = ALL_ATTACKERS,
-    folds: int = 5,
+    folds: int = FOLDS,
+    repeats: int = 1,
     held_out: Mask | None = None,
-) -> Leak:
-    """Attack users × features, ignoring missing labels and classes of under MIN_CLASS users.
+) -> CrossPredictions | None:
+    """Attack users × features. None unless two classes have MIN_CLASS labelled users each.
 
     By default every user is guessed by attackers fitted on the other folds. With `held_out`, only
-    those users are scored, by attackers fitted once on the rest. Either way, each part of the
-    scored users meets the attacker that did best on the other parts.
+    those users are scored, by attackers fitted once on the rest.
     """
     attribute = as_classes(attribute)
-    guesses = np.full((len(attribute.values), len(attribute.classes)), np.nan)
     sides = [attribute.labelled] if held_out is None else [held_out, ~held_out]
-    classes = np.flatnonzero(np.all([_class_sizes(attribute, s) >= MIN_CLASS for s in sides], 0))
+    sizes = np.min([_class_sizes(attribute, side) for side in sides], axis=0)
+    classes = np.flatnonzero(sizes >= MIN_CLASS)
     if len(classes) < 2:
-        reason = f"{attribute.name} needs two classes of at least {MIN_CLASS} labelled users each"
-        return Leak(None, attribute.classes, guesses, reason=reason)
+        return None
 
     usable = np.isin(attribute.values, classes)
     labels = np.searchsorted(classes, attribute.values)
     scored = np.flatnonzero(usable & sides[0])
-    splitter = StratifiedKFold(
-        folds if held_out is None else 2, shuffle=True, random_state=seed % 2**32
-    )
-    parts = [scored[part] for _, part in splitter.split(scored, labels[scored])]
-    if held_out is None:
-        splits = [(np.setdiff1d(scored, part), part) for part in parts]
-    else:
-        splits = [(np.flatnonzero(usable & ~held_out), scored)]
-    plan = [Fold(train, labels[train], test) for train, test in splits]
-    predictions = CrossPredictions(
-        _cross_predict(_as_rows(features), attackers, plan, len(classes)),
-        tuple(attribute.classes[index] for index in classes),
-        np.where(usable & sides[0], labels, -1),
-        parts,
+    rows = _as_rows(features)
+    all_parts = []
+    probabilities = []
+    for repeat in range(repeats):
+        if held_out is None:
+            parts = _stratified(scored, labels, folds, seed + repeat)
+            splits = [(np.setdiff1d(scored, part), part) for part in parts]
+        else:
+            parts = _stratified(scored, labels, 2, seed + repeat)
+            splits = [(np.flatnonzero(usable & ~held_out), scored)]
+        plan = [Fold(train, labels[train], test) for train, test in splits]
+        all_parts.append(parts)
+        probabilities.append(_predict(rows, attackers, plan, len(classes)))
+    return CrossPredictions(
+        attackers=tuple(attackers),
+        classes=tuple(attribute.classes[index] for index in classes),
+        labels=np.where(usable & sides[0], labels, -1),
+        probabilities=np.array(probabilities),
+        parts=all_parts,
         # Cross-fitted users are used for both training and testing, which up to doubles it.
         variance_factor=2 if held_out is None else 1,
     )
-    auc, best, _ = _strongest(predictions.scores)
-    guesses[scored] = 0
-    for part, attacker in zip(parts, best, strict=True):
-        guesses[np.ix_(part, classes)] = predictions.probabilities[attacker, part]
-    return Leak(
-        auc,
-        attribute.classes,
-        guesses,
-        len(scored),
-        list(attackers)[mode(best.tolist())],
-        {name: _pooled(*row.T) for name, row in zip(attackers, predictions.scores, strict=True)},
-        predictions=predictions,
-    )
 
 
-def shuffled(attribute: Attribute, seed: int) -> Attribute:
-    """The same labels on the wrong users, for a control in which there is nothing to find."""
-    return replace(attribute, values=np.random.default_rng(seed).permutation(attribute.values))
+def held_out_leak(
+    features: Sparse, attribute: Attribute, held_out: Mask, seed: int
+) -> Estimate | None:
+    """The strongest attacker's AUC on the held-out users, if enough of them have a label."""
+    predictions = cross_predict(features, attribute, seed=seed, held_out=held_out)
+    return predictions.auc if predictions else None
 
 
 def _class_sizes(attribute: Attribute, among: Mask) -> Ints:
@@ -146,20 +170,26 @@ def _class_sizes(attribute: Attribute, among: Mask) -> Ints:
     return np.bincount(labels, minlength=len(attribute.classes))
 
 
+def _stratified(users: Ints, labels: Ints, count: int, seed: int) -> list[Ints]:
+    splitter = StratifiedKFold(count, shuffle=True, random_state=seed % 2**32)
+    return [users[part] for _, part in splitter.split(users, labels[users])]
+
+
 def _as_rows(features: Sparse) -> Sparse:
     """With no columns there is nothing to learn, but scikit-learn still wants one."""
     return sp.csr_array(features if features.shape[1] else (features.shape[0], 1), dtype=np.float32)
 
 
-def _cross_predict(
+def _predict(
     features: Sparse, attackers: Mapping[str, Attacker], plan: Sequence[Fold], n_classes: int
 ) -> Floats:
     """Attackers × users × classes."""
     jobs = [(row, attack, fold) for row, attack in enumerate(attackers.values()) for fold in plan]
 
     def run(job: tuple[int, Attacker, Fold]) -> Floats:
+        _, attack, fold = job
         with single_threaded_blas():  # OpenMP's limit holds only for the thread that sets it
-            return job[1](features, job[2])
+            return attack(features, fold)
 
     predictions = np.zeros((len(attackers), features.shape[0], n_classes))
     with single_threaded_blas(), warnings.catch_warnings():
@@ -169,14 +199,18 @@ def _cross_predict(
     return predictions
 
 
-def _strongest(scores: Floats) -> tuple[Estimate, Ints, Mask]:
-    """The AUC, and per part the attacker that did best on the others and whether it is flipped."""
-    aucs, parts = scores[..., 0], np.arange(scores.shape[1])
-    elsewhere = (aucs.sum(axis=1, keepdims=True) - aucs) / (len(parts) - 1)
-    best = np.abs(elsewhere - 0.5).argmax(axis=0)
-    flipped, (chosen, variances) = elsewhere[best, parts] < 0.5, scores[best, parts].T
-    return _pooled(np.where(flipped, 1 - chosen, chosen), variances), best, flipped
+def _strongest(scores: Floats) -> _Choice:
+    aucs = scores[..., 0]
+    elsewhere = (aucs.sum(axis=2, keepdims=True) - aucs) / (aucs.shape[2] - 1)
+    best = np.abs(elsewhere - 0.5).argmax(axis=1)
+    repeat, part = np.indices(best.shape)
+    flipped = elsewhere[repeat, best, part] < 0.5
+    chosen = scores[repeat, best, part]
+    chosen[flipped, 0] = 1 - chosen[flipped, 0]
+    return _Choice(_pooled(chosen), best, flipped)
 
 
-def _pooled(aucs: Floats, variances: Floats) -> Estimate:
-    return folded(auc_interval(float(aucs.mean()), float(variances.mean()) / len(aucs)))
+def _pooled(scores: Floats) -> Estimate:
+    """From repeats × parts × (AUC, variance). Repeats share their users, so they add no trials."""
+    auc, variance = scores.mean(axis=(0, 1)).tolist()
+    return folded(auc_interval(auc, variance / scores.shape[1]))

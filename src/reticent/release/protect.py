@@ -127,7 +127,7 @@ def _attribute_leaks(release: Release, seed: int) -> dict[str, AttackChange]:
     leaks = {}
     with stage("Inferring attributes", len(release.source.attributes)) as advance:
         for name, attribute in release.source.attributes.items():
-            leaks[name] = AttackChange(None, attribute_leak(release, attribute, seed).auc, 0.5)
+            leaks[name] = AttackChange(None, attribute_leak(release, attribute, seed), 0.5)
             advance()
     return leaks
 

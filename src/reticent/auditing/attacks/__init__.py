@@ -1,1 +1,1 @@
-"""What an attacker can learn, run in process on the operator's own data."""
+"""One module for each attack. An audit runs every module here that defines an `ATTACK`."""

@@ -6,7 +6,7 @@ attacker's own data, which trains a reference. A member is someone whose history
 better than the reference does.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,16 +15,26 @@ import scipy.sparse as sp
 from sklearn.preprocessing import StandardScaler
 
 from reticent.arrays import Floats, Ints
+from reticent.auditing.commands import FIRST_EPSILON, Advice
+from reticent.auditing.context import Attack, AuditContext, SkippedError
+from reticent.auditing.findings import Finding, auc_in_words
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
+from reticent.data.train_set import ShardedDataset
+from reticent.errors import ReticentError
+from reticent.interview.fitting import prepare
 from reticent.interview.interviewer import Belief
+from reticent.interview.model import parts_of
 from reticent.interview.parts import ModelParts
+from reticent.interview.train import fit
 from reticent.metrics.attackers import ALL_ATTACKERS, Attacker
 from reticent.metrics.outcome import Outcome, attack_features
 from reticent.progress import stage
 from reticent.ranking.evidence import Answer, Evidence, Kind, parse_reply
 from reticent.threads import single_threaded_blas
 
+SHADOW_USERS = 60_000
+SHADOW_RATINGS = 3_000_000
 MOST_TARGETS = 800
 POPULAR_ITEMS = 300
 LONGEST_HISTORY = 1000
@@ -38,6 +48,50 @@ class Membership:
     """The share of members found while wrongly accusing one outsider in a hundred, or 0 if
     there are fewer outsiders than that."""
     shadow_users: int
+
+
+def run(context: AuditContext) -> Iterator[Finding]:
+    # A leak budget changes which questions are asked, not what the file stores about their users.
+    assert context.model
+    parts = parts_of(context.model)
+    settings, guarantee = parts.settings.replace(protect=()), parts.guarantee
+    needed = 3 * settings.min_users
+    active = context.source.ratings.per_user() > 0
+    if active.sum() < needed:
+        raise SkippedError(f"Training a shadow of the model needs at least {needed} users.")
+
+    def train(users: Dataset) -> ModelParts:
+        try:
+            return fit(prepare(ShardedDataset.of(users), settings), settings)
+        except ReticentError:
+            raise SkippedError("The model can't be trained on a third of this data.") from None
+
+    sample = context.sample("The membership attack", active, SHADOW_USERS, SHADOW_RATINGS)
+    with stage("Attacking the model's file"):
+        found = context.results["membership"] = infer_membership(
+            sample, train, context.settings.seed, {**ALL_ATTACKERS, **context.added_attackers}
+        )
+    if found is None:
+        raise SkippedError("There are too few users to score the attack on.")
+    context.check_limit("max_membership", "the AUC of membership", found.outcome)
+    epsilon = guarantee.epsilon / 2 if guarantee else FIRST_EPSILON
+    yield Finding.of(
+        found.outcome,
+        leak="The model's file shows who was in its training data",
+        clear="No attacker told who was in the model's training data",
+        detail=auc_in_words(found.outcome, "a member and an outsider")
+        + " The attacker must know their whole histories. This was measured on a shadow model of "
+        f"{found.shadow_users:,} users, and a model of more users usually shows less."
+        + (
+            f" The model's guarantee holds any attacker to {guarantee.max_auc:.2f}."
+            if guarantee
+            else ""
+        ),
+        remedy="The interview's page contains the model. Train with differential privacy, which "
+        "needs many users, or keep the model behind the API.",
+        population=found.shadow_users,
+        advice=Advice("train", {"epsilon": epsilon}),
+    )
 
 
 def infer_membership(
@@ -58,7 +112,7 @@ def infer_membership(
     is_member = np.isin(targets, members)
     secret = Attribute("membership", is_member.astype(float), ("outsider", "member"))
     lengths = data.ratings.per_user()[targets]
-    outcome, _ = attack_features(features, secret, lengths, attackers, seed, ["member"])
+    outcome = attack_features(features, secret, lengths, attackers, seed, ["member"])
     if outcome is None:
         return None
     rate = outcome.tail and outcome.tail.true_positive_rate
@@ -134,3 +188,12 @@ def _by_likes(scores: Floats, liked: Ints, weights: Floats) -> Floats:
 def _z_scores(terms: Floats) -> Floats:
     """Each row's sum over its own spread, so that long and short histories compare."""
     return np.asarray(terms.sum(axis=1) / np.sqrt(np.square(terms).sum(axis=1) + 1e-12))
+
+
+ATTACK = Attack(
+    run,
+    method="A shadow model is trained with the model's settings on a third of the users, and "
+    "attacked in its place. The control shuffles who is a member.",
+    limit="max_membership",
+    needs="model",
+)

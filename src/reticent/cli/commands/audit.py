@@ -76,7 +76,6 @@ def command(
 ) -> None:
     """Run every attack that the data allows, and say what it gives away."""
     from reticent.auditing.audit import audit
-    from reticent.auditing.registry import DEFAULT_ATTACKS
 
     original = replace(given, data=source) if source else given
     inputs = [*given.paths, *original.paths, model, key, user_vectors, recommendations]
@@ -91,7 +90,7 @@ def command(
         model=model,
         source=data if source else None,
         key=key,
-        attacks=split_commas(attacks) or DEFAULT_ATTACKS,
+        attacks=split_commas(attacks) or None,
         attributes=split_commas(attributes) or None,
         max_auc=max_auc,
         max_unique=max_unique,
@@ -115,8 +114,7 @@ def command(
 def print_audit(result: "Audit") -> None:
     say(fill(printable(result.summary), 96))
     for finding in result.findings:
-        grade = f", {finding.severity}" if finding.verdict == "leak" else ""
-        say(f"\n{finding.verdict + grade:<{len(INDENT)}}{printable(finding.title)}")
+        say(f"\n{finding.grade:<{len(INDENT)}}{printable(finding.title)}")
         say(f"{INDENT}{finding.figure} ({finding.interval_text})")
         if finding.verdict != "clear":
             text = printable(f"{finding.detail} {finding.remedy}")

@@ -23,7 +23,7 @@ from reticent.metrics import metrics
 from reticent.metrics.auc import attribute_auc
 from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.calibration import class_calibration, number_calibration
-from reticent.metrics.leak import MIN_CLASS, measure_leak
+from reticent.metrics.leak import MIN_CLASS, held_out_leak
 from reticent.metrics.scores import ClassMetrics, NumberMetrics, Score, advantage
 from reticent.progress import stage
 from reticent.threads import blocks, in_order, single_threaded_blas
@@ -182,7 +182,7 @@ class Evaluator:
             rmse=metrics.rmse(users, seen.squared_error, seen.predicted).estimate(),
             rmse_gain=over_baseline.rmse_gain,
             leaks={
-                secret.name: measure_leak(answers, secret, seed=seed, held_out=split.is_new).auc
+                secret.name: held_out_leak(answers, secret, split.is_new, seed)
                 for secret in split.attributes
             },
             guesses={

@@ -2,16 +2,8 @@ import csv
 
 import pytest
 
-from reticent.auditing.attacks import attributes, history_attackers
+import reticent
 from reticent.data.generated import demo_data
-
-
-@pytest.fixture(scope="package", autouse=True)
-def _quick_attackers():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(attributes, "MOST_SPLITS", 1)
-        patch.setattr(history_attackers, "ROUNDS", 25)
-        yield
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +19,8 @@ def write_table():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def audited(data):
+    return reticent.audit(data, attributes=["gender"], max_auc=0.99, max_unique=0.5, min_crowd=3)

@@ -21,7 +21,7 @@ def attack(signal, lengths=None, seed=10):
     features[:, 0] += signal * labels
     lengths = np.ones(users, int) if lengths is None else lengths
     secret = Attribute("secret", labels, ("a", "b"))
-    return attack_features(sp.csr_array(features), secret, lengths, LINEAR, seed)[0]
+    return attack_features(sp.csr_array(features), secret, lengths, LINEAR, seed)
 
 
 def with_crawlers(data, count):

@@ -10,16 +10,11 @@ from reticent.data.ratings import Ratings
 from reticent.errors import LimitError, ReticentError
 
 
-@pytest.fixture(scope="module")
-def result(data):
-    return reticent.audit(data, attributes=["gender"], max_auc=0.99, max_unique=0.5, min_crowd=3)
-
-
-def test_findings_come_worst_first_each_with_a_command(result):
-    ranks = [["high", "medium", "low", "none"].index(f.severity) for f in result.findings]
+def test_findings_come_worst_first_each_with_a_command(audited):
+    ranks = [["high", "medium", "low", "none"].index(f.severity) for f in audited.findings]
     assert ranks == sorted(ranks)
-    assert result.findings[0].attack == "reidentification"
-    for finding in result.findings:
+    assert audited.findings[0].attack == "reidentification"
+    for finding in audited.findings:
         assert finding.command.startswith("reticent ") == (finding.severity != "none")
 
 
@@ -34,10 +29,10 @@ def test_one_command_covers_every_leak_that_a_release_can_reduce(data):
     )
 
 
-def test_only_the_broken_limit_is_named(result):
-    assert [limit.broken for limit in result.limits] == [False, True, False]
+def test_only_the_broken_limit_is_named(audited):
+    assert [limit.broken for limit in audited.limits] == [False, True, False]
     with pytest.raises(LimitError, match=r"limits:\n  --max-unique 0.5: .*$"):
-        result.check()
+        audited.check()
 
 
 @pytest.mark.parametrize(("stated", "advised"), [(0.5, 0.5), (1, 0.1), (None, 0.1)])
@@ -46,14 +41,14 @@ def test_the_advised_limit_is_one_that_does_not_hold_yet(data, stated, advised):
     assert f"--max-unique {advised} " in result.findings[0].command
 
 
-def test_what_could_not_run_has_a_reason(result):
-    assert set(result.skipped) == {"attribute age", "probing", "transcripts", "membership"}
-    assert result.summary.endswith("Of 8 checks: 3 found a leak, 1 clear, 4 not tested.")
-    assert "--model" in result.skipped["membership"]
+def test_what_could_not_run_has_a_reason(audited):
+    assert set(audited.skipped) == {"attribute age", "transcripts", "membership"}
+    assert audited.summary.endswith("Of 8 checks: 3 found a leak, 2 clear, 3 not tested.")
+    assert "--model" in audited.skipped["membership"]
 
 
-def test_trackers_recover_what_guessing_does_not(result):
-    outcome = result.trackers.outcome
+def test_trackers_recover_what_guessing_does_not(audited):
+    outcome = audited.trackers.outcome
     assert outcome.attack.value > 0.9
     assert outcome.control.value < 0.7
 
@@ -96,11 +91,11 @@ def test_a_sample_is_owned_up_to(data, monkeypatch):
     assert np.isfinite(result.risks.columns["singled_out"]).sum() == 100
 
 
-def test_threads_change_nothing(data, result, monkeypatch):
+def test_threads_change_nothing(data, audited, monkeypatch):
     monkeypatch.setenv("RETICENT_THREADS", "1")
     again = reticent.audit(data, attributes=["gender"], attacks=["attributes", "reidentification"])
-    assert again.attributes == result.attributes
-    assert again.reidentification == result.reidentification
+    assert again.attributes == audited.attributes
+    assert again.reidentification == audited.reidentification
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 import csv
 import hashlib
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
 import reticent
-from reticent.auditing.findings import Finding, ResultTable
-from reticent.auditing.registry import ATTACKS, Attack
-from reticent.metrics.outcome import Outcome
+from reticent.auditing import attacks
 
 HOSTILE = "<script>alert(1)</script> $x$"
 
@@ -120,21 +120,18 @@ def test_a_limit_with_nothing_to_check_is_bad_usage(cli, files):
     assert (run.status, "--users" in run.err) == (2, True)
 
 
-def test_an_attack_added_to_the_registry_shows_in_every_output(cli, files, tmp_path, monkeypatch):
-    def long_histories(context):
-        long = context.data.ratings.per_user() > 5
-        yield Finding.of(
-            Outcome.of_successes(long, ~long, baseline=0.1),
-            leak="Histories are long",
-            clear="Histories are short",
-            detail="A toy.",
-            evidence=[ResultTable("Lengths", ["Kind", "Share"], [["long", 0.987]])],
-        )
+def test_the_manuals_attack_is_one_file_and_shows_in_every_output(
+    cli, files, tmp_path, monkeypatch, request
+):
+    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
+    (tmp_path / "rare_items.py").write_text(re.findall(r"(?s)```py\n(.*?)```", manual)[-1])
+    monkeypatch.setattr(attacks, "__path__", [*attacks.__path__, str(tmp_path)])
+    request.addfinalizer(lambda: sys.modules.pop("reticent.auditing.attacks.rare_items"))
 
-    monkeypatch.setitem(ATTACKS, "toy", Attack(long_histories, "It counts ratings."))
-    flags = [*files, "--attacks", "toy", "-o", tmp_path / "report.html"]
-    assert "Histories are long" in cli("audit", *flags).out
+    flags = [*files, "--attacks", "rare_items", "-o", tmp_path / "report.html"]
     [finding] = cli("audit", *flags, "--json").json["findings"]
-    assert (finding["attack"], finding["severity"]) == ("toy", "high")
+    assert finding["attack"] == "rare_items"
+    assert finding["title"] in cli("audit", *flags).out
     page = (tmp_path / "report.html").read_text()
-    assert all(text in page for text in ("Histories are long", "It counts ratings.", "0.987"))
+    assert finding["title"] in page
+    assert "This is an exact count of those people." in page
