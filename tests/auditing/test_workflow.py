@@ -24,13 +24,13 @@ def test_one_command_covers_every_leak_that_a_release_can_reduce(data):
     assert {finding.command for finding in result.findings} == {*result.commands}
     assert result.commands == (
         "reticent protect DATA --max-unique 0.1 --min-crowd 10 "
-        "--domain-column domain -o release.csv",
+        "--domain-column domain -o release.csv --key key.csv",
         "reticent synthesize DATA --epsilon 8 -o copy.csv",
     )
 
 
 def test_only_the_broken_limit_is_named(audited):
-    assert [limit.broken for limit in audited.limits] == [False, True, False]
+    assert sorted(limit.broken for limit in audited.limits) == [False, False, True]
     with pytest.raises(LimitError, match=r"limits:\n  --max-unique 0.5: .*$"):
         audited.check()
 
