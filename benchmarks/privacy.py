@@ -28,6 +28,7 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.interview.results import Recommendation
 from reticent.metrics.attackers import ALL_ATTACKERS
 from reticent.metrics.outcome import attack_features
+from reticent.privacy.spending import release_cost
 from reticent.privacy.synthesis.accountant import UNIT, Accountant
 
 SUSPECTS, REFERENCE_COPIES, ATTACKED_ITEMS = 2000, 4, 1000
@@ -42,7 +43,7 @@ class PrivatePopularity:
         liked = data.ratings.keep(data.scale.liked(data.ratings.values))
         weights = (UNIT / np.sqrt(liked.per_user()[liked.users()])).astype(np.int64)
         sums = liked.matrix(weights).sum(axis=0)
-        counts = Accountant(epsilon, 1e-6, {"likes": 1}, 0).noisy("likes", sums)
+        counts = Accountant(release_cost(epsilon, 1e-6), {"likes": 1}).noisy("likes", sums)
         self._top = [Recommendation(data.items[row], "", 0) for row in np.argsort(-counts)[:3000]]
 
     def start(self):

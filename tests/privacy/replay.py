@@ -24,10 +24,10 @@ def watched(replayed=None):
     def watching(name):
         real = getattr(Accountant, name)
 
-        def release(accountant, step, sums):
+        def release(accountant, step, sums, *more):
             run.exact[step], run.deviations[step] = sums / UNIT, accountant.deviation(step)
             if replayed is None:
-                run.released[step] = real(accountant, step, sums)
+                run.released[step] = real(accountant, step, sums, *more)
             elif name == "noisy":
                 run.released[step] = replayed.released[step]
             else:  # another user may bring keys of their own, which shifts the others

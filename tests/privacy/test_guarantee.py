@@ -13,14 +13,17 @@ from scipy.stats import beta
 
 import reticent
 from reticent.data.ratings import Ratings
+from reticent.data.scale import FIVE_STARS
 from reticent.data.shards import LocalShards
 from reticent.data.train_set import Shard
+from reticent.privacy.spending import release_cost
 from reticent.privacy.synthesis import accountant
+from reticent.privacy.synthesis.scales import UnknownScale
 from reticent.privacy.synthesis.steps import Coding, shares, summarise
 
 N_ITEMS = 40
 CELLS = {"gender": ["F", "M", "rare"], "job": ["a", "b", "c"]}
-CODING = Coding(np.arange(N_ITEMS), N_ITEMS, True, np.arange(1.0, 6), 3.0, CELLS)
+CODING = Coding(np.arange(N_ITEMS), N_ITEMS, True, FIVE_STARS, CELLS)
 
 
 def shard(table, labels=None):
@@ -37,11 +40,13 @@ def crowd():
     return table, {name: rng.integers(2, size=300).astype(float) for name in CELLS}
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["listed", "unlisted"])
+@pytest.fixture(scope="module", params=[True, False], ids=["listed", "unlisted, and no scale"])
 def without(request):
-    coding = replace(CODING, listed=request.param)
+    coding = (
+        CODING if request.param else replace(CODING, listed=False, scale=UnknownScale(None, None))
+    )
     with watched() as run:
-        summarise(LocalShards([shard(*crowd())]), coding, 30, 1e-6)
+        summarise(LocalShards([shard(*crowd())]), coding, release_cost(30, 1e-6))
     assert run.exact.keys() == shares(coding).keys()
     return coding, run
 
@@ -66,7 +71,7 @@ def test_any_user_moves_each_sum_by_at_most_one(without, ratings, cells, place):
     # The other users change shards too, which must change nothing that they add.
     shards = LocalShards(list(map(shard(table, labels).take, np.split(np.arange(301), [place]))))
     with watched(before) as after:
-        summarise(shards, coding, 30, 1e-6)
+        summarise(shards, coding, release_cost(30, 1e-6))
     moves = {step: np.linalg.norm(after.exact[step] - sums) for step, sums in before.exact.items()}
     assert max(moves.values()) <= 1
     assert min(moves["items"], moves["lengths"], moves["levels"]) > 0.99
@@ -78,6 +83,8 @@ ODD_USERS = {
         "zed,33.0,3.14159\nzed,secret,2\n",
         "zed,Zebra,109.5\n",
     ),
+    "half a star": ("zed,1.0,0.5\n", ""),
+    "ten stars": ("zed,1.0,10\n", ""),
     "a guest": ("guest:1,1.0,5\n", ""),
 }
 
@@ -107,14 +114,14 @@ def audited_epsilon(epsilon):
     attacker knows all other users, sees every noisy sum, and guesses by the likelihood ratio.
     """
     count, guesses = 600, 100
-    coding = Coding(np.arange(count), count, True, np.arange(1.0, 6), 3.0, {})
+    coding = Coding(np.arange(count), count, True, FIVE_STARS, {})
     canaries = 5 * np.eye(count, dtype=np.int8)
     others = [shard(canaries).take(np.tile(np.arange(count), 60))]
     included = np.random.default_rng().random(count) < 0.5
 
     def run(extra, replayed=None):
         with watched(replayed) as found:
-            summarise(LocalShards([*others, shard(extra)]), coding, epsilon, 1e-6)
+            summarise(LocalShards([*others, shard(extra)]), coding, release_cost(epsilon, 1e-6))
         return found
 
     real = run(canaries[included])

@@ -67,6 +67,8 @@ def test_what_has_no_ruling_is_refused(shop, monkeypatch):
         ("--sensitive genres=Health", "No item has"),
         ("--available nowhere.txt", "nowhere.txt"),
         ("--implicit --answers stars", "no ratings to learn stars from"),
+        ("--method popular --protect gender", "can't protect an attribute"),
+        ("--min-group 150000", "--min-group can be"),
         ("--delta 0", "--delta"),
         ("--delta 0.5", "--delta"),
         ("-o ledger", "both the ledger and an output"),

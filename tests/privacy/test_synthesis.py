@@ -125,9 +125,22 @@ def test_train_says_what_it_promises_and_what_it_does_not(cli, shop, caplog):
     said = run.err + caplog.text
     assert "Differentially private with ε = 4 and δ = 1e-06" in run.out
     assert "trained on all" not in run.out
-    for words in ("for you alone", "Repeated runs", "likes above 3", "too few for ε = 4"):
+    for words in ("for you alone", "Repeated runs", "the items file", "too few for ε = 4"):
         assert words in said
-    assert "Try --epsilon 50" in said
+    assert "It takes about 5,000 users." in said
+    assert "Try --epsilon" not in said
+
+
+def test_a_run_that_fails_after_its_charge_says_so(cli, shop, caplog):
+    run = cli("synthesize", "ratings.csv", "--epsilon", 0.01, "--ledger", "ledger", "-o", "c.csv")
+    assert run.status == 2
+    assert "ε = 0.01 and δ = 1e-06 stay spent" in run.err + caplog.text
+    assert len(Ledger("ledger").statement().charges) == 1
+
+
+def test_the_copy_is_as_large_as_min_group_needs(shop):
+    model = reticent.train(read_camps(shop), epsilon=50, method="popular", min_group=500)
+    assert model.guarantee.epsilon == 50  # the default copy, of about 800 users, would be refused
 
 
 def test_training_synthesis_and_stats_share_one_budget(cli, shop):
@@ -135,18 +148,18 @@ def test_training_synthesis_and_stats_share_one_budget(cli, shop):
     assert cli("train", *FILES, "--epsilon", 2, "--budget", 5, *paid, "-o", "model").status == 0
     assert cli("synthesize", *FILES, "--epsilon", 2.5, *paid, "-o", "copy.csv").status == 0
     assert cli("stats", *FILES, "--count", "--ledger", "ledger").status == 0
-    refused = cli("synthesize", *FILES, "--epsilon", 1, *paid, "-o", "second.csv")
+    refused = cli("synthesize", *FILES, "--epsilon", 5, *paid, "-o", "second.csv")
     assert refused.status == 1
     assert not (shop / "second.csv").exists()
     listed = cli("ledger", "ledger", "--json").json
     assert [charge["purpose"] for charge in listed["charges"]] == ["train", "synthesize", "COUNT"]
-    assert listed["remaining"] == {"epsilon": 0.4, "delta": 8e-6}
+    assert 3.1 < listed["spent"]["epsilon"] < 3.3  # and not 4.6
 
 
 @pytest.mark.parametrize("job", [reticent.train, reticent.synthesize])
 def test_the_cost_is_on_disk_before_the_first_sum(shop, monkeypatch, job):
     def killed(*_):
-        assert Ledger("ledger").statement().spent.epsilon == 3
+        assert Ledger("ledger").statement().costs[0].loss.epsilon == 3
         raise KeyboardInterrupt
 
     monkeypatch.setattr(copies, "summarise", killed)

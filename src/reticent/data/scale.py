@@ -58,7 +58,7 @@ def infer_scale(values: Floats, counts: Ints, ends: tuple[float, float] | None =
         _refuse_not_rated(values, counts)
         _refuse_counts(values, counts)
         ends = _usual_ends(float(values[0]), float(values[-1]))
-    return _scale(*ends, values)
+    return scale_between(*ends, values)
 
 
 def shared_scale(scales: Sequence[Scale]) -> Scale:
@@ -66,11 +66,14 @@ def shared_scale(scales: Sequence[Scale]) -> Scale:
     if len(set(scales)) == 1:
         return scales[0]
     levels = np.unique([level for scale in scales for level in scale.levels])
-    merged = _scale(min(scale.low for scale in scales), max(scale.high for scale in scales), levels)
+    merged = scale_between(
+        min(scale.low for scale in scales), max(scale.high for scale in scales), levels
+    )
     return merged if all(scale.levels for scale in scales) else replace(merged, levels=())
 
 
-def _scale(low: float, high: float, values: Floats) -> Scale:
+def scale_between(low: float, high: float, values: Floats) -> Scale:
+    """The scale with these ends, whose levels are whole or half steps if the values fit them."""
     # People read 3 of 5 stars as neutral, whether the scale starts at 0, ½ or 1.
     middle = 3 if high == 5 and 0 <= low <= 1 else (low + high) / 2
     levels = values

@@ -148,12 +148,16 @@ def _lowest(passes: Callable[[float], bool]) -> int:
     return bisect_left(PENALTIES, True, *ends, key=passes)
 
 
-def _trainer(train_set: TrainSet, settings: Settings, config: Any) -> PenalizedTrainer:
-    module = implementation_of(settings.method)
-    if not hasattr(module, "PenalizedTrainer"):
+def check_can_protect(method: str) -> None:
+    if not hasattr(implementation_of(method), "PenalizedTrainer"):
         raise ReticentError(
-            f"The method {settings.method!r} can't protect an attribute. Use the mixture or a tree."
+            f"The method {method!r} can't protect an attribute. Use the mixture or a tree."
         )
+
+
+def _trainer(train_set: TrainSet, settings: Settings, config: Any) -> PenalizedTrainer:
+    check_can_protect(settings.method)
+    module: Any = implementation_of(settings.method)
     trainer: PenalizedTrainer = module.PenalizedTrainer(train_set, settings, config)
     return trainer
 

@@ -13,13 +13,15 @@ from reticent.data.sensitive import SENSITIVE, sensitive_items
 from reticent.data.train_set import ShardedDataset
 from reticent.data.variants import find_works
 from reticent.errors import ReticentError
+from reticent.interview.budget import check_can_protect
 from reticent.interview.fitting import TrainingInputs, fit_exact, prepare
 from reticent.interview.model import Model
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
-from reticent.privacy.spending import OPERATOR_ONLY, Spending
+from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
 from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
+from reticent.privacy.synthesis.generator import MAX_USERS
 from reticent.reading import read_item_list
 
 _log = logging.getLogger("reticent")
@@ -39,11 +41,11 @@ def train_privately(
             "--protect is met on synthetic users, whose attributes show less than real ones do. "
             "Real users may leak more than --max-auc, so read the held-out leak."
         )
-    spending.charge("train")
-    holdout = _hold_out(source, settings) if settings.holdout else None
-    if holdout:
-        report(holdout)
-    return Model(fit_privately(source, settings), holdout)
+    with spending.charged("train"):
+        holdout = _hold_out(source, settings) if settings.holdout else None
+        if holdout:
+            report(holdout)
+        return Model(fit_privately(source, settings), holdout)
 
 
 def fit_privately(
@@ -52,10 +54,10 @@ def fit_privately(
     """On all the users, or on those with these keys. It charges no ledger."""
     assert settings.epsilon is not None
     request = CopyRequest(
-        settings.epsilon,
-        settings.delta,
+        release_cost(settings.epsilon, settings.delta),
         _columns(source, settings),
         settings.include_guests,
+        min_size=settings.min_users,
         seed=settings.seed,
     )
     copy, guarantee = synthetic_copy(source, request, keys)
@@ -88,6 +90,13 @@ def _columns(source: ShardedDataset, settings: Settings) -> list[str]:
 
 def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
     """So that a mistyped flag costs nothing."""
+    if settings.min_users > MAX_USERS:
+        raise ReticentError(
+            f"With --epsilon, --min-group can be {MAX_USERS // 2:,} at most, since it counts "
+            f"made-up users and there are {MAX_USERS:,} of those at most."
+        )
+    if settings.protect:
+        check_can_protect(settings.method)
     _columns(source, settings)
     settings.resolved(source.train_set([]).schema)
     data = with_unrated(source.data)

@@ -12,10 +12,22 @@ from reticent.errors import LimitError, ReticentError
 from reticent.files import PathLike, check_writable
 from reticent.metrics.estimate import Estimate
 from reticent.privacy import ledger_file
-from reticent.privacy.ledger_file import PrivacyLoss, Statement
+from reticent.privacy.composition import (
+    MIN_DELTA,
+    MIN_EPSILON,
+    Cost,
+    PrivacyLoss,
+    affordable,
+    release_share,
+    total_loss,
+)
+from reticent.privacy.fingerprints import Fingerprints
+from reticent.privacy.ledger_file import Statement, StoredAnswer
 
 DEFAULT_BUDGET = PrivacyLoss(Decimal(1), Decimal("0.00001"))
-EPSILONS, DELTAS = (1e-6, 1e6), (1e-12, 0.01)
+EPSILONS = (MIN_EPSILON, 1e6)
+DELTAS = (MIN_DELTA, 0.01)
+_GRANT = "It has no δ. Grant it some, once, with --delta-budget 1e-5."
 
 
 @dataclass(frozen=True)
@@ -60,35 +72,47 @@ class Ledger:
         return ledger
 
     def pay(
-        self, data: str, query: str, epsilon: Decimal, draw: Callable[[], list[Estimate]]
+        self,
+        fingerprints: Fingerprints,
+        query: str,
+        epsilon: Decimal,
+        draw: Callable[[], list[Estimate]],
     ) -> Receipt:
         """The stored answer, or a new one that is on disk with its cost before it is seen."""
-        cost = PrivacyLoss(epsilon)
+        cost = Cost(PrivacyLoss(epsilon))
         with self._transaction(self._new_budget()) as (connection, before):
-            spent, total = before.spent.epsilon, before.budget.epsilon
-            stored = connection.execute(
-                "SELECT answer FROM charges WHERE (data, purpose, epsilon) = (?, ?, ?)",
-                (data, query, str(epsilon)),
-            ).fetchone()
-            if stored:
-                return Receipt(ledger_file.decode(stored[0]), True, spent, total)
+            total = before.budget.epsilon
+            for charge in before.charges:
+                asked = charge.purpose == query and charge.cost == cost
+                if asked and charge.answer and fingerprints.match(charge.answer):
+                    return Receipt(charge.answer.estimates, True, before.spent.epsilon, total)
             self._check(cost, before)
-            answer = draw()
-            _record(connection, before, query, cost, data, ledger_file.encode(answer))
-        return Receipt(answer, False, spent + epsilon, total)
+            answer = StoredAnswer(draw(), fingerprints.content, fingerprints.files)
+            ledger_file.record(connection, before, query, cost, answer)
+            spent = total_loss([*before.costs, cost], before.budget)
+        return Receipt(answer.estimates, False, spent.epsilon, total)
 
-    def check(self, cost: PrivacyLoss) -> None:
+    def check(self, cost: Cost) -> None:
         """Refuse now what `charge` would refuse after slow work. Nothing is written."""
         check_writable(self.path)
-        new = Statement(self._new_budget(cost), PrivacyLoss(), ())
-        self._check(cost, self.statement() if self.path.exists() else new)
+        self._check(cost, self._preview(cost.loss))
 
-    def charge(self, purpose: str, cost: PrivacyLoss) -> Statement:
+    def charge(self, purpose: str, cost: Cost) -> Statement:
         """Pay for a model or a synthetic copy. The cost is on disk when this returns."""
-        with self._transaction(self._new_budget(cost)) as (connection, before):
+        with self._transaction(self._new_budget(cost.loss)) as (connection, before):
             self._check(cost, before)
-            _record(connection, before, purpose, cost)
+            ledger_file.record(connection, before, purpose, cost)
             return self._read(connection)
+
+    def plan(self, releases: int) -> PrivacyLoss:
+        """The ε and δ that each of so many more models or copies may use. Nothing is written."""
+        statement = self._preview(DEFAULT_BUDGET)
+        if share := release_share(statement.costs, statement.budget, releases):
+            return share
+        raise LimitError(
+            f"The ledger {self.path} has too little left for --releases {releases}."
+            + ("" if statement.budget.delta else f" {_GRANT}")
+        )
 
     def set_budget(self) -> Statement:
         """Start the ledger, or grant its δ."""
@@ -96,7 +120,7 @@ class Ledger:
             return statement
 
     def statement(self) -> Statement:
-        """Read from a copy, so that looking at a ledger of format 1 does not migrate it."""
+        """Read from a copy, so that looking at an older ledger does not migrate it."""
         if not self.path.is_file():
             raise ReticentError(f"There is no ledger {self.path}. Start one with --budget.")
         with (
@@ -107,6 +131,10 @@ class Ledger:
             connection.executescript("BEGIN; PRAGMA schema_version")  # waits for a writer's lock
             connection.backup(copy)
             return self._read(copy)
+
+    def _preview(self, first: PrivacyLoss) -> Statement:
+        """The statement, or that of the ledger which this first charge would start."""
+        return self.statement() if self.path.exists() else Statement(self._new_budget(first))
 
     def _new_budget(self, first: PrivacyLoss = DEFAULT_BUDGET) -> PrivacyLoss:
         """As stated, or else the default, raised to what the first model or copy costs."""
@@ -151,7 +179,7 @@ class Ledger:
         statement = ledger_file.read_statement(connection, str(self.path))
         budget = statement.budget
         if self._delta and not budget.delta:
-            connection.execute("UPDATE budget SET delta = ?", [str(self._delta)])
+            ledger_file.grant_delta(connection, self._delta)
             budget = replace(budget, delta=self._delta)
         for flag, stated, kept in (
             ("--budget", self._epsilon, budget.epsilon),
@@ -164,43 +192,31 @@ class Ledger:
                 )
         return replace(statement, budget=budget)
 
-    def _check(self, cost: PrivacyLoss, statement: Statement) -> None:
+    def _check(self, cost: Cost, statement: Statement) -> None:
+        if not affordable([*statement.costs, cost], statement.budget):
+            raise LimitError(self._refusal(cost, statement))
+
+    def _refusal(self, cost: Cost, statement: Statement) -> str:
         budget = statement.budget
-        left = budget - statement.spent
-        if not left.epsilon:
-            raise LimitError(
+        left = statement.remaining
+        if left.epsilon <= 0:
+            return (
                 f"The privacy budget of ε = {budget.epsilon} in the ledger {self.path} is spent. "
                 "Only queries that it has already answered can be asked."
             )
-        if cost.epsilon > left.epsilon:
-            raise LimitError(
-                f"This costs ε = {cost.epsilon}, but only {left.epsilon} of the privacy budget of "
+        if not cost.rho:
+            return (
+                f"This costs {cost.loss}, but only {left.epsilon} of the privacy budget of "
                 f"{budget.epsilon} is left in the ledger {self.path}. Give a smaller --epsilon."
             )
-        if cost.delta > left.delta:
-            cure = (
-                "Give a smaller --delta."
-                if left.delta
-                else "Only `stats`, which needs none, can use it."
-            )
-            raise LimitError(
-                f"This costs δ = {float(cost.delta):g}, but {float(left.delta):g} of δ is left in "
-                f"the ledger {self.path}. "
-                + (cure if budget.delta else "Grant it some, once, with --delta-budget 1e-5.")
-            )
+        if share := release_share(statement.costs, budget, 1):
+            cure = f"One more release may use {as_flags(share)}."
+        elif not budget.delta:
+            cure = _GRANT
+        else:
+            cure = "What is left can pay for `stats` alone."
+        return f"This costs {cost.loss}, which the ledger {self.path} can't pay. {cure}"
 
 
-def _record(
-    connection: sqlite3.Connection,
-    before: Statement,
-    purpose: str,
-    cost: PrivacyLoss,
-    data: str | None = None,
-    answer: str | None = None,
-) -> None:
-    spent = before.spent + cost
-    connection.execute("UPDATE budget SET spent_epsilon = ?, spent_delta = ?", spent.texts())
-    connection.execute(
-        "INSERT INTO charges (purpose, epsilon, delta, data, answer) VALUES (?, ?, ?, ?, ?)",
-        (purpose, *cost.texts(), data, answer),
-    )
+def as_flags(loss: PrivacyLoss) -> str:
+    return f"--epsilon {loss.epsilon:f} --delta {float(loss.delta):g}"

@@ -7,6 +7,7 @@ floating-point rounding can carry a signal. Each scale follows from the query an
 import math
 
 import numpy as np
+from opendp import accuracy, domains, measurements, metrics, mod
 
 from reticent.arrays import Floats
 from reticent.metrics.estimate import Estimate
@@ -49,8 +50,6 @@ def _grid_sum(shares: Floats) -> int:
 
 def _with_noise(exact: list[int], sensitivity: int, epsilon: float) -> tuple[list[int], int]:
     """The noisy totals, and the margin that each one's noise stays within 95% of the time."""
-    from opendp import accuracy, domains, measurements, metrics, mod
-
     mod.enable_features("contrib")
     space = domains.vector_domain(domains.atom_domain(T="i64")), metrics.l1_distance(T="i64")
     scale = sensitivity / epsilon

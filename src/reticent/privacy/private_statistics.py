@@ -1,18 +1,17 @@
 """COUNT, SUM and AVG under differential privacy, with one user as the privacy unit."""
 
-import hashlib
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cache
 
 from reticent.arrays import Floats
 from reticent.data.dataset import Dataset
 from reticent.metrics.estimate import Estimate
+from reticent.privacy.fingerprints import Fingerprints
 from reticent.privacy.ledger import Ledger, exact_amount
 from reticent.privacy.noise import noisy_answer
 from reticent.privacy.queries.population import Population
-from reticent.privacy.queries.query import Bins, Query
+from reticent.privacy.queries.query import Bins, Query, item_columns_of
 
 
 @dataclass(frozen=True)
@@ -47,20 +46,30 @@ class NoisyHistogram(_Paid):
 
 
 class PrivateStatistics:
-    def __init__(self, data: Dataset, ledger: Ledger, *, epsilon: float = 0.1) -> None:
+    """`flags` says how the data's files were read, if it is those files and nothing else."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        ledger: Ledger,
+        *,
+        epsilon: float = 0.1,
+        flags: Mapping[str, object] | None = None,
+    ) -> None:
         self._cost = exact_amount(epsilon, "--epsilon")
         self._ledger = ledger
         self._population = Population(data)
-        self._fingerprint = _fingerprint(data)
+        # A tracker asks many queries of the same columns, and hashing reads all of the data.
+        self._fingerprints = cache(lambda columns: Fingerprints(data, columns, flags))
 
     def answer(self, query: Query) -> NoisyAnswer:
-        paid, [found] = self._pay(str(query), query, [self._population.contributions(query)])
+        paid, [found] = self._pay(query, None, [self._population.contributions(query)])
         return NoisyAnswer(**vars(paid), value=found.value, interval=(found.low, found.high))
 
     def histogram(self, query: Query, bins: Bins) -> NoisyHistogram:
         """No user is in two bins, so all of them cost one ε (parallel composition)."""
         groups = self._population.contributions_by_bin(query, bins)
-        paid, estimates = self._pay(f"{query} by {bins}", query, groups)
+        paid, estimates = self._pay(query, bins, groups)
         rows = zip(bins.labels, estimates, strict=True)
         found = [NoisyBin(label, one.value, (one.low, one.high)) for label, one in rows]
         return NoisyHistogram(**vars(paid), bins=found)
@@ -68,12 +77,15 @@ class PrivateStatistics:
     def ask(self, query: Query) -> float:
         return self.answer(query).value
 
-    def _pay(self, text: str, query: Query, groups: list[Floats]) -> tuple[_Paid, list[Estimate]]:
+    def _pay(
+        self, query: Query, bins: Bins | None, groups: list[Floats]
+    ) -> tuple[_Paid, list[Estimate]]:
+        text = f"{query} by {bins}" if bins else str(query)
         epsilon = float(self._cost)
         # A repeat is told by its text. Telling it by whom it matches would show, free of noise,
         # that two filters match the same people.
         receipt = self._ledger.pay(
-            self._fingerprint,
+            self._fingerprints(item_columns_of(query, bins)),
             text,
             self._cost,
             lambda: [noisy_answer(query, group, epsilon) for group in groups],
@@ -88,20 +100,3 @@ class PrivateStatistics:
             ledger=str(self._ledger.path),
         )
         return paid, receipt.answer
-
-
-def _fingerprint(data: Dataset) -> str:
-    """Keeps one data set's answer from being repeated for another. The budget ignores it."""
-    attributes = data.attributes.values()
-    texts = [
-        data.users.ids,
-        data.items.ids,
-        list(data.titles),
-        {name: list(cells) for name, cells in data.item_columns.items()},
-        {attribute.name: attribute.classes for attribute in attributes},
-    ]
-    digest = hashlib.sha256(json.dumps(texts).encode())
-    ratings = data.ratings
-    for array in (ratings.indptr, ratings.items, ratings.values, *(a.values for a in attributes)):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()

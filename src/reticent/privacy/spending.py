@@ -2,18 +2,21 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.files import PathLike
+from reticent.privacy.composition import Cost, PrivacyLoss
 from reticent.privacy.ledger import DELTAS, Ledger, exact_amount
-from reticent.privacy.ledger_file import PrivacyLoss
 from reticent.privacy.synthesis.public import guesses_note, public_facts
 
 # Users × ε. Under the first, MovieLens keeps less than half of its lift; at the second, most.
-TOO_SMALL, ENOUGH = 8_000, 20_000
-WEAKEST_SUGGESTION = 16
+TOO_SMALL = 8_000
+ENOUGH = 20_000
+WEAKEST_SUGGESTION = 8
 OPERATOR_ONLY = (
     "The held-out figures come from real data and a second private run that is thrown away. They "
     "are for you alone: the guarantee does not cover them, and they don't change what is written."
@@ -21,11 +24,16 @@ OPERATOR_ONLY = (
 _log = logging.getLogger("reticent")
 
 
+def release_cost(epsilon: float, delta: float) -> Cost:
+    loss = PrivacyLoss(exact_amount(epsilon, "--epsilon"), exact_amount(delta, "--delta", DELTAS))
+    return Cost.of_release(loss)
+
+
 @dataclass(frozen=True)
 class Spending:
     """One run's cost, and the ledger that pays it, if there is one."""
 
-    cost: PrivacyLoss
+    cost: Cost
     ledger: Ledger | None
 
     @classmethod
@@ -38,9 +46,7 @@ class Spending:
         delta_budget: float | None,
     ) -> "Spending":
         """Refuse here whatever can be refused without the data."""
-        cost = PrivacyLoss(
-            exact_amount(epsilon, "--epsilon"), exact_amount(delta, "--delta", DELTAS)
-        )
+        cost = release_cost(epsilon, delta)
         if ledger is None:
             if (budget, delta_budget) != (None, None):
                 raise ReticentError("--budget and --delta-budget are a ledger's. Give --ledger.")
@@ -60,30 +66,42 @@ class Spending:
                 f"Left out {guests:,} guests, since one person may be many sessions. "
                 "--include-guests keeps them, and protects each session alone."
             )
-        users, epsilon = max(len(data.users) - guests, 1), float(self.cost.epsilon)
-        if users * epsilon < TOO_SMALL:
-            enough = math.ceil(ENOUGH / users)
-            weak = ", which is a weak guarantee" if enough > WEAKEST_SUGGESTION else ""
-            _log.warning(
-                f"{users:,} users are too few for ε = {epsilon:g}: noise will hide most of what "
-                f"sets their tastes apart. Try --epsilon {enough}{weak}, or gather "
-                f"{math.ceil(ENOUGH / epsilon):,} users. Nothing has been spent yet."
-            )
-        if users * self.cost.delta > 0.1:
+        users = len(data.users) - guests
+        if not users:
+            raise ReticentError("All of the users are guests. Give --include-guests to keep them.")
+        if users * self.cost.loss.epsilon < TOO_SMALL:
+            _log.warning(_too_few(users, float(self.cost.loss.epsilon)))
+        if users * self.cost.loss.delta > 0.1:
             _log.warning(f"δ should be well under 1 / users. Try --delta {0.01 / users:.0e}.")
 
-    def charge(self, purpose: str) -> None:
-        """Call this before any noisy sum, even of a held-out test, which must decide nothing."""
+    @contextmanager
+    def charged(self, purpose: str) -> Iterator[None]:
+        """Pay, and then run the block. Every noisy sum belongs in it, even of a held-out test."""
+        loss = self.cost.loss
         if self.ledger is None:
             _log.warning(
-                f"This run spends {self.cost}. Repeated runs on the same people add up, and "
+                f"This run spends {loss}. Repeated runs on the same people add up, and "
                 "nothing keeps count. --ledger FILE holds them to a budget."
             )
-            return
-        which = "the" if self.ledger.path.exists() else "a new"  # a mistyped name is a new budget
-        after = self.ledger.charge(purpose, self.cost)
-        left = after.budget - after.spent
-        _log.warning(
-            f"Charged {self.cost} to {which} ledger, {self.ledger.path}. It has "
-            f"ε = {left.epsilon} of {after.budget.epsilon} left, and δ = {float(left.delta):g}."
-        )
+        else:
+            which = "the" if self.ledger.path.exists() else "a new"  # a mistyped name is a new one
+            after = self.ledger.charge(purpose, self.cost)
+            _log.warning(
+                f"Charged {loss} to {which} ledger, {self.ledger.path}. Together, its charges "
+                f"have spent ε = {after.spent.epsilon:f} of {after.budget.epsilon:f}."
+            )
+        try:
+            yield
+        except ReticentError:
+            _log.warning(f"This run failed after noise was drawn, so its {loss} stay spent.")
+            raise
+
+
+def _too_few(users: int, epsilon: float) -> str:
+    cure = f"It takes about {math.ceil(ENOUGH / epsilon):,} users"
+    if (enough := math.ceil(ENOUGH / users)) <= WEAKEST_SUGGESTION:
+        cure += f", or --epsilon {enough}"
+    return (
+        f"{users:,} users are too few for ε = {epsilon:g}: noise will hide most of what sets "
+        f"their tastes apart. {cure}."
+    )

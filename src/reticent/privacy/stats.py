@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeAlias
@@ -34,6 +34,7 @@ def stats(
     epsilon: float,
     ledger: Ledger,
     include_guests: bool,
+    reading_flags: Mapping[str, object],
 ) -> NoisyAnswer | NoisyHistogram:
     """Answer one query. Whatever can be checked without the data is checked before it is read."""
     exact_amount(epsilon, "--epsilon")
@@ -41,7 +42,8 @@ def stats(
     check_reading(data, harmless={"domains"})  # that guess shows in a catalogue, not in a count
     if not include_guests:
         data = data.take_users(np.flatnonzero(~data.guests))
-    statistics = PrivateStatistics(data, ledger, epsilon=epsilon)
+    flags = {**reading_flags, "include_guests": include_guests}
+    statistics = PrivateStatistics(data, ledger, epsilon=epsilon, flags=flags)
     return statistics.histogram(query, bins) if bins else statistics.answer(query)
 
 

@@ -233,4 +233,7 @@ def scale_of(
         raise ReticentError(f"{name}, column {column!r}: {error}") from None
     if column is not None and not ends:
         space.guessed["scale"] = "implicit" if scale.implicit else f"{scale.low:g} {scale.high:g}"
+        if scale.implicit:  # the ratings become 1, and a private choice of scale needs them back
+            found = [*space.guessed.get("levels", "").split(), repr(float(levels[0]))]
+            space.guessed["levels"] = " ".join(dict.fromkeys(found))
     return scale

@@ -1,14 +1,15 @@
 """reticent ledger"""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from reticent.cli import privacy_flags as flags
 from reticent.cli.output import JsonFlag, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from reticent.privacy.ledger_file import PrivacyLoss
+    from reticent.privacy.composition import PrivacyLoss
 
 
 def command(
@@ -17,31 +18,42 @@ def command(
     ] = None,
     budget: flags.Budget = None,
     delta_budget: flags.DeltaBudget = None,
+    releases: Annotated[
+        int | None,
+        Option(min=1, max=1000, help="Give the ε and δ that each of so many releases may use."),
+    ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """List what a privacy budget was spent on and what is left, or start one."""
-    from reticent.privacy.ledger import Ledger
+    """List what a privacy budget was spent on and what is left, start one, or plan it."""
+    from reticent.privacy.ledger import Ledger, as_flags
     from reticent.privacy.stats import default_ledger
 
     ledger = Ledger(file or default_ledger(), budget=budget, delta_budget=delta_budget)
-    statement = ledger.statement() if budget is delta_budget is None else ledger.set_budget()
+    starts = budget is not None or delta_budget is not None
+    share = ledger.plan(releases) if releases and (starts or ledger.path.exists()) else None
+    statement = ledger.set_budget() if starts else ledger.statement()
     totals = {
         "budget": _numbers(statement.budget),
         "spent": _numbers(statement.spent),
-        "remaining": _numbers(statement.budget - statement.spent),
+        "remaining": _numbers(statement.remaining),
     }
     charges = [
-        {"time": charge.time, "purpose": charge.purpose, **_numbers(charge.cost)}
+        {"time": charge.time, "purpose": charge.purpose, **_numbers(charge.cost.loss)}
         for charge in statement.charges
     ]
     if json:
-        print_json({"ledger": str(ledger.path), **totals, "charges": charges})
+        plan = {"releases": releases, **_numbers(share)} if share else None
+        print_json({"ledger": str(ledger.path), **totals, "charges": charges, "plan": plan})
         return
     if charges:
         rows = [[one["time"], one["purpose"], *_cells(one)] for one in charges]
         print_table(["time (UTC)", "spent on", "ε", "δ"], rows, align="ll")
         say()
     print_table(["", "ε", "δ"], [[name, *_cells(amounts)] for name, amounts in totals.items()])
+    if share:
+        which = "One more release" if releases == 1 else f"Each of {releases} more releases"
+        say(f"\n{which} may use {share}. Give `train` or `synthesize`:")
+        say(f"  {as_flags(share)} --ledger {shlex.quote(str(file or ledger.path))}")
 
 
 def _numbers(loss: "PrivacyLoss") -> dict[str, object]:

@@ -1,6 +1,7 @@
 """reticent stats"""
 
 import math
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,7 +75,13 @@ def command(
     account = Ledger(path, budget=budget, delta_budget=delta_budget)
     is_new, read = not account.path.exists(), partial(source.read, verbatim=True)
     answer = stats(
-        read, query, bins, epsilon=epsilon, ledger=account, include_guests=include_guests
+        read,
+        query,
+        bins,
+        epsilon=epsilon,
+        ledger=account,
+        include_guests=include_guests,
+        reading_flags=_stated_flags(source),
     )
     if is_new:
         note(f"Started the ledger {answer.ledger}, with a budget of ε = {answer.budget:g}.")
@@ -82,6 +89,16 @@ def command(
         print_json(answer)
     else:
         _print(answer, query, by)
+
+
+def _stated_flags(source: DataOptions) -> dict[str, object]:
+    """The reading flags that were given, apart from those that only say where a file is."""
+    return {
+        flag.name: getattr(source, flag.name)
+        for flag in fields(source)
+        if flag.name not in ("data", "users", "items", "link")
+        and getattr(source, flag.name) not in (flag.default, [], ())
+    }
 
 
 def _print(answer: "NoisyAnswer | NoisyHistogram", query: "Query", by: str | None) -> None:

@@ -121,6 +121,20 @@ def rated(among: Filter) -> Filter:
     return Comparison(Aggregate("ratings", among), ">=", 1.0)
 
 
+def item_columns(part: Filter | Quantity, of_items: bool = False) -> set[str]:
+    """The columns that are named inside an `Aggregate`, where they are those of the items."""
+    match part:
+        case Column(name) if of_items:
+            return {name}
+        case Aggregate(_, among):
+            return item_columns(among, of_items=True)
+        case Comparison(inner) | Known(inner) | Not(inner):
+            return item_columns(inner, of_items)
+        case Junction(_, parts):
+            return {name for inner in parts for name in item_columns(inner, of_items)}
+    return set()
+
+
 def parse_value(text: str) -> float | str:
     """How a cell or a literal compares: as a number if it is one, or else as text in any case."""
     text = text.strip().casefold()

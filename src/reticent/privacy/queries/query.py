@@ -11,6 +11,7 @@ from reticent.privacy.queries.filters import (
     Filter,
     Quantity,
     format_number,
+    item_columns,
     parse_value,
 )
 
@@ -63,6 +64,16 @@ class Bins:
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.tests))
+
+
+def item_columns_of(query: Query, bins: Bins | None) -> frozenset[str]:
+    """The columns of the items table that the answer depends on."""
+    parts: list[Filter | Quantity] = [query.where]
+    if query.measure:
+        parts.append(query.measure.quantity)
+    if bins:
+        parts.extend(bins.tests)
+    return frozenset().union(*map(item_columns, parts))
 
 
 class Statistics(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from reticent.arrays import Floats, Ints
+from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.privacy.synthesis.columns import ClassList
 
@@ -152,7 +153,8 @@ class Clusters:
 
 @dataclass(frozen=True, eq=False)
 class PrivateSummary:
-    rho: float
+    scale: Scale
+    """Its `levels` are the grid of ratings, or of the strengths of events."""
     items: ChosenItems
     projection: Projection
     clusters: Clusters

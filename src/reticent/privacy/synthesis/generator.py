@@ -29,11 +29,10 @@ MIN_USERS, MAX_USERS, MAX_RATINGS = 3000, 200_000, 3_000_000
 class Generator:
     """Items are numbered as in `summary.items.rows`."""
 
-    def __init__(
-        self, summary: PrivateSummary, levels: Floats, like_above: float, seed: int
-    ) -> None:
+    def __init__(self, summary: PrivateSummary, seed: int) -> None:
         self._summary, self._rng = summary, np.random.default_rng(seed)
-        self._levels, self._like_above = levels, like_above
+        self._levels = np.array(summary.scale.levels, np.float32)
+        self._like_above = summary.scale.like_above
         projection, items = summary.projection, summary.items
         states = summary.clusters.draw(SIMULATED_STATES, self._rng)
         lengths = projection.lengths(states)

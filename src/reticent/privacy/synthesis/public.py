@@ -3,14 +3,13 @@
 from collections.abc import Collection
 
 from reticent.data.dataset import GUESSES, Dataset
-from reticent.data.scale import USUAL_ENDS
 from reticent.errors import ReticentError
+from reticent.privacy.synthesis.scales import UnknownScale, public_scale
 
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
-UNUSED = frozenset({"levels"})
+UNUSED = frozenset({"scale", "like_above", "levels"})
+"""These are chosen anew, with noise."""
 PUBLIC = {
-    "scale": "--scale and --implicit",
-    "like_above": "--like-above",
     "encoding": "--encoding",
     "quoting": "",
     "keys": "",
@@ -44,14 +43,12 @@ def check_reading(data: Dataset, harmless: Collection[str] = ()) -> None:
 def public_facts(data: Dataset) -> tuple[str, ...]:
     """In words that are stored with the guarantee, and so say nothing beyond these facts."""
     check_reading(data)
-    scale = data.scale
-    facts = ["that the data has no ratings"]
-    if not scale.implicit:
-        if "scale" in data.guessed and (scale.low, scale.high) not in USUAL_ENDS:
-            raise ReticentError(
-                f"The ends of the scale, {scale.low:g} and {scale.high:g}, are ratings that users "
-                "gave, and a private output would show them. State them with --scale LOW HIGH."
-            )
+    scale = public_scale(data)
+    if isinstance(scale, UnknownScale):
+        facts = [] if scale.like_above is None else [f"that likes are above {scale.like_above:g}"]
+    elif scale.implicit:
+        facts = ["that the data has no ratings"]
+    else:
         facts = [f"{scale}, with likes above {scale.like_above:g}"]
     if data.listed is not None:
         facts.append("the items file")

@@ -12,20 +12,24 @@ Products are sparse throughout. BLAS may round a row differently according to th
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Sparse
+from reticent.data.scale import Scale
 from reticent.data.shards import Shards
 from reticent.data.train_set import Shard
-from reticent.privacy.synthesis import design
-from reticent.privacy.synthesis.accountant import MAX_KEYS, UNIT, Accountant
+from reticent.privacy.composition import Cost
+from reticent.privacy.synthesis import design, scales
+from reticent.privacy.synthesis.accountant import UNIT, Accountant
 from reticent.privacy.synthesis.columns import Cell, ClassList, class_list
 from reticent.privacy.synthesis.design import Moments, PrivateSummary, Projection
 
+MAX_ITEMS = 1024
+"""A user with more ratings is left out of the threshold on items."""
 RADIUS = math.isqrt(UNIT)
 # A Gram matrix has at most half of its squared norm above the diagonal.
 PAIR_RADIUS = math.isqrt(math.isqrt(2 * UNIT**2))
@@ -41,9 +45,8 @@ class Coding:
     n_items: int
     listed: bool
     """Whether the catalogue is public. If not, it is the rated items, and secret."""
-    levels: Floats
-    """A public grid of ratings, or of the strengths of events."""
-    like_above: float
+    scale: Scale | scales.UnknownScale
+    """That which was stated, or else what is public about it."""
     cells: Mapping[str, Sequence[Cell]]
     """What each users column's labels stand for. Only the columns' names are public."""
 
@@ -60,26 +63,36 @@ def shares(coding: Coding) -> dict[str, float]:
     steps = {"items": 5.0 if coding.listed else 18.0, "lengths": 1.0, "pairs": 25.0}
     steps |= {"moments": 3.0, "clusters 1": 1.0, "clusters 2": 2.0, "seen": 42.0}
     steps |= {"levels": 1.0, "likes": 14.0}
+    if isinstance(coding.scale, scales.UnknownScale):
+        steps |= {"scale": 2.0}
     if coding.cells:
         steps |= {"classes": 3.0, "attributes": 3.0}
     return steps
 
 
-def summarise(
-    shards: Shards[Shard], coding: Coding, epsilon: float, delta: float
-) -> PrivateSummary:
-    """Everything that is returned is (ε, δ)-differentially private for one user."""
-    accountant = Accountant(
-        epsilon, delta, shares(coding), (not coding.listed) + bool(coding.cells)
-    )
+def summarise(shards: Shards[Shard], coding: Coding, cost: Cost) -> PrivateSummary:
+    """Everything that is returned is differentially private for one user, at this cost."""
+    accountant = Accountant(cost, shares(coding))
     rng = np.random.default_rng(0)  # only for where k-means starts
+
+    scale = coding.scale
+    if isinstance(scale, scales.UnknownScale):
+        if scale.constant is not None:
+            shards = shards.map(_with_constant, scale.constant)
+        votes = accountant.noisy("scale", shards.sum(_sum, _extremes)[:, 0])
+        scale = scale.choose(votes, accountant.deviation("scale"))
+        if scale.implicit:
+            shards = shards.map(_with_constant, 1.0)
+    scale = scales.with_grid(scale)
 
     if coding.listed:
         counts = accountant.noisy("items", shards.sum(_sum, _items, coding)[:, 0])
     else:
-        counts = accountant.above_threshold("items", shards.sum(_sum, _few_items, coding)[:, 0])
+        counts = accountant.above_threshold(
+            "items", shards.sum(_sum, _few_items, coding)[:, 0], MAX_ITEMS
+        )
     items = design.choose_items(counts, accountant.deviation("items"), coding.listed)
-    users = shards.map(_restricted, coding, items.rows[: items.n_modelled])
+    users = shards.map(_restricted, coding, scale.like_above, items.rows[: items.n_modelled])
 
     def release(step: str, vectors: Callable[..., Vectors], *public: object) -> Floats:
         return accountant.noisy(step, users.sum(_sum, vectors, *public))
@@ -107,7 +120,7 @@ def summarise(
 
     seen = seen_moments("seen")
 
-    noisy = accountant.noisy("levels", shards.sum(_sum, _levels, coding.levels)[:, 0])
+    noisy = accountant.noisy("levels", shards.sum(_sum, _levels, np.array(scale.levels))[:, 0])
     levels, likes = design.significant(noisy, accountant.deviation("levels")), None
     if np.count_nonzero(levels) > 1:
         likes = moments("likes", _liked, projection.like_weights)
@@ -117,7 +130,9 @@ def summarise(
     columns: list[ClassList] = []
     attributes = None
     if coding.cells:
-        noisy = accountant.above_threshold("classes", shards.sum(_sum, _cells, coding.cells)[:, 0])
+        noisy = accountant.above_threshold(
+            "classes", shards.sum(_sum, _cells, coding.cells)[:, 0], len(coding.cells)
+        )
         stops = np.cumsum([len(cells) for cells in coding.cells.values()])
         for (name, cells), found in zip(coding.cells.items(), np.split(noisy, stops), strict=False):
             passed = {cells[at]: float(found[at]) for at in np.flatnonzero(found).tolist()}
@@ -125,7 +140,7 @@ def summarise(
     if columns:
         attributes = moments("attributes", _classes, projection.like_weights, columns, coding.cells)
     return PrivateSummary(
-        accountant.rho, items, projection, clusters, seen, levels, likes, columns, attributes
+        scale, items, projection, clusters, seen, levels, likes, columns, attributes
     )
 
 
@@ -156,11 +171,16 @@ def _pair_sums(users: _Users, weights: Floats) -> Ints:
     )
 
 
-def _restricted(shard: Shard, coding: Coding, modelled: Ints) -> _Users:
+def _with_constant(shard: Shard, value: float) -> Shard:
+    values = np.full(len(shard.ratings), value, np.float32)
+    return replace(shard, ratings=replace(shard.ratings, values=values))
+
+
+def _restricted(shard: Shard, coding: Coding, like_above: float, modelled: Ints) -> _Users:
     """The users who rated a modelled item, with those items alone."""
     columns = np.full(coding.n_items + 1, -1)  # the last is for row -1
     columns[modelled] = np.arange(len(modelled))
-    signs = np.where(shard.ratings.values > coding.like_above, 1.0, -1.0)
+    signs = np.where(shard.ratings.values > like_above, 1.0, -1.0)
     ratings = _table(shard, columns[coding.rows][shard.ratings.items], len(modelled), signs)
     active = np.flatnonzero(np.diff(ratings.indptr))
     return _Users(ratings[active], {name: labels[active] for name, labels in shard.labels.items()})
@@ -204,13 +224,22 @@ def _paired(ratings: Sparse, weights: Floats) -> Sparse:
 # The steps' vectors, in the order of `summarise`.
 
 
+def _extremes(shard: Shard) -> Vectors:
+    """A vote for the mark at or below the user's lowest rating, and one for their highest."""
+    ratings = shard.ratings
+    starts = ratings.indptr[:-1][ratings.per_user() > 0]
+    lowest = scales.mark_below(np.minimum.reduceat(ratings.values, starts))
+    highest = scales.mark_above(np.maximum.reduceat(ratings.values, starts))
+    return _totalled(sp.hstack([_one_hot(marks, len(scales.MARKS)) for marks in (lowest, highest)]))
+
+
 def _items(shard: Shard, coding: Coding) -> Vectors:
     return _totalled(_table(shard, coding.rows[shard.ratings.items], coding.n_items))
 
 
 def _few_items(shard: Shard, coding: Coding) -> Vectors:
     """The threshold's δ grows with the number of items that one user can bring."""
-    return _items(shard.take(np.flatnonzero(shard.ratings.per_user() <= MAX_KEYS)), coding)
+    return _items(shard.take(np.flatnonzero(shard.ratings.per_user() <= MAX_ITEMS)), coding)
 
 
 def _lengths(users: _Users, weights: Floats) -> Vectors:
@@ -257,7 +286,7 @@ def _liked(users: _Users) -> Sparse:
 
 
 def _cells(shard: Shard, cells: Mapping[str, Sequence[Cell]]) -> Vectors:
-    columns = [_one_hot(shard.labels[name], len(cells[name])) for name in list(cells)[:MAX_KEYS]]
+    columns = [_one_hot(shard.labels[name], len(cells[name])) for name in cells]
     return _totalled(sp.hstack(columns))
 
 

@@ -11,6 +11,7 @@ from reticent.errors import ReticentError
 from reticent.files import PathLike
 from reticent.privacy.guarantee import DEFAULT_DELTA, Guarantee
 from reticent.privacy.spending import Spending
+from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
 from reticent.privacy.synthesis.usefulness import CopyUsefulness, copy_usefulness, split_users
 from reticent.progress import stage
 
@@ -89,24 +90,27 @@ def synthesize(
         500
         >>> copy.save("copy.parquet")
     """
-    from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
-
     spending = Spending.of(epsilon, delta, ledger, budget, delta_budget)
     if size is not None and not (isinstance(size, int) and 1 <= size <= MAX_SIZE):
         raise ReticentError(f"size (--size) must be from 1 to {MAX_SIZE:,}, not {size!r}.")
     source = ShardedDataset.of(data)
     columns = user_columns(data, [attributes] if isinstance(attributes, str) else attributes)
-    request = CopyRequest(float(epsilon), float(delta), columns, include_guests, size)
+    request = CopyRequest(spending.cost, columns, include_guests, size)
     spending.announce(data, include_guests)
-    spending.charge("synthesize")
-    usefulness = None
-    if holdout:
-        train, test = split_users(data, request.seed)
-        try:
-            with stage("Testing on held-out users"):
-                trial, _ = synthetic_copy(ShardedDataset.of(train), request)
-                usefulness = copy_usefulness(train, trial, test, request.seed)
-        except ReticentError as error:  # the test reads real data, so it must not end the run
-            logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
+    with spending.charged("synthesize"):
+        usefulness = _hold_out(data, request) if holdout else None
+        copy, guarantee = synthetic_copy(source, request)
     inputs = (*(one.name for one in data.sources), *([ledger] if ledger else []))
-    return SyntheticCopy(*synthetic_copy(source, request), usefulness, inputs)
+    return SyntheticCopy(copy, guarantee, usefulness, inputs)
+
+
+def _hold_out(data: Dataset, request: CopyRequest) -> CopyUsefulness | None:
+    """Whether the test can be run depends on real data, so its failure must not end the run."""
+    train, test = split_users(data, request.seed)
+    try:
+        with stage("Testing on held-out users"):
+            trial, _ = synthetic_copy(ShardedDataset.of(train), request)
+            return copy_usefulness(train, trial, test, request.seed)
+    except ReticentError as error:
+        logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
+        return None

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from reticent import extras
-
 EXACT = ("--epsilon", 1e5, "--budget", 1e6, "--json")
 
 
@@ -232,10 +230,3 @@ def test_a_bad_query_is_a_clear_error_and_spends_nothing(cli, tmp_path, flags, m
 def test_a_bad_query_starts_no_ledger(cli):
     assert cli("stats", "shop", "--count", "--where", "height > 2", "--ledger", "new").status == 2
     assert not Path("new").exists()
-
-
-def test_a_missing_extra_names_the_cure(cli, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    run = cli("stats", "shop", "--count")
-    assert run.status == 2
-    assert "--extra dp" in run.err

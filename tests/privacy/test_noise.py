@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stats.shop import shop, table_2, two_shops
+from privacy.shop import shop, table_2, two_shops
 
 from reticent.privacy.ledger import Ledger
 from reticent.privacy.noise import noisy_answer, totals

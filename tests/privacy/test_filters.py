@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stats.shop import shop
+from privacy.shop import shop
 
 from reticent.errors import ReticentError
 from reticent.privacy.queries.filters import negated

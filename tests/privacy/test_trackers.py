@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from stats.shop import shop, table_2, two_shops
+from privacy.shop import shop, table_2, two_shops
 
 from reticent.errors import LimitError, ReticentError
 from reticent.privacy.queries.filters import Column, Item, all_of, negated, rated

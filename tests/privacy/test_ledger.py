@@ -9,27 +9,31 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from reticent.errors import LimitError, ReticentError
 from reticent.metrics.estimate import Estimate
 from reticent.privacy import ledger_file
+from reticent.privacy.composition import PrivacyLoss
 from reticent.privacy.ledger import Ledger
-from reticent.privacy.ledger_file import PrivacyLoss
+from reticent.privacy.spending import release_cost
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "ledger-v1.sqlite"
 SECOND_FORMAT = FIXTURE.with_name("ledger-v2.sqlite")
+THIRD_FORMAT = FIXTURE.with_name("ledger-v3.sqlite")
 TENTH = Decimal("0.1")
-MODEL = PrivacyLoss(Decimal(1), Decimal("0.000001"))
+MODEL = release_cost(1, 1e-6)
 
 # Says "ready", waits for a line, and then prints each query that it is given an answer to.
 CLIENT = """
 import os, random, sys, time
+from types import SimpleNamespace
 from decimal import Decimal
 from reticent.privacy.ledger import Ledger
-from reticent.privacy.ledger_file import PrivacyLoss
 from reticent.errors import LimitError
 from reticent.metrics.estimate import Estimate
 
@@ -39,12 +43,13 @@ def draw():
         os.write(1, b"drawing\\n")
         time.sleep(float(pause))
     return [Estimate(random.random(), 0, 1)]
+data = SimpleNamespace(content="data", files=None, match=lambda _: True)
 print("ready", flush=True)
 input()
 for number in range(int(queries)):
     try:
         ledger = Ledger(path, budget=float(budget))
-        receipt = ledger.pay("data", f"{name}{number}", Decimal("0.1"), draw)
+        receipt = ledger.pay(data, f"{name}{number}", Decimal("0.1"), draw)
     except LimitError:
         continue
     os.write(1, f"{name}{number} {receipt.answer[0].value!r}\\n".encode())
@@ -83,9 +88,14 @@ def clients(path):
             client.kill()
 
 
+def named(data):
+    """Stands for the fingerprints of a data set."""
+    return SimpleNamespace(content=data, files=None, match=lambda answer: answer.data == data)
+
+
 def pay(path, query, epsilon=TENTH, data="data", budget=None):
     answer = [Estimate(int.from_bytes(os.urandom(6)) / 2**48, 0, 1)]
-    return Ledger(path, budget=budget).pay(data, query, epsilon, lambda: answer)
+    return Ledger(path, budget=budget).pay(named(data), query, epsilon, lambda: answer)
 
 
 def execute(path, statement):
@@ -137,7 +147,7 @@ def test_an_interrupted_query_spends_nothing(path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Ledger(path).pay("data", "query", TENTH, interrupt)
+        Ledger(path).pay(named("data"), "query", TENTH, interrupt)
     assert pay(path, "other").spent == TENTH
 
 
@@ -165,7 +175,7 @@ def test_concurrent_processes_get_one_answer_to_one_query(path, clients):
     first, *others = map(answers_shown, clients("aaa"))
     assert len(first) == 8
     assert others == [first, first]
-    assert execute(path, "SELECT spent_epsilon FROM budget") == [("0.8",)]
+    assert execute(path, "SELECT sum_epsilon FROM budget") == [("0.8",)]
 
 
 def test_a_process_killed_with_the_lock_held_leaves_the_ledger_usable(path, clients):
@@ -204,54 +214,59 @@ def test_migration_keeps_every_charge_and_grants_no_delta(path):
     rows = execute(path, "SELECT answered, query, epsilon FROM answers ORDER BY rowid")
     before = Ledger(path).statement()
     assert path.read_bytes() == FIXTURE.read_bytes()
-    assert [(one.time, one.purpose, str(one.cost.epsilon)) for one in before.charges] == rows
+    assert [(one.time, one.purpose, str(one.cost.loss.epsilon)) for one in before.charges] == rows
     with pytest.raises(LimitError, match="Grant it some"):
         Ledger(path).charge("train", MODEL)
 
     after = Ledger(path, delta_budget=1e-6).charge("train", MODEL)
-    assert execute(path, "PRAGMA user_version") == [(2,)]
+    assert execute(path, "PRAGMA user_version") == [(3,)]
     assert after.charges[:-1] == before.charges
-    assert after.spent == PrivacyLoss(Decimal("1.35"), MODEL.delta)
+    assert after.spent == PrivacyLoss(Decimal("1.35"), MODEL.loss.delta)
     assert pay(path, "COUNT where age > 30", data="shop").answer == [Estimate(412, 382, 442)]
     with pytest.raises(ReticentError, match="Leave out --delta-budget"):
         Ledger(path, delta_budget=1e-5).set_budget()
 
 
-def test_a_ledger_of_version_2_still_works(path):
+def test_a_ledger_of_version_2_keeps_its_charges_in_full(path):
     shutil.copy(SECOND_FORMAT, path)
+    before = Ledger(path).statement()
+    assert path.read_bytes() == SECOND_FORMAT.read_bytes()
+    assert [charge.purpose for charge in before.charges] == ["COUNT", "train"]
+    assert before.remaining == PrivacyLoss(Decimal("3.9"), Decimal("0.000009"))
+
+    after = Ledger(path).charge("train", MODEL)
+    assert execute(path, "PRAGMA user_version") == [(3,)]
+    assert after.charges[:-1] == before.charges
+    assert after.spent.epsilon > before.spent.epsilon + Decimal("0.95")
     assert pay(path, "COUNT", data="shop").answer == [Estimate(412, 382, 442)]
+
+
+def test_a_ledger_of_version_3_still_works(path):
+    shutil.copy(THIRD_FORMAT, path)
     statement = Ledger(path).statement()
-    assert [charge.purpose for charge in statement.charges] == ["COUNT", "train"]
-    assert statement.budget - statement.spent == PrivacyLoss(Decimal("3.9"), Decimal("0.000009"))
-
-
-def test_delta_runs_out_apart_from_epsilon(path):
-    ledger = Ledger(path, budget=10, delta_budget=2e-6)
-    for _ in range(2):
-        ledger.charge("train", MODEL)
-    with pytest.raises(LimitError, match="0 of δ is left"):
-        ledger.charge("train", MODEL)
-    assert pay(path, "query").spent == Decimal("2.1")
+    assert [one.purpose for one in statement.charges][-2:] == ["train", "synthesize"]
+    assert statement.budget == PrivacyLoss(Decimal(8), Decimal("0.00001"))
+    assert float(statement.spent.epsilon) == pytest.approx(0.2 + 2.86, abs=0.02)
 
 
 def test_a_new_ledger_with_no_stated_budget_covers_its_first_model_alone(path):
-    cost = PrivacyLoss(Decimal(4), MODEL.delta)
-    with pytest.raises(LimitError, match="only 2 of"):
-        Ledger(path, budget=2).check(cost)
+    cost = release_cost(4, 1e-6)
+    with pytest.raises(LimitError, match=r"One more release may use --epsilon 2 --delta 1e-06"):
+        Ledger(path, budget=2, delta_budget=1e-6).check(cost)
     assert not path.exists()
     assert Ledger(path).charge("train", cost).budget.epsilon == 4
-    with pytest.raises(LimitError, match="is spent"):
+    with pytest.raises(LimitError, match="can't pay"):
         Ledger(path).check(cost)
 
 
 def test_concurrent_charges_never_pass_the_budget(path):
     def charged(_):
         with suppress(LimitError):
-            return Ledger(path, budget=3).charge("train", MODEL)
+            return Ledger(path, budget=1.6).charge("train", MODEL)
 
     with ThreadPoolExecutor(8) as pool:
-        assert sum(map(bool, pool.map(charged, range(8)))) == 3
-    assert Ledger(path).statement().spent.epsilon == 3
+        assert sum(map(bool, pool.map(charged, range(8)))) == 2
+    assert len(Ledger(path).statement().charges) == 2
 
 
 def test_commits_reach_the_disk_on_macos_too(path):
@@ -261,16 +276,25 @@ def test_commits_reach_the_disk_on_macos_too(path):
 
 
 @pytest.mark.parametrize(
-    "statement",
+    ("fixture", "statement"),
     [
-        "DELETE FROM charges WHERE purpose = 'train'",
-        "UPDATE charges SET delta = '0'",
-        "UPDATE charges SET answer = 'many'",
-        "UPDATE budget SET delta = NULL",
+        *product(
+            [SECOND_FORMAT, THIRD_FORMAT],
+            [
+                "DELETE FROM charges WHERE purpose = 'train'",
+                "UPDATE charges SET delta = '0'",
+                "UPDATE charges SET answer = 'many'",
+                "UPDATE charges SET answer = '[]'",
+                "UPDATE budget SET delta = NULL",
+                "UPDATE budget SET epsilon = 'NaN'",
+            ],
+        ),
+        (THIRD_FORMAT, "UPDATE charges SET rho = '0.001' WHERE purpose = 'train'"),
+        (THIRD_FORMAT, "UPDATE charges SET threshold_delta = '0'"),
     ],
 )
-def test_an_edited_ledger_of_version_2_is_refused(path, statement):
-    shutil.copy(SECOND_FORMAT, path)
+def test_an_edited_ledger_is_refused(path, fixture, statement):
+    shutil.copy(fixture, path)
     execute(path, statement)
     with pytest.raises(ReticentError, match="damaged"):
         Ledger(path).statement()
@@ -287,6 +311,33 @@ def test_the_ledger_command_starts_grants_and_lists(cli, path):
     assert "train [bold]" in cli("ledger", path).out
 
 
+def test_the_planned_releases_can_be_paid_for_and_no_more(cli, path):
+    plan = cli("ledger", path, "--budget", 8, "--releases", 12, "--json").json["plan"]
+    assert plan == {"releases": 12, "epsilon": pytest.approx(2.18, abs=0.03), "delta": 8.3e-7}
+    flags = f"--epsilon {plan['epsilon']} --delta 8.3e-07 --ledger"
+    assert flags in cli("ledger", path, "--releases", 12).out
+    share = release_cost(plan["epsilon"], plan["delta"])
+    for _ in range(12):
+        Ledger(path).charge("train", share)
+    with pytest.raises(LimitError, match="can't pay"):
+        Ledger(path).charge("train", share)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--releases 3", "There is no ledger"),
+        ("--budget 8 --releases 0", "--releases"),
+        ("--budget 8 --delta-budget 0 --releases 3", "It has no δ"),
+    ],
+)
+def test_a_plan_that_fails_starts_no_ledger(cli, path, flags, message):
+    run = cli("ledger", path, *flags.split())
+    assert run.status != 0
+    assert message in run.err
+    assert not path.exists()
+
+
 def foreign_database(path):
     path.unlink()
     execute(path, "CREATE TABLE recipes (name)")
@@ -300,7 +351,7 @@ def foreign_database(path):
         (foreign_database, "not a Reticent ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-4096] + bytes(4096)), "damaged"),
-        (lambda path: execute(path, "PRAGMA user_version = 3"), "newer Reticent"),
+        (lambda path: execute(path, "PRAGMA user_version = 4"), "newer Reticent"),
         (lambda path: execute(path, "DELETE FROM answers WHERE value = 412"), "damaged"),
         (lambda path: execute(path, "DELETE FROM budget"), "damaged"),
         (lambda path: execute(path, "DROP TABLE answers"), "damaged"),
