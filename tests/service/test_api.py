@@ -10,6 +10,7 @@ import reticent
 import reticent.service
 from reticent.data.vocabulary import Vocabulary
 from reticent.service.api import MAX_BODY_BYTES
+from reticent.service.step import MOST_EXPLAINED, MOST_REPLIES
 
 SHOP = "https://shop.example"
 create_app = partial(reticent.service.create_app, allow_exact=True)
@@ -85,6 +86,28 @@ def test_an_opening_from_the_list_and_the_search_shapes_the_step(client, model):
 def test_reasons_come_with_an_opening_or_on_request(client, fields, explained):
     picks = step(client, answers={"7": "like"}, **fields)["recommendations"]
     assert any(pick["because"] for pick in picks) == explained
+
+
+def test_a_long_request_is_explained_by_some_of_its_likes(client, data, model):
+    genres = dict(zip(data.items, data.item_columns["genre"], strict=True))
+    liked = [item for item in model.items if genres[item] == "horror"][:20]
+    unseen = [item for item in model.items if genres[item] != "horror"][::2]
+    answers = dict.fromkeys(liked, "like") | dict.fromkeys(unseen, "unknown")
+    picks = step(client, answers=answers, reasons=True, n=100)["recommendations"]
+    assert items(picks) == [pick.item for pick in model.start().answer(answers).recommend(100)]
+    named = {reason["item"] for pick in picks for reason in pick["because"]}
+    assert set() < named <= set(liked)
+    assert not any(pick["because"] for pick in picks[MOST_EXPLAINED:])
+    backwards = dict(reversed(answers.items()))
+    assert step(client, answers=backwards, reasons=True, n=100)["recommendations"] == picks
+
+
+def test_answers_and_known_ratings_share_a_limit(client):
+    known = dict.fromkeys(map("absent {}".format, range(MOST_REPLIES)), 4)
+    assert len(step(client, known=known)["ignored"]) == MOST_REPLIES
+    response = client.post("/v1/step", json={"known": known, "answers": {"7": "like"}})
+    assert response.status_code == 422
+    assert "may hold 2,500 items together" in response.json()["detail"]
 
 
 def test_search_is_never_a_get_and_needs_its_text(client):

@@ -1,17 +1,27 @@
 """One step of an interview: what `POST /v1/step` takes and returns."""
 
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import Annotated, Literal, NotRequired, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
+from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview.model import Model, parts_of
-from reticent.interview.results import Exposure, Reason
+from reticent.interview.results import Exposure, Reason, Recommendation
+from reticent.ranking.evidence import Kind, Reply, parse_reply
 
+# A step runs on the event loop. These limits hold the costliest one under 100 usual steps.
 MOST_RECOMMENDATIONS = 1000
 MOST_CHOICES = 100
+MOST_REPLIES = 2500
+MOST_EXPLAINED = 50
+MOST_EVIDENCE_EXPLAINED = 36
+# What explains the picks of a longer request.
+SAMPLE_OF_LIKES = 10
+SAMPLE_OF_CHOICES = 4
 
 Replies: TypeAlias = dict[str, Literal["like", "dislike", "unknown", "skip"] | float]
 
@@ -43,9 +53,16 @@ class StepRequest(BaseModel):
     )
     reasons: bool | None = Field(
         None,
-        description="Whether to fill `because`, which takes several times as long. By default it "
-        "is filled if the request has `favourites` or `categories`, even empty ones.",
+        description=f"Whether to fill `because` for the first {MOST_EXPLAINED} picks, which takes "
+        "several times as long. By default it is filled if the request has `favourites` or "
+        "`categories`, even empty ones.",
     )
+
+    @property
+    def wants_reasons(self) -> bool:
+        if self.reasons is not None:
+            return self.reasons
+        return not self.model_fields_set.isdisjoint(("favourites", "categories"))
 
 
 class Question(TypedDict):
@@ -81,10 +98,12 @@ class StepResponse(TypedDict):
 
 
 def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
-    # Clients from before the opening don't read reasons, and so should not wait for them.
-    has_opening = not request.model_fields_set.isdisjoint(("favourites", "categories"))
-    reasons = has_opening if request.reasons is None else request.reasons
-    request, ignored = _fitting(model, request)
+    if len(request.answers) + len(request.known) > MOST_REPLIES:
+        raise ReticentError(
+            f"answers and known may hold {MOST_REPLIES:,} items together. Send the latest ones, "
+            "and put the ids of the rest in exclude."
+        )
+    request, ignored = _without_stale(model, request)
     session = model.start(
         known=request.known,
         available=request.available,
@@ -96,8 +115,9 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
         request.exclude,
         novelty=request.novelty,
         variety=request.variety,
-        categories=request.only_categories,
+        categories=list(dict.fromkeys(request.only_categories)),
     )
+    reasons = _reasons(model, request, picks[:MOST_EXPLAINED]) if request.wants_reasons else {}
     response: StepResponse = {
         "model": model.id,
         "questions": [{"item": item, "title": model.title(item)} for item in session.questions],
@@ -106,7 +126,7 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
                 "item": pick.item,
                 "title": pick.title,
                 "score": pick.score,
-                "because": pick.because if reasons else (),
+                "because": reasons.get(pick.item, ()),
             }
             for pick in picks
         ],
@@ -119,33 +139,63 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
     return response
 
 
-def _fitting(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:
+def _reasons(
+    model: Model, request: StepRequest, picks: list[Recommendation]
+) -> dict[str, tuple[Reason, ...]]:
+    """Each piece of evidence costs a run of the model, so a long request is explained by a few."""
+    replies = request.known | request.answers
+    pieces = len(replies) + len(request.favourites) + len(request.categories)
+    if picks and pieces > MOST_EVIDENCE_EXPLAINED:
+        scale = parts_of(model).schema.scale
+        liked = (item for item in sorted(replies) if _is_like(replies[item], scale))
+        shorter = model.start(
+            known={item: replies[item] for item in islice(liked, SAMPLE_OF_LIKES)},
+            available=[pick.item for pick in picks],
+            favourites=sorted(request.favourites)[:SAMPLE_OF_CHOICES],
+            categories=sorted(request.categories)[:SAMPLE_OF_CHOICES],
+        )
+        picks = shorter.recommend(len(picks))
+    return {pick.item: pick.because for pick in picks}
+
+
+def _is_like(reply: Reply, scale: Scale) -> bool:
+    return parse_reply(reply, scale).kind == Kind.LIKE
+
+
+def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:
     """The request without what this model may ignore, and the ids and names that it ignores.
 
     Any model ignores known ratings of items that it lacks. After a change of model, it also ignores
     whatever else no longer fits.
     """
-    items = parts_of(model).catalogue.items
+    parts = parts_of(model)
+    items = parts.catalogue.items
     kept: dict[str, Collection[str]] = {}
-    if request.known:
-        kept["known"] = {item: reply for item, reply in request.known.items() if item in items}
     if request.model not in (None, model.id):
-        first = model.start()
+        given = {*request.known.values(), *request.answers.values()}
+        valid = {reply for reply in given if _accepts(parse_reply, reply, parts.schema.scale)}
         for field, replies in ("known", request.known), ("answers", request.answers):
             kept[field] = {
-                item: it for item, it in replies.items() if _fits(first.answer, {item: it})
+                item: reply for item, reply in replies.items() if reply in valid and item in items
             }
         kept["favourites"] = [
-            it for it in request.favourites if _fits(model.start, favourites=[it])
+            item for item in request.favourites if _accepts(model.start, favourites=[item])
         ]
         kept["categories"] = [
-            it for it in request.categories if _fits(model.start, categories=[it])
+            name for name in request.categories if _accepts(model.start, categories=[name])
         ]
-    ignored = (it for field in kept for it in getattr(request, field) if it not in kept[field])
-    return request.model_copy(update=kept) if kept else request, list(dict.fromkeys(ignored))
+    elif request.known:
+        kept["known"] = {item: reply for item, reply in request.known.items() if item in items}
+    else:
+        return request, []
+    ignored = (
+        name for field in kept for name in getattr(request, field) if name not in kept[field]
+    )
+    names = list(dict.fromkeys(ignored))
+    return request.model_copy(update={**kept, "reasons": request.wants_reasons}), names
 
 
-def _fits(call: Callable[..., object], *arguments: object, **options: object) -> bool:
+def _accepts(call: Callable[..., object], *arguments: object, **options: object) -> bool:
     try:
         call(*arguments, **options)
     except ReticentError:
