@@ -192,3 +192,12 @@ def test_postgresql_in_latin_1(url):
         url.removesuffix("postgres") + "old", query="SELECT 'é' AS user, chr(233) AS item"
     )
     assert (data.users.ids, data.items.ids) == (("é",), ("é",))
+
+
+def test_sqlite_ids_that_are_blobs(tmp_path):
+    ids = [b"\xff\x10\x80", b"\x00\x07", b"a\x00b", b"ann"]
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database, database:
+        database.execute("CREATE TABLE log (user, item)")
+        database.executemany("INSERT INTO log VALUES (?, 1)", zip(ids))
+    data = reticent.read(tmp_path / "shop.db", table="log")
+    assert set(data.users) == {"ff1080", "0007", "610062", "ann"}

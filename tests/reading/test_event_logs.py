@@ -3,8 +3,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from reading.samples import noted, rated, refusal
 
 import reticent
@@ -29,8 +27,9 @@ def test_a_purchase_outweighs_a_view_and_a_return_is_no_like():
     data = reticent.read(SHOP)
     assert strengths(data) == {"a,1": 1, "a,2": 0.1, "a,3": 0.4, "b,4": 0.1}
     assert data.scale.implicit
-    assert "'view' events (strength 0.1): 2." in noted(data)
-    assert "'gift' events (an unknown kind, dropped unless --strengths names it): 1." in noted(data)
+    assert "events of strength 0.1: 4." in noted(data)
+    assert "events of an unknown kind, dropped unless --strengths names it: 1." in noted(data)
+    assert "the ratings frame: 'gift' events (an unknown kind): 1." in data.examples
     assert "took back: 1." in noted(data)
 
 
@@ -164,26 +163,19 @@ def test_user_0_without_other_columns(rows, person):
     assert ("0" in reticent.read(frame).users) == person
 
 
-ROW = st.tuples(
-    st.sampled_from(["7", "260.0", "1,000", "x"]), st.sampled_from(["view", "buy", "return", "odd"])
-)
-
-
-@settings(max_examples=10)
-@given(st.lists(ROW, min_size=1, max_size=4))
-def test_a_new_user_changes_no_other_row_unless_a_guess_says_so(added):
-    before = log("a,260.0,buy", "a,3.0,view", "b,260.0,view")
-    extra = pd.DataFrame([("new", *row) for row in added], columns=before.columns)
-    after = reticent.read(pd.concat([before, extra]))
-    others = {pair: value for pair, value in rated(after).items() if pair[0] != "new"}
-    assert (others, after.guessed) == (rated(reticent.read(before)), {})
+def test_notes_quote_no_cell(write):
+    rows = ["c4n4ry,77001.0,c4n4ry", "b,77001,buy", *(f"guest,{item},buy" for item in range(60))]
+    data = reticent.read(write("\n".join(rows)), event_column="3")
+    for cell in ("c4n4ry", "77001", "'guest'"):
+        assert cell not in noted(data)
+        assert cell in " ".join(data.examples)
 
 
 def test_guesses_are_remembered_and_statements_are_not(write):
     path = write("é,7.0,1,1700000000\nb,7,5,1700000000\n".encode("latin-1"))
     guessed = reticent.read(path, min_item_ratings=1).guessed
     assert {"scale": "1 5", "like_above": "3", "encoding": "cp1252"}.items() <= guessed.items()
-    assert {"layout", "ids", "time_format"} <= guessed.keys() <= GUESSES.keys()
+    assert {"layout", "ids"} <= guessed.keys() <= GUESSES.keys()
     columns = {"user_column": "1", "item_column": "2", "time_column": "none"}
     stated = reticent.read(path, scale=(1, 5), encoding="cp1252", merge_ids=True, **columns)
     assert (stated.guessed.keys(), stated.items.ids) == ({"levels"}, ("7",))

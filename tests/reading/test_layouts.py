@@ -105,7 +105,9 @@ def test_a_refusal_shows_the_roles_and_flags_overrule_it(write):
 
 def test_a_guess_shows_its_first_row_and_how_to_swap(write):
     path = write(bare(LOG[["item", "user", "rating"]]))
-    assert re.search(r"user '5\d\d'.*--user-column 2 --item-column 1", noted(reticent.read(path)))
+    data = reticent.read(path)
+    assert "--user-column 2 --item-column 1" in noted(data)
+    assert re.search(r"first row was read as user '5\d\d'", data.examples[0])
     assert rated(reticent.read(path, user_column="2", item_column="1")) == RATED
 
 

@@ -20,14 +20,20 @@ GUESSES = {
     "like_above": "the threshold for a like, which follows a guessed scale",
     "levels": "the values that ratings take",
     "encoding": "that text is not Unicode",
-    "quoting": "how quotes are written in a text file",
+    "mixed_encoding": "that text is not Unicode, though some of its lines are",
+    "quoting": "that a backslash before a closing quote is text",
     "line_breaks": "that lines which look like rows are part of a quoted cell",
     "start": "that the table starts below lines which could be its header or its rows",
-    "keys": "the columns of a JSON file",
-    "layout": "the role of a column that no usual name or flag settles",
+    "header": "that a first line which does not name the ids is a header",
+    "width": "how many cells a row has, and so which lines to skip, in a file without a header",
+    "keys": "the role of a JSON key that some objects lack",
+    "layout": "that a table without a header has its columns in the usual order",
+    "roles": "that a column does not hold what its name or place suggests",
+    "wide": "which columns of a wide table are items",
+    "lists": "that lists hold ratings, though some entries have none",
     "event_column": "which column without a usual name holds kinds of event, if any",
     "ids": "that an id such as 7.0 is not the 7 of another row",
-    "time_format": "how times are written, which decides between repeats",
+    "time_format": "whether dates have the day or the month first",
     "bad_times": "which rows to skip, for times that are written in another way",
     "guest_id": "the user id that stands for any guest",
     "min_item_ratings": "which items have enough ratings",
@@ -71,7 +77,8 @@ class Dataset:
         item_columns: The other columns of the items file, with "" for an empty cell. With several
             ratings files, "domain" names each item's file.
         sources: The name and SHA-256 of each input.
-        notes: Sentences on whatever was merged, dropped or left out while reading.
+        notes: Sentences on whatever was merged, dropped or left out while reading. They quote no
+            cell, so a report may show them.
         left_out: Why each other column of the users file is not an attribute.
         unrated: The `ids`, `titles` and `columns` of the items file's items that have no ratings.
         listed: For each of `items`, whether the items file lists it. None without an items file.
@@ -80,6 +87,7 @@ class Dataset:
         categorical: The users' columns that hold classes by their name or by the caller's word.
         guessed: What reading chose by looking at many rows, such as {"scale": "1 5"}. What was
             stated is not here. docs/inputs.md lists the keys.
+        examples: Sentences that quote the cells behind some notes. They are as secret as the data.
 
     Example:
         >>> data = reticent.read("ratings.csv", users="users.csv")
@@ -104,6 +112,7 @@ class Dataset:
     user_columns: Mapping[str, Attribute] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
     guessed: Mapping[str, str] = field(default_factory=dict)
+    examples: tuple[str, ...] = ()
 
     @property
     def guests(self) -> Mask:

@@ -39,7 +39,7 @@ def stats(
     """Answer one query. Whatever can be checked without the data is checked before it is read."""
     exact_amount(epsilon, "--epsilon")
     data = _read_silently(read)
-    check_reading(data, harmless={"domains"})  # that guess shows in a catalogue, not in a count
+    check_reading(data)
     if not include_guests:
         data = data.take_users(np.flatnonzero(~data.guests))
     flags = {**reading_flags, "include_guests": include_guests}

@@ -1,5 +1,6 @@
 """Titles and the other columns of the items, whether or not they have ratings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -36,6 +37,11 @@ def with_items(space: Workspace, data: Dataset, sides: Sequence[SideTable]) -> D
     )
 
 
+def _requoted(cell: str) -> str:
+    r"""Book-Crossing's books were escaped twice, which left `"O" Is` as `\O\" Is"`."""
+    return re.sub(r'\\"?', '"', cell.removesuffix('"')) if "\\" in cell else cell
+
+
 def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     """With "genres" added where MovieLens 100K or RecBole write them in their own way."""
     table, flags = side.table, {}
@@ -44,6 +50,8 @@ def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     handles = [] if handle is None else table.cells(handle)
     for at, name in side.columns():
         cells = ["" if cell in ("NULL", "\\N") else clean(cell) for cell in table.cells(at)]
+        if column_called(table.columns, "Book-Title") is not None:
+            cells = list(map(_requoted, cells))
         if handles:  # Shopify describes a product on the row of its first variant alone
             firsts = dict(zip(reversed(handles), reversed(cells), strict=True)) | {"": ""}
             cells = [cell or firsts[handle] for cell, handle in zip(cells, handles, strict=True)]

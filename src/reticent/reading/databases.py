@@ -31,7 +31,7 @@ def sqlite_table(space: Workspace, location: Location, path: Path) -> Table:
     from adbc_driver_sqlite.dbapi import connect
 
     address = f"{path.resolve().as_uri()}?mode=ro"
-    return _copy(space, location, lambda: connect(address), [], _SQLITE_TABLES, str)
+    return _copy(space, location, lambda: connect(address), [], _SQLITE_TABLES, _sqlite_cell, str)
 
 
 def postgresql_table(space: Workspace, location: Location, server: Server) -> Table:
@@ -45,6 +45,7 @@ def postgresql_table(space: Workspace, location: Location, server: Server) -> Ta
         lambda: connect(server.url),
         setup,
         _POSTGRESQL_TABLES,
+        _postgresql_cell,
         server.without_secrets,
     )
 
@@ -55,6 +56,7 @@ def _copy(
     connect: Callable[[], Any],
     setup: list[str],
     tables: str,
+    cell: Callable[[str, pa.Field], str],
     without_secrets: Callable[[str], str],
 ) -> Table:
     """Stream the rows into DuckDB, which spills them to the scratch folder past its memory."""
@@ -69,7 +71,7 @@ def _copy(
             cursor.execute(f"SELECT * FROM ({query}\n) AS given LIMIT 0")
             schema = cursor.fetch_arrow_table().schema
             aliases = [f"c{at}" for at in range(len(schema))]
-            cells = ", ".join(map(_cell, aliases, schema))
+            cells = ", ".join(map(cell, aliases, schema))
             cursor.execute(
                 f"WITH reticent_rows ({', '.join(aliases)}) AS ({query}\n) "
                 f"SELECT {cells} FROM reticent_rows"
@@ -85,12 +87,21 @@ def _copy(
     raise ReticentError(f"Can't read {location.name}: {cause.rstrip('.')}.")
 
 
-def _cell(name: str, field: pa.Field) -> str:
-    """As text, since SQLite mixes types in a column and ADBC gives UUIDs as bytes.
+def _sqlite_cell(name: str, _: pa.Field) -> str:
+    """As text, since SQLite mixes types in a column. Bytes that are not ASCII become hexadecimal.
 
-    Never as NULL, since ADBC would take a column of SQLite that starts with NULLs for integers.
-    PostgreSQL's floats stay floats, because as text a million is 1e+06.
+    Never as NULL, since ADBC would take a column that starts with NULLs for integers.
     """
+    text = f"CAST({name} AS TEXT)"
+    unprintable = f"length({text}) < length({name}) OR {text} GLOB '*[^ -~]*'"
+    return (
+        f"CASE WHEN typeof({name}) = 'blob' AND ({unprintable}) THEN lower(hex({name})) "
+        f"ELSE coalesce({text}, '') END AS {name}"
+    )
+
+
+def _postgresql_cell(name: str, field: pa.Field) -> str:
+    """As text, since ADBC gives UUIDs as bytes. Not floats, because as text a million is 1e+06."""
     if pa.types.is_floating(field.type):
         return name
     numeric = (field.metadata or {}).get(b"ADBC:postgresql:typname") == b"numeric"

@@ -1,170 +1,179 @@
-"""CSV and its relatives. DuckDB parses a tidied UTF-8 copy that holds only the rows."""
+"""CSV and its relatives. DuckDB reads a UTF-8 copy that has each row on one plain line."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import mmap
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
-import duckdb
-
 from reticent.errors import ReticentError
 from reticent.reading import limits
-from reticent.reading.columns import known_names
-from reticent.reading.dialect import UNIT_SEPARATOR, Dialect, find_dialect
-from reticent.reading.table import EmptyTableError, Table, positions
+from reticent.reading.columns import NAMES, key
+from reticent.reading.dialect import UNIT_SEPARATOR, Clues, Heading, find_dialect
+from reticent.reading.records import Grammar, Record, Text
+from reticent.reading.table import EmptyTableError, Table, filled_rows, positions
 from reticent.reading.workspace import Workspace, literal
 
-
-@dataclass(frozen=True)
-class _CsvFile:
-    path: Path
-    dialect: Dialect
-    escape: str
-    """What precedes a quote inside quotes. Nothing if quotes are plain text."""
-
-    def scan(self) -> str:
-        columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(self.dialect.width))
-        quote = '"' if self.escape else ""
-        return (
-            f"read_csv({literal(self.path)}, auto_detect = false, header = false, "
-            f"columns = {{{columns}}}, delim = {literal(self.dialect.delimiter)}, "
-            f"new_line = '\\n', quote = '{quote}', escape = '{self.escape}', "
-            f"max_line_size = {4 * limits.LINE_LENGTH}, buffer_size = {2**24})"
-        )
-
-    def records(self, strict: bool = True) -> Iterator[tuple[int, str, list[str], str]]:
-        """The line number, first line, cells and fault (if any) of each record that is not blank.
-
-        DuckDB can list the lines that it rejects, but it holds kilobytes for each, and after an
-        open quote it skips good rows too. Here the lines after an open quote are read again.
-        """
-        number, width = self.dialect.start + 1, self.dialect.width
-        taken: list[str] = []
-        put_back: list[str] = []
-
-        def next_line() -> str:
-            taken.append(put_back.pop() if put_back else file.readline())
-            return taken[-1]
-
-        with self.path.open(encoding="utf-8") as file:
-            while True:
-                reader = csv.reader(
-                    iter(next_line, ""),
-                    delimiter=self.dialect.delimiter,
-                    quoting=csv.QUOTE_MINIMAL if self.escape else csv.QUOTE_NONE,
-                    escapechar="\\" if self.escape == "\\" else None,
-                    skipinitialspace=True,
-                    strict=strict,
-                )
-                with suppress(csv.Error):
-                    for cells in reader:
-                        if "".join(cells).strip():
-                            fault = "more" if any(cells[width:]) else "fewer" * (len(cells) < width)
-                            fault = fault and f"has {fault} than the table's {width} cells"
-                            yield number, taken[0], cells[:width], fault
-                        number += len(taken)
-                        taken.clear()
-                    return
-                yield number, taken[0], [], "has a quote that is not closed at the end of a cell"
-                put_back += filter(None, reversed(taken[1:]))
-                number += 1
-                taken.clear()
-
-    def position(self, row: int) -> str:
-        return f"line {next(islice(self.records(strict=False), row, None), [row + 1])[0]:,}"
-
-    def count_malformed(self) -> int:
-        faults = (1 for *_, fault in self.records() if fault)
-        return sum(islice(faults, limits.MALFORMED_LINES + 1))
+# Book-Crossing's three files, whose headers thus show that they escape with backslashes.
+_BACKSLASHED = {
+    ("User-ID", "ISBN", "Book-Rating"),
+    ("User-ID", "Location", "Age"),
+    ("ISBN", "Book-Title", "Book-Author"),
+}
+_UNCLOSED = "has a quote that is not closed at the end of a cell"
 
 
 def delimited_table(
-    space: Workspace, name: str, head: str, rest: Iterable[str], spaces: bool = True
+    space: Workspace, clues: Clues, head: str, rest: Iterable[str], spaces: bool = True
 ) -> Table:
-    dialect = find_dialect(head, known_names(space.options), spaces)
+    dialect = find_dialect(head, clues, spaces)
     if dialect is None:
-        raise EmptyTableError(name, "is empty")
-    limits.check_count(name, dialect.width, limits.COLUMNS, "columns")
-    if dialect.skips_rows:
-        space.guessed["start"] = f"line {dialect.start + 1}"
-    space.count(name, dialect.titles, "lines skipped above the table")
-    path, quoted, backslashed, lines = space.new_path(), False, False, 0
-    with path.open("w", encoding="utf-8", newline="") as copy:
-        for piece in chain(head.split("\n", dialect.start)[-1:], rest):
-            quoted = quoted or '"' in piece
-            backslashed = backslashed or (quoted and '\\"' in piece)
-            lines += piece.count("\n")
-            copy.write(_tidy(piece, dialect))
+        raise EmptyTableError(clues.name, "is empty")
+    delimiter, heading = dialect
+    limits.check_count(clues.name, heading.width, limits.COLUMNS, "columns")
+    heading.report(space, clues)
+    backslashes = delimiter == ";" and (heading.header or ())[:3] in _BACKSLASHED
+    grammar = Grammar(delimiter.encode(), heading.width, backslashes)
 
-    escapes = ['"', "\\"] if backslashed else ['"'] if quoted else [""]
-    if quoted and dialect.delimiter not in ",;" and not head.startswith('"'):
-        escapes.append("")  # those who write tabs or bars seldom quote
-    readings = [_CsvFile(path, dialect, escape) for escape in escapes]
-    file = _best_quoting(space, name, readings, lines)
-    if len(escapes) > 1 and file.escape != '"':
-        space.guessed["quoting"] = "backslashes" if file.escape else "none"
-    filled = " OR ".join(f"regexp_matches(c{at}, '\\S')" for at in range(min(dialect.width, 64)))
-    source = f"(FROM {file.scan()} WHERE {filled})"
-    table = Table.of(space, name, source, dialect.header or positions(dialect.width))
-    return replace(table, position=file.position)
+    path = space.new_path()
+    plain = True
+    with path.open("wb") as copy:
+        for piece in chain(head.split("\n", heading.start)[-1:], rest):
+            text = piece.encode()
+            if delimiter == UNIT_SEPARATOR and heading.width > 1:
+                text = text.replace(b"::", grammar.delimiter)
+            plain = plain and (not text or grammar.is_plain(text))
+            copy.write(text)
+    if not plain:
+        path = _Rewriter(space, clues, heading, grammar).rewritten(path)
+
+    source = _scan(path, delimiter, heading.width, line_breaks=not plain)
+    table = Table.of(space, clues.name, source, heading.header or positions(heading.width))
+    return replace(table, position=lambda row: _position(path, grammar, heading, row))
 
 
-def _tidy(piece: str, dialect: Dialect) -> str:
-    if dialect.delimiter == UNIT_SEPARATOR and dialect.width > 1:
-        return piece.replace("::", UNIT_SEPARATOR)
-    if dialect.delimiter == " ":
-        return re.sub("  +", " ", piece).replace("\n ", "\n").lstrip(" ")
-    padded = f'({re.escape(dialect.delimiter)})  +"'  # DuckDB copes with one space
-    return re.sub(padded, r'\1"', piece) if '  "' in piece else piece
+def _scan(path: Path, delimiter: str, width: int, line_breaks: bool) -> str:
+    columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(width))
+    rows = (
+        f"read_csv({literal(path)}, auto_detect = false, header = false, "
+        f"columns = {{{columns}}}, delim = {literal(delimiter)}, new_line = '\\n', "
+        f"quote = '\"', escape = '\"', max_line_size = {2**23}, buffer_size = {2**24})"
+    )
+    if line_breaks:
+        rows = f"(SELECT replace(COLUMNS(*), chr(0), chr(10)) FROM {rows})"
+    return filled_rows(rows, width)
 
 
-def _best_quoting(space: Workspace, name: str, files: list[_CsvFile], lines: int) -> _CsvFile:
-    """The first under which every line parses, or else the one with the fewest that don't."""
-    for file in files:
-        if (rows := _count_rows(space, file)) is None:
-            continue
-        unquoted = file.escape and rows < lines and _count_rows(space, replace(file, escape=""))
-        if unquoted and unquoted > rows:
-            space.guessed["line_breaks"] = "part of a quoted cell"
+def _position(path: Path, grammar: Grammar, heading: Heading, row: int) -> str:
+    with path.open("rb") as lines:
+        numbered = enumerate(lines, heading.start + 1)
+        filled = (at for at, line in numbered if line.strip(b'" \t\n\0' + grammar.delimiter))
+        return f"line {next(islice(filled, row, None), row + 1):,}"
+
+
+@dataclass
+class _Rewriter:
+    """Makes each record a plain line, with empty lines so that the rest keep their numbers."""
+
+    space: Workspace
+    clues: Clues
+    heading: Heading
+    grammar: Grammar
+    skipped: int = 0
+
+    def rewritten(self, source: Path) -> Path:
+        path = self.space.new_path()
+        line = self.heading.start + 1
+        with (
+            source.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+            path.open("wb") as copy,
+        ):
+            for part in self.grammar.parse(text):
+                lines = self._lines(part, line, text) if isinstance(part, Record) else part
+                copy.write(lines)
+                line += lines.count(b"\n")
+        source.unlink()
+        self.space.count(self.clues.name, self.skipped, "malformed lines skipped")
+        if self.skipped and (self.heading.header is None or self.clues.options.layout == "blocks"):
+            self.space.guessed["width"] = str(self.heading.width)
+        return path
+
+    def _lines(self, record: Record, line: int, text: Text) -> bytes:
+        breaks = record.text.count(b"\n")
+        if breaks > 1 and len(record.text.decode()) > limits.LINE_LENGTH:
+            raise ReticentError(
+                f"{self.clues.name}, line {line:,} starts a row that passes the limit of "
+                f"{limits.LINE_LENGTH:,} characters. Shorten it, or mend a stray quote."
+            )
+        if record.ambiguous:
+            self.space.guessed["quoting"] = "a backslash before a closing quote is text"
+        if record.blank:
+            return b"\n" * breaks
+        if fault := self._fault(record):
+            self._skip(record, line, fault, text)
+            return b"\n"
+        if breaks > 1 and (hidden := self._hidden_rows(record)):
+            self.space.guessed["line_breaks"] = "part of a quoted cell"
             what = "lines that look like rows, read as part of a cell since a quote is open"
-            space.count(name, unquoted - rows, what)
-        return file
-    best = min(files, key=_CsvFile.count_malformed) if files[1:] else files[0]
-    return _without_malformed(space, name, best)
+            self.space.count(self.clues.name, hidden, what)
+        return self.grammar.plain_line(record.cells or []) + b"\n" * (breaks - 1)
 
+    def _fault(self, record: Record) -> str | None:
+        if record.cells is None:
+            return _UNCLOSED
+        width = self.grammar.width
+        if b"".join(record.cells[width:]).strip():
+            return f"has more than the table's {width} cells"
+        # A delimiter at the end of the header makes a column without a name, which rows may lack.
+        header = self.heading.header
+        if len(record.cells) < width and (header is None or any(header[len(record.cells) :])):
+            return f"has fewer than the table's {width} cells"
+        return None
 
-def _count_rows(space: Workspace, file: _CsvFile) -> int | None:
-    """Nothing unless every line parses."""
-    with suppress(duckdb.InvalidInputException):
-        return int(space.sql.execute(f"SELECT count(*) FROM {file.scan()}").fetchall()[0][0])
-    return None
+    def _skip(self, record: Record, line: int, fault: str, text: Text) -> None:
+        """Several lines are never skipped: they may be one row, or rows behind a stray quote."""
+        first, _, others = record.text.decode().partition("\n")
+        if self.space.options.skip_bad_rows and not others:
+            self.skipped += 1
+            name = self.clues.name
+            limits.check_count(name, self.skipped, limits.MALFORMED_LINES, "malformed lines")
+            return
+        shown = first.replace(UNIT_SEPARATOR, "::")[:80]
+        if others:
+            fault = f"opens a quote that runs over several lines, and that row {fault}"
+        or_skip = "" if others else self.space.or_skip(self._malformed_share(text))
+        raise ReticentError(
+            f"{self.clues.name}, line {line:,}: {shown!r} {fault}. Mend it{or_skip}."
+        )
 
+    def _malformed_share(self, text: Text) -> float:
+        """Among the first records."""
+        good = bad = 0
+        for part in islice(self.grammar.parse(text), 1000):
+            if not isinstance(part, Record):
+                good += len(list(filter(None, part.split(b"\n"))))
+            elif not part.blank:
+                bad += bool(self._fault(part))
+                good += not self._fault(part)
+        return bad / max(good + bad, 1)
 
-def _without_malformed(space: Workspace, name: str, file: _CsvFile) -> _CsvFile:
-    """A copy in which the lines that are skipped are empty, so that the rest keep their numbers."""
-    path, skipped, next_number = space.new_path(), 0, file.dialect.start + 1
-    with path.open("w", encoding="utf-8", newline="") as copy:
-        writer = csv.writer(copy, delimiter=file.dialect.delimiter, lineterminator="\n")
-        for number, line, cells, fault in file.records():
-            if not fault:
-                copy.write("\n" * (number - next_number))
-                writer.writerow(cells)
-                next_number = number + 1 + "".join(cells).count("\n")
-            elif space.options.skip_bad_rows:
-                skipped += 1
-                limits.check_count(name, skipped, limits.MALFORMED_LINES, "malformed lines")
-            else:
-                shown = line[:-1].replace(UNIT_SEPARATOR, "::")[:80]
-                faults = [bool(record[-1]) for record in islice(file.records(), 1000)]
-                or_skip = space.or_skip(sum(faults) / len(faults))
-                raise ReticentError(
-                    f"{name}, line {number:,}: {shown!r} {fault}. Mend it{or_skip}."
-                )
-    if skipped and not path.stat().st_size:
-        raise EmptyTableError(name, f"has only malformed lines: line {number:,} {fault}")
-    file.path.unlink()
-    space.count(name, skipped, "malformed lines skipped")
-    return _CsvFile(path, file.dialect, '"')
+    def _hidden_rows(self, record: Record) -> int:
+        """How many of its later lines would be rows, if its opening quote were a stray one."""
+        lines = record.text.split(b"\n")[1:-1]
+        rows = sum(self._could_be_row(self.grammar.record(line + b"\n")) for line in lines)
+        # The quote that closed a cell after a delimiter may be one that opens another row's cell.
+        spanning = (cell.rstrip(b" ") for cell in record.cells or () if b"\n" in cell)
+        return rows or sum(cell.endswith(self.grammar.delimiter) for cell in spanning)
+
+    def _could_be_row(self, record: Record) -> bool:
+        """A sentence may have as many commas as a row, but then it has words for a rating."""
+        if record.cells is None or record.blank or self._fault(record):
+            return False
+        options = self.clues.options
+        rated = not (options.implicit or options.rating_column or options.event_column)
+        if self.clues.role != "ratings" or not rated or options.strengths or options.layout:
+            return True
+        named = zip(self.heading.header or (), record.cells, strict=False)
+        ratings = [cell for name, cell in named if key(name) in NAMES["rating"][0]]
+        return not any(len(cell.split()) > 1 for cell in ratings)

@@ -1,4 +1,4 @@
-"""Where the table in a text file starts, and what parts its cells.
+"""Where a table starts, what its columns are called, and what parts the cells of a text file.
 
 DuckDB's sniffer misses `::` and spaces, takes a title for the header, and takes the first row of
 words for one too. Knowing the usual names of columns settles these.
@@ -7,64 +7,124 @@ words for one too. Knowing the usual names of columns settles these.
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass
 from statistics import mode
 
-from reticent.reading.columns import key
+from reticent.errors import ReticentError
+from reticent.reading.columns import NAMES, key, known_names
+from reticent.reading.options import ReadOptions
+from reticent.reading.workspace import Workspace
 
 SAMPLE_LINES = 200
 MOST_TITLE_LINES = 50
 UNIT_SEPARATOR = "\x1f"  # stands in for `::`, and parts nothing in a file of one column
+_DELIMITERS = (UNIT_SEPARATOR, "\t", ";", ",", "|")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _RATING = re.compile(r"(-?\d([.,]\d+)?|10(\.0)?|NA|nan)?")
-_NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|[#%] .*")
+NOT_A_ROW = re.compile(r"[\s,;|\"]*|sep=.|[#%] .*|```\w*")
+_MISSING = {"", "null", "\\n", "na", "n/a", "nan"}
+
+Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Dialect:
-    delimiter: str
+class Clues:
+    """What is known of a table before it is opened."""
+
+    name: str
+    role: str
+    options: ReadOptions
+    ids: Container[str] = ()
+    """Those that the ratings have, for a table of users."""
+
+    @property
+    def known(self) -> Set[str]:
+        return known_names(self.options)
+
+    def names_the_ids(self, row: Row) -> bool:
+        """Whether this row is a header on its own evidence, whatever stands below it."""
+        keys = set(map(key, row))
+        user = _names_of("user", self.options.user_column) | _names_of("session", None)
+        if self.role == "users":
+            return len(row) > 1 and bool(keys & {"id", *user})
+        item = _names_of("item", self.options.item_column)
+        return self.role == "ratings" and bool(keys & user) and bool(keys & item)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The top of a table."""
+
     width: int
     header: tuple[str, ...] | None
     start: int
     """The number of lines before the first row of data."""
-    titles: int
+    titles: int = 0
     """How many of those are neither blank nor the header."""
-    skips_rows: bool
+    skips_rows: bool = False
     """Whether any of them could have been the header or a row, as a comment can't."""
 
+    def report(self, space: Workspace, clues: Clues) -> None:
+        space.count(clues.name, self.titles, "lines skipped above the table")
+        if self.skips_rows:
+            space.guessed["start"] = f"line {self.start + 1}"
+        if self.header and clues.role != "link" and not clues.names_the_ids(self.header):
+            space.guessed["header"] = f"line {self.start}"
 
-def find_dialect(head: str, known: Set[str], spaces: bool = True) -> Dialect | None:
-    """Nothing if the file is blank. `spaces` allows them as a last choice of delimiter."""
+
+def find_dialect(head: str, clues: Clues, spaces: bool = True) -> tuple[str, Heading] | None:
+    """The delimiter and the heading, unless the file is blank.
+
+    A first line that names the ids settles both, so that no row has a say. `spaces` allows them
+    as a last choice of delimiter.
+    """
+    known = clues.known
     every = head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    lines = {at: line for at, line in enumerate(every) if not _NOT_A_ROW.fullmatch(line)}
-    # Some programs write the header as a comment.
-    lines |= {at: line[2:] for at, line in enumerate(every[:1]) if _is_comment_header(line, known)}
+    lines = {at: line for at, line in enumerate(every) if not NOT_A_ROW.fullmatch(line)}
+    if _is_comment_header(every[0], known):
+        lines = {0: every[0][2:]} | lines
     if not lines:
         return None
-    delimiter = _delimiter(list(lines.values()), known, spaces)
-    top = sorted(lines)[:MOST_TITLE_LINES]
+    filled = [bool(line.strip()) for line in every]
+    delimiter = _header_delimiter(lines[min(lines)], clues)
+    delimiter = delimiter or _likeliest_delimiter(list(lines.values()), known, spaces)
     if delimiter is None:
-        # Below a title, only a name that no item would have is taken for the header.
-        first = next((at for at in top if key(lines[at]) in ("item", "itemid")), top[0])
-        name = (lines[first].strip('" '),) if key(lines[first]) in known else None
-        start = first + bool(name)
-        return Dialect(UNIT_SEPARATOR, 1, name, start, top.index(first), first > top[0])
+        return UNIT_SEPARATOR, one_column_heading(lines, known)
+    rows = {at: _split(line, delimiter) for at, line in lines.items()}
+    return delimiter, find_heading(rows, filled, clues)
 
-    rows = {at: _split(lines[at], delimiter) for at in sorted(lines)}
+
+def find_heading(rows: Mapping[int, Row], filled: Sequence[bool], clues: Clues) -> Heading:
+    """From the first rows by their line numbers. `filled` marks the lines that are not blank."""
+    top = min(rows)
+    opening = rows[top]
+    is_user = opening[0] in clues.ids and key(opening[0]) not in clues.known
+    if clues.names_the_ids(opening):
+        if is_user:
+            raise ReticentError(
+                f"{clues.name}, line {top + 1} could be the header, or the row of user "
+                f"{opening[0][:60]!r}. Start the file with a header whose first name is 'user'."
+            )
+        return Heading(len(opening), tuple(opening), top + 1, sum(filled[:top]))
+
     width = mode(map(len, rows.values()))
-    first = max(top, key=lambda at: _names_in(rows[at], known))
-    if not _names_in(rows[first], known):
-        first = next((at for at, row in rows.items() if not _is_title(row, width)), min(rows))
-    elif _names_in(opening := rows[top[0]], known) and sum(map(bool, opening)) == width:
-        first = top[0]  # a row below the header may hold more known words, such as "artist"
-    titles = sum(bool(line.strip()) for line in every[:first])
+    first = top if is_user else _first_row(rows, width, clues.known)
+    titles = sum(filled[:first])
     below = [row for at, row in rows.items() if at > first]
-    if _names_in(rows[first], known) or _is_header(rows[first], below):
+    if not is_user and (_names_in(rows[first], clues.known) or _is_header(rows[first], below)):
         header = tuple(_without_trailing_blanks(rows[first], below))
-        return Dialect(delimiter, len(header), header, first + 1, titles, first > top[0])
+        return Heading(len(header), header, first + 1, titles, first > top)
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
-    return Dialect(delimiter, width, None, first, titles, first > top[0])
+    return Heading(width, None, first, titles, first > top)
+
+
+def one_column_heading(cells: Mapping[int, str], known: Set[str]) -> Heading:
+    """Below a title, only a name that no item would have is taken for the header."""
+    top = list(cells)[:MOST_TITLE_LINES]
+    first = next((at for at in top if key(cells[at]) in ("item", "itemid")), top[0])
+    header = (cells[first].strip('" '),) if key(cells[first]) in known else None
+    return Heading(1, header, first + bool(header), top.index(first), first > top[0])
 
 
 def other_layout(head: str, known: Set[str]) -> tuple[str, str] | None:
@@ -76,23 +136,33 @@ def other_layout(head: str, known: Set[str]) -> tuple[str, str] | None:
     widths = Counter(map(len, rows))
     ids_only = all(re.fullmatch(r"[\w-]*\d[\w-]*", cell) for row in rows[1:] for cell in row)
     uneven = len(widths) > 2 and max(widths.values()) < 0.7 * len(rows)
-    if (
-        uneven
-        and ids_only
-        and len({row[0] for row in rows}) == len(rows)
-        and not _names_in(rows[0], known)
-    ):
+    one_line_each = len({row[0] for row in rows}) == len(rows)
+    if uneven and ids_only and one_line_each and not _names_in(rows[0], known):
         return "lists", "a user and then their items on each line"
     return None
 
 
+def _names_of(role: str, stated: str | None) -> set[str]:
+    usual = {name for tier in NAMES[role] for name in tier}
+    return usual | {key(stated)} if stated and not stated.isdecimal() else usual
+
+
 def _is_comment_header(line: str, known: Set[str]) -> bool:
-    return line.startswith("# ") and all(
-        key(name) in known for name in re.split("[,;\t ]+", line[2:])
-    )
+    """Some programs write the header as a comment."""
+    names = re.split("[,;\t ]+", line[2:])
+    return line.startswith("# ") and all(key(name) in known for name in names)
 
 
-def _delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str | None:
+def _header_delimiter(line: str, clues: Clues) -> str | None:
+    """The one under which a line names the ids. Between spaces, a title's words could do so."""
+    for delimiter in _DELIMITERS:
+        if clues.names_the_ids(_split(line, delimiter)):
+            return delimiter
+    words = line.split()
+    return " " if clues.names_the_ids(words) and set(map(key, words)) <= clues.known else None
+
+
+def _likeliest_delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str | None:
     """The one that reveals a header, or else cuts most lines into equally many cells."""
 
     def score(delimiter: str) -> tuple[int, float]:
@@ -100,9 +170,10 @@ def _delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str | Non
         names = max((_names_in(row, known) for row in rows[:MOST_TITLE_LINES]), default=0)
         return names, max(Counter(map(len, rows)).values(), default=0) / len(lines)
 
-    scores = {mark: score(mark) for mark in (UNIT_SEPARATOR, "\t", ";", ",", "|")}
+    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS}
     best = max(scores, key=scores.__getitem__)
-    if scores[best][0] or scores[best][1] > 0.5:
+    names, even_share = scores[best]
+    if names or even_share > 0.5:
         return best
     return " " if spaces and score(" ")[1] > 0.5 else None
 
@@ -115,15 +186,27 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(cells)]
 
 
-def _has_number(row: Sequence[str]) -> bool:
+def _first_row(rows: Mapping[int, Row], width: int, known: Set[str]) -> int:
+    """The line of the header or, without one, of the first row that is no title."""
+    top = list(rows)[:MOST_TITLE_LINES]
+    opening = rows[top[0]]
+    if _names_in(opening, known) and sum(map(bool, opening)) == width:
+        return top[0]  # a row below the header may hold more known words, such as "artist"
+    likeliest = max(top, key=lambda at: _names_in(rows[at], known))
+    if _names_in(rows[likeliest], known):
+        return likeliest
+    return next((at for at, row in rows.items() if not _is_title(row, width)), top[0])
+
+
+def _has_number(row: Row) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in row)
 
 
-def _is_title(row: Sequence[str], width: int) -> bool:
+def _is_title(row: Row, width: int) -> bool:
     return not _has_number(row) and (len(row) != width or sum(map(bool, row)) == 1)
 
 
-def _names_in(row: Sequence[str], known: Set[str]) -> int:
+def _names_in(row: Row, known: Set[str]) -> int:
     """An item may be called "Book", and a title "Ratings", without their rows being headers."""
     if _has_number(row[:1]) or (len(row) > 1 and sum(map(bool, row)) == 1):
         return 0
@@ -131,36 +214,39 @@ def _names_in(row: Sequence[str], known: Set[str]) -> int:
     return 0 if names == 1 and _has_number(row) and key(row[0]) not in known else names
 
 
-def _is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def _is_header(first: Row, below: Sequence[Row]) -> bool:
     """For names that are not known. pandas numbers its columns, and leaves its index unnamed."""
     if len(first) > 1 and list(first) == [str(at) for at in range(len(first))]:
-        recur = [any(row[at:][:1] == [first[at]] for row in below) for at in (0, 1)]
+        recur = [any(first[at] in row[at : at + 1] for row in below) for at in (0, 1)]
         floats = all("." in row[-1] for row in below)
         return len(first) > 3 or floats or not (all(recur) if first[2:] else any(recur))
     if len(first) > 4 and all(map(str.isdecimal, first[1:])) and len(set(first)) == len(first):
         # The ids of a wide table's items, above ratings that have one digit.
         rated = all(_RATING.fullmatch(cell) for row in below for cell in row[1:])
-        if (rated and max(map(int, first[1:])) > 10) or _differs_from(
-            first[:1], [r[:1] for r in below]
-        ):
+        if rated and max(map(int, first[1:])) > 10:
+            return True
+        if _words_above_numbers(first[:1], [row[:1] for row in below]):
             return True
     unnamed_index = not first[0] and all(first[1:]) and all(row[0] for row in below)
-    return (unnamed_index and len(first) > 2) or _differs_from(first, below)
+    return (unnamed_index and len(first) > 2) or _words_above_numbers(first, below)
 
 
-def _differs_from(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether words stand above numbers or codes, as in a header of unknown names."""
+def _words_above_numbers(first: Row, below: Sequence[Row]) -> bool:
+    """Or above codes. But a header has no gaps, and its names do not recur below it."""
 
     def digits(cell: str) -> int:
         return 2 if _NUMBER.fullmatch(cell) else any(map(str.isdigit, cell))
 
-    columns = zip(*(row for row in below if len(row) == len(first)), strict=True)
-    return not _has_number(first) and any(
-        digits(name) < min((digits(cell) for cell in cells if cell), default=0)
-        for name, cells in zip(first, columns, strict=False)
+    rows = [row for row in below if len(row) == len(first) and row != first]
+    columns = list(zip(first, zip(*rows, strict=True), strict=False))
+    unnamed = any(name.lower() in _MISSING and any(cells) for name, cells in columns[1:])
+    if _has_number(first) or unnamed or any(name and name in cells for name, cells in columns):
+        return False
+    return any(
+        digits(name) < min(map(digits, filter(None, cells)), default=0) for name, cells in columns
     )
 
 
-def _without_trailing_blanks(header: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
+def _without_trailing_blanks(header: Row, rows: Sequence[Row]) -> Row:
     filled = (at for row in (header, *rows) for at, cell in enumerate(row) if cell)
     return header[: max(filled, default=len(header)) + 1]

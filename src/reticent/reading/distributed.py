@@ -102,7 +102,8 @@ def _read_parts(
         if part.guessed.get(name, "none") != "none"
     }
     if guest_id := shown.get("guest_id"):
-        space.note(f"{location.name}: user {guest_id!r} stands for any guest; see --guest-id.")
+        space.note(f"{location.name}: one user id stands for any guest; see --guest-id.")
+        space.example(f"{location.name}: user {guest_id!r} stands for any guest.")
     if shown:
         space.guessed |= shown
         read = paths.map(parts.read_part, root, replace(options, **shown))

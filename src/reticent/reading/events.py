@@ -88,7 +88,9 @@ def read_events(table: Table) -> Events:
         for fault in faults(table, users, items, values, times):
             raise wrong_guess(table, columns, fault)
     elif not table.has_header and not options.time_column and in_1970(times):
-        columns, times = replace(columns, time=None), None
+        table.space.guessed["roles"] = "no times in the fourth column"
+        columns = replace(columns, time=None)
+        times = None
     note_columns(sample, columns)
 
     rows = _Selection(table, len(values))
@@ -111,8 +113,8 @@ def read_events(table: Table) -> Events:
     if columns.time is not None and times is not None:
         cure = "Give a --time-format, or ignore times with --time-column none"
         rows.refuse(np.isinf(times), columns.time, "is not a time", cure)
-        if np.isinf(times).any() and not options.time_format:
-            table.space.guessed["bad_times"] = "those unlike the first"
+        if np.isinf(times).any() and "time_format" in table.space.guessed:
+            table.space.guessed["bad_times"] = "those with the day and the month in another order"
 
     if not (kept := rows.kept).all():
         users, items, values = users.keep(kept), items.keep(kept), values[kept]
@@ -155,6 +157,8 @@ def _check_ratings(rows: _Selection, sample: Sample, column: int, values: Floats
     if options.scale:
         low, high = np.float32(options.scale[0]), np.float32(options.scale[1])
         rows.refuse((values < low) | (values > high), column, "is outside --scale")
+    else:
+        _refuse_words_among_stars(table, column, np.where(rows.kept, values, np.nan))
 
 
 def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Floats:
@@ -190,11 +194,7 @@ def _scan(
     table = sample.table
     rating = None if table.space.options.implicit else columns.rating
     expressions = [id_expression(table, columns.user), id_expression(table, columns.item)]
-    if rating is not None and sample.holds_yes_no(rating):
-        table.space.guessed["layout"] = f"yes and no in column {table.columns[rating]!r}"
-        expressions.append(table.number(rating, table.yes_no(rating)))
-    else:
-        expressions.append("1" if rating is None else table.number(rating))
+    expressions.append("1" if rating is None else _rating_expression(table, rating))
     if columns.time is not None:
         expressions.append(time_expression(table, columns.time))
     parts: list[list[Any]] = [[] for _ in expressions]
@@ -208,6 +208,28 @@ def _scan(
     pa.default_memory_pool().release_unused()
     values = np.concatenate(parts.pop(0))
     return users, items, values, np.concatenate(parts.pop()) if parts else None
+
+
+def _rating_expression(table: Table, column: int) -> str:
+    """Yes is 1 and no is 0 in any row, unless the scale is stated to be another."""
+    scale = table.space.options.scale
+    return table.number(column, yes_no=not scale or tuple(scale) == (0, 1))
+
+
+def _refuse_words_among_stars(table: Table, column: int, values: Floats) -> None:
+    """Skipping either the words or the stars would let one row decide which the others hold."""
+    if table.types[column] != "VARCHAR" or not ((values == 0) | (values == 1)).any():
+        return
+    if not (np.isfinite(values) & ((values < 0) | (values > 1))).any():
+        return
+    is_word = f"{table.yes_no(column)} IS NOT NULL"
+    if table.first("1", f"WHERE {is_word}"):
+        row = int(table.numbers(column, f"({is_word})::DOUBLE").argmax())
+        raise ReticentError(
+            f"{table.name}, {table.position(row)}, column {table.columns[column]!r} has a yes or "
+            "a no, and other rows have numbers. Mend it, or say which are the ratings with "
+            "--scale, as in --scale 1 5 or --scale 0 1."
+        )
 
 
 def _compact(batch: pa.RecordBatch) -> list[Any]:

@@ -3,7 +3,7 @@
 import glob
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -17,10 +17,9 @@ from reticent.data.dataset import Source
 from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.addresses import Server
-from reticent.reading.columns import known_names
 from reticent.reading.databases import postgresql_table, sqlite_table
 from reticent.reading.delimited import delimited_table
-from reticent.reading.dialect import other_layout
+from reticent.reading.dialect import Clues, other_layout
 from reticent.reading.json_lines import json_table
 from reticent.reading.layouts import (
     PARQUET_MAGIC,
@@ -30,35 +29,41 @@ from reticent.reading.layouts import (
     starts_with,
 )
 from reticent.reading.reshaping import from_blocks, from_sparse, in_two_columns
-from reticent.reading.spreadsheet import sheet_pieces
+from reticent.reading.spreadsheet import sheet_cells, sheet_lines, sheet_table
 from reticent.reading.table import Table
 from reticent.reading.text import JSON_ARRAY, text_pieces
 from reticent.reading.workspace import Workspace, failures_of, literal
 
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
-_JSON = re.compile(r'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+_JSON = re.compile(r'(\s*(#|//|```).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
 
-def open_table(space: Workspace, location: Location, spaces: bool = True) -> Table:
-    """`spaces` says whether they may part the cells of a text file."""
+def open_table(
+    space: Workspace, location: Location, spaces: bool = True, ids: Container[str] = ()
+) -> Table:
+    """`spaces` says whether they may part the cells of a text file. `ids` are known users."""
+    clues = Clues(location.name, location.role, space.options, ids)
+    guessed_before = dict(space.guessed)
     sha256 = None
     with failures_of(location.name, *ZIP_FAULTS):
         if isinstance(location.content, Server):
             table = postgresql_table(space, location, location.content)
         elif isinstance(location.content, list):
-            table, sha256 = _files(space, location, location.content, spaces)
+            table, sha256 = _files(space, location, location.content, clues, spaces)
         elif sp.issparse(location.content):
             table = _frame(space, _whole(location), from_sparse(location.content, space.options))
         else:
             table = _frame(space, _whole(location), location.content)
     if location.table or location.query:
         table = replace(table, name=f"{location.name} ({location.table or 'a query'})")
+    if location.role == "items":  # no user wrote its rows, so none can tip a guess
+        space.guessed = guessed_before
     space.sources.append(Source(location.role, table.name, sha256))
     return table
 
 
 def _files(
-    space: Workspace, location: Location, paths: list[Path], spaces: bool
+    space: Workspace, location: Location, paths: list[Path], clues: Clues, spaces: bool
 ) -> tuple[Table, str | None]:
     if starts_with(paths[0], b"SQLite format 3"):
         return sqlite_table(space, location, paths[0]), None
@@ -77,11 +82,13 @@ def _files(
         raise ReticentError(
             f"{location.name} is an old or locked workbook. Save it as xlsx or CSV."
         )
-    if starts_with(paths[0], ZIP_MAGIC) and not location.query:
-        pieces = sheet_pieces(space, location.name, paths[0], location.table)
-    else:
+    if not starts_with(paths[0], ZIP_MAGIC) or location.query:
         pieces = text_pieces(space, _whole(location).name, paths[0])
-    return _text(space, location, pieces, spaces), _sha256(paths)
+        return _text(space, clues, pieces, spaces), _sha256(paths)
+    cells = sheet_cells(space, location.name, paths[0], location.table)
+    if location.role == "ratings" and space.options.layout in ("lists", "blocks"):
+        return _text(space, clues, iter([sheet_lines(cells)]), spaces), _sha256(paths)
+    return sheet_table(space, clues, cells), _sha256(paths)
 
 
 def _whole(location: Location) -> Location:
@@ -93,19 +100,21 @@ def _whole(location: Location) -> Location:
     return location
 
 
-def _text(space: Workspace, location: Location, pieces: Iterator[str], spaces: bool) -> Table:
-    name, rated = location.name, location.role == "ratings"
+def _text(space: Workspace, clues: Clues, pieces: Iterator[str], spaces: bool) -> Table:
+    name = clues.name
+    rated = clues.role == "ratings"
     layout = space.options.layout if rated else None
-    pieces = (_FENCE.sub("", piece) if "`" in piece else piece for piece in pieces)
     head = next(pieces, "")
+    # Only where no cell has line breaks can a fence be told by its line alone.
+    unfenced = (_FENCE.sub("", piece) if "`" in piece else piece for piece in chain([head], pieces))
     if _JSON.match(head):
-        return json_table(space, name, chain([head], pieces), bool(JSON_ARRAY.match(head)))
+        return json_table(space, name, unfenced, bool(JSON_ARRAY.match(_FENCE.sub("", head))))
     if layout in ("lists", "blocks"):
-        pieces = (in_two_columns if layout == "lists" else from_blocks)(chain([head], pieces))
-        head = next(pieces)
-    elif rated and not layout and (other := other_layout(head, known_names(space.options))):
+        rows = in_two_columns(unfenced) if layout == "lists" else from_blocks(unfenced)
+        return delimited_table(space, clues, next(rows), rows, spaces)
+    if rated and not layout and (other := other_layout(head, clues.known)):
         raise ReticentError(f"{name} seems to have {other[1]}. If so, give: --layout {other[0]}")
-    return delimited_table(space, name, head, pieces, spaces)
+    return delimited_table(space, clues, head, pieces, spaces)
 
 
 def parquet_table(space: Workspace, name: str, paths: list[Path], root: Path | None) -> Table:

@@ -81,9 +81,11 @@ def note_columns(sample: Sample, columns: RatingColumns) -> None:
     space, options = table.space, table.space.options
     if not table.has_header and not (options.user_column and options.item_column):
         first = ", ".join(f"{roles[at]} {sample.columns[at][0][:40]!r}" for at in sorted(roles))
-        space.guessed["layout"] = ", ".join(roles[at] for at in sorted(roles))
+        order = ", ".join(roles[at] for at in sorted(roles))
+        space.guessed["layout"] = order
+        space.example(f"{table.name}: the first row was read as {first}.")
         space.note(
-            f"{table.name}: no header, so the first row was read as {first}. If user and item are "
+            f"{table.name}: no header, so the columns were read as {order}. If user and item are "
             f"the other way round, give --user-column {columns.item + 1} "
             f"--item-column {columns.user + 1}."
         )

@@ -79,10 +79,15 @@ def _placeholders(
         if count >= fewest and count > margin * most and (most or witness is not None):
             found.append(name)
             table.space.guessed["guest_id"] = name
-            table.space.note(f"{evidence}, so it stands for any guest; see --guest-id.")
+            table.space.note(f"{table.name}: one user id stands for any guest; see --guest-id.")
+            table.space.example(f"{evidence}, so it stands for any guest.")
             if unnamed is not None:
                 flag = f"--session-column {sample.flag_value(unnamed)}"
                 table.space.note(f"{table.name}: to keep the guests' rows, give {flag}.")
         elif count > 2 * most > 0 or (count and not name.isdecimal()):
-            table.space.note(f"{evidence}. It is read as one person; see --guest-id.")
+            table.space.note(
+                f"{table.name}: an id that some shops give to every guest was read as one person; "
+                "see --guest-id."
+            )
+            table.space.example(f"{evidence}. It is read as one person.")
     return found

@@ -135,9 +135,10 @@ def _without_number_formats(table: Table, column: int, names: list[str]) -> list
         if both := [name for name in plain if plain[name] in present]:
             space.guessed["ids"] = f"{both[0]!r} is not {plain[both[0]]!r}"
             space.note(
-                f"{table.name}: column {heading!r} keeps apart {both[0]!r} and {plain[both[0]]!r}; "
-                "see --merge-ids."
+                f"{table.name}: column {heading!r} keeps apart ids that differ only in a .0 or in "
+                "thousands marks; see --merge-ids."
             )
+            space.example(f"{table.name}: in column {heading!r}, {space.guessed['ids']}.")
             plain = {name: plain[name] for name in plain.keys() - both}
     if plain:
         space.note(f"{table.name}: ids in column {heading!r} lost their .0 or thousands marks.")

@@ -12,6 +12,7 @@ from reticent.reading import limits
 from reticent.reading.table import Table
 from reticent.reading.workspace import Workspace, literal
 
+_IS_OBJECT = "json_type(json) = 'OBJECT'"
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
@@ -26,7 +27,7 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str], array: bool) 
     if array:
         return _columns(space, name, f"read_json_objects({literal(path)}, format = 'array')")
     objects = f"read_ndjson_objects({literal(path)}, ignore_errors = true)"
-    lines = Table.of(space, name, f"(SELECT json_type(json) = 'OBJECT' FROM {objects})", ["json"])
+    lines = Table.of(space, name, f"(SELECT {_IS_OBJECT} FROM {objects})", ["json"])
     broken = np.concatenate([batch.column(0) for batch in lines.batches("c0 IS NOT TRUE")])
     if broken.all() or (broken.any() and not space.options.skip_bad_rows):
         raise ReticentError(
@@ -45,22 +46,24 @@ def json_table(space: Workspace, name: str, pieces: Iterable[str], array: bool) 
 
 
 def _columns(space: Workspace, name: str, objects: str) -> Table:
+    key_sets = f"SELECT DISTINCT json_keys(json) AS keys FROM {objects} WHERE {_IS_OBJECT}"
     found = space.sql.execute(
-        f"SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM "
-        f"(SELECT DISTINCT json_keys(json) AS keys FROM {objects})) "
+        f"WITH sets AS MATERIALIZED ({key_sets}) "
+        "SELECT key, count(DISTINCT keys) < (SELECT count(*) FROM sets) FROM "
+        "(SELECT keys, unnest(keys) AS key, generate_subscripts(keys, 1) AS place FROM sets) "
         f"GROUP BY key ORDER BY min(place), key LIMIT {limits.COLUMNS + 1}"
     ).fetchall()
-    keys = [key for (key,) in found]
+    keys = [key for key, _ in found]
     if not keys:
         raise ReticentError(f"{name} holds no JSON object with a key.")
-    space.guessed["keys"] = "each key that any object has is a column"
     pointers = ", ".join(map(json_pointer, keys))
     cells = ", ".join(f"cells[{at + 1}]" for at in range(len(keys)))
     source = (
         f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
-        f"FROM {objects} WHERE json_type(json) = 'OBJECT'))"
+        f"FROM {objects} WHERE {_IS_OBJECT}))"
     )
-    return Table.of(space, name, source, keys)
+    optional = frozenset(at for at, (_, lacking) in enumerate(found) if lacking)
+    return replace(Table.of(space, name, source, keys), optional=optional)
 
 
 def json_pointer(key: str) -> str:

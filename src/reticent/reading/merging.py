@@ -43,7 +43,8 @@ def user_renames(
         return sum(old in later and new in people[first] for old, new in to_first.items())
 
     to_first = max(readings, key=matches) if links else {}
-    if links:
+    fewer, more = sorted(map(matches, readings)) if links else (0, 0)
+    if fewer and more - fewer <= len(files):  # then one user could turn the order round
         space.guessed["link"] = "in the order that pairs more users"
     if links and not matches(to_first):
         pair = next(iter(links.items()))

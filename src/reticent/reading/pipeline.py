@@ -19,7 +19,7 @@ from reticent.reading.lists import id_pairs
 from reticent.reading.matrix import assemble, filtered, note_repeats, without_returns
 from reticent.reading.options import Input, ReadOptions
 from reticent.reading.side_tables import SideTable, align
-from reticent.reading.workspace import Workspace, workspace
+from reticent.reading.workspace import Workspace, sentences, workspace
 
 Rename = Callable[[str], str]
 Sides = Mapping[str, Mapping[str | None, Location]]
@@ -78,8 +78,13 @@ def described(
         space.note("The data is a log of events, each counted by its strength; see --strengths.")
     else:
         space.note("The data is implicit: every row that is kept counts as a like.")
-    guessed = _guessed(space, scale)
-    return replace(data, sources=tuple(space.sources), notes=space.sentences(), guessed=guessed)
+    return replace(
+        data,
+        sources=tuple(space.sources),
+        notes=sentences(space.notes),
+        examples=sentences(space.examples),
+        guessed=_guessed(space, scale),
+    )
 
 
 def _guessed(space: Workspace, scale: Scale) -> dict[str, str]:
@@ -155,7 +160,12 @@ def _sides(
         return found.pop() if found else name
 
     return [
-        align(open_table(space, location), role, ids, renames[domain] if domain else in_any_domain)
+        align(
+            open_table(space, location, ids=ids if role == "user" else ()),
+            role,
+            ids,
+            renames[domain] if domain else in_any_domain,
+        )
         for domain, location in locations.items()
     ]
 

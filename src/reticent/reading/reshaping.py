@@ -44,7 +44,7 @@ def _from_wide(table: Table) -> Table:
     space.note(f"{table.name}: read with a column for each {column}, and the {who}.")
     if unused := [name for at, name in enumerate(names) if at != ids and at not in cells]:
         space.note(f"{table.name}: columns not used: {listing(unused, len(unused))}.")
-    space.guessed["layout"] = f"{who}, and {column}s in {len(cells):,} columns of numbers"
+    space.guessed["wide"] = f"{who}, and {column}s in {len(cells):,} columns of numbers"
 
     source = (
         f"(FROM (SELECT {'line' if ids is None else f'c{ids}'}, "
@@ -115,7 +115,9 @@ def _from_lists(table: Table) -> Table:
     entries = f"unnest(regexp_extract_all({table.text(items)}, {literal(_ID_IN_LIST)}))"
     names, cells = ["user", "item"], "entry"
     if table.first("1", f"WHERE regexp_matches({table.text(items)}, ':[-\\d]')"):
-        table.space.guessed["layout"] = "lists of item:rating"
+        unrated = f"SELECT 1 FROM (SELECT {entries} AS entry FROM {table.view})"
+        if table.space.sql.sql(f"{unrated} WHERE NOT contains(entry, ':') LIMIT 1").fetchall():
+            table.space.guessed["lists"] = "item:rating"
         names, cells = [*names, "rating"], "split_part(entry, ':', 1), split_part(entry, ':', 2)"
     source = (
         f"(SELECT who, {cells} FROM (SELECT c{user} AS who, {entries} AS entry FROM {table.view}))"
@@ -139,17 +141,17 @@ def _with_nested_keys(table: Table) -> Table:
             cells[f"{table.columns[at]}.{name}"] = f"{value} ->> {json_pointer(name)}"
     if not cells:
         return table
-    table.space.guessed["keys"] = "those of the first nested objects are columns"
     source = f"(SELECT *, {', '.join(cells.values())} FROM {table.view})"
     flat = Table.of(table.space, table.name, source, [*table.columns, *cells])
-    return replace(flat, position=table.position)
+    nested = range(len(table.columns), len(flat.columns))
+    return replace(flat, position=table.position, optional=table.optional.union(nested))
 
 
 def in_two_columns(pieces: Iterable[str]) -> Iterator[str]:
     """From lines that each hold a user and then any number of items."""
     header = "user\titems\n"
     for piece in pieces:
-        lines = re.sub(r"(?m)^( *[\w-]+):", r"\1 ", piece).splitlines()
+        lines = re.sub(r"(?m)^( *[\w-]+):", r"\1 ", piece).split("\n")
         rows = [cells for line in lines if (cells := re.findall(_ID_IN_LIST, line))]
         if header and rows and find_column("", rows[0][:1], "user") is not None:
             del rows[0]

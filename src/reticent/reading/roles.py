@@ -75,6 +75,9 @@ def rating_columns(table: Table) -> RatingColumns:
     columns = RatingColumns(user, item, rating, time, event, quantity, returned, sessions)
     if is_guessed(table) and len(columns.roles()) < len(table.columns):
         raise wrong_guess(table, columns, "some columns would go unused")
+    for at, role in columns.roles().items():
+        if at in table.optional and role in stated and role != "session" and not stated[role]:
+            table.space.guessed["keys"] = f"the {role} is in a key that some objects lack"
     return columns
 
 
@@ -123,7 +126,8 @@ def _find_strengths(table: Table, found: dict[str, int | None]) -> None:
         numbers = Sample.of(table).numbers
         if (abs(numbers[at]) <= 1).all() and (rating is None or (numbers[rating] == 1).all()):
             found |= {"rating": None, "event": at}
-            table.space.guessed["layout"] = f"strengths in column {table.columns[at]!r}"
+        else:
+            table.space.guessed["roles"] = f"no strengths in column {table.columns[at]!r}"
 
 
 def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool) -> None:
@@ -141,8 +145,10 @@ def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool)
     if labels or kinds:
         sample = Sample.of(table)
         found["rating"] = rating = next(filter(sample.holds_ratings, labels), None)
-        if rating is not None:
-            guessed["layout"] = f"ratings in column {table.columns[rating]!r}"
-        else:
+        if rating is None:
             found["event"] = event = next(filter(sample.holds_events, kinds), None)
             guessed["event_column"] = "none" if event is None else table.columns[event]
+        # The names alone give the first choice. Only where the cells overrule it have rows a say.
+        role, first = ("rating", labels[0]) if labels else ("event", kinds[0])
+        if found[role] != first:
+            guessed["roles"] = f"no {role}s in column {table.columns[first]!r}"

@@ -90,9 +90,6 @@ class Sample:
         own = own[np.isfinite(own) & ~np.isin(own, NOT_RATED_MARKS)]
         return self.numeric(at) and bool((np.abs(own) <= 10).sum() >= share * len(own))
 
-    def holds_yes_no(self, at: int) -> bool:
-        return set(map(str.lower, self.columns[at])) - {""} in ({"yes"}, {"no"}, {"yes", "no"})
-
     def holds_fractions(self, at: int) -> bool:
         own = self.numbers[at]
         return self.numeric(at) and bool((own[np.isfinite(own)] % 1).any())

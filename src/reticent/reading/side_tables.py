@@ -72,6 +72,8 @@ def align(
         header = _MOVIELENS_HEADERS.get(PurePath(table.name).name.lower().removesuffix(".gz"), "")
         table = table.with_header(header.split() or [role, "title"][: 1 + (role == "item")])
     column = id_column(table, role)
+    if role == "user" and _keys_compete(table, column):
+        table.space.guessed["keys"] = "the ids or an attribute are in a key that some objects lack"
     given = read_ids(table, column)
     # A shop's export has such rows for further pictures, and for products that have variants.
     blank = given.where(role == "item" and not name for name in given.names)
@@ -92,6 +94,12 @@ def align(
     table.space.count(table.name, sum(map(bool, side.ids)) - matched, unrated)
     table.space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
     return side
+
+
+def _keys_compete(table: Table, ids: int) -> bool:
+    """Whether a key that one object added could take the place of a key that the others have."""
+    names = list(map(plain_name, table.columns))
+    return any(at == ids or names.count(names[at]) > 1 for at in table.optional)
 
 
 def id_column(table: Table, role: str) -> int:

@@ -1,25 +1,32 @@
-"""A sheet of an xlsx workbook, as text for the reader of delimited files."""
+"""A sheet of an xlsx workbook, with every cell as text."""
 
-import csv
-import io
 import re
 import zipfile
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import fastexcel
+import pyarrow as pa
 
 from reticent.errors import ReticentError, listing
 from reticent.reading import limits
 from reticent.reading.columns import key, known_names
-from reticent.reading.dialect import MOST_TITLE_LINES
+from reticent.reading.dialect import (
+    MOST_TITLE_LINES,
+    NOT_A_ROW,
+    SAMPLE_LINES,
+    Clues,
+    find_heading,
+    one_column_heading,
+)
+from reticent.reading.table import EmptyTableError, Table, filled_rows, positions
 from reticent.reading.workspace import Workspace, failures_of
 
-_ROWS_PER_PIECE = 10_000
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> Iterator[str]:
+def sheet_cells(space: Workspace, name: str, path: Path, sheet: str | None) -> pa.Table:
+    """From the sheet's first line, in columns called c0, c1 and so on."""
     _check_size(name, path)
     with failures_of(name, fastexcel.FastExcelError):
         book = fastexcel.read_excel(path.read_bytes())
@@ -31,19 +38,51 @@ def sheet_pieces(space: Workspace, name: str, path: Path, sheet: str | None) -> 
         cells, failed = chosen.to_arrow_with_errors()
     if sheet is None and len(book.sheet_names) > 1:
         space.note(f"{name}: read the sheet {chosen.name!r}; --table picks another.")
-    errors = (
-        sorted(((*one.offset_position, one.detail) for one in failed.errors), reverse=True)
-        if failed
-        else []
-    )
-    for start in range(0, len(cells), _ROWS_PER_PIECE):
-        columns = [column.to_pylist() for column in cells.slice(start, _ROWS_PER_PIECE).columns]
-        while errors and errors[-1][0] < start + _ROWS_PER_PIECE:
-            row, column, detail = errors.pop()
-            columns[column][row - start] = _error_text(detail)
-        piece = io.StringIO(newline=None)
-        csv.writer(piece, delimiter="\t").writerows(zip(*columns, strict=True))
-        yield piece.getvalue()
+    columns = [column.to_numpy(zero_copy_only=False) for column in cells.columns]
+    for error in failed.errors if failed else ():
+        row, column = error.offset_position
+        columns[column][row] = _error_text(error.detail)
+    texts = (pa.array(column, pa.string()).fill_null("") for column in columns)
+    return pa.table({f"c{at}": column for at, column in enumerate(texts)})
+
+
+def sheet_lines(cells: pa.Table) -> str:
+    """For the layouts that have lines and no columns."""
+    return "".join(",".join(filter(None, row)) + "\n" for row in _rows(cells))
+
+
+def sheet_table(space: Workspace, clues: Clues, cells: pa.Table) -> Table:
+    limits.check_count(clues.name, cells.num_columns, limits.COLUMNS, "columns")
+    top = _rows(cells.slice(0, SAMPLE_LINES))
+    rows = {at: row for at, row in enumerate(top) if not NOT_A_ROW.fullmatch("\t".join(row))}
+    if not rows:
+        raise EmptyTableError(clues.name, "is empty")
+    if cells.num_columns == 1:
+        heading = one_column_heading({at: row[0] for at, row in rows.items()}, clues.known)
+    else:
+        heading = find_heading(rows, list(map(any, top)), clues)
+    heading.report(space, clues)
+
+    # Columns that are empty at the top may be filled further down.
+    body = cells.slice(heading.start)
+    spare = range(heading.width, body.num_columns)
+    width = max((at + 1 for at in spare if any(body[at].to_pylist())), default=heading.width)
+    body = body.select(range(width))
+    names = [*heading.header, *[""] * width][:width] if heading.header else positions(width)
+    view = space.new_name()
+    space.sql.register(view, body)
+
+    def position(row: int) -> str:
+        filled = [at for at, cells in enumerate(_rows(body), heading.start + 1) if any(cells)]
+        return f"line {filled[row]:,}"
+
+    table = Table.of(space, clues.name, filled_rows(view, width), names)
+    return replace(table, position=position)
+
+
+def _rows(cells: pa.Table) -> list[list[str]]:
+    columns = (column.to_pylist() for column in cells.columns)
+    return [[cell.strip() for cell in row] for row in zip(*columns, strict=True)]
 
 
 def _error_text(detail: str) -> str:

@@ -70,11 +70,13 @@ def event_strengths(table: Table, column: int, users: IdColumn, kept: Mask) -> F
     counts = np.bincount(kinds.codes[kept]).tolist()
     rows = +Counter(dict(zip(kinds.names, counts, strict=False)))
     unknown = [kind for kind, _ in rows.most_common() if np.isnan(strengths[kind])]
-    for kind, count in rows.most_common(_MOST_NOTED):
-        meaning = f"strength {strengths[kind]:g}"
-        if np.isnan(strengths[kind]):
-            meaning = "an unknown kind, dropped unless --strengths names it"
-        table.space.count(table.name, count, f"{kind[:60]!r} events ({meaning})")
+    for place, (kind, count) in enumerate(rows.most_common()):
+        strength = strengths[kind]
+        meaning = "an unknown kind" if np.isnan(strength) else f"strength {strength:g}"
+        fate = ", dropped unless --strengths names it" if np.isnan(strength) else ""
+        table.space.count(table.name, count, f"events of {meaning}{fate}")
+        if place < _MOST_NOTED:
+            table.space.example(f"{table.name}: {kind[:60]!r} events ({meaning})", count)
     if len(unknown) == len(rows):
         raise EmptyTableError(
             table.name,

@@ -42,6 +42,8 @@ class Table:
     types: tuple[str, ...]
     position: Callable[[int], str] = _row
     """Where a person would look for a row."""
+    optional: frozenset[int] = frozenset()
+    """The columns that only some JSON objects have, so that one row could have added them."""
 
     @classmethod
     def of(
@@ -81,14 +83,15 @@ class Table:
             )
         return f"coalesce({cell}::VARCHAR, '')"
 
-    def number(self, column: int, *likelier: str) -> str:
+    def number(self, column: int, *likelier: str, yes_no: bool = False) -> str:
         """SQL for a column as numbers: NaN where a cell is empty, and infinity where it is bad.
 
         A cast that fails is slow, so readings that are likelier than a plain number come first.
         """
         cell, text = f"c{column}", f"trim(c{column}::VARCHAR, ' \t\u00a0')"
         pointed = f"replace({cell}, ',', '.')" if self.types[column] == "VARCHAR" else cell
-        words = {"true": 1, "false": 0} | dict.fromkeys(self.absent, _EMPTY)
+        truths = {"true": 1, "false": 0} | ({"yes": 1, "no": 0} if yes_no else {})
+        words = truths | dict.fromkeys(self.absent, _EMPTY)
         cases = " ".join(f"WHEN {literal(word)} THEN {value}" for word, value in words.items())
         readings = [
             f"CASE WHEN {cell} IS NULL THEN {_EMPTY} END",
@@ -151,6 +154,12 @@ class Table:
             f"{self.name}, {self.position(row)}, column {heading}: {(value or '')[:60]!r} {fault}. "
             f"{cure}{self.space.or_skip(float(bad.mean()))}."
         )
+
+
+def filled_rows(source: str, width: int) -> str:
+    """SQL for the rows of text that are not blank."""
+    cells = (f"regexp_matches(c{at}, '\\S')" for at in range(min(width, 64)))
+    return f"(FROM {source} WHERE {' OR '.join(cells)})"
 
 
 def positions(count: int) -> tuple[str, ...]:

@@ -59,8 +59,10 @@ def _decompressed(name: str, path: Path) -> Iterator[BinaryIO]:
 def _encoding(space: Workspace, name: str, path: Path) -> str:
     with _decompressed(name, path) as data:
         sample = data.read(SAMPLE_BYTES)
+    if len(sample) == SAMPLE_BYTES:
+        sample = _whole_characters(sample)
     guess = charset_normalizer.from_bytes(
-        sample[: sample.rfind(b"\n")] if len(sample) == SAMPLE_BYTES else sample,
+        sample,
         cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
         preemptive_behaviour=False,
         # A table is not prose, so go by what decodes and not by how much it looks like language.
@@ -74,8 +76,23 @@ def _encoding(space: Workspace, name: str, path: Path) -> str:
         )
     if not guess.encoding.startswith("utf"):
         space.guessed["encoding"] = guess.encoding
+        if _has_unicode_line(sample):
+            space.guessed["mixed_encoding"] = guess.encoding
         space.note(f"{name}: read as Western European text; --encoding overrides that.")
     return codecs.lookup(guess.encoding).name
+
+
+def _whole_characters(sample: bytes) -> bytes:
+    """Cut before a line feed, at a length that is whole in UTF-16 and UTF-32 too."""
+    end = sample.rfind(b"\n")
+    wide = b"\0" in sample[end - 1 : end + 2]
+    return sample[: end - end % (4 if b"\0\0" in sample[:4] else 2)] if wide else sample[:end]
+
+
+def _has_unicode_line(sample: bytes) -> bool:
+    """Whether some line is UTF-8 beyond ASCII, so that a few stray bytes may have misled."""
+    lines = (line for line in sample.splitlines() if not line.isascii())
+    return any("\ufffd" not in line.decode(errors="replace") for line in lines)
 
 
 def _check_lines(name: str, piece: str, first_line: int) -> None:

@@ -1,7 +1,5 @@
 """Dates and clock readings to seconds since 1970."""
 
-import re
-
 import numpy as np
 
 from reticent.arrays import Floats
@@ -9,43 +7,47 @@ from reticent.errors import ReticentError
 from reticent.reading.table import Table
 from reticent.reading.workspace import literal
 
-_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z"]
-_PLAIN_DATES = ["%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y"]
-_PLAIN_DATES += ["%b %d, %Y", "%B %d, %Y", "%a, %d %b %Y", "%Y/%m/%d", "%Y-%m-%d"]
+_CLOCK = r" \d\d?:\d\d.*$"
+_CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H:%M:%S %z"]
+_DATES = [
+    *("%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%y", "%d-%b-%Y"),
+    *("%b %d, %Y", "%B %d, %Y", "%a, %d %b %Y"),
+]
+_YEAR_FIRST = ["%Y/%m/%d", "%Y-%m-%d"]
 _DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
 _MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
-_PACKED = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?")
+_EITHER_FIRST = r"^\d\d?[/-]\d\d?[/-]"
+_PACKED = r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?"
 EARLIEST_LIKELY = 1e8  # in 1973; smaller numbers are more likely counts or ids
 _LATEST_SECOND = 1e11  # in the year 5138; as milliseconds, in 1973
 _SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051
 
 
 def time_expression(table: Table, column: int) -> str:
-    """SQL that follows `Table.number`. The first time in the column shows the kind."""
-    cell, text = f"c{column}", f"trim({table.text(column)})"
+    """SQL that follows `Table.number`, and reads each cell by its own form."""
+    cell = f"c{column}"
+    text = f"trim({table.text(column)})"
     if table.types[column].startswith(("TIMESTAMP", "DATE")):
         return f"coalesce(epoch({cell}), 'nan'::DOUBLE)"
-    (sample,) = table.first(text, f"WHERE regexp_matches({text}, '\\d')") or ("",)
-    formats = [table.space.options.time_format] if table.space.options.time_format else []
-    if not formats and _PACKED.fullmatch(sample):
-        formats = ["%Y%m%d" if len(sample) == 8 else "%Y%m%d%H%M%S"]
-    if not table.space.options.time_format:
-        table.space.guessed["time_format"] = "that of the first time in the column"
-    if formats:
-        return f"coalesce({_parsed(text, formats)}, if({text} = '', 'nan', 'inf')::DOUBLE)"
-    if re.fullmatch(r"[-+\d.,eE]*", sample) and not re.match(r"\d+[-.]\d+[-.]", sample):
-        return table.number(column)
-    dates = _PLAIN_DATES
-    if re.match(r"\d\d?[/-]\d\d?[/-]", sample):
-        dates = _day_or_month_first(table, column, text, sample)
-    # The cast would read 01/02/24 as a day in the year 1.
-    joined = (
-        f"regexp_replace({text}, ' ([-+]\\d\\d(:?\\d\\d)?)$', '\\1')"
-        if re.search(r" [-+]\d", sample)
-        else text
-    )
-    iso = f"if(regexp_matches({text}, '^\\d{{4}}\\D'), TRY_CAST({joined} AS TIMESTAMPTZ), NULL)"
-    return table.number(column, f"epoch_us({iso}) / 1e6", _parsed(text, _with_clocks(dates)))
+    if stated := table.space.options.time_format:
+        return f"coalesce({_parsed(text, [stated])}, if({text} = '', 'nan', 'inf')::DOUBLE)"
+    packed = _parsed(text, ["%Y%m%d", "%Y%m%d%H%M%S"])
+    if table.types[column] != "VARCHAR":
+        sized = f"{cell} BETWEEN 19e6 AND 21e6 OR {cell} BETWEEN 19e12 AND 21e12"
+        return table.number(column, f"CASE WHEN {sized} THEN {packed} END")
+    order = _day_or_month_first(table, column, text)
+    # The cast takes no space before an offset, and would read 01/02/24 as a day in the year 1.
+    joined = f"regexp_replace({text}, ' ([-+]\\d\\d(:?\\d\\d)?)$', '\\1')"
+    iso = f"epoch_us(TRY_CAST({joined} AS TIMESTAMPTZ)) / 1e6"
+    date = f"""CASE
+        WHEN strlen({cell}) NOT IN (8, 14) AND regexp_full_match({cell}, '\\d*') THEN NULL
+        WHEN regexp_matches({text}, '^\\d{{4}}[-/ ]')
+            THEN coalesce({iso}, {_written(text, _YEAR_FIRST)})
+        WHEN regexp_full_match({text}, '{_PACKED}') THEN {packed}
+        WHEN regexp_matches({text}, '{_EITHER_FIRST}') THEN {_written(text, order)}
+        WHEN NOT regexp_full_match({text}, '\\d*[.,]?\\d*') THEN {_written(text, _DATES)}
+    END"""
+    return table.number(column, date)
 
 
 def in_1970(times: Floats | None) -> bool:
@@ -81,21 +83,32 @@ def in_seconds(table: Table, times: Floats) -> Floats | None:
     return times
 
 
-def _with_clocks(dates: list[str]) -> list[str]:
-    return [date + clock for date in dates for clock in _CLOCKS]
+def _written(text: str, dates: list[str]) -> str:
+    """A date in one of these forms, plus the time of day if one follows."""
+    day = _parsed(f"regexp_replace({text}, '{_CLOCK}', '')", dates)
+    clock = f"regexp_extract({text}, '{_CLOCK}')"
+    seconds = _parsed(f"'1970' || {clock}", [f"%Y {form}" for form in _CLOCKS])
+    return f"({day} + if({clock} = '', 0, {seconds}))"
 
 
 def _parsed(text: str, formats: list[str]) -> str:
     return f"epoch(try_strptime({text}, [{', '.join(map(literal, formats))}]))"
 
 
-def _day_or_month_first(table: Table, column: int, text: str, sample: str) -> list[str]:
-    by_day, by_month = (_parsed(text, _with_clocks(dates)) for dates in (_DAY_FIRST, _MONTH_FIRST))
+def _day_or_month_first(table: Table, column: int, text: str) -> list[str]:
+    """The order that fits more dates. A row that turns it round makes others' dates bad values."""
+    either = f"WHERE regexp_matches(c{column}, '^ *{_EITHER_FIRST[1:]}')"
+    example = table.first(text, either)
+    if example is None:
+        return _DAY_FIRST
+    by_day = _written(text, _DAY_FIRST)
+    by_month = _written(text, _MONTH_FIRST)
     counts = f"count({by_day}), count({by_month}), bool_or({by_day} <> {by_month})"
-    days, months, differ = table.first(counts) or (0, 0, False)
+    days, months, differ = table.first(counts, either) or (0, 0, False)
     if days == months and differ:
         raise ReticentError(
-            f"{table.name}, column {table.columns[column]!r}: dates such as {sample[:40]!r} could "
-            "have the day or the month first. Say which, as in --time-format %d/%m/%Y."
+            f"{table.name}, column {table.columns[column]!r}: dates such as {example[0][:40]!r} "
+            "could have the day or the month first. Say which, as in --time-format %d/%m/%Y."
         )
+    table.space.guessed["time_format"] = "day first" if days > months else "month first"
     return _DAY_FIRST if days > months else _MONTH_FIRST

@@ -27,6 +27,9 @@ class Workspace:
         self._has_flags = options is not None
         self.sql = sql
         self.notes: Counter[str] = Counter()
+        """These reach reports that are passed on, so they never quote a cell."""
+        self.examples: Counter[str] = Counter()
+        """These do, and are for whoever holds the data."""
         self.guessed: dict[str, str] = {}
         self.sources: list[Source] = []
         self._folder = folder
@@ -50,8 +53,12 @@ class Workspace:
         if number:
             self.notes[f"{name}: {what}"] += int(number)
 
-    def sentences(self) -> tuple[str, ...]:
-        return tuple(f"{note}: {n:,}." if n else note for note, n in self.notes.items())
+    def example(self, sentence: str, number: int = 0) -> None:
+        self.examples[sentence] += number
+
+
+def sentences(counted: Counter[str]) -> tuple[str, ...]:
+    return tuple(f"{text}: {n:,}." if n else text for text, n in counted.items())
 
 
 @contextmanager

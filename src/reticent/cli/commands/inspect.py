@@ -16,7 +16,8 @@ def command(source: DataOptions, json: JsonFlag = False) -> None:
     """Show what was read, and what was merged, dropped or left out."""
     from reticent.data.summary import summarise
 
-    summary = summarise(source.read(quiet=True))
+    data = source.read(quiet=True)
+    summary = summarise(data)
     if json:
         print_json(summary)
         return
@@ -32,7 +33,7 @@ def command(source: DataOptions, json: JsonFlag = False) -> None:
     for origin in summary.sources:
         say(f"Read {origin.role} from {origin.name}")
     say()
-    for sentence in summary.notes:
+    for sentence in (*summary.notes, *data.examples):
         say(sentence)
 
 

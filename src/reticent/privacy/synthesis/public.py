@@ -1,7 +1,5 @@
 """What a private output takes to be public, and which ways of reading the data it refuses."""
 
-from collections.abc import Collection
-
 from reticent.data.dataset import GUESSES, Dataset
 from reticent.errors import ReticentError
 from reticent.privacy.synthesis.scales import UnknownScale, public_scale
@@ -11,13 +9,9 @@ UNUSED = frozenset({"scale", "like_above", "levels"})
 """These are chosen anew, with noise."""
 PUBLIC = {
     "encoding": "--encoding",
-    "quoting": "",
-    "keys": "",
     "event_column": "--event-column",
     "layout": "the --*-column flags",
     "time_format": "--time-format",
-    "guest_id": "--guest-id",
-    "link": "",
 }
 """With the flag that states each."""
 REFUSED = {
@@ -26,14 +20,24 @@ REFUSED = {
     "ids": "Give --merge-ids, which reads 7.0 as 7 in every row.",
     "start": "Remove the lines above the table's header, or read Parquet.",
     "line_breaks": "Remove the stray quotes or the line breaks in cells, or read Parquet.",
+    "header": "Start the file with a header that calls the ids user and, in ratings, item.",
+    "width": "Give the file a header, or mend its malformed lines.",
+    "quoting": "Remove the backslashes at the ends of quoted cells, or read Parquet.",
+    "mixed_encoding": "Give --encoding.",
+    "keys": "Name the columns with the --*-column flags, or give every object the same keys.",
+    "roles": "Give --rating-column, --event-column or --time-column, with a name or none.",
+    "wide": "Write the table with one rating on each row.",
+    "lists": "Give every entry a rating, or none.",
+    "guest_id": "Give --guest-id, with the id that `reticent inspect` shows, or none.",
+    "link": "Remove the rows of --link whose ids are users of both files.",
     "bad_times": "Give --time-format, or --time-column none.",
 }
 
 
-def check_reading(data: Dataset, harmless: Collection[str] = ()) -> None:
+def check_reading(data: Dataset) -> None:
     """Refuse data in which one user can change other users' rows in a way that isn't declared."""
     for name in data.guessed:
-        if name not in {*UNUSED, *PUBLIC, *harmless}:
+        if name not in {*UNUSED, *PUBLIC}:
             raise ReticentError(  # `stats` shows this to analysts, so it quotes no data
                 f"The reader had to guess {GUESSES.get(name, name)}. That way one user could "
                 f"change the rows of others. {REFUSED.get(name, '')}".strip()
@@ -62,4 +66,4 @@ def guesses_note(data: Dataset) -> str:
         for name, flag in PUBLIC.items()
         if name in data.guessed
     )
-    return guessed and f"So are these guesses of the reader, which one user could tip:{guessed}"
+    return guessed and f"So are these guesses of the reader:{guessed}"
