@@ -40,14 +40,17 @@ def time_expression(table: Table, column: int) -> str:
     joined = f"regexp_replace({text}, ' ([-+]\\d\\d(:?\\d\\d)?)$', '\\1')"
     iso = f"epoch_us(TRY_CAST({joined} AS TIMESTAMPTZ)) / 1e6"
     date = f"""CASE
-        WHEN strlen({cell}) NOT IN (8, 14) AND regexp_full_match({cell}, '\\d*') THEN NULL
         WHEN regexp_matches({text}, '^\\d{{4}}[-/ ]')
             THEN coalesce({iso}, {_written(text, _YEAR_FIRST)})
         WHEN regexp_full_match({text}, '{_PACKED}') THEN {packed}
         WHEN regexp_matches({text}, '{_EITHER_FIRST}') THEN {_written(text, order)}
         WHEN NOT regexp_full_match({text}, '\\d*[.,]?\\d*') THEN {_written(text, _DATES)}
     END"""
-    return table.number(column, date)
+    # Most columns hold Unix times, which this reads many times quicker, and to the same result.
+    unix = f"CASE WHEN {cell} >= '1' AND ({cell} < '19' OR {cell} >= '21') THEN {cell} END"
+    first = table.first(cell) or ("",)
+    likelier = [f"TRY_CAST({unix} AS DOUBLE)"] if str(first[0]).isdecimal() else []
+    return table.number(column, *likelier, date)
 
 
 def in_1970(times: Floats | None) -> bool:
