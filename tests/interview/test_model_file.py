@@ -1,6 +1,5 @@
-"""Model files: old ones open, and damaged ones are refused in one line."""
+"""Model files: damaged ones are refused in one line. `tests/released` opens the old ones."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -13,31 +12,17 @@ import reticent
 from reticent import ReticentError
 from reticent.interview import model_file
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-FAMILIES = ("mixture", "treemulti", "popular")
+RELEASED = Path(__file__).parents[1] / "fixtures" / "released"
+FILES = [
+    RELEASED / folder / f"{name}.reticent"
+    for folder in ("format-1", "format-2")
+    for name in ("mixture-stars", "treemulti-grid", "weight")
+]
 
 
 @pytest.fixture(scope="module")
 def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("models") / "m.reticent"
-
-
-def fixture_of(method):
-    return FIXTURES / f"model-v1-{method}.reticent"
-
-
-@pytest.mark.parametrize("method", FAMILIES)
-def test_format_1_still_says_what_it_said_when_it_was_written(method):
-    said = json.loads((FIXTURES / "model-v1.json").read_text())[method]
-    model = reticent.load(fixture_of(method))
-    session = model.resume(json.dumps(said["session"]))
-    assert model.id == said["session"]["model"]
-    assert session.questions == said["questions"]
-    assert [[entry.item, entry.title] for entry in session.recommend(3)] == said["recommended"]
-    assert session.predict(["7", "30"]) == pytest.approx(said["predicted"], abs=1e-5)
-    assert session.vector == pytest.approx(said["vector"], abs=1e-5)
-    assert session.exposure()["gender"].probabilities == pytest.approx(said["gender"], abs=1e-5)
-    assert session.exposure()["age"].mean == pytest.approx(said["age"], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +47,7 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.write(fixture_of("popular").read_bytes())
+        file.write(FILES[-1].read_bytes())
         file.truncate(model_file.MAX_BYTES + 1)
     with pytest.raises(ReticentError, match="limit of 1 GiB"):
         reticent.load(tmp_path / "huge")
@@ -77,9 +62,9 @@ def test_a_newer_format_asks_for_an_upgrade(trained, scratch, monkeypatch):
 
 
 @settings(max_examples=150)
-@given(method=st.sampled_from(FAMILIES), data=st.data())
-def test_damaged_bytes_never_load_as_another_model(scratch, method, data):
-    whole = fixture_of(method).read_bytes()
+@given(path=st.sampled_from(FILES), data=st.data())
+def test_damaged_bytes_never_load_as_another_model(scratch, path, data):
+    whole = path.read_bytes()
     at = data.draw(st.integers(0, 3000) | st.integers(0, len(whole) - 1))
     patch = data.draw(st.binary(min_size=1, max_size=4))
     rest = data.draw(st.sampled_from([b"", whole[at:], whole[at + len(patch) :]]))
@@ -88,7 +73,7 @@ def test_damaged_bytes_never_load_as_another_model(scratch, method, data):
         model = reticent.load(scratch)
     except ReticentError:
         return
-    assert outcome(model.start()) == outcome(reticent.load(fixture_of(method)).start())
+    assert outcome(model.start()) == outcome(reticent.load(path).start())
 
 
 RESHAPINGS = [
@@ -105,9 +90,9 @@ HEADER_VALUES = st.sampled_from([None, -1, 0, 10**30, 1e308, "", "treemulti", []
 
 
 @settings(max_examples=300)
-@given(method=st.sampled_from(FAMILIES), data=st.data())
-def test_a_forged_file_with_a_good_checksum_is_refused_or_works(scratch, method, data):
-    header, arrays = model_file.unpack(fixture_of(method))
+@given(path=st.sampled_from(FILES), data=st.data())
+def test_a_forged_file_with_a_good_checksum_is_refused_or_works(scratch, path, data):
+    header, arrays = model_file.unpack(path)
     table = data.draw(st.sampled_from([arrays, arrays, header, *(header[key] for key in TABLES)]))
     name = data.draw(st.sampled_from(sorted(table)))
     if table is arrays:

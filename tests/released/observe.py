@@ -45,34 +45,50 @@ COMMANDS = {
     "recommend": ["recommend", *FILES, "--user", "4"],
     "advise": ["advise", *FILES, "--user", "4", "--item", "50"],
     "stats": ["stats", *FILES, "--ledger", "new.sqlite", "--avg", "age", "--bounds", "18", "70"],
+    "train --epsilon": ["train", *FILES, "--scale", "1", "5", "--questions", "2", "--no-holdout",
+                        "--epsilon", "50", "--ledger", "training.sqlite", "--budget", "120",
+                        "--delta-budget", "1e-5", "-o", "private.reticent"],
+    "ledger": ["ledger", "training.sqlite"],
+    "synthesize": ["synthesize", *FILES, "--scale", "1", "5", "--epsilon", "50", "--no-holdout",
+                   "-o", "copy.csv"],
 }  # fmt: skip
 LEDGER_QUERY = ["stats", *FILES, "--ledger", "ledger.sqlite", "--count", "--epsilon", "0.25"]
 
 
-def interview(model, person):
-    """Everything that one person's interview shows, from the first screen to the results."""
+def interviewed(model, person):
+    """The session in which this person has answered every question."""
     replies, opening = PEOPLE[person]
-    session, replies, screens = model.start(**opening), cycle(replies), []
-    previews = [[each.item, each.gain, dict(each.leak)] for each in session.preview()]
+    session = model.start(**opening)
+    replies = cycle(replies)
     while session.questions:
-        screens.append(session.questions)
-        halfway = session
         session = session.answer({item: next(replies) for item in session.questions})
-    previews += [[each.item, each.gain, dict(each.leak)] for each in halfway.preview()]
-    return {"screens": screens, "previews": previews, "results": results(session)}
+    return session
 
 
 def results(session):
+    """What later releases must repeat. Questions and the order of picks are free to change."""
     return {
         "answers": session.answers,
-        "questions": session.questions,
-        "recommended": [[each.item, each.title, each.score] for each in session.recommend(5)],
         "predicted": session.predict(["1", "7", "30", "60", "absent"]).tolist(),
-        "vector": None if session.vector is None else session.vector.tolist(),
+        "vector": None if session.vector is None else len(session.vector),
         "exposure": {
             name: [dict(guess.probabilities), guess.mean, guess.std]
             for name, guess in session.exposure().items()
         },
+    }
+
+
+def contents(model):
+    """What a model file holds beside its method."""
+    guarantee = model.guarantee
+    return {
+        "id": model.id,
+        "method": model.method,
+        "titles": {item: model.title(item) for item in model.items},
+        "available": sorted(pick.item for pick in model.start().recommend(len(model.items))),
+        "categories": list(model.categories),
+        "searchable": sorted(found.item for found in model.search("title", len(model.items))),
+        "guarantee": guarantee and [guarantee.epsilon, guarantee.delta, list(guarantee.public)],
     }
 
 
@@ -143,6 +159,10 @@ def public_results(model):
             release.data, source=data, key=release.key, attacks=["attributes"], attributes=["age"]
         ),
         "protect": release,
+        "search": model.search("title", 1),
+        "reasons": model.start(categories=["crime"]).recommend(1)[0].because,
+        "holdout": reticent.train(data, method="popular", questions=2, holdout=True).holdout,
+        "synthesize": reticent.synthesize(data, epsilon=50, size=300),
     }
 
 

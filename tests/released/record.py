@@ -1,11 +1,12 @@
 """Write the fixtures of a release: `python -m released.record FOLDER`, with that release's code.
 
 Names of models after FOLDER record those alone, which is enough for a new format of model file.
-Recorded fixtures are never rewritten. A later release gets a folder of its own.
+A recorded model, session or ledger is never rewritten. A later release gets a folder of its own.
 """
 
 import inspect
 import json
+import re
 import shutil
 import sys
 from contextlib import chdir
@@ -24,18 +25,15 @@ VECTORS = {str(user): [user % 3, user % 5 / 4, 1.0] for user in range(1, 301)}
 ITEM_VECTORS = {str(item): [item % 4 == 1, item % 7 / 6] for item in range(1, 65)}
 MODELS = {
     "mixture-stars": {"answers": "stars", "questions": 5, "user_vectors": VECTORS},
-    "mixture-grid": {"per_screen": 3, "questions": 2, "available": list(map(str, range(1, 50)))},
     "mixture-content": {"questions": 5, "item_vectors": ITEM_VECTORS, "stop_early": 0.01},
     "mixture-private": {"questions": 3, "epsilon": 50},
     "mixture-implicit": {"questions": 2},
     "mixture-protected": {
         "questions": 4, "protect": ["gender"], "max_auc": 0.62, "sensitive": ["genre=horror"],
     },
-    "treemulti-grid": {"method": "treemulti", "questions": 2, "per_screen": 2},
-    "fmf": {"method": "fmf", "questions": 3, "user_vectors": VECTORS},
-    "treemean-stars": {"method": "treemean", "questions": 3, "answers": "stars"},
-    "treesingle-implicit": {"method": "treesingle", "questions": 2},
-    "variance-stars": {"method": "variance", "questions": 4, "answers": "stars"},
+    "treemulti-grid": {
+        "method": "treemulti", "questions": 2, "per_screen": 2, "available": range(1, 50),
+    },
     "weight": {"method": "weight", "questions": 3},
 }  # fmt: skip
 
@@ -55,8 +53,10 @@ def record_models(folder, names=MODELS):
         saved = model.start(known={"9": "like"}, available=model.items[:40], **opening)
         saved = saved.answer(dict.fromkeys(saved.questions, "like"))
         recorded[name] = {
-            "model": [model.id, model.method, model.coverage],
-            "interviews": {person: observe.interview(model, person) for person in people},
+            "model": observe.contents(model),
+            "interviews": {
+                person: observe.results(observe.interviewed(model, person)) for person in people
+            },
             "saved": saved.to_json(),
             "resumed": observe.results(saved),
         }
@@ -79,20 +79,32 @@ def record_flags():
     }
 
 
+def record_fields(model):
+    """Only the fields that the release's docs name are promised."""
+    root = Path(reticent.__file__).parents[2]
+    text = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")])
+    documented = {"*", *re.findall(r"[.`](\w+)", text)}
+    return {
+        name: {path for path in observe.field_paths(result) if {*path.split(".")[1:]} <= documented}
+        for name, result in observe.public_results(model).items()
+    }
+
+
 def record(folder):
     models = record_models(folder)
     model = reticent.load(folder / "mixture-stars.reticent")
     receipt = observe.run([*observe.LEDGER_QUERY, "--where", "gender = F", "--budget", "0.6"])
+    printed = {name: observe.run(line) for name, line in observe.COMMANDS.items()}
     shutil.copy("ledger.sqlite", folder)
-    results = observe.public_results(model)
+    shutil.copy("training.sqlite", folder)
     return {
         "models": models,
-        "ledger": {"value": receipt["value"]},
+        "ledger": {"value": receipt["value"], "training": printed["ledger"] | {"ledger": None}},
         "arguments": record_arguments(),
         "flags": record_flags(),
-        "keys": {name: observe.key_paths(observe.run(x)) for name, x in observe.COMMANDS.items()},
+        "keys": {name: observe.key_paths(value) for name, value in printed.items()},
         "routes": observe.route_keys(model),
-        "fields": {name: observe.field_paths(result) for name, result in results.items()},
+        "fields": record_fields(model),
     }
 
 

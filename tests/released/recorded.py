@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "released"
+# Named by the format of their model files. The latest alone lists names, as it has all of them.
+FOLDERS = sorted((Path(__file__).parents[1] / "fixtures" / "released").glob("format-*"))
+LATEST = [folder for folder in FOLDERS if (folder / "flags.json").exists()][-1]
 
 
-def recorded(topic, folder=FOLDER):
+def recorded(topic, folder=LATEST):
     return json.loads((folder / f"{topic}.json").read_text())

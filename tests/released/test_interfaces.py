@@ -5,33 +5,32 @@ from operator import attrgetter
 import numpy as np
 import pytest
 from released import observe
-from released.recorded import FOLDER, recorded
+from released.recorded import LATEST, recorded
+from released.removed import is_removed
 from typer.main import get_command
 
 import reticent
 import reticent.service
 from reticent.cli.app import build_app
 
-# Gone on purpose, each with its upgrade step in the changelog.
-REMOVED = {"protect": {".hidden", ".strength"}}
-
 
 def lost(released, today):
-    missing = {
-        name: sorted(set(paths) - today[name] - REMOVED.get(name, set()))
-        for name, paths in released.items()
-    }
-    return {name: paths for name, paths in missing.items() if paths}
+    return [
+        f"{owner} {name}"
+        for owner, names in released.items()
+        for name in names
+        if name not in today[owner] and not is_removed(owner, name)
+    ]
 
 
 @pytest.fixture(scope="module")
 def model():
-    return reticent.load(FOLDER / "mixture-stars.reticent")
+    return reticent.load(LATEST / "mixture-stars.reticent")
 
 
 @pytest.mark.parametrize("path", recorded("arguments"))
 def test_arguments_keep_their_order_kind_and_default(path):
-    released = recorded("arguments")[path]
+    released = [each for each in recorded("arguments")[path] if not is_removed(path, each[0])]
     today = observe.signature(attrgetter(path)(reticent))
     positional = [argument for argument in released if argument[1] != "KEYWORD_ONLY"]
     assert today[: len(positional)] == positional
@@ -41,7 +40,8 @@ def test_arguments_keep_their_order_kind_and_default(path):
 
 @pytest.mark.parametrize("name", recorded("flags"))
 def test_flags_keep_their_names_and_defaults(name):
-    released = recorded("flags")[name]
+    flags = recorded("flags")[name]
+    released = {flag: details for flag, details in flags.items() if not is_removed(name, flag)}
     today = observe.flags(get_command(build_app()).commands[name])
     assert {flag: today.get(flag) for flag in released} == released
     assert [
@@ -49,18 +49,20 @@ def test_flags_keep_their_names_and_defaults(name):
     ] == []
 
 
+@pytest.mark.slow
 def test_commands_keep_their_json_keys(shop):
     today = {name: observe.key_paths(observe.run(line)) for name, line in observe.COMMANDS.items()}
-    assert lost(recorded("keys"), today) == {}
+    assert lost(recorded("keys"), today) == []
 
 
+@pytest.mark.slow
 def test_results_keep_their_fields(shop, model):
     today = {name: observe.field_paths(x) for name, x in observe.public_results(model).items()}
-    assert lost(recorded("fields"), today) == {}
+    assert lost(recorded("fields"), today) == []
 
 
 def test_routes_keep_their_keys(model):
-    assert lost(recorded("routes"), observe.route_keys(model)) == {}
+    assert lost(recorded("routes"), observe.route_keys(model)) == []
 
 
 def test_an_evaluation_keeps_its_methods(shop):

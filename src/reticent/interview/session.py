@@ -125,7 +125,8 @@ class Session:
         for name, value in ("novelty", novelty), ("variety", variety):
             if not (isinstance(value, float | Real) and 0 <= value <= 1):
                 raise ReticentError(f"{name} can't be {value!r:.60}. Give a number from 0 to 1.")
-        parts, evidence = self._parts, self._evidence
+        parts = self._parts
+        evidence = self._evidence
         eligible = eligible_items(evidence, self._stock.works, parts.schema.n_items)
         if len(excluded := parts.catalogue.work_rows(exclude)):
             eligible[excluded[excluded >= 0]] = False
@@ -209,8 +210,11 @@ class Session:
             >>> horror.gain > question.gain > 0
             True
         """
-        interviewer, catalogue = self._parts.interviewer, self._parts.catalogue
-        evidence, available, previews = self._evidence, self._stock.works, []
+        interviewer = self._parts.interviewer
+        catalogue = self._parts.catalogue
+        evidence = self._evidence
+        available = self._stock.works
+        previews = []
         for at in catalogue.category_positions(categories):
             name = catalogue.categories[at]
             effects = preview.of_category(interviewer, evidence, at, available)
@@ -243,12 +247,13 @@ class Session:
             >>> model.resume(session.to_json()).answers == session.answers
             True
         """
-        catalogue, stated, available = self._parts.catalogue, self._stock.items, None
+        catalogue = self._parts.catalogue
+        stated = self._stock.items
+        available = None
         if stated is not None and stated is not catalogue.available:
             available = list(catalogue.items.take(np.flatnonzero(stated)))
-        opening = bool(self._given.favourites or self._given.categories)
         saved = SavedSession(
-            format=2 if opening else 1,
+            format=2,
             model=self._parts.id,
             answers=self.answers,
             known=self._replies(self._given.known),
@@ -256,9 +261,7 @@ class Session:
             favourites=self.favourites,
             categories=self.categories,
         )
-        return json.dumps(
-            saved.model_dump(exclude=None if opening else {"favourites", "categories"})
-        )
+        return json.dumps(saved.model_dump())
 
     def __repr__(self) -> str:
         return f"<Session with {len(self.answers)} answers and {len(self._screen)} open questions>"
@@ -273,13 +276,15 @@ class Session:
 
     @cached_property
     def _screen(self) -> list[int]:
-        interviewer, available = self._parts.interviewer, self._stock.works
+        interviewer = self._parts.interviewer
+        available = self._stock.works
         screen = interviewer.screen(self._evidence, available)
         return [] if preview.stops_early(interviewer, self._evidence, screen, available) else screen
 
     def _shown(self, row: int) -> tuple[str, str]:
         """The id and title of a work's available variant."""
-        catalogue, row = self._parts.catalogue, self._stock.substitutes.get(row, row)
+        catalogue = self._parts.catalogue
+        row = self._stock.substitutes.get(row, row)
         return catalogue.items[row], catalogue.titles[row]
 
     def _replies(self, answers: Answers) -> dict[str, Reply]:
@@ -288,7 +293,7 @@ class Session:
 
 class SavedSession(BaseModel):
     format: Literal[1, 2] = 1
-    """Format 2 adds the opening. A session without one is still written in format 1."""
+    """Format 1 is read, and no longer written. It has no favourites or categories."""
     model: str
     answers: dict[str, StrictStr | StrictFloat]
     known: dict[str, StrictStr | StrictFloat]
@@ -310,5 +315,6 @@ class SavedSession(BaseModel):
 def parse_answers(parts: ModelParts, replies: Mapping[str, Reply]) -> Answers:
     if not hasattr(replies, "items"):
         raise ReticentError('Give the answers by item id, such as {"260": "like"}.')
-    catalogue, scale = parts.catalogue, parts.schema.scale
+    catalogue = parts.catalogue
+    scale = parts.schema.scale
     return {catalogue.row(item): parse_reply(reply, scale) for item, reply in replies.items()}

@@ -1,0 +1,14 @@
+"""The released names that are gone on purpose, each with its upgrade step in the changelog."""
+
+from fnmatch import fnmatchcase
+
+# "OWNER NAME", as a failing test prints it. The owner is a function, a command or a result, and
+# the name an argument, a flag, or the path of a key or field. `*` matches anything.
+REMOVED = [
+    "protect .hidden*",
+    "protect .strength",
+]
+
+
+def is_removed(owner, name):
+    return any(fnmatchcase(f"{owner} {name}", pattern) for pattern in REMOVED)
