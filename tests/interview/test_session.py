@@ -8,6 +8,7 @@ from interview.people import outcome
 
 import reticent
 from reticent import ReticentError
+from reticent.data.vocabulary import Vocabulary
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,32 @@ def test_a_bad_answer_is_told_what_is_allowed(trained, answers, message):
 def test_ids_and_ratings_may_be_numbers_of_any_type(trained):
     start = trained().start()
     assert outcome(start.answer({np.int64(7): np.float32(4)})) == outcome(start.answer({"7": 4}))
+
+
+@pytest.mark.parametrize("six", [6, 6.0, np.float32(6), "6.0"])
+def test_an_id_that_became_a_float_is_the_same_item_everywhere(trained, six):
+    def seen(item):
+        model = trained()
+        start = model.start()
+        return (
+            model.title(item),
+            start.predict([item]).tolist(),
+            start.recommend(50, exclude=[item]),
+            start.answer({item: "like"}).answers,
+            start.preview(favourites=[item]),
+            model.start(known={item: 5}, favourites=[item]).to_json(),
+            model.start(available=[item, "7"]).to_json(),
+        )
+
+    assert seen(six) == seen("6")
+
+
+def test_a_number_finds_no_id_but_its_own():
+    ids = Vocabulary(["6", "6.0", "7.0", "008", str(2**24), str(2**53), "1000000"])
+    found = [6, "6.0", 7, "7", np.float32(1e6), float(2**24)]
+    assert ids.find_all(found).tolist() == [0, 1, 2, 2, 6, 4]
+    missed = [6.5, 8, 8.0, np.float32(2**24 + 1), float(2**53 + 1), float("nan"), True, None]
+    assert set(ids.find_all(missed).tolist()) == {-1}
 
 
 @pytest.mark.parametrize(

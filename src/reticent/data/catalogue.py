@@ -54,7 +54,7 @@ class Catalogue:
         return cls(data.items, data.titles, _pictures(data))
 
     def row(self, item: object) -> int:
-        row = self.items.row(str(item))
+        row = self.items.find(item)
         if row is None:
             raise ReticentError(
                 f"There is no item {str(item)!r:.60} among the model's {len(self.items):,}. "
@@ -64,7 +64,7 @@ class Catalogue:
 
     def rows(self, items: Iterable[object]) -> Ints:
         """The row of each item, or -1 where it is unknown."""
-        return self.items.rows(map(str, _a_list(items, "item ids")))
+        return self.items.find_all(_a_list(items, "item ids"))
 
     def known_rows(self, items: Iterable[object]) -> list[int]:
         """The row of each item, all of which must be in the catalogue."""

@@ -1,11 +1,14 @@
 """Ids become row numbers once, at the edge."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from reticent.arrays import Ints
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0+)?")
 
 
 class Vocabulary:
@@ -25,6 +28,33 @@ class Vocabulary:
         """The row of each id, or -1 where it is unknown."""
         known = self._rows
         return np.fromiter((known.get(name, -1) for name in names), dtype=np.int64)
+
+    def find(self, given: object) -> int | None:
+        """The row of an id as a caller gave it. 6, 6.0 and "6.0" find "6", and 6 finds "6.0".
+
+        One missing value turns a data frame's whole column of ids into floats.
+        """
+        row = self._rows.get(str(given))
+        if row is not None:
+            return row
+        if isinstance(given, float | np.floating):
+            # A larger float may be a rounded copy of some other id.
+            if not (float(given).is_integer() and abs(np.spacing(given)) <= 1):
+                return None
+            given = int(given)
+        number = _WHOLE_NUMBER.fullmatch(str(given))
+        if number is None:
+            return None
+        return self._rows.get(number[1], self._rows.get(f"{number[1]}.0"))
+
+    def find_all(self, given: Iterable[object]) -> Ints:
+        """`find` for each id, with -1 where it is unknown."""
+        ids = list(given)
+        rows = self.rows(map(str, ids))
+        for at in np.flatnonzero(rows < 0).tolist():
+            if (row := self.find(ids[at])) is not None:
+                rows[at] = row
+        return rows
 
     def take(self, rows: Ints) -> "Vocabulary":
         return Vocabulary(self.ids[row] for row in rows.tolist())

@@ -27,7 +27,8 @@ class Model:
     """
 
     def __init__(self, parts: ModelParts, holdout: Holdout | None = None) -> None:
-        self._parts, self._holdout = parts, holdout
+        self._parts = parts
+        self._holdout = holdout
 
     @property
     def id(self) -> str:
@@ -54,7 +55,8 @@ class Model:
     def coverage(self) -> float:
         """The share of the catalogue that is available, and can be ranked."""
         ranked = np.isfinite(self._parts.interviewer.believe(Evidence()).scores())
-        available, works = self._parts.catalogue.available, self._parts.catalogue.works
+        available = self._parts.catalogue.available
+        works = self._parts.catalogue.works
         ranked = ranked if works is None else ranked[works]
         return float(np.mean(ranked if available is None else ranked & available))
 
@@ -147,7 +149,8 @@ class Model:
             >>> len(session.questions)
             1
         """
-        parts, catalogue = self._parts, self._parts.catalogue
+        parts = self._parts
+        catalogue = self._parts.catalogue
         stock = catalogue.stock
         if available is not None:
             marked = catalogue.marked(available)
@@ -181,15 +184,17 @@ class Model:
             True
         """
         session = SavedSession.parse(saved)
-        answers, favourites, categories = session.answers, session.favourites, session.categories
+        answers = session.answers
+        favourites = session.favourites
+        categories = session.categories
         if session.model != self.id:
+            catalogue = self._parts.catalogue
             answers = dict(self._in_catalogue(answers)[0])
-            catalogue, protected = self._parts.catalogue, self._parts.settings.protect
             favourites = [
                 item for item in favourites if item in catalogue.items and self._takes_favourites
             ]
-            takes = self.categories if protected else catalogue.categories
-            categories = [name for name in categories if name in takes]
+            allowed = self.categories if self._parts.settings.protect else catalogue.categories
+            categories = [name for name in categories if name in allowed]
         start = self.start(
             known=session.known,
             available=session.available,
@@ -226,15 +231,17 @@ class Model:
         if not hasattr(replies, "items"):
             return replies, ()
         items = self._parts.catalogue.items
-        ignored = tuple(str(item) for item, _ in replies.items() if str(item) not in items)
+        ignored = tuple(str(item) for item, _ in replies.items() if items.find(item) is None)
         if ignored:
             logging.getLogger("reticent").warning(
                 "Ignored %d answers to items that this model does not have.", len(ignored)
             )
-        return {item: reply for item, reply in replies.items() if str(item) in items}, ignored
+        kept = {item: reply for item, reply in replies.items() if items.find(item) is not None}
+        return kept, ignored
 
     def _check_within_budget(self, evidence: Evidence) -> None:
-        catalogue, secrets = self._parts.catalogue, " and ".join(self._parts.settings.protect)
+        catalogue = self._parts.catalogue
+        secrets = " and ".join(self._parts.settings.protect)
         if evidence.favourites and not self._takes_favourites:
             raise ReticentError(
                 f"This model takes no favourites, as they would tell too much about {secrets}. "

@@ -176,7 +176,9 @@ def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, lis
         valid = {reply for reply in given if _accepts(parse_reply, reply, parts.schema.scale)}
         for field, replies in ("known", request.known), ("answers", request.answers):
             kept[field] = {
-                item: reply for item, reply in replies.items() if reply in valid and item in items
+                item: reply
+                for item, reply in replies.items()
+                if reply in valid and items.find(item) is not None
             }
         kept["favourites"] = [
             item for item in request.favourites if _accepts(model.start, favourites=[item])
@@ -185,7 +187,9 @@ def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, lis
             name for name in request.categories if _accepts(model.start, categories=[name])
         ]
     elif request.known:
-        kept["known"] = {item: reply for item, reply in request.known.items() if item in items}
+        kept["known"] = {
+            item: reply for item, reply in request.known.items() if items.find(item) is not None
+        }
     else:
         return request, []
     ignored = (

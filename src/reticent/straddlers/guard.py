@@ -194,4 +194,4 @@ class Guard:
                 raise ReticentError(
                     f"{item!r} is not an item id. Pass ids, or a key= that takes one from each."
                 )
-        return self._data.items.rows(map(str, ids))
+        return self._data.items.find_all(ids)

@@ -35,7 +35,7 @@ class History:
 
     @classmethod
     def of_id(cls, data: Dataset, user: str) -> "History":
-        if (row := data.users.row(user)) is None:
+        if (row := data.users.find(user)) is None:
             raise ReticentError(f"There is no user {user!r}. Ids look like {data.users[0]!r}.")
         return cls.of(data.ratings, row)
 
