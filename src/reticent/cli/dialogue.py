@@ -17,7 +17,8 @@ _REPLIES = {
     **dict.fromkeys(("n", "u", "not seen", "unknown"), "unknown"),
     **dict.fromkeys(("s", "skip"), "skip"),
 }
-_QUIT, _BACK = ("q", "quit", "stop"), ("b", "back")
+_QUIT = ("q", "quit", "stop")
+_BACK = ("b", "back")
 MATCHES_SHOWN = 5
 
 
@@ -27,8 +28,10 @@ class _BackError(Exception):
 
 class Dialogue:
     def __init__(self, model: Model, tell: Callable[[str], None]) -> None:
-        self.model, self.tell = model, tell
-        self.settings, self.scale = parts_of(model).settings, parts_of(model).schema.scale
+        self.model = model
+        self.tell = tell
+        self.settings = parts_of(model).settings
+        self.scale = parts_of(model).schema.scale
         self._unread: str | None = None
 
     def run(self, available: list[str] | None) -> Session:
@@ -91,7 +94,8 @@ class Dialogue:
             self.tell(f"  {number}. {printable(preview.title)}  {_stakes(preview)}")
         while True:
             line = self._line()
-            picked, rest = set(line.replace(",", " ").split()), _REPLIES.get(line)
+            picked = set(line.replace(",", " ").split())
+            rest = _REPLIES.get(line)
             if picked <= items.keys() or rest in ("unknown", "skip"):
                 break
             self.tell(f"  {self._keys()}")
@@ -107,7 +111,8 @@ class Dialogue:
             return _QUIT[0]
 
     def _line(self) -> str:
-        line, self._unread = self._typed() if self._unread is None else self._unread, None
+        line = self._typed() if self._unread is None else self._unread
+        self._unread = None
         if line in _QUIT:
             raise EOFError
         if line in _BACK:
@@ -193,7 +198,8 @@ def print_outcome(picks: Sequence[Recommendation], session: Session, start: Sess
         for rank, pick in enumerate(picks, 1)
     )
     print_table(["", "Recommended for you", "Because"], listed, "rll")
-    before, after = start.exposure(), session.exposure()
+    before = start.exposure()
+    after = session.exposure()
     if not after:
         say("\nWhat your answers revealed was not measured: this model has no user attributes.")
         return

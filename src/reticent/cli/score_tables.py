@@ -17,7 +17,8 @@ MOST_ROWS = 10
 
 
 def print_holdout(holdout: Holdout) -> None:
-    score, baseline = holdout.score, holdout.baseline
+    score = holdout.score
+    baseline = holdout.baseline
     _print_notes(holdout.notes)
     say(
         f"\n{holdout.new_users:,} users that training had not seen were asked about "
@@ -145,7 +146,8 @@ def _print_leak(holdout: Holdout, name: str) -> None:
             standing = "over" if leak.low > score.max_auc else "not clearly over or under"
         bare = _point(holdout.unprotected.leak(name))
         say(f"    That is {standing} the budget of {score.max_auc:g}. Unprotected, it is {bare}.")
-    guess, blind = score.guesses.get(name), holdout.baseline.guesses.get(name)
+    guess = score.guesses.get(name)
+    blind = holdout.baseline.guesses.get(name)
     if not (leak and guess and blind):
         return
     if isinstance(guess, ClassMetrics) and isinstance(blind, ClassMetrics):

@@ -77,7 +77,8 @@ def demo_data(users: int = 2000, seed: int = 0, straddlers: int = 3) -> Dataset:
 
 
 def _catalogue() -> tuple[list[str], list[int]]:
-    titles, genres = [], []
+    titles = []
+    genres = []
     for genre, (firsts, seconds) in enumerate(GENRES.values()):
         for first, second in product(firsts.split(), seconds.split()):
             titles.append(f"{first} {second}" if IS_BOOK[genre] else f"The {first} {second}")

@@ -60,7 +60,8 @@ class DataSummary:
 
 
 def summarise(data: Dataset) -> DataSummary:
-    scale, ratings = data.scale, data.ratings
+    scale = data.scale
+    ratings = data.ratings
     return DataSummary(
         ratings=len(ratings),
         users=len(data.users),

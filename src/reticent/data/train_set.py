@@ -72,6 +72,8 @@ class Shard:
 
 @dataclass(frozen=True, eq=False)
 class TrainSet:
+    """The users that a method learns from."""
+
     shards: Shards[Shard]
     schema: Schema
     askable: Mask
@@ -144,7 +146,8 @@ class ShardedDataset:
     def of(cls, data: Dataset) -> "ShardedDataset":
         if not isinstance(data, Dataset):
             raise ReticentError("Give the Dataset that reticent.read(...) returns.")
-        keys, count = user_keys(data.users), shard_count(len(data.ratings))
+        keys = user_keys(data.users)
+        count = shard_count(len(data.ratings))
         order = np.argsort(keys, kind="stable")
         homes = keys[order] % np.uint64(count)
         rows = [order[homes == home] for home in range(count)]

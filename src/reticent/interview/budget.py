@@ -80,65 +80,97 @@ def fit_within_budget(
     train_set: TrainSet, catalogue: Catalogue, settings: Settings, config: Any
 ) -> tuple[Interviewer, Catalogue]:
     """The interview, and the catalogue with as much of its opening as fits."""
-    trainer, max_auc, seed = _trainer(train_set, settings, config), settings.max_auc, settings.seed
-    halves = train_set.part(*HALF, seed), train_set.without_part(*HALF, seed)
-    sampled = MOST_SIMULATED / train_set.count_users()
-    everyone, first, second = (
-        users.part(0, sampled, "judges", seed) for users in (train_set, *halves)
-    )
-    draft = cache(trainer.draft)
-
-    @cache
-    def leak(penalty: float, choices: Catalogue | None = None, asks: bool = True) -> Estimate:
-        advance()
-        return _worst(
-            [_Test(everyone, draft(train_set, penalty), choices, asks)], settings, LINEAR
-        ).auc
-
-    def room(auc: Estimate) -> float:
-        """How far over 0.5 a figure with this much noise may lie."""
-        return max_auc - 0.5 - min((auc.high - auc.value) / Z_95, WIDEST_MARGIN * (max_auc - 0.5))
-
-    def holds(penalty: float, choices: Catalogue | None = None) -> bool:
-        auc = leak(penalty, choices, True)
-        return auc.value - 0.5 <= room(auc)
-
-    def may_hold(penalty: float, choices: Catalogue) -> bool:
-        """Quicker, with no interviews. On the probit scale, independent leaks add like vectors."""
-        questions, opening = leak(penalty, None, True), leak(penalty, choices, False)
-        together = ndtr(hypot(ndtri(questions.value), ndtri(opening.value)))
-        return bool(together - 0.5 <= room(questions))
-
-    def meets(penalty: float) -> bool:
-        return leak(penalty, None, True).value <= max_auc
-
+    trainer = _trainer(train_set, settings, config)
+    max_auc = settings.max_auc
     with stage("Searching for questions that keep the secret") as advance:
-        lowest = _lowest(holds)
-        if lowest == len(PENALTIES) - 1:
-            # The leak has a floor inside the margin, so the highest penalties would buy nothing.
-            lowest = _lowest(meets)
-        for penalty in (*PENALTIES[lowest:], LAST_PENALTY):
-            by_first, by_second = (draft(half, penalty) for half in halves)
-            crossed = [_Test(first, by_second), _Test(second, by_first)]
-            auc, name = _worst(crossed, settings, ALL_ATTACKERS)
-            if auc.low <= max_auc:
-                break
-        else:
-            raise LimitError(
-                f"Even with the least telling questions, an attacker tells {name} with an AUC of "
-                f"{auc:.3f}, over --max-auc {max_auc:g}. Ask fewer questions, or raise the budget."
-            )
+        search = _Search(trainer, train_set, settings, advance)
+        penalty, (auc, name) = search.confirmed_penalty()
         choices = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
-        if auc.value - 0.5 <= room(auc) and holds(penalty):
-            widening = _openings_to_try(catalogue, category_information(everyone, settings.protect))
-            likely = list(takewhile(partial(may_hold, penalty), widening))
-            choices = next(filter(partial(holds, penalty), reversed(likely)), choices)
+        if auc.value - 0.5 <= search.room(auc) and search.holds(penalty):
+            choices = search.widest_opening(penalty, catalogue) or choices
     if auc.high - auc.value > max_auc - 0.5:
         logging.getLogger("reticent").warning(
             f"The leak of {name} measures {auc:.3f}, so these users are too few to confirm a "
             f"budget of {max_auc:g}."
         )
     return trainer.fit(penalty), choices
+
+
+class _Search:
+    """Measures the leak of drafts of the interview. No draft or leak is worked out twice."""
+
+    def __init__(
+        self,
+        trainer: PenalizedTrainer,
+        train_set: TrainSet,
+        settings: Settings,
+        advance: Callable[[], object],
+    ) -> None:
+        self._train_set = train_set
+        self._settings = settings
+        self._advance = advance
+        self._sampled = MOST_SIMULATED / train_set.count_users()
+        self._everyone = self._sample(train_set)
+        self._draft = cache(trainer.draft)
+        self._leaks: dict[tuple[float, Catalogue | None, bool], Estimate] = {}
+
+    def confirmed_penalty(self) -> tuple[float, _WorstLeak]:
+        """The lowest penalty that holds when each half of the users tests the other's draft."""
+        settings = self._settings
+        lowest = _lowest(self.holds)
+        if lowest == len(PENALTIES) - 1:
+            # The leak has a floor inside the margin, so the highest penalties would buy nothing.
+            lowest = _lowest(lambda penalty: self._leak(penalty).value <= settings.max_auc)
+        first = self._train_set.part(*HALF, settings.seed)
+        second = self._train_set.without_part(*HALF, settings.seed)
+        for penalty in (*PENALTIES[lowest:], LAST_PENALTY):
+            by_first = self._draft(first, penalty)
+            by_second = self._draft(second, penalty)
+            crossed = [_Test(self._sample(first), by_second), _Test(self._sample(second), by_first)]
+            worst = _worst(crossed, settings, ALL_ATTACKERS)
+            if worst.auc.low <= settings.max_auc:
+                return penalty, worst
+        raise LimitError(
+            f"Even with the least telling questions, an attacker tells {worst.attribute} with an "
+            f"AUC of {worst.auc:.3f}, over --max-auc {settings.max_auc:g}. "
+            "Ask fewer questions, or raise the budget."
+        )
+
+    def widest_opening(self, penalty: float, whole: Catalogue) -> Catalogue | None:
+        information = category_information(self._everyone, self._settings.protect)
+        widening = _openings_to_try(whole, information)
+        likely = list(takewhile(partial(self._may_hold, penalty), widening))
+        return next((choices for choices in reversed(likely) if self.holds(penalty, choices)), None)
+
+    def holds(self, penalty: float, choices: Catalogue | None = None) -> bool:
+        auc = self._leak(penalty, choices)
+        return auc.value - 0.5 <= self.room(auc)
+
+    def room(self, auc: Estimate) -> float:
+        """How far over 0.5 a figure with this much noise may lie."""
+        budget = self._settings.max_auc - 0.5
+        standard_error = (auc.high - auc.value) / Z_95
+        return budget - min(standard_error, WIDEST_MARGIN * budget)
+
+    def _may_hold(self, penalty: float, choices: Catalogue) -> bool:
+        """Quicker, with no interviews. On the probit scale, independent leaks add like vectors."""
+        questions = self._leak(penalty)
+        opening = self._leak(penalty, choices, asks=False)
+        together = ndtr(hypot(ndtri(questions.value), ndtri(opening.value)))
+        return bool(together - 0.5 <= self.room(questions))
+
+    def _leak(
+        self, penalty: float, choices: Catalogue | None = None, asks: bool = True
+    ) -> Estimate:
+        key = penalty, choices, asks
+        if key not in self._leaks:
+            self._advance()
+            test = _Test(self._everyone, self._draft(self._train_set, penalty), choices, asks)
+            self._leaks[key] = _worst([test], self._settings, LINEAR).auc
+        return self._leaks[key]
+
+    def _sample(self, users: TrainSet) -> TrainSet:
+        return users.part(0, self._sampled, "judges", self._settings.seed)
 
 
 def _lowest(passes: Callable[[float], bool]) -> int:
@@ -185,7 +217,8 @@ def _worst(
         transcripts, labels, guesses = zip(*results, strict=True)
         features = Transcripts.stacked(transcripts).features(users.scale)
         for name in settings.protect:
-            values, guess = (np.concatenate([s[name] for s in each]) for each in (labels, guesses))
+            values = np.concatenate([shard[name] for shard in labels])
+            guess = np.concatenate([shard[name] for shard in guesses])
             secret = Attribute(name, values, users.attributes[name])
             leak = cross_predict(features, secret, seed=settings.seed, attackers=attackers, folds=3)
             own_auc = attribute_auc(secret, guess[:, 0] if secret.numeric else guess)
@@ -204,7 +237,8 @@ def _interviewed(
     shard: Shard, interviewer: Interviewer, choices: Catalogue | None, asks: bool
 ) -> tuple[Transcripts, Mapping[str, Floats], Mapping[str, Floats]]:
     """The users' transcripts, their labels, and the model's own guesses at those."""
-    openings, settings = Openings.empty(len(shard.keys)), interviewer.settings
+    openings = Openings.empty(len(shard.keys))
+    settings = interviewer.settings
     if choices is not None:
         schema = interviewer.schema
         openings = simulate_choices(

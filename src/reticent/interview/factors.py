@@ -37,7 +37,8 @@ class Residuals:
 
     @classmethod
     def of(cls, shard: Shard, items: ItemMeans, frequent: Ints, implicit: bool) -> "Residuals":
-        ratings, weights = shard.ratings, shard.weights().astype(np.float64)
+        ratings = shard.ratings
+        weights = shard.weights().astype(np.float64)
         counted = by_column(ratings, frequent, weights)
         if implicit:
             counted.data[counted.indices == len(frequent)] = 0
@@ -58,12 +59,14 @@ class Residuals:
             entries = matrix.data * np.repeat(scales, np.diff(matrix.indptr))
             return sp.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
 
-        weights, weighted = scaled(self.weights), scaled(self.weighted)
+        weights = scaled(self.weights)
+        weighted = scaled(self.weighted)
         return Residuals(weights, weighted, scales * self.user_weights, self.like_rates)
 
     def user_equations(self, factors: Floats) -> Floats:
         """Each user's Σvvᵀ and Σrv, laid out for `solve_ridge`."""
-        products, totals = outer_products(factors), self.weighted @ factors
+        products = outer_products(factors)
+        totals = self.weighted @ factors
         if self.like_rates is None:
             return np.hstack([self.weights @ products, totals])
         shared = np.r_[products.sum(axis=0), -self.like_rates @ factors]
@@ -86,7 +89,8 @@ class Residuals:
             return solve_ridge(self.user_equations(factors), origin, USER_PENALTY)[0]
         # Every user's Σvvᵀ is a multiple of one matrix, which is diagonal on these axes.
         sizes, axes = np.linalg.eigh(factors.T @ factors)
-        turned, weights = factors @ axes, self.user_weights[:, None]
+        turned = factors @ axes
+        weights = self.user_weights[:, None]
         pulls = self.weighted @ turned - weights * (self.like_rates @ turned)
         return np.asarray(pulls / (weights * sizes + USER_PENALTY) @ axes.T)
 
@@ -110,7 +114,8 @@ def fit_factors(train_set: TrainSet, items: ItemMeans, size: int, seed: int) -> 
 
     With ratings, the first factor stays near 1, so that it carries the user's bias.
     """
-    frequent, implicit = items.most_rated(MAX_FREQUENT_ITEMS), train_set.scale.implicit
+    frequent = items.most_rated(MAX_FREQUENT_ITEMS)
+    implicit = train_set.scale.implicit
     residuals: Shards[Residuals] = train_set.shards.map(Residuals.of, items, frequent, implicit)
     prior = np.zeros(size)
     prior[0] = not implicit

@@ -78,6 +78,8 @@ def _keyed(users: "UserShard") -> tuple[Ints, Ratings]:
 
 @dataclass(frozen=True, eq=False)
 class TrainingInputs:
+    """What `prepare` returns. `evaluate` fits many models on one of these."""
+
     source: ShardedDataset
     data: Dataset
     """That of `source`, over the whole catalogue."""
@@ -145,6 +147,7 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
     if settings.half_life is not None:
         train_set = train_set.decayed(settings.half_life)
     method = implementation_of(settings.method)
+    config = method.Config()
     with single_threaded_blas():
         catalogue, train_set = choose_opening(
             training.catalogue, train_set, training.sensitive, settings
@@ -152,8 +155,10 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
         if settings.protect:
             from reticent.interview.budget import fit_within_budget
 
-            return ModelParts(*fit_within_budget(train_set, catalogue, settings, method.Config()))
-        return ModelParts(method.fit(train_set, settings, method.Config()), catalogue)
+            interviewer, catalogue = fit_within_budget(train_set, catalogue, settings, config)
+        else:
+            interviewer = method.fit(train_set, settings, config)
+    return ModelParts(interviewer, catalogue)
 
 
 def _vectors(given: Any, role: str, ids: Vocabulary) -> Floats | None:

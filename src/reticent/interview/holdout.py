@@ -54,7 +54,8 @@ def hold_out(
 
 def check_holdout(holdout: Holdout, min_lift: float | None) -> None:
     """Raise LimitError if the interview is too weak, or clearly over its leak budget."""
-    lift, budget = holdout.score.lift, holdout.score.max_auc
+    lift = holdout.score.lift
+    budget = holdout.score.max_auc
     if min_lift is not None and (lift is None or lift.value < min_lift):
         found = "could not be measured" if lift is None else f"is {lift:.3f}"
         raise LimitError(

@@ -107,14 +107,17 @@ def _gap(likes: float, liked_total: float, weight: float, total: float, min_grou
 
 def _rater_biases(shard: Shard, means: Floats) -> Floats:
     """Per item, the sum of its raters' biases: a mean from few raters is partly about them."""
-    ratings, weights, users = shard.ratings, shard.weights(), shard.ratings.users()
+    ratings = shard.ratings
+    weights = shard.weights()
+    users = shard.ratings.users()
     above = np.bincount(users, weights * (ratings.values - means[ratings.items]), ratings.n_users)
     biases = above / (np.bincount(users, weights, ratings.n_users) + PRIOR_RATINGS)
     return np.bincount(ratings.items, weights * biases[users], ratings.n_items).astype(np.float64)
 
 
 def _totals(shard: Shard, scale: Scale) -> _Totals:
-    ratings, weights = shard.ratings, shard.weights()
+    ratings = shard.ratings
+    weights = shard.weights()
     above = ratings.values.astype(np.float64) - scale.low
     liked = scale.liked(ratings.values)
     per_item = [

@@ -30,12 +30,14 @@ def moments(weights: Floats, axes: Floats, table: Floats) -> Floats:
     sums = np.zeros((len(weights), 1 + len(axes), table.shape[1]))
     weighty = np.empty(len(table), np.int64)
     for user in range(len(weights)):
-        count, total = 0, 0.0
+        count = 0
+        total = 0.0
         for row, weight in enumerate(weights[user]):
             weighty[count] = row
             count += weight > 0
             total += weight
-        rows, factors = weighty[:count], np.empty((1 + len(axes), count))
+        rows = weighty[:count]
+        factors = np.empty((1 + len(axes), count))
         for at in range(len(rows)):
             factors[0, at] = weights[user, rows[at]] / total
         for axis in range(len(axes)):
@@ -50,7 +52,8 @@ def moments(weights: Floats, axes: Floats, table: Floats) -> Floats:
 
 def cross_product(left: Sparse, right: Sparse) -> Floats:
     """`left.T @ right` as a dense table. SciPy takes several times as long to keep it sparse."""
-    table, by_column = np.zeros((left.shape[1], right.shape[1]), np.float32), left.tocsc()
+    table = np.zeros((left.shape[1], right.shape[1]), np.float32)
+    by_column = left.tocsc()
     _add_cross_product(table, _parts(by_column), _parts(right))
     return table
 
@@ -58,21 +61,25 @@ def cross_product(left: Sparse, right: Sparse) -> Floats:
 @kernel
 def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
     """The columns and values of each row's largest positive entries, in order, and then zeros."""
-    columns, values = np.zeros((len(table), count), np.int64), np.zeros((len(table), count))
+    columns = np.zeros((len(table), count), np.int64)
+    values = np.zeros((len(table), count))
     for row in range(len(table) if count else 0):
         for column, value in enumerate(table[row]):
             if value > values[row, count - 1]:
                 at = count - 1
                 while at > 0 and value > values[row, at - 1]:
-                    columns[row, at], values[row, at] = columns[row, at - 1], values[row, at - 1]
+                    columns[row, at] = columns[row, at - 1]
+                    values[row, at] = values[row, at - 1]
                     at -= 1
-                columns[row, at], values[row, at] = column, value
+                columns[row, at] = column
+                values[row, at] = value
     return columns, values
 
 
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     # Unsigned indices spare the kernel a check for negative ones.
-    pointers, indices = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
+    pointers = matrix.indptr.astype(np.uint64)
+    indices = matrix.indices.astype(np.uint32)
     return pointers, indices, matrix.data.astype(np.float32, copy=False)
 
 
@@ -80,11 +87,13 @@ def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
 def _add_cross_product(
     table: Floats, columns: tuple[Ints, Ints, Floats], rows: tuple[Ints, Ints, Floats]
 ) -> None:
-    (column_starts, users, factors), (row_starts, items, values) = columns, rows
+    (column_starts, users, factors) = columns
+    (row_starts, items, values) = rows
     for column in range(len(table)):
         sums = table[column]
         for at in range(column_starts[column], column_starts[column + 1]):
-            user, factor = users[at], factors[at]
+            user = users[at]
+            factor = factors[at]
             for entry in range(row_starts[user], row_starts[user + 1]):
                 sums[items[entry]] += factor * values[entry]
 
@@ -94,9 +103,15 @@ def _add_product(sums: Floats, factors: Floats, table: Floats, rows: Ints) -> No
     """sums += factors @ table[rows], four rows at a time so that sums are stored less often."""
     whole = len(rows) - len(rows) % 4
     for at in range(0, whole, 4):
-        w, x, y, z = table[rows[at]], table[rows[at + 1]], table[rows[at + 2]], table[rows[at + 3]]
+        w = table[rows[at]]
+        x = table[rows[at + 1]]
+        y = table[rows[at + 2]]
+        z = table[rows[at + 3]]
         for i in range(len(sums)):
-            a, b, c, d = factors[i, at], factors[i, at + 1], factors[i, at + 2], factors[i, at + 3]
+            a = factors[i, at]
+            b = factors[i, at + 1]
+            c = factors[i, at + 2]
+            d = factors[i, at + 3]
             for j in range(len(w)):
                 sums[i, j] += a * w[j] + b * x[j] + c * y[j] + d * z[j]
     for at in range(whole, len(rows)):
@@ -137,7 +152,8 @@ def _solve_in_place(equations: Floats, penalty: float, solutions: Floats, gains:
     lower = np.empty((size, size))
     step = np.empty(size)
     for row in range(len(equations)):
-        equation, solution = equations[row], solutions[row]
+        equation = equations[row]
+        solution = solutions[row]
         for i in range(size):
             step[i] = equation[len(equation) - size + i]
         # Cholesky, with the diagonal held as its inverse; `step` becomes b - G·prior meanwhile.

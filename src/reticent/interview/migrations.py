@@ -22,7 +22,8 @@ def migrated(header: dict[str, Any], arrays: dict[str, Array], format: int) -> C
 
 def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents:
     """It had no config and no opening, and left the length to the defaults of its day."""
-    settings, scale = header["recipe"], header["scale"]
+    settings = header["recipe"]
+    scale = header["scale"]
     config = import_module(f"{METHODS[settings['method']].module}.config").FORMAT_1
     tree = settings["method"] in ("treemulti", "fmf", "treemean", "treesingle")
     per_screen = settings["per_screen"] or (6 if scale["low"] == scale["high"] and not tree else 1)
@@ -50,7 +51,8 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
 
 
 def _no_associations(targets: tuple[int, ...]) -> dict[str, Array]:
-    rows, figures = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+    rows = np.empty((0, 0), np.int32)
+    figures = np.empty((0, 0), np.float32)
     tables: dict[str, Array] = {"raised": rows, "lowered": rows, "sources": rows.ravel()}
     tables |= {"rises": figures, "similarities": figures, "shifts": figures.reshape(0, *targets)}
     return {f"method.{name}": table for name, table in tables.items()}

@@ -60,7 +60,8 @@ class _Items(BaseModel):
 
 
 def write_model(parts: ModelParts, path: PathLike) -> None:
-    catalogue, schema = parts.catalogue, parts.schema
+    catalogue = parts.catalogue
+    schema = parts.schema
     items = _Items(
         ids=list(catalogue.items), titles=list(catalogue.titles), pictures=list(catalogue.pictures)
     )
@@ -146,7 +147,8 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
 
 def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
-    catalogue, method = _catalogue(header, arrays), implementation_of(header.settings.method)
+    catalogue = _catalogue(header, arrays)
+    method = implementation_of(header.settings.method)
     shape = len(catalogue.items), len(header.categories)
     members = membership(stored_ints(arrays, "memberships", range(max(shape)), None, 2), *shape)
     schema = Schema(len(catalogue.items), header.scale, header.attributes, members)
@@ -161,7 +163,9 @@ def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Mode
 
 def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
     items = _Items.model_validate_json(arrays["items"].tobytes())
-    rows, available, works = range(len(items.ids)), None, None
+    rows = range(len(items.ids))
+    available = None
+    works = None
     if "available" in arrays:
         available = stored_ints(arrays, "available", range(2), len(rows)).astype(bool)
     if "works" in arrays:

@@ -76,7 +76,8 @@ def favoured_categories(likes: Ratings, schema: Schema, like_rates: Floats, coun
 
 
 def draw_favourites(keys: Ints, likes: Ratings, count: int, seed: int) -> Ints:
-    favourites, users = np.full((likes.n_users, count), -1), likes.users()
+    favourites = np.full((likes.n_users, count), -1)
+    users = likes.users()
     order = np.lexsort([draw_per_rating(keys, likes, "favourites", seed), -likes.values, users])
     ranks = np.arange(len(likes)) - likes.indptr[users]
     named = ranks < count
@@ -95,9 +96,11 @@ def choose_opening(
         train_set = replace(
             train_set, schema=replace(train_set.schema, categories=clusters.members)
         )
-    members, askable = train_set.schema.categories, train_set.askable.astype(np.float32)
+    members = train_set.schema.categories
+    askable = train_set.askable.astype(np.float32)
     raters, likes = train_set.shards.sum(_counts, train_set.scale)
-    sizes, liked = askable @ members, askable * likes @ members
+    sizes = askable @ members
+    liked = askable * likes @ members
     worth_offering = (
         (sizes >= MIN_ITEMS)
         & (liked >= settings.min_group)

@@ -20,7 +20,8 @@ from reticent.ranking.evidence import Evidence, Kind, parse_reply
 from reticent.reading.outcomes import SharedOutcome
 from reticent.threads import single_threaded_blas
 
-MIN_OUTCOMES, MAX_OUTCOMES = 30, 10_000
+MIN_OUTCOMES = 30
+MAX_OUTCOMES = 10_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def learn_from(parts: ModelParts, outcomes: Sequence[SharedOutcome]) -> ModelPar
     else:
         with single_threaded_blas():
             mixture = recalibrated(parts.interviewer, people)
-        seen, odds = 1 - 0.8**mixture.config.seen_exponent, mixture.config.like_odds
+        seen = 1 - 0.8**mixture.config.seen_exponent
+        odds = mixture.config.like_odds
         log.warning(
             f"Recalibrated on {len(people):,} interviews. A 20% chance of having seen an item is "
             f"now {seen:.0%}, and a 50% chance of then liking it is {odds / (1 + odds):.0%}."
@@ -91,7 +93,8 @@ def learn_from(parts: ModelParts, outcomes: Sequence[SharedOutcome]) -> ModelPar
 
 def _evidence(parts: ModelParts, outcome: SharedOutcome) -> Evidence:
     """What still fits the model, which may be newer than the outcome."""
-    catalogue, answers = parts.catalogue, {}
+    catalogue = parts.catalogue
+    answers = {}
     for item, reply in outcome.answers.items():
         with suppress(ReticentError):
             if reply != "skip":

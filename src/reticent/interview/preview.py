@@ -53,7 +53,8 @@ def stops_early(
     interviewer: Interviewer, evidence: Evidence, screen: list[int], available: Mask | None
 ) -> bool:
     """Whether the operator would rather end the interview than show this screen."""
-    least, answers = interviewer.settings.stop_early, len(evidence.answers)
+    least = interviewer.settings.stop_early
+    answers = len(evidence.answers)
     if least is None or answers < MIN_ANSWERS or answers % interviewer.settings.per_screen:
         return False
     return sum(of_question(interviewer, evidence, item, available).gain for item in screen) < least
@@ -66,7 +67,8 @@ def _effects(
     available: Mask | None,
     item: int | None = None,
 ) -> Effects:
-    now, attributes = interviewer.believe(evidence), interviewer.schema.attributes
+    now = interviewer.believe(evidence)
+    attributes = interviewer.schema.attributes
     others = eligible_items(evidence, available, interviewer.schema.n_items)
     if item is not None:  # or learning that it is liked would count as a gain
         others[item] = False

@@ -12,7 +12,8 @@ from reticent.interview.methods import METHODS
 from reticent.privacy.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
-GRID_SIZE, GRID_SCREENS = 6, 3
+GRID_SIZE = 6
+GRID_SCREENS = 3
 
 
 class Settings(BaseModel):
@@ -78,8 +79,10 @@ class Settings(BaseModel):
             raise ReticentError(
                 "This data has no ratings to learn stars from. Use --answers thumbs."
             )
-        stated, depth = self.model_fields_set, METHODS[self.method].depth
-        questions, per_screen = self.questions, self.per_screen
+        stated = self.model_fields_set
+        depth = METHODS[self.method].depth
+        questions = self.questions
+        per_screen = self.per_screen
         # Few people have bought any one item, so a single question would seldom get a yes.
         if "per_screen" not in stated and schema.scale.implicit and not depth:
             per_screen = GRID_SIZE

@@ -35,9 +35,9 @@ class Round:
 
     def members(self) -> Sequence[Ints]:
         """Per group, its users."""
-        return np.split(np.argsort(self.groups, kind="stable"), np.bincount(self.groups).cumsum())[
-            :-1
-        ]
+        by_group = np.argsort(self.groups, kind="stable")
+        ends = np.bincount(self.groups).cumsum()
+        return np.split(by_group, ends)[:-1]
 
 
 Policy: TypeAlias = Callable[[Round], Ints]
@@ -52,7 +52,8 @@ def simulate(
     def policy(so_far: Round) -> Ints:
         return interviewer.next_screens(so_far.transcripts, None)
 
-    settings, scale = interviewer.settings, interviewer.schema.scale
+    settings = interviewer.settings
+    scale = interviewer.schema.scale
     return final(rounds(policy, ratings, scale, settings.stars, settings.length, openings))
 
 
@@ -67,13 +68,16 @@ def model_rounds(
 
     Give the `scale` of the ratings if it is not the model's.
     """
-    interviewer, settings = parts.interviewer, parts.settings
+    interviewer = parts.interviewer
+    settings = parts.settings
     available = parts.catalogue.stock.works
 
     def policy(so_far: Round) -> Ints:
-        transcripts, size = so_far.transcripts, settings.per_screen
+        transcripts = so_far.transcripts
+        size = settings.per_screen
         screens = np.full((len(transcripts), size), NO_ITEM)
-        going = np.flatnonzero((transcripts.items[:, -size:][:, :1] != NO_ITEM).all(axis=1))
+        first_of_last_screen = transcripts.items[:, -size:][:, :1]
+        going = np.flatnonzero((first_of_last_screen != NO_ITEM).all(axis=1))
         screens[going] = interviewer.next_screens(transcripts.take(going), available)
         for group in going.tolist() if settings.stop_early else ():
             items = [item for item in screens[group].tolist() if item != NO_ITEM]
@@ -101,7 +105,8 @@ def rounds(
     openings: Openings | None = None,
 ) -> Iterator[Round]:
     """The round before any answer, and one after each screen until nobody is asked any more."""
-    look_up, openings = _look_up(ratings), openings or Openings.empty(ratings.n_users)
+    look_up = _look_up(ratings)
+    openings = openings or Openings.empty(ratings.n_users)
     paths = np.hstack([np.zeros((ratings.n_users, 1), np.int64), *openings])
     _, firsts, groups = np.unique(paths, axis=0, return_index=True, return_inverse=True)
     start = Transcripts.from_openings(openings.take(firsts))

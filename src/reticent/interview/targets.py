@@ -19,7 +19,8 @@ from reticent.interview.opening import favoured_categories
 
 
 def target_spans(attributes: Mapping[str, tuple[str, ...]]) -> dict[str, slice]:
-    spans, start = {}, 0
+    spans = {}
+    start = 0
     for name, classes in attributes.items():
         spans[name] = slice(start, start + max(len(classes), 1))
         start = spans[name].stop
@@ -78,7 +79,8 @@ class Targets:
         values = rows[:, len(self.spans) :]
         for position, (name, span) in enumerate(self.spans.items()):
             users = np.flatnonzero(~np.isnan(shard.labels[name]))
-            labels, first = shard.labels[name][users], span.start
+            labels = shard.labels[name][users]
+            first = span.start
             rows[users, position] = 1
             if self.numeric[first]:
                 values[users, first] = (labels - self.means[first]) / self.spreads[first]
@@ -132,10 +134,8 @@ def _explained(
 
 
 def _sums_by_pick(shard: Shard, targets: Targets, schema: Schema) -> tuple[Floats, Floats]:
-    likes, count = (
-        shard.ratings.keep(schema.scale.liked(shard.ratings.values)),
-        schema.categories.shape[1],
-    )
+    likes = shard.ratings.keep(schema.scale.liked(shard.ratings.values))
+    count = schema.categories.shape[1]
     favoured = favoured_categories(likes, schema, likes.per_item().astype(float), count)
     picked = np.zeros((len(favoured), count + 1))
     np.put_along_axis(picked, favoured, 1, axis=1)
@@ -146,6 +146,7 @@ def _sums_by_pick(shard: Shard, targets: Targets, schema: Schema) -> tuple[Float
 def _sums_by_answer(
     shard: Shard, items: Ints, targets: Targets, scale: Scale
 ) -> tuple[Floats, Floats]:
-    rows, liked = targets.rows(shard), scale.liked(shard.ratings.values)
+    rows = targets.rows(shard)
+    liked = scale.liked(shard.ratings.values)
     answers = (by_column(shard.ratings, items, given.astype(float)) for given in (~liked, liked))
     return rows.sum(axis=0), np.array([(answer.T @ rows)[:-1] for answer in answers])

@@ -1,4 +1,8 @@
-"""Train an interview: one workflow for Python, the command line and a cluster."""
+"""Train an interview: one workflow for Python, the command line and a cluster.
+
+`train_model` is the outline. Its steps are in `fitting.py` and `holdout.py`, and each method
+learns in the `training.py` of its own folder.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -122,7 +126,10 @@ def train(
 def train_model(
     source: ShardedDataset, settings: Settings, report: Callable[[Holdout], None] = lambda _: None
 ) -> Model:
-    """Test on held-out users if asked to, then fit on all. `report` sees even a failed test."""
+    """Prepare the data, test on held-out users if asked to, and then fit on everyone.
+
+    `report` is given the test's result, even if that then ends the training.
+    """
     check_rulings(settings)
     if settings.epsilon is not None:
         from reticent.interview.private_training import train_privately
@@ -130,16 +137,22 @@ def train_model(
         return train_privately(source, settings, report)
     outcomes = None if settings.interviews is None else read_outcomes(settings.interviews)
     training = prepare(source, settings)
+
     holdout = None
     if settings.holdout or settings.min_lift is not None:
+        # Its attackers need scikit-learn, which is slow to import.
         from reticent.interview.holdout import check_holdout, hold_out
 
-        if holdout := hold_out(training, settings, fit_exact):
+        holdout = hold_out(training, settings, fit_exact)
+        if holdout:
             report(holdout)
             check_holdout(holdout, settings.min_lift)
+
     with stage(f"Training on all {len(source.data.users):,} users"):
         parts = fit_exact(training, settings)
-    return Model(learn_from(parts, outcomes) if outcomes else parts, holdout)
+    if outcomes:
+        parts = learn_from(parts, outcomes)
+    return Model(parts, holdout)
 
 
 def fit(training: TrainingInputs, settings: Settings) -> ModelParts:

@@ -106,7 +106,8 @@ class Transcripts:
         pairs = self.items * (len(Kind) + MOST_LEVELS + 1) + replies
         # The choices of the opening get the negative codes.
         chosen = np.c_[2 * self.favourites + 1, 2 * self.categories + 2]
-        pairs, asked = np.c_[pairs, -chosen], np.c_[self.asked(screens), chosen > 0]
+        pairs = np.c_[pairs, -chosen]
+        asked = np.c_[self.asked(screens), chosen > 0]
         used, columns = np.unique(pairs[asked], return_inverse=True)
         cells = np.nonzero(asked)[0].astype(np.int32), columns.astype(np.int32)
         return sp.csr_array((np.ones(len(columns), np.float32), cells), (len(self), len(used)))

@@ -13,7 +13,8 @@ import numpy as np
 
 from reticent.arrays import Ints
 
-MAX_CHARACTERS, MAX_WORDS = 200, 8
+MAX_CHARACTERS = 200
+MAX_WORDS = 8
 MIN_TYPO_LENGTH = 4
 """A shorter word is one edit away from too many others. With a letter more, it may be a prefix."""
 MIN_TYPO_LENGTH_IN_PHRASE = 3
@@ -21,7 +22,10 @@ MIN_TYPO_LENGTH_IN_PHRASE = 3
 ARTICLES = frozenset({"the", "a", "an"})
 
 # The penalties of a title's words add up, and no number of prefixes outweighs one typo.
-EXACT, PREFIX, TYPO, MISSING = 0, 1, 16, 256
+EXACT = 0
+PREFIX = 1
+TYPO = 16
+MISSING = 256
 
 # Letters that Unicode does not split into a base and an accent.
 _PLAIN = str.maketrans(
@@ -30,7 +34,8 @@ _PLAIN = str.maketrans(
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _ASIDE = re.compile(r"(?<=.)\(.*")
-_FIRST, _LAST = "\0", "\U0010ffff"
+_FIRST = "\0"
+_LAST = "\U0010ffff"
 
 Span: TypeAlias = tuple[int, int]
 """Positions in the sorted words."""
@@ -57,7 +62,8 @@ class TitleIndex:
         """Index the titles at `rows`, which are in order from the best known down."""
         self._rows = rows
         ranks_by_word: defaultdict[str, list[int]] = defaultdict(list)
-        first_words, name_codes = [], []
+        first_words = []
+        name_codes = []
         for rank, row in enumerate(rows.tolist()):
             title = titles[row]
             name = key_words(_ASIDE.sub("", title))
@@ -114,9 +120,11 @@ class TitleIndex:
     def _one_edit_away(self, word: str) -> set[Span]:
         """The words that match with one letter dropped, swapped, added or replaced."""
         ending = _FIRST if len(word) <= MIN_TYPO_LENGTH else _LAST
-        spans, within = set(), (0, len(self._words))
+        spans = set()
+        within = (0, len(self._words))
         for cut in range(len(word) + 1):
-            head, tail = word[:cut], word[cut:]
+            head = word[:cut]
+            tail = word[cut:]
             within = self._span(head, _LAST, within)
             for edited in (tail[1:], tail[1:2] + tail[:1] + tail[2:]):
                 spans.add(self._span(head + edited, ending, within))
@@ -127,7 +135,8 @@ class TitleIndex:
 
     def _branches(self, head: str, within: Span) -> Iterator[tuple[str, Span]]:
         """Each prefix that is one letter longer than `head`, with the words that have it."""
-        start, stop = bisect_left(self._words, head + _FIRST, *within), within[1]
+        start = bisect_left(self._words, head + _FIRST, *within)
+        stop = within[1]
         while start < stop:
             longer = self._words[start][: len(head) + 1]
             end = bisect_left(self._words, longer + _LAST, start, stop)

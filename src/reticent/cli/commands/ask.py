@@ -21,7 +21,8 @@ def command(
     from reticent.cli.dialogue import Dialogue, print_outcome
     from reticent.interview.model import load
 
-    interview, items = load(model), None
+    interview = load(model)
+    items = None
     if available is not None:
         from reticent.reading import read_item_list
 

@@ -67,7 +67,8 @@ def command(
     from reticent.metrics.scores import without_users
 
     # Numbers go on as text, to be checked where the Python arguments are.
-    lengths, budgets = flags.split_commas(questions), flags.split_commas(max_auc) or None
+    lengths = flags.split_commas(questions)
+    budgets = flags.split_commas(max_auc) or None
     longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
     contenders = flags.split_commas(methods) or None
     with flags.read_shards(source, scheduler) as ratings:

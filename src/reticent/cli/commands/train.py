@@ -116,11 +116,11 @@ def command(
         else:
             say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
-        say(_offer(model))
+        say(_describe_opening(model))
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")
 
 
-def _offer(model: "Model") -> str:
+def _describe_opening(model: "Model") -> str:
     from reticent.interview.model import parts_of
 
     parts = parts_of(model)

@@ -41,7 +41,8 @@ class Evaluator:
     """Every interview meets the same users, ratings and resamples."""
 
     def __init__(self, split: Split, settings: Settings) -> None:
-        self._split, self._settings = split, settings
+        self._split = split
+        self._settings = settings
         self._opening_split = split.sample(*OPENING_USERS)
         self._scorer = SessionScorer(split)
         self._users = Bootstrap(split.n_new, seed=settings.seed)
@@ -71,10 +72,15 @@ class Evaluator:
             return []
         if self._opening_split is not self._split:
             return self._for_openings.score_openings(interview, method, max_auc)
-        data, length, catalogue = self._split.respondents, self._settings.questions, model.catalogue
-        offers = bool(catalogue.offered), bool(len(catalogue.searchable))
-        scores, keys = [], user_keys(data.users)
-        for counts in sorted({(c * offers[0], f * offers[1]) for c, f in OPENINGS} - {(0, 0)}):
+        data = self._split.respondents
+        length = self._settings.questions
+        catalogue = model.catalogue
+        has_categories = bool(catalogue.offered)
+        has_search = bool(len(catalogue.searchable))
+        possible = {(picked * has_categories, named * has_search) for picked, named in OPENINGS}
+        scores = []
+        keys = user_keys(data.users)
+        for counts in sorted(possible - {(0, 0)}):
             openings = simulate_choices(
                 keys, data.ratings, model.schema, catalogue, counts, self._settings.seed
             )
@@ -168,7 +174,9 @@ class Evaluator:
         seen: UserScores,
         transcripts: Transcripts,
     ) -> Score:
-        split, users, seed = self._split, self._users, self._settings.seed
+        split = self._split
+        users = self._users
+        seed = self._settings.seed
         answers = transcripts.features(split.respondents.scale, length)
         per_user = self._per_user(seen)
         over_baseline = advantage(users, per_user, self._floor)

@@ -21,7 +21,8 @@ MAX_LINES = 4
 
 
 def render_evaluation(evaluation: Evaluation, sources: Sequence[Source] = ()) -> str:
-    curves, choice = evaluation.curves(), evaluation.recommendation()
+    curves = evaluation.curves()
+    choice = evaluation.recommendation()
     finals = [curve[-1] for curve in curves.values()]
     finals.sort(key=lambda score: -score.ndcg.value if score.ndcg else 0)
     best = curves[choice.score.label][-1] if choice.score else finals[0]
@@ -89,7 +90,8 @@ class EvaluationPlots:
             for index, (*_, score) in enumerate(self.curves):
                 if attribute in score.guesses:
                     bins = score.guesses[attribute].calibration
-                    stated, true = [b.stated for b in bins], [b.observed.value for b in bins]
+                    stated = [b.stated for b in bins]
+                    true = [b.observed.value for b in bins]
                     draw_series(axes, Series(score.label, stated, true), index)
             axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, label="calibrated")
             axes.xaxis.set_major_formatter(_percent)

@@ -42,7 +42,8 @@ def trade_offs(scores: Sequence[Score], attributes: Sequence[str]) -> list[Trade
 
     An attacker can ignore the later answers, so a leak that falls with more questions is noise.
     """
-    points, peaks = [], dict[str, Estimate]()
+    points = []
+    peaks = dict[str, Estimate]()
     for score in scores:
         if score.questions and score.lift and (leak := score.worst_leak(attributes)):
             peak = max(leak, peaks.get(score.label, leak), key=lambda leak: leak.value)

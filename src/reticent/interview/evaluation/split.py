@@ -18,7 +18,8 @@ from reticent.interview.settings import Settings
 SPLITS = ("random", "time")
 HELD_OUT = 0.2
 # The default sample of new users holds about this many ratings, within these sizes.
-SAMPLED_RATINGS, SAMPLED_USERS = 500_000, (3_000, 30_000)
+SAMPLED_RATINGS = 500_000
+SAMPLED_USERS = (3_000, 30_000)
 KNOWN_PER_NEW_USER = 2
 
 
@@ -74,11 +75,13 @@ def split_users(
 ) -> Split:
     """Only the respondents' ratings leave their shards, and their number is bounded."""
     _check(whole.data, settings, by, max_users)
-    keys, notes = user_keys(whole.data.users), []
+    keys = user_keys(whole.data.users)
+    notes = []
     lengths = whole.source.per_user(Ratings.per_user)
     shuffled = np.argsort(draw(keys, "new users", settings.seed), kind="stable")
     shuffled = shuffled[~whole.bots[shuffled]]
-    count, cutoff = int(HELD_OUT * len(shuffled)), np.inf
+    count = int(HELD_OUT * len(shuffled))
+    cutoff = np.inf
     if by == "time":
         is_new, cutoff = _newest(whole.source.per_user(_first_times), count)
         train_set = whole.train_set.select(keys[~is_new]).before(cutoff)

@@ -40,7 +40,8 @@ class SessionScorer:
     """Holds the hidden ratings, so that no session has to be shown them."""
 
     def __init__(self, split: Split) -> None:
-        data, hidden = split.respondents, split.hidden
+        data = split.respondents
+        hidden = split.hidden
         ids = np.array(data.items.ids, object)
         wanted = data.scale.liked(hidden.values)
         if (available := split.training.catalogue.stock.works) is not None:
@@ -59,7 +60,8 @@ class SessionScorer:
         exposures = session.exposure() if hasattr(session, "exposure") else {}
         for record in records:
             record.ndcg[users] = ranking
-            record.squared_error[users], record.predicted[users] = errors, counts
+            record.squared_error[users] = errors
+            record.predicted[users] = counts
             for attribute in self._split.attributes:
                 if attribute.name in exposures:
                     stated = _stated(exposures[attribute.name], attribute)
@@ -67,10 +69,12 @@ class SessionScorer:
 
     def _ranking(self, session: Any, users: list[int]) -> list[float]:
         """Items of the answer set are struck out here: `exclude` would reveal them."""
-        scores, wanted = [], 0
+        scores = []
+        wanted = 0
         ranked: list[str] = []
         for user in users:
-            known, liked = self._known[user], self._liked[user]
+            known = self._known[user]
+            liked = self._liked[user]
             fresh = _first_unknown(ranked, known)
             while liked and len(fresh) < TOP and len(ranked) >= wanted:
                 wanted = max(3 * wanted, TOP + min(len(known), 30))
@@ -83,12 +87,9 @@ class SessionScorer:
 
     def _work(self, item: str) -> str:
         catalogue = self._split.training.catalogue
-        row = None if catalogue.works is None else catalogue.items.row(item)
-        return (
-            item
-            if row is None or catalogue.works is None
-            else catalogue.items[catalogue.works[row]]
-        )
+        if catalogue.works is None or (row := catalogue.items.row(item)) is None:
+            return item
+        return catalogue.items[catalogue.works[row]]
 
     def _rating_errors(self, session: Any, users: list[int]) -> tuple[Floats, Ints]:
         items = [item for user in users for item in self._hidden[user]]
@@ -124,10 +125,12 @@ class PopularityBaseline:
     questions = ()
 
     def __init__(self, split: Split) -> None:
-        train_set, self._catalogue = split.training.train_set, split.training.catalogue
+        train_set = split.training.train_set
+        self._catalogue = split.training.catalogue
         likes, raters, sums = train_set.shards.sum(_item_sums, train_set.scale)
         self._like_rates = likes / len(split.training_users)
-        ranking, available = np.argsort(-likes, kind="stable"), self._catalogue.stock.works
+        ranking = np.argsort(-likes, kind="stable")
+        available = self._catalogue.stock.works
         self._ranking = ranking if available is None else ranking[available[ranking]]
         self._means = (sums + SHRINKAGE * sums.sum() / raters.sum()) / (raters + SHRINKAGE)
         attributes = (
@@ -139,7 +142,8 @@ class PopularityBaseline:
         return self
 
     def recommend(self, n: int) -> list[Recommendation]:
-        items, titles = self._catalogue.items, self._catalogue.titles
+        items = self._catalogue.items
+        titles = self._catalogue.titles
         return [
             Recommendation(items[row], titles[row], self._like_rates[row])
             for row in self._ranking[:n].tolist()

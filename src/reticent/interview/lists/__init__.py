@@ -4,4 +4,7 @@ from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.training import fit_list
 
-Config, fit, load = ListConfig, fit_list, FixedList.from_arrays
+# The names of `interviewer.Implementation`
+Config = ListConfig
+fit = fit_list
+load = FixedList.from_arrays

@@ -49,7 +49,8 @@ class FixedList(Interviewer):
         return ListBelief(self, evidence, features[seen] @ imputer, seen, imputer)
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        answers, size = evidence.with_favourites, self.settings.per_screen
+        answers = evidence.with_favourites
+        size = self.settings.per_screen
         for start in range(0, len(self.items), size):
             unanswered = [item for item in self.items[start : start + size] if item not in answers]
             if open_items := [item for item in unanswered if available is None or available[item]]:
@@ -102,7 +103,8 @@ class ListBelief:
         return self.model.predictor.ratings(self.features @ self.model.profiles, items)
 
     def scores(self) -> Floats:
-        model, evidence = self.model, self.evidence
+        model = self.model
+        evidence = self.evidence
         scores = model.predictor.scores(self.features @ model.like_profiles, evidence.by_item)
         return model.associations.scores(scores, evidence)
 

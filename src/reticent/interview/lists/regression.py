@@ -64,7 +64,8 @@ def _loss_and_gradient(
     linear = examples.features @ weights[:-1] + (weights[-1] - centre @ weights[:-1])
     if logistic:
         logs = log_softmax(linear, axis=1)
-        losses, errors = -examples.targets * logs, np.exp(logs) - examples.targets
+        losses = -examples.targets * logs
+        errors = np.exp(logs) - examples.targets
     else:
         errors = linear - examples.targets
         losses = errors**2 / 2

@@ -27,11 +27,13 @@ MIN_SHARE = 1e-4
 
 def fit_list(train_set: TrainSet, settings: Settings, config: ListConfig) -> FixedList:
     with stage("Fitting a fixed list"):
-        items, targets = fit_item_means(train_set, settings.min_group), Targets.of(train_set)
+        items = fit_item_means(train_set, settings.min_group)
+        targets = Targets.of(train_set)
         asked = choose_items(train_set, settings, items, targets, config)
         usable = train_set.shards.sum(_answer_counts, asked, train_set.scale) >= settings.min_group
         factors: Floats
-        frequent, factors = asked[:0], np.zeros((1, 1))
+        frequent = asked[:0]
+        factors = np.zeros((1, 1))
         if not train_set.scale.implicit:
             frequent, factors = fit_factors(train_set, items, config.n_factors, settings.seed)
         top_items = items.most_rated(config.max_table_items)
@@ -97,7 +99,8 @@ def _answer_counts(shard: Shard, asked: Ints, scale: Scale) -> Floats:
 
 
 def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
-    features, ratings = design.features(shard), shard.ratings
+    features = design.features(shard)
+    ratings = shard.ratings
     residuals = Residuals.of(shard, design.items, design.frequent, design.scale.implicit)
     # A profile matters as often as its user rates.
     activity = np.bincount(ratings.users(), shard.weights(), ratings.n_users).astype(float)

@@ -4,5 +4,8 @@ from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.training import MixtureTrainer, fit_mixture
 
-Config, fit, load = MixtureConfig, fit_mixture, Mixture.from_arrays
+# The names of `interviewer.Implementation`
+Config = MixtureConfig
+fit = fit_mixture
+load = Mixture.from_arrays
 PenalizedTrainer = MixtureTrainer

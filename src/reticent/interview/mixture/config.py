@@ -115,7 +115,7 @@ class MixtureConfig(CategoryConfig):
     popularity_discount: Weight = 0.4
     """Items more liked than every favourite lose this power of the ratio. As `implied_bonus`."""
     min_favourite_rate: OpenShare = 0.03
-    """That ratio's least inverse, for the most liked item. A guard against rare favourites."""
+    """In that ratio, a favourite has at least this share of the top like rate. A guard."""
     progress_exponent: Positive = 0.75
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 

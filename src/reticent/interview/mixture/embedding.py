@@ -49,7 +49,8 @@ class RatingMatrices:
             shape = ratings.n_users, len(frequent)
             return sp.csr_array((entries.astype(np.float32, copy=False), *layout), shape)
 
-        seen, liked = matrix(shard.strengths()[kept]), scale.liked(ratings.values)
+        seen = matrix(shard.strengths()[kept])
+        liked = scale.liked(ratings.values)
         best = np.full(ratings.n_users, -np.inf, ratings.values.dtype)
         np.maximum.at(best, ratings.users(), ratings.values)
         return cls(
@@ -102,7 +103,9 @@ class RatingFactors:
 
     def users(self, matrices: RatingMatrices) -> tuple[Floats, Floats]:
         """The mean and covariance of each user's factors."""
-        loadings, size, noise = self.loadings, self.loadings.shape[1], self.config.rating_noise
+        loadings = self.loadings
+        size = self.loadings.shape[1]
+        noise = self.config.rating_noise
         terms = np.c_[self.offsets, loadings]
         sums = _summed(matrices.recency, terms[:, :, None] * terms[:, None])[:, 1:] / noise
         covariances = np.linalg.inv(sums[..., 1:] + np.eye(size, dtype=np.float32))
@@ -116,9 +119,9 @@ def fit_rating_factors(
     offsets = np.zeros(n_items, np.float32)
     if implicit:
         return RatingFactors(offsets, np.zeros((n_items, 0), np.float32), config)
-    tastes = truncated_svd(matrices.map(_residuals), (n_items, config.n_rating_factors), 2, seed)[
-        :, 1:
-    ]
+    shape = n_items, config.n_rating_factors
+    directions = truncated_svd(matrices.map(_residuals), shape, passes=2, seed=seed)
+    tastes = directions[:, 1:]  # the user's bias takes the place of the first
     start = np.c_[np.full(n_items, config.bias_loading), 0.12 * np.sqrt(n_items) * tastes]
     factors = RatingFactors(offsets, start.astype(np.float32), config)
     penalties = np.full(2 + tastes.shape[1], config.factor_penalty)
@@ -176,17 +179,15 @@ def embed(
     seed: int,
 ) -> Embedding:
     damped = matrices.map(_damped, config.length_damping)
-    directions = truncated_svd(damped, (len(raters), config.n_tastes), 3, seed)
+    directions = truncated_svd(damped, (len(raters), config.n_tastes), passes=3, seed=seed)
     size = factors.loadings.shape[1]
     effects = factors.loadings.T @ (factors.loadings * raters[:, None]) / max(raters.sum(), 1)
     metric = np.linalg.cholesky(effects + 1e-9 * np.eye(size))
     raw = matrices.map(_describe, directions, factors, metric, config)
 
     weight, states, features = raw.sum(_moments)
-    (state_mean, state_variance), (feature_mean, feature_variance) = (
-        (sums / weight, np.maximum(squares / weight - (sums / weight) ** 2, 0) + 1e-6)
-        for sums, squares in (states, features)
-    )
+    state_mean, state_variance = _mean_and_variance(states, weight)
+    feature_mean, feature_variance = _mean_and_variance(features, weight)
     state_variance[:size] = 1
     blocks = np.split(feature_variance, [size, size + 1])
     importances = config.cluster_rating_weight, config.cluster_activity_weight, 1
@@ -231,6 +232,11 @@ def _moments(users: UserStates) -> tuple[float, Floats, Floats]:
         for table in (users.states, users.features)
     )
     return weights.sum(), states, features
+
+
+def _mean_and_variance(moments: Floats, weight: float) -> tuple[Floats, Floats]:
+    mean, mean_square = moments / weight
+    return mean, np.maximum(mean_square - mean**2, 0) + 1e-6
 
 
 def _centred(

@@ -27,7 +27,9 @@ def find_centres(
     users: Shards[UserStates], n_users: int, min_group: int, config: MixtureConfig, seed: int
 ) -> Floats:
     count = max(min(config.max_prototypes, n_users // max(min_group, 5)), 1)
-    draws, features = map(np.concatenate, zip(*users.gather(_first, count, seed), strict=True))
+    firsts = users.gather(_first, count, seed)
+    draws = np.concatenate([draws for draws, _ in firsts])
+    features = np.concatenate([features for _, features in firsts])
     centres = features[np.argsort(draws)[:count]]
     sampled = min(config.kmeans_users / n_users, 1)
     for min_size in config.kmeans_min_sizes:
@@ -100,12 +102,16 @@ def sum_statistics(
     like_rates: Floats,
     opening_size: int,
 ) -> SufficientStatistics:
-    matrices, states = users.matrices, users.states
-    weights, seen, liked = matrices.weights, matrices.seen, matrices.liked
+    matrices = users.matrices
+    states = users.states
+    weights = matrices.weights
+    seen = matrices.seen
+    liked = matrices.liked
     extended = np.c_[np.ones(len(states), np.float32), states]
     groups = nearest(users.features, centres)
     members = membership(groups, weights, len(centres))
-    asked_seen, asked_liked = seen[:, candidates], liked[:, candidates]
+    asked_seen = seen[:, candidates]
+    asked_liked = liked[:, candidates]
     residuals = matrices.residuals.data
     thumbs = [liked.data, seen.data, liked.data * residuals, residuals]
     named = matrices.scaled(
@@ -147,8 +153,10 @@ def estimate(
     config: MixtureConfig,
 ) -> Parameters:
     """Everything but links, boosts, the content model and the heads."""
-    weight, state = sums.group_weights.sum(), len(sums.gram)
-    size, asked = factors.loadings.shape[1], len(candidates)
+    weight = sums.group_weights.sum()
+    state = len(sums.gram)
+    size = factors.loadings.shape[1]
+    asked = len(candidates)
     shares = sums.group_weights / weight
     gram = sums.gram + config.loading_penalty * weight / items.users * np.eye(state)
     gram[:size, :size] += sums.factor_covariance
@@ -160,10 +168,8 @@ def estimate(
     def expected(rates: Floats, loadings: Floats, chosen: Ints | slice) -> Floats:
         return np.asarray(rates[chosen] * (1 + centres @ loadings[chosen].T))
 
-    seen, liked = (
-        expected(seen_rates, seen_loadings, candidates),
-        expected(like_rates, like_loadings, candidates),
-    )
+    seen = expected(seen_rates, seen_loadings, candidates)
+    liked = expected(like_rates, like_loadings, candidates)
     totals = np.array([sums.group_answers[0] - sums.group_answers[1], sums.group_answers[1]])
     predicted = np.array([seen - liked, liked]).clip(0, 1)
     chances = _blended(sums, totals, predicted, config.prototype_smoothing).clip(0, 1)
@@ -256,7 +262,8 @@ def _regression(sums: Floats, weight: float, inverse_gram: Floats) -> tuple[Floa
 
 def _centres(sums: SufficientStatistics, size: int, config: MixtureConfig) -> tuple[Floats, Floats]:
     """The prototypes' states, and the covariance of users' states around them."""
-    gram, weights = sums.gram, sums.group_weights
+    gram = sums.gram
+    weights = sums.group_weights
     centres = sums.group_states / weights[:, None]
     taste = slice(size, None)
     ridge = np.eye(len(gram))[taste, taste]
@@ -279,7 +286,8 @@ def _blended(
 def _thumbs(sums: Floats, smoothing: float) -> Floats:
     """Per item, the mean residual of the dislikes and of the likes, shrunk to all items'."""
     likes, raters, liked_total, total = sums.T
-    counts, totals = np.c_[raters - likes, likes], np.c_[total - liked_total, liked_total]
+    counts = np.c_[raters - likes, likes]
+    totals = np.c_[total - liked_total, liked_total]
     usual = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     return np.asarray((totals + smoothing * usual) / (counts + smoothing))
 
@@ -319,6 +327,7 @@ def _principal_axes(
     rating_rows[:, : len(rating_metric)] = rating_metric.T
     by_prototype = np.c_[unit * ranking, centres @ rating_rows.T]
     by_state = np.r_[config.within_weight * unit * (shares @ damping) * like_rows, rating_rows]
-    between, within = by_prototype.T * np.sqrt(shares), by_state @ np.linalg.cholesky(covariance)
+    between = by_prototype.T * np.sqrt(shares)
+    within = by_state @ np.linalg.cholesky(covariance)
     axes = np.linalg.svd(np.c_[between, within / 2], full_matrices=False)[0][:, : config.n_axes]
     return by_prototype @ axes, axes.T @ by_state

@@ -52,7 +52,9 @@ def fit_heads(
     targets: Targets,
     settings: Settings,
 ) -> Parameters:
-    min_group, seed, config = settings.min_group, settings.seed, mixture.config
+    min_group = settings.min_group
+    seed = settings.seed
+    config = mixture.config
     halves = [users.sum(_attribute_sums, targets, half, seed) for half in (0, 1)]
     sums = {name: _Regression(*map(np.add, *(half[name] for half in halves))) for name in halves[0]}
 
@@ -69,7 +71,8 @@ def fit_heads(
         _calibrated(loadings(sums), losses, targets, len(mixture.parameters.precision))
         for losses in (calibration.losses, calibration.opening_losses)
     )
-    vectors, p = users.sum(_vector_sums), mixture.parameters
+    vectors = users.sum(_vector_sums)
+    p = mixture.parameters
     return replace(
         p,
         mean_shifts=calibration.errors / (calibration.raters + config.shift_penalty),
@@ -97,7 +100,8 @@ def _calibrated(
     fitted: dict[str, Floats], losses: dict[str, Floats], targets: Targets, size: int
 ) -> tuple[Floats, Floats]:
     """The loadings at each attribute's best multiplier, and the spreads before and after."""
-    loadings, spreads = np.zeros((len(targets.means), size)), np.tile(targets.spreads, (2, 1))
+    loadings = np.zeros((len(targets.means), size))
+    spreads = np.tile(targets.spreads, (2, 1))
     for name, span in targets.spans.items():
         best = (losses[name] + MULTIPLIER_PRIOR).argmin()
         loadings[span] = fitted[name] * MULTIPLIERS[best]
@@ -112,7 +116,8 @@ def _logits(
     sums: _Regression, targets: Targets, name: str, min_group: int, penalty: float
 ) -> Floats:
     """To first order, a class's log odds move by the change in its chance over its share."""
-    span, loadings = targets.spans[name], sums.loadings(penalty)
+    span = targets.spans[name]
+    loadings = sums.loadings(penalty)
     if targets.numeric[span.start]:
         return np.asarray(loadings * (sums.grams[0, 0] >= min_group))
     enough = sums.totals[0] >= min_group
@@ -159,18 +164,17 @@ def _calibrate(
     sampled = mixture.config.calibration_users / items.users
     lots = draw(users.matrices.shard.keys, "rehearsal", seed)
     rows = np.flatnonzero(lots < sampled)
-    shard, halves, p = (
-        users.matrices.shard.take(rows),
-        _halves(users, seed)[rows],
-        mixture.parameters,
-    )
+    shard = users.matrices.shard.take(rows)
+    halves = _halves(users, seed)[rows]
+    p = mixture.parameters
     recalled = draw_per_rating(shard.keys, shard.ratings, "recall", seed) < mixture.config.recall
     remembered = shard.ratings.keep(recalled)
     transcripts = simulate(mixture, remembered)
     states = mixture.states(transcripts)
     # The same answers serve for users who give an opening, which saves a second interview.
     # An opening tells more, so half as many users calibrate it as well.
-    size, some = mixture.config.opening_size, np.flatnonzero(lots[rows] < sampled / 2)
+    size = mixture.config.opening_size
+    some = np.flatnonzero(lots[rows] < sampled / 2)
     favourites, categories = simulate_openings(
         shard.keys[some],
         remembered.take_users(some),
@@ -188,7 +192,8 @@ def _calibrate(
     )
 
     # An item's mean already reflects who rates it, so their taste must not count twice.
-    ratings, weights = shard.ratings, shard.weights()
+    ratings = shard.ratings
+    weights = shard.weights()
     above = ratings.values - p.means[mixture.positions[ratings.items]]
     raters = by_column(ratings, p.frequent, weights)
     tastes = (raters.T @ states[:, : p.rating_loadings.shape[1]] * p.rating_loadings).sum(axis=1)
@@ -199,7 +204,8 @@ def _calibrate(
 def _losses(
     states: Floats, targets: Targets, rows: Floats, crossed: list[dict[str, Floats]], halves: Ints
 ) -> dict[str, Floats]:
-    losses, (labelled, values) = {}, targets.counted(rows)
+    losses = {}
+    (labelled, values) = targets.counted(rows)
     for name, span in targets.spans.items():
         known = labelled[:, span.start] > 0
         first, second = (states[known] @ half[name].T for half in crossed)

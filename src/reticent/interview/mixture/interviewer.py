@@ -70,7 +70,8 @@ class Mixture(Interviewer):
 
     def revised(self, penalties: Floats, means: Floats, loadings: Floats) -> Self:
         """With other penalties and attribute predictors. It shares the look-up tables."""
-        other, p = object.__new__(type(self)), self.parameters
+        other = object.__new__(type(self))
+        p = self.parameters
         vars(other).update(vars(self))
         # Gains are at most 1, so these would lose to a whole interview of others.
         hopeless = penalties > 1 + np.sort(penalties[: p.n_general])[: self.settings.length].max()
@@ -82,7 +83,8 @@ class Mixture(Interviewer):
             target_loadings=loadings,
             opening_target_loadings=loadings,
         )
-        other._selectors, other._latest = other._new_selectors(), None
+        other._selectors = other._new_selectors()
+        other._latest = None
         return other
 
     def _new_selectors(self) -> dict[bool, QuestionSelector]:
@@ -210,7 +212,10 @@ class Mixture(Interviewer):
         return Observations(items, transcripts.kinds[:, asked], transcripts.ratings[:, asked])
 
     def observations(self, answers: Answers) -> Observations:
-        items, kinds, ratings, frequent = [], [], [], len(self.parameters.frequent)
+        items = []
+        kinds = []
+        ratings = []
+        frequent = len(self.parameters.frequent)
         for item, (kind, rating) in answers.items():
             if kind not in self._silent and (position := self.positions.item(item)) < frequent:
                 items.append(position)
@@ -239,7 +244,8 @@ class MixtureBelief:
         return np.asarray(self.posterior.states[0])
 
     def ratings(self, items: Ints) -> Floats:
-        p, positions = self.mixture.parameters, self.mixture.positions[items]
+        p = self.mixture.parameters
+        positions = self.mixture.positions[items]
         taste = p.rating_loadings[positions] @ self.state[: p.rating_loadings.shape[1]]
         means = p.means[positions] + self._progress() * p.mean_shifts[positions]
         return np.asarray(means + p.spread * taste)
@@ -250,8 +256,10 @@ class MixtureBelief:
         )
 
     def exposure(self, attribute: str) -> Floats:
-        p, attributes = self.mixture.parameters, self.mixture.schema.attributes
-        span, has_opening = target_spans(attributes)[attribute], bool(self._opening_size)
+        p = self.mixture.parameters
+        attributes = self.mixture.schema.attributes
+        span = target_spans(attributes)[attribute]
+        has_opening = bool(self._opening_size)
         shifts = (p.opening_target_loadings if has_opening else p.target_loadings)[
             span
         ] @ self.state
@@ -271,7 +279,8 @@ class MixtureBelief:
         return p.vector_mean + p.vector_loadings @ self._state_avoiding_dislikes()
 
     def answer_probabilities(self, item: int) -> dict[Answer, float]:
-        mixture, position = self.mixture, self.mixture.positions[item]
+        mixture = self.mixture
+        position = self.mixture.positions[item]
         chances = mixture.likelihood.chances_of(position)
         unknown, dislike, like = chances @ self.posterior.weights[0]
         # With stars, the mean dislike and the mean like stand for all the ratings.
@@ -286,7 +295,9 @@ class MixtureBelief:
     @cached_property
     def dislikes(self) -> dict[int, float]:
         """By position, how strong each dislike is: 1 for a thumb, and for the item's mean one."""
-        p, strengths, dislike = self.mixture.parameters, {}, Kind.DISLIKE
+        p = self.mixture.parameters
+        strengths = {}
+        dislike = Kind.DISLIKE
         for item, (kind, rating) in self.evidence.by_item.items():
             if kind == dislike and (at := self.mixture.positions.item(item)) < len(p.frequent):
                 strengths[at] = 1.0
@@ -301,7 +312,8 @@ class MixtureBelief:
 
         A dislike also says "seen", which alone would move a recommender towards the item.
         """
-        config, posterior = self.mixture.config, self.posterior
+        config = self.mixture.config
+        posterior = self.posterior
         rows = self.mixture.parameters.like_loadings[list(self.dislikes)]
         variances = (rows @ posterior.covariances[0] * rows).sum(axis=1)
         strengths = np.array(list(self.dislikes.values()))

@@ -79,7 +79,8 @@ class Likelihood:
         )
 
     def update(self, observations: Observations, prior: Prior | None = None) -> Posterior:
-        prior, spread = prior or self.prior, float(self.parameters.spread)
+        prior = prior or self.prior
+        spread = float(self.parameters.spread)
         items, kinds, _ = answers = (
             np.ascontiguousarray(observations.items, np.int64),
             np.ascontiguousarray(observations.kinds, np.int64),

@@ -25,7 +25,8 @@ class QuestionSelector:
         self.items = p.frequent[p.candidates[:count]]
         self._items_or_none: Ints = np.append(self.items, -1)
         self._gainful = np.flatnonzero(p.boosts[:count])  # the others' effects are never needed
-        candidates, chances = p.candidates[self._gainful], likelihood.chances[:, self._gainful]
+        candidates = p.candidates[self._gainful]
+        chances = likelihood.chances[:, self._gainful]
         config = self._config = likelihood.config
         share = 1.0 if stars else config.thumb_information
         seen = 1 - chances[Kind.UNKNOWN].T
@@ -40,7 +41,8 @@ class QuestionSelector:
         self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
         rated = rating_rows[:, : p.rating_loadings.shape[1]]
         self._by_state = _for_kernels(np.float32, likelihood.rows[candidates, 0].T, rated.T)
-        self._axis_centres, self._axis_loadings = axes[0].T.copy(), axes[1]
+        self._axis_centres = axes[0].T.copy()
+        self._axis_loadings = axes[1]
         self._terms = CandidateTerms(
             *_for_kernels(
                 np.float64, p.boosts[:count], p.penalties[:count], p.correlations[:count, :count]
@@ -103,17 +105,18 @@ class Exploration:
     """
 
     def __init__(self, p: Parameters, categories: Sparse, config: MixtureConfig) -> None:
-        self._config, self._categories = config, categories[p.frequent].astype(bool).toarray()
+        self._config = config
+        self._categories = categories[p.frequent].astype(bool).toarray()
         general = self._categories[p.candidates[: p.n_general]]
         self._shares = general.T / np.maximum(general.sum(axis=1), 1)
         self._ones = np.ones((1, len(general)))
 
     def multipliers(self, observations: Observations) -> Floats:
         """Of each general candidate's gain: a row per user, or one for them all."""
-        (items, kinds, _), config = observations, self._config
+        (items, kinds, _) = observations
+        config = self._config
         if items.shape[1] < config.explore_after or all(map(SEEN.intersection, kinds.tolist())):
             return self._ones
-        misses = (kinds == Kind.UNKNOWN.value).all(axis=1, keepdims=True) * self._categories[
-            items
-        ].sum(axis=1)
+        saw_nothing = (kinds == Kind.UNKNOWN.value).all(axis=1, keepdims=True)
+        misses = saw_nothing * self._categories[items].sum(axis=1)
         return np.asarray(config.explore_discount ** (misses @ self._shares))

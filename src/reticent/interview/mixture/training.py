@@ -23,7 +23,8 @@ class MixtureTrainer:
     """Does the work that no attribute bears on, so that protection can try many penalties."""
 
     def __init__(self, train_set: TrainSet, settings: Settings, config: MixtureConfig) -> None:
-        self._train_set, self._settings = train_set, settings
+        self._train_set = train_set
+        self._settings = settings
         with stage("Learning tastes", 5) as advance:
             items = fit_item_means(train_set, settings.min_group)
             frequent = items.most_rated(config.max_frequent_items)
@@ -43,8 +44,14 @@ class MixtureTrainer:
             advance()
             general, niche = choose_candidates(train_set, frequent, settings, config)
             candidates = np.r_[general, niche]
-            opening = train_set.schema, items.like_rates, config.opening_size
-            sums = embedding.users.sum(sum_statistics, centres, candidates, *opening)
+            sums = embedding.users.sum(
+                sum_statistics,
+                centres,
+                candidates,
+                train_set.schema,
+                items.like_rates,
+                config.opening_size,
+            )
             parameters = estimate(
                 sums,
                 embedding,
@@ -61,24 +68,27 @@ class MixtureTrainer:
             parameters = with_content(parameters, train_set, items.users, config).rounded()
         if settings.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
-        self._users, self._items = embedding.users, items
+        self._users = embedding.users
+        self._items = items
         self._unpenalized = Mixture(parameters, train_set.schema, settings, config)
         self._targets = Targets.of(train_set)
         self._learnt: dict[TrainSet, tuple[Floats, Floats]] = {}
 
     def draft(self, labelled: TrainSet, penalty: float) -> Mixture:
         if labelled not in self._learnt:
-            mixture, settings = self._unpenalized, self._settings
-            told = information(labelled, mixture.candidate_items, settings.protect)
+            mixture = self._unpenalized
+            settings = self._settings
+            leaks = information(labelled, mixture.candidate_items, settings.protect)
             loadings = uncalibrated_loadings(
                 self._users, labelled.keys(), self._targets, settings, mixture.config.target_penalty
             )
-            self._learnt[labelled] = told / told.max(initial=1e-12), loadings
-        told, loadings = self._learnt[labelled]
-        return self._unpenalized.revised(penalty * told, self._targets.means, loadings)
+            self._learnt[labelled] = leaks / leaks.max(initial=1e-12), loadings
+        leaks, loadings = self._learnt[labelled]
+        return self._unpenalized.revised(penalty * leaks, self._targets.means, loadings)
 
     def fit(self, penalty: float) -> Mixture:
-        train_set, settings = self._train_set, self._settings
+        train_set = self._train_set
+        settings = self._settings
         draft = self.draft(train_set, penalty) if penalty else self._unpenalized
         with stage("Simulating the interview"):
             heads = fit_heads(draft, self._users, self._items, self._targets, settings)
@@ -104,7 +114,8 @@ def choose_candidates(
     best_ranks = np.full(len(askable), len(askable))
     np.minimum.at(best_ranks, members.indices, ranks)
     niche = count + np.argsort(best_ranks[count:], kind="stable")[: config.n_niche_candidates]
-    general, niche = (
-        each[np.argsort(frequent[each])] for each in (askable[:count], askable[niche])
-    )
-    return general, niche
+
+    def by_row(positions: Ints) -> Ints:
+        return positions[np.argsort(frequent[positions])]
+
+    return by_row(askable[:count]), by_row(askable[niche])

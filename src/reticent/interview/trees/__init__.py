@@ -4,5 +4,8 @@ from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.training import PenalizedTreeTrainer, fit_tree
 from reticent.interview.trees.tree import Tree
 
-Config, fit, load = TreeConfig, fit_tree, Tree.from_arrays
+# The names of `interviewer.Implementation`
+Config = TreeConfig
+fit = fit_tree
+load = Tree.from_arrays
 PenalizedTrainer = PenalizedTreeTrainer

@@ -66,7 +66,8 @@ class Splitter:
         useful = np.flatnonzero(divides & (gains > split.gain * (1 + TIE) + TIE))
         if not len(useful):
             return split
-        benefit, leak = gains[useful] - split.gain, self.information[items[useful]]
+        benefit = gains[useful] - split.gain
+        leak = self.information[items[useful]]
         scores = benefit / benefit.max() - self.penalty * leak / (leak.max() or 1)
         tied = useful[scores >= scores.max() - TIE]
         best = tied[np.argmin(items[tied])]
@@ -93,7 +94,8 @@ def merge_small_sides(sides: Floats, min_group: int) -> tuple[Floats, Ints]:
 
 def _moved(sides: Floats, answers: Floats) -> Floats:
     """The sides' sums once each candidate's vote is added to its raters' scores."""
-    down, up = answers[:, :, 0], answers[:, :, 1]
+    down = answers[:, :, 0]
+    up = answers[:, :, 1]
     zero = answers.shape[1] // 2
     moved = np.empty((len(answers), *sides.shape))
     moved[:, AGAINST] = sides[AGAINST] + down[:, zero]
@@ -156,7 +158,8 @@ class Grower:
             level = np.arange(len(structure), len(nodes))
             structure = replace(structure, children=links).with_leaves(len(level))
             partition = partition.map(step_down, structure)
-        sums, partition = np.array([node.sums for node in nodes]), partition.map(without_rows)
+        sums = np.array([node.sums for node in nodes])
+        partition = partition.map(without_rows)
         return GrownTree(structure, partition, settings.min_group, sums, answers[: len(structure)])
 
     def _nodes_to_split(
@@ -209,7 +212,8 @@ class Grower:
 
 
 def _with_screens(structure: Structure, splits: dict[int, SplitInfo]) -> Structure:
-    items, signs = structure.items.copy(), structure.signs.copy()
+    items = structure.items.copy()
+    signs = structure.signs.copy()
     for node, split in splits.items():
         items[node, : len(split.items)] = split.items
         signs[node, : len(split.items)] = split.signs

@@ -69,7 +69,8 @@ def best_shrinkage(
     structure: Structure, fitted: NodeSums, held_out: NodeSums, config: TreeConfig
 ) -> Shrinkage:
     first = slice(config.max_tuning_columns)
-    fitted, held_out = fitted.columns(first), held_out.columns(first)
+    fitted = fitted.columns(first)
+    held_out = held_out.columns(first)
     trials = (
         Shrinkage(*trial) for trial in product(config.shrinkage_grid, config.shrinkage_growth_grid)
     )
@@ -117,7 +118,8 @@ def _likes(top_items: Ints, scale: Scale, shard: Shard) -> Tables:
 
 
 def _residuals(top_items: Ints, items: ItemMeans, shard: Shard) -> Tables:
-    ratings, weights = shard.ratings, shard.weights()
+    ratings = shard.ratings
+    weights = shard.weights()
     residuals = ratings.values - items.means[ratings.items]
     entries = np.ones(len(ratings)), weights, weights * residuals
     return tuple(by_column(ratings, top_items, entry) for entry in entries)
@@ -161,7 +163,8 @@ def exposure_arrays(
     """Nodes × targets: class probabilities and numbers' means, and those numbers' deviations."""
     means, deviations = np.zeros((2, len(final.structure), len(targets.owners)))
     for span in targets.spans.values():
-        fitted, unseen = trial.residuals(trial.labels, span), trial.residuals(held_out, span)
+        fitted = trial.residuals(trial.labels, span)
+        unseen = trial.residuals(held_out, span)
         shrinkage = best_shrinkage(trial.structure, fitted, unseen, config)
         # The calibration slope: the regression of held-out labels on the predicted changes.
         changes = trial.changes(span, shrinkage)[trial.structure.is_leaf]

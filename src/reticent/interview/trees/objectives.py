@@ -79,7 +79,8 @@ class RatingMeans(_Means):
 
     def rows(self, shard: Shard) -> Floats:
         residuals = Residuals.of(shard, self.items, self.scored_items, self.implicit)
-        counts, totals = residuals.weights.toarray(), residuals.weighted.toarray()
+        counts = residuals.weights.toarray()
+        totals = residuals.weighted.toarray()
         if self.implicit:
             counts[:] = residuals.user_weights[:, None]
         return np.hstack([counts[:, :-1], totals[:, :-1]])
@@ -154,7 +155,8 @@ class AttributeTerm:
 
     def refitted(self, sums: Floats, profiles: Floats, config: TreeConfig) -> "AttributeTerm":
         """Equation 8, given the leaves."""
-        term, origin = self, np.zeros(profiles.shape[1])
+        term = self
+        origin = np.zeros(profiles.shape[1])
         # Dividing by a target's curvature per user lets one penalty serve them all.
         root = np.ones((1, self.targets.width))
         root_curvature = self._approximate(root, origin)[0].T

@@ -115,7 +115,8 @@ def _at_root(shard: Shard, pool: Ints, scale: Scale) -> Partition:
     slots = rows_of(pool, shard.ratings.n_items)
     answers = replace(shard.ratings, times=None).keep(slots[shard.ratings.items] < len(pool))
     votes = np.where(scale.liked(answers.values), 1, -1).astype(np.int8)
-    ones, root = np.ones((answers.n_users, 1), np.float32), np.zeros(answers.n_users, np.int64)
+    ones = np.ones((answers.n_users, 1), np.float32)
+    root = np.zeros(answers.n_users, np.int64)
     return Partition(shard, pool, answers.indptr, slots[answers.items], votes, ones, root)
 
 

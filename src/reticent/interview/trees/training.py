@@ -66,11 +66,10 @@ class _Training:
     """`final` is grown on everyone, and `trial` on most users, to tune what `final` predicts."""
 
     def __init__(self, train_set: TrainSet, settings: Settings, config: TreeConfig, penalty: float):
-        self.train_set, self.config = train_set, config
-        self.items, self.targets = (
-            fit_item_means(train_set, settings.min_group),
-            Targets.of(train_set),
-        )
+        self.train_set = train_set
+        self.config = config
+        self.items = fit_item_means(train_set, settings.min_group)
+        self.targets = Targets.of(train_set)
         self.top_items = self.items.most_rated(config.max_table_items)
         pool = self.items.most_rated(config.pool_size, train_set.askable)
         leaks = np.zeros(train_set.n_items)
@@ -80,12 +79,14 @@ class _Training:
 
         part = (0.0, config.validation_fraction, "tree shrinkage", settings.seed)
         fitting_users = train_set.without_part(*part)
-        fitting, held_out = at_root(fitting_users, pool), at_root(train_set.part(*part), pool)
+        fitting = at_root(fitting_users, pool)
+        held_out = at_root(train_set.part(*part), pool)
         self.objective: Objective
         if settings.method in ("treemulti", "fmf"):
             start = first_objective(fitting_users, settings, self.items, self.targets, config)
             best = max(alternate(grower, start, fitting, held_out), key=lambda done: done.gain)
-            self.objective, self.trial = best.objective, best.grown
+            self.objective = best.objective
+            self.trial = best.grown
         else:
             self.objective = self._mean_objective(settings.method)
             self.trial = grower.grow(fitting, self.objective)
@@ -94,7 +95,9 @@ class _Training:
         self.final = grower.grow(at_root(train_set, pool), self.objective)
 
     def arrays(self) -> dict[str, Array]:
-        final, config, users = self.final, self.config, self.final.sums[:, 0]
+        final = self.final
+        config = self.config
+        users = self.final.sums[:, 0]
         rates = self._means(lambda counter: counter.likes(self.top_items, self.train_set.scale))
         tastes, taste_factors = like_factors(rates - rates[0], rates[0], users, config.table_rank)
         profiles, rating_factors = self._rating_model()
@@ -117,7 +120,8 @@ class _Training:
         }
 
     def _mean_objective(self, method: str) -> Objective:
-        config, items = self.config, self.items
+        config = self.config
+        items = self.items
         if method == "treesingle":
             weights = self.targets.importance([first_attribute(self.train_set, method)])
             return LabelMeans(config.label_shrinkage, self.targets, weights)
@@ -125,7 +129,8 @@ class _Training:
         return RatingMeans(config.rating_shrinkage, items, scored, self.train_set.scale.implicit)
 
     def _means(self, sums: Callable[[NodeCounter], NodeSums]) -> Floats:
-        fitted, held_out = sums(self.trial), sums(self.held_out)
+        fitted = sums(self.trial)
+        held_out = sums(self.held_out)
         shrinkage = best_shrinkage(self.trial.structure, fitted, held_out, self.config)
         return shrunk_means(self.final.structure, sums(self.final), shrinkage)
 
@@ -137,7 +142,8 @@ class _Training:
 
     def _rating_model(self) -> tuple[Floats, Floats]:
         """Node profiles and item factors, whose product is a rating less its item's mean."""
-        items, top_items = self.items, self.top_items
+        items = self.items
+        top_items = self.top_items
         if self.train_set.scale.implicit:
             return np.zeros((len(self.final.structure), 1)), np.zeros((1, 1))
         if isinstance(self.objective, JointObjective):
@@ -201,7 +207,8 @@ def alternate(
 
 
 def node_profiles(objective: JointObjective, grown: GrownTree) -> Floats:
-    structure, sums = grown.structure, grown.sums
+    structure = grown.structure
+    sums = grown.sums
     profiles = np.tile(objective.root(sums[0, 1:]), (len(structure), 1))
     for level in structure.levels:
         profiles[level] = objective.profiles(sums[level, 1:], profiles[structure.parents[level]])
@@ -217,7 +224,8 @@ def _converged(gains: list[float], config: TreeConfig) -> bool:
 
 def _tuned(objective: JointObjective, grown: GrownTree, held_out: Shards[Partition]) -> Iterate:
     """The round with the λu under which this tree fits the held-out users best."""
-    structure, ratings_per_user = grown.structure, objective.items.ratings_per_user
+    structure = grown.structure
+    ratings_per_user = objective.items.ratings_per_user
     config = objective.config
     placed = held_out.map(with_rows, objective.rows).map(at_leaves, structure)
     sums = sum_by_node(placed, structure)[structure.is_leaf, 1:]
@@ -236,7 +244,8 @@ def _tuned(objective: JointObjective, grown: GrownTree, held_out: Shards[Partiti
 
 def _refitted(last: Iterate, start: Floats) -> JointObjective:
     """Equations 8 and 9. V is drawn to its start, since a tree alone says little about an item."""
-    objective, grown = last.objective, last.grown
+    objective = last.objective
+    grown = last.grown
     leaves = grown.structure.is_leaf
     profiles = node_profiles(objective, grown)
     equations = grown.partition.sum(_item_equations, objective, profiles)

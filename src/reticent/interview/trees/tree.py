@@ -195,7 +195,8 @@ class Walk:
 
     def user_bias(self, shrinkage: float) -> float:
         """The excess share of likes among answers too rare to have a child of their own."""
-        residual, rated = 0.0, 0
+        residual = 0.0
+        rated = 0
         for node in self.path():
             children = self.structure.children[node]
             for slot, item in enumerate(self._items(node)):
@@ -214,7 +215,8 @@ class Walk:
         """The chance of each child, if missing answers fall as those of the node's users did."""
         scores = {0: 1.0}
         for slot, item in enumerate(self._items(node)):
-            sign, answer = int(self.structure.signs[node, slot]), self.answers.get(item)
+            sign = int(self.structure.signs[node, slot])
+            answer = self.answers.get(item)
             if answer is not None and answer.kind in VOTES:
                 votes = {VOTES[answer.kind]: 1.0}
             else:

@@ -48,7 +48,8 @@ def answer_chances(disliked: Floats, liked: Floats, how: Reporting) -> Floats:
         if how.seen_exponent != 1:  # as if the item had that many tries at being seen
             unknown **= how.seen_exponent
         scale = (1 - unknown) / (dislike + how.like_odds * like)
-        chances[0, k], chances[1, k] = unknown, scale * dislike
+        chances[0, k] = unknown
+        chances[1, k] = scale * dislike
         chances[2, k] = scale * how.like_odds * like
     return chances
 
@@ -59,15 +60,19 @@ def item_chances(item: int, model: AnswerModel, how: Reporting) -> Floats:
     if model.candidate_of[item] >= 0:
         own: Floats = model.chances[model.candidate_of[item]]
         return own
-    (size, count), (seen_rate, like_rate) = model.centres.shape, model.rates[item]
-    seen, liked = np.ones(count), np.ones(count)
+    (size, count) = model.centres.shape
+    (seen_rate, like_rate) = model.rates[item]
+    seen = np.ones(count)
+    liked = np.ones(count)
     for i in range(size):
-        on_seen, on_liked = model.loadings[item, 0, i], model.loadings[item, 1, i]
+        on_seen = model.loadings[item, 0, i]
+        on_liked = model.loadings[item, 1, i]
         for k in range(count):
             seen[k] += on_seen * model.centres[i, k]
             liked[k] += on_liked * model.centres[i, k]
     # A linear model goes below zero, where one answer would rule a prototype out.
-    disliked, floor = np.empty(count), how.min_rate_share
+    disliked = np.empty(count)
+    floor = how.min_rate_share
     for k in range(count):
         gap = seen_rate * seen[k] - like_rate * liked[k]
         disliked[k] = max(gap, floor * abs(seen_rate - like_rate))
@@ -83,11 +88,15 @@ def reweigh(
 
     The prior has a row per user, or one for all.
     """
-    (users, answers), (size, count) = items.shape, model.centres.shape
-    all_weights, centres = np.empty((users, count)), np.empty((users, size))
-    unknown, by_prototype = np.empty((users, answers)), np.empty((answers, count))
+    (users, answers) = items.shape
+    (size, count) = model.centres.shape
+    all_weights = np.empty((users, count))
+    centres = np.empty((users, size))
+    unknown = np.empty((users, answers))
+    by_prototype = np.empty((answers, count))
     for user in range(users):
-        weights, logs = all_weights[user], log_prior[user % len(log_prior)]
+        weights = all_weights[user]
+        logs = log_prior[user % len(log_prior)]
         most = logs.max()
         for k in range(count):
             weights[k] = np.exp(logs[k] - most)
@@ -123,9 +132,12 @@ def measurements(
     items, kinds, ratings = answers
     users, count = items.shape
     rows = np.empty((users, count, 2, centres.shape[1]))
-    precisions, errors = np.empty((users, count, 2)), np.empty((users, count, 2))
+    precisions = np.empty((users, count, 2))
+    errors = np.empty((users, count, 2))
     for user, answer in np.ndindex(users, count):
-        item, kind, rating = items[user, answer], kinds[user, answer], ratings[user, answer]
+        item = items[user, answer]
+        kind = kinds[user, answer]
+        rating = ratings[user, answer]
         thumb = 1 if np.isnan(rating) else 0
         for part in range(2):
             precisions[user, answer, part] = tables[0, thumb, kind, item, part]

@@ -17,15 +17,19 @@ def answer_effects(
 ) -> tuple[Floats, Floats]:
     """cov(axis, x) / sd(x): per axis for seeing, and squared and summed over axes for rating."""
     users, axes, candidates = seen_within.shape
-    by_seeing, by_rating = np.empty(seen_within.shape), np.zeros((users, candidates))
+    by_seeing = np.empty(seen_within.shape)
+    by_rating = np.zeros((users, candidates))
     for user in range(users):
         chance = seen[user, 0]
-        deviation, rating = np.sqrt(chance * (1 - chance)), rated[user, 0] / chance
-        between_scale, within_scale = 1 / deviation, deviation / variances[0]
+        deviation = np.sqrt(chance * (1 - chance))
+        rating = rated[user, 0] / chance
+        between_scale = 1 / deviation
+        within_scale = deviation / variances[0]
         rating_scale = 1 / (chance * variances[1])
         for axis in range(axes):
             for c in range(candidates):
-                between, within = seen[user, 1 + axis, c], seen_within[user, axis, c]
+                between = seen[user, 1 + axis, c]
+                within = seen_within[user, axis, c]
                 by_seeing[user, axis, c] = between * between_scale[c] + within * within_scale[c]
             for c in range(candidates):
                 between = rated[user, 1 + axis, c] - seen[user, 1 + axis, c] * rating[c]

@@ -33,28 +33,30 @@ def fill_screens(
     """Users × `count` candidates, with -1 where none is left. A multiplier of 0 closes one."""
     chosen = np.full((len(multipliers), count), -1)
     for user in range(len(multipliers)):
-        remaining, shut, discounts = (
-            by_seeing[user].copy(),
-            multipliers[user] == 0,
-            terms.boosts * multipliers[user],
-        )
+        remaining = by_seeing[user].copy()
+        shut = multipliers[user] == 0
+        discounts = terms.boosts * multipliers[user]
         for place in range(count):
             gain = by_rating[user].copy()
             for axis in range(len(remaining)):
                 for c in range(len(gain)):
                     gain[c] += remaining[axis, c] ** 2
-            best_gain, best_score, best = 1e-300, -np.inf, -1
+            best_gain = 1e-300
+            best_score = -np.inf
+            best = -1
             for c in range(len(gain)):
                 gain[c] *= 0 if shut[c] else discounts[c]
                 best_gain = max(best_gain, gain[c])
             for c in range(len(gain)):
                 score = np.floor(resolution * (gain[c] / best_gain - terms.penalties[c]) + 0.5)
                 if score > best_score and not shut[c]:
-                    best_score, best = score, c
+                    best_score = score
+                    best = c
             chosen[user, place] = best
             if best < 0 or place + 1 == count:
                 break
-            shut[best], alike = True, terms.correlations[best]
+            shut[best] = True
+            alike = terms.correlations[best]
             for axis in range(len(remaining)):
                 explained = remaining[axis, best]
                 for c in range(len(gain)):

@@ -16,23 +16,24 @@ def kalman_update(
     Measurements are users × answers × parts, and each takes one rank-one step.
     """
     users, answers, parts, size = rows.shape
-    means, covariances, gain = (
-        np.empty((users, size)),
-        np.empty((users, size, size)),
-        np.empty(size),
-    )
+    means = np.empty((users, size))
+    covariances = np.empty((users, size, size))
+    gain = np.empty(size)
     for user in range(users):
-        mean, left = means[user], covariances[user]
+        mean = means[user]
+        left = covariances[user]
         prior = user % len(prior_means)
         for i in range(size):
             mean[i] = prior_means[prior, i]
             for j in range(size):
                 left[i, j] = prior_covariances[prior, i, j]
         for answer, part in np.ndindex(answers, parts):
-            row, precision = rows[user, answer, part], precisions[user, answer, part]
+            row = rows[user, answer, part]
+            precision = precisions[user, answer, part]
             if precision == 0:
                 continue
-            variance, error = 1 / precision, errors[user, answer, part]
+            variance = 1 / precision
+            error = errors[user, answer, part]
             for i in range(size):
                 total = 0.0
                 for j in range(size):
