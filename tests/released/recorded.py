@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-# Named by the format of their model files. The latest alone lists names, as it has all of them.
+# Named by the format of their model files. The latest has all the flags, arguments and keys.
 FOLDERS = sorted((Path(__file__).parents[1] / "fixtures" / "released").glob("format-*"))
 LATEST = [folder for folder in FOLDERS if (folder / "flags.json").exists()][-1]
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 # "OWNER NAME", as a failing test prints it. The owner is a function, a command or a result, and
 # the name an argument, a flag, or the path of a key or field. `*` matches anything.
 REMOVED = [
+    "audit attacks",  # its default is None, which runs them all
     "protect .hidden*",
     "protect .strength",
 ]

@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 import pytest
 from released import observe
-from released.recorded import LATEST, recorded
+from released.recorded import FOLDERS, LATEST, recorded
 from released.removed import is_removed
 from typer.main import get_command
 
@@ -58,7 +58,9 @@ def test_commands_keep_their_json_keys(shop):
 @pytest.mark.slow
 def test_results_keep_their_fields(shop, model):
     today = {name: observe.field_paths(x) for name, x in observe.public_results(model).items()}
-    assert lost(recorded("fields"), today) == []
+    for folder in FOLDERS:
+        if (folder / "fields.json").exists():
+            assert lost(recorded("fields", folder), today) == []
 
 
 def test_routes_keep_their_keys(model):
