@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reticent
-from reticent.auditing.attacks.known_facts import Facts, Knowledge
-from reticent.auditing.attacks.reidentification import Reidentifier, unique_share
-from reticent.auditing.attacks.scoreboard import Clues, Postings, scoreboard
+from reticent.auditing.attacks.reidentification import (
+    Knowledge,
+    Reidentifier,
+    Targets,
+    unique_share,
+)
+from reticent.auditing.record_linkage import Clues, Postings, RecordTerms, shortlist
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
 from reticent.metrics.release import Release
@@ -16,18 +20,41 @@ from reticent.metrics.release import Release
 DAY = 86_400
 
 
-def scoreboard_plain(postings, clues):
-    starts, records, levels, days, owners = postings
-    boards = []
-    for target, items, firsts, lasts, gains in zip(*clues, strict=True):
-        scores = np.zeros(len(owners))
-        for fact in np.flatnonzero(items >= 0):
-            at = slice(starts[items[fact]], starts[items[fact] + 1])
-            on_time = (firsts[fact] <= days[at]) & (days[at] <= lasts[fact])
-            scores[records[at]] += gains[fact, levels[at], on_time.astype(int)]
-        runner_up, rival = np.sort(np.append(scores[owners != target], [0, 0]))[-2:]
-        boards.append([scores[owners == target].max(initial=0), rival, runner_up, scores.std()])
-    return np.array(boards)
+@pytest.fixture(scope="module")
+def targets(data):
+    return Targets(data, seed=10)
+
+
+def found(release, targets, knowledge):
+    return Reidentifier(release, targets).match(knowledge).unique.attack.value
+
+
+def shortest_that_fits(release, facts):
+    """The share found by taking the shortest of the records that hold most of the known items."""
+    holds = release.ratings.matrix().toarray()[:, facts.items] * (facts.items >= 0)
+    scores = holds.sum(axis=2) - 1e-4 * release.ratings.per_user()[:, None]
+    return np.mean(release.owners[scores.argmax(axis=0)] == facts.users)
+
+
+def plain_likelihoods(postings, terms, clues, trial):
+    likelihoods = np.zeros(len(terms.weights))
+    for record in range(len(likelihoods)):
+        likelihood = terms.tie_breaks[record + clues.tie_shifts[trial]]
+        holds_any = False
+        for fact, item in enumerate(clues.items[trial]):
+            raters = range(postings.starts[item], postings.starts[item + 1]) if item >= 0 else []
+            at = next((at for at in raters if postings.records[at] == record), None)
+            if at is not None:
+                holds_any = True
+                day = postings.days[at]
+                in_range = clues.first_days[trial, fact] <= day <= clues.last_days[trial, fact]
+                ratio = clues.ratios[trial, fact, postings.levels[at], int(in_range)]
+                likelihood *= terms.miss[record] + terms.weights[record] * ratio
+            elif clues.expected[trial, fact]:
+                rarer = clues.popularity[trial, fact] < terms.rarest[record]
+                likelihood *= (terms.miss_rarer if rarer else terms.miss)[record]
+        likelihoods[record] = likelihood * holds_any
+    return likelihoods
 
 
 @given(st.integers(0, 1000), st.integers(1, 12), st.integers(1, 6))
@@ -39,22 +66,29 @@ def test_kernel_equals_its_plain_twin(seed, records, items):
         record.astype(np.int32),
         rng.integers(3, size=len(item)).astype(np.uint8),
         rng.integers(9, size=len(item)).astype(np.int32),
-        rng.integers(-1, 5, size=records),
     )
-    first = rng.integers(9, size=(5, 4))
-    gains = rng.random((5, 4, 3, 2)) * rng.integers(2, size=(5, 4, 3, 2))
+    weights, miss_rarer, miss = rng.random((3, records))
+    rarest = rng.integers(9, size=records)
+    terms = RecordTerms(weights, rarest, miss_rarer, miss, 1 + rng.random(2 * records))
     known = rng.integers(-1, items, size=(5, 4)).astype(np.int32)
-    clues = Clues(np.arange(5), known, first, first + 3, gains)
-    boards, _ = scoreboard(postings, clues)
-    np.testing.assert_allclose(boards, scoreboard_plain(postings, clues), atol=1e-7)
+    popularity, first = rng.integers(9, size=(2, 5, 4))
+    expected = (known >= 0) & (rng.random((5, 4)) < 0.8)
+    ratios = rng.random((5, 4, 3, 2))
+    shifts = rng.integers(records + 1, size=5)
+    clues = Clues(known, popularity, expected, first, first + 3, ratios, shifts)
+
+    lists = shortlist(postings, terms, clues, 3)
+    for trial in range(5):
+        plain = np.append(plain_likelihoods(postings, terms, clues, trial), [0, 0, 0])
+        np.testing.assert_allclose(lists.likelihoods[trial], np.sort(plain)[:-4:-1])
+        np.testing.assert_allclose(lists.likelihoods[trial], plain[lists.records[trial]])
 
 
 @pytest.mark.parametrize("dates", [False, True])
 @pytest.mark.parametrize("ratings", [False, True])
-def test_exact_knowledge_of_unchanged_data_gives_plain_uniqueness(data, ratings, dates):
-    release, knowledge = Release.in_place(data), Knowledge(2, ratings, dates)
-    attacker = Reidentifier(release, seed=10)
-    facts = Facts.about(data, attacker.targets, release.keys, 2, 10)
+def test_on_unchanged_data_the_shortest_record_that_fits_is_named(data, targets, ratings, dates):
+    knowledge = Knowledge(2, ratings, dates)
+    facts = targets.facts(knowledge, targets.draws)
     values = data.ratings.matrix(data.ratings.values).toarray()
     days = data.ratings.matrix(data.ratings.times // DAY).toarray()
     fits = values[:, facts.items] > 0
@@ -62,57 +96,88 @@ def test_exact_knowledge_of_unchanged_data_gives_plain_uniqueness(data, ratings,
         fits &= values[:, facts.items] == facts.values
     if dates:
         fits &= days[:, facts.items] == facts.days
-    expected = np.mean(fits.all(axis=2).sum(axis=0) == 1)
-    assert attacker.match(knowledge).unique.attack.value == pytest.approx(expected)
+    lengths = np.where(fits.all(axis=2), data.ratings.per_user()[:, None], np.inf)
+    shortest = lengths == lengths.min(axis=0)
+    expected = np.mean(shortest[facts.users, np.arange(len(facts.users))] / shortest.sum(axis=0))
+    assert found(targets.source, targets, knowledge) == pytest.approx(expected, abs=0.01)
 
 
-def test_more_knowledge_finds_more_and_noise_finds_fewer(data):
-    matches = Reidentifier(Release.in_place(data)).match_all()
+@pytest.mark.parametrize("edit", ["popular items", "thinned", "split"])
+def test_on_a_release_the_attacker_beats_taking_the_shortest(data, targets, edit):
+    ratings = replace(data.ratings, times=None)
+    rng = np.random.default_rng(10)
+    owners = np.arange(600)
+    if edit == "popular items":
+        raters = ratings.per_item()[ratings.items]
+        ratings = ratings.keep(raters > np.median(raters))
+    elif edit == "thinned":
+        ratings = ratings.keep(rng.random(len(ratings)) < 0.6)
+    else:
+        records = 3 * ratings.users() + rng.integers(3, size=len(ratings))
+        shape = 1800, ratings.n_items
+        ratings = Ratings.from_triples(records, ratings.items, ratings.values, shape)
+        owners = owners.repeat(3)
+    release = Release(data, ratings, owners)
+    simple = shortest_that_fits(release, targets.facts(Knowledge(4), targets.draws))
+    assert found(release, targets, Knowledge(4)) > simple > 0.03
+
+
+def test_more_knowledge_finds_more_and_noise_finds_fewer(targets):
+    matches = Reidentifier(targets.source, targets).match_all()
     share = {match.knowledge: match.unique.attack.value for match in matches}
     assert len(share) == 24
     assert share[Knowledge(2)] < share[Knowledge(4)] < share[Knowledge(8)]
     assert share[Knowledge(4, True, noisy=True)] < share[Knowledge(4, True)]
     assert all(match.unique.control.value < 0.02 for match in matches)
     assert all(match.claimed <= match.unique.attack.value for match in matches)
+    [best_informed] = (match for match in matches if match.knowledge == Knowledge(8, True, True))
+    assert best_informed.claimed > 0.99 > 0.01 > best_informed.false_claims
 
 
-def test_a_twin_hides_a_user(data):
-    users = np.tile(np.arange(600), 2)
-    owners = np.concatenate([np.arange(600), np.full(600, -1)])
-    outcome = unique_share(Release(data, data.ratings.take_users(users), owners))
-    assert outcome.attack.value == 0
-    assert not outcome.found
+def test_noisy_knowledge_weighs_length_too(targets):
+    knowledge = Knowledge(4, noisy=True)
+    simple = shortest_that_fits(targets.source, targets.facts(knowledge, targets.draws))
+    assert found(targets.source, targets, knowledge) > simple - 0.01
 
 
-def test_a_second_record_of_ones_own_does_not(data):
-    users = np.tile(np.arange(600), 2)
-    assert unique_share(Release(data, data.ratings.take_users(users), users)).attack.value > 0.99
+@pytest.mark.parametrize(("twins", "share"), [(np.full(600, -1), 0.5), (np.arange(600), 1)])
+def test_a_twin_halves_the_risk_unless_it_is_ones_own_record(data, targets, twins, share):
+    ratings = data.ratings.take_users(np.tile(np.arange(600), 2))
+    release = Release(data, ratings, np.append(np.arange(600), twins))
+    assert unique_share(release, targets).attack.value == pytest.approx(share, abs=0.04)
 
 
-def test_the_attacker_sees_through_flipped_ratings_and_shifted_dates(data):
+def test_the_attacker_sees_through_flipped_ratings_and_shifted_dates(data, targets):
     ratings = data.ratings
     disguised = replace(ratings, values=6 - ratings.values, times=ratings.times + 400 * DAY)
-    plain, attacker = (Reidentifier(Release.in_place(data, r)) for r in (ratings, disguised))
     for knowledge in Knowledge(4, ratings=True), Knowledge(2, dates=True):
-        assert attacker.match(knowledge).unique.attack == plain.match(knowledge).unique.attack
+        plain = found(targets.source, targets, knowledge)
+        release = Release.in_place(data, disguised)
+        assert found(release, targets, knowledge) == pytest.approx(plain, abs=0.02)
 
 
 def test_only_knowledge_that_the_data_holds_is_tried(data):
     clicks = replace(data.ratings, values=np.ones(len(data.ratings), np.float32), times=None)
-    attacker = Reidentifier(Release.in_place(replace(data, ratings=clicks, scale=IMPLICIT)))
-    assert {match.knowledge.details for match in attacker.match_all()} == {"alone"}
+    kinds = Targets(replace(data, ratings=clicks, scale=IMPLICIT)).all_knowledge()
+    assert {knowledge.details for knowledge in kinds} == {"alone"}
 
 
-def test_an_empty_release_singles_nobody_out(data):
+def test_an_empty_release_singles_nobody_out(data, targets):
     nothing = Ratings.from_triples(*np.empty((3, 0), int), data.ratings.shape)
-    assert unique_share(Release.in_place(data, nothing)).attack.value == 0
+    assert unique_share(Release.in_place(data, nothing), targets).attack.value == 0
+
+
+@pytest.mark.parametrize("users", [2, 3, 7])
+def test_a_handful_of_users_can_be_attacked(data, users):
+    few = data.take_users(np.arange(users))
+    thinned = Release.in_place(few, few.ratings.keep(few.ratings.items % 5 > 0))
+    assert unique_share(thinned, Targets(few)).attack.value > 0.5
 
 
 @pytest.mark.parametrize("known", [2, 4, 8])
-def test_a_quarter_of_noisy_items_is_wrong_however_few_are_known(data, known):
-    facts = Facts.about(data, np.arange(600), Release.in_place(data).keys, 8, seed=10)
-    wrong = facts.misremembered(data, seed=10).first(known).items != facts.first(known).items
-    assert wrong.mean() == pytest.approx(0.25, abs=0.01)
+def test_a_quarter_of_noisy_items_is_wrong_however_few_are_known(targets, known):
+    exact, noisy = (targets.facts(Knowledge(known, noisy=noisy), 1) for noisy in (False, True))
+    assert np.mean(exact.items != noisy.items) == pytest.approx(0.25, abs=0.01)
 
 
 @pytest.mark.parametrize(("long_ones", "title"), [(0, "2 known items"), (1, "Up to 4 known items")])

@@ -106,7 +106,6 @@ def test_nor_do_they_hide_anyone_from_reidentification(data):
         before.unique.unique.attack.value, 0.02
     )
     assert after.verdict == "leak"
-    assert "set aside" in after.notes[0]
 
 
 def test_strict_limits_use_the_upper_end(data):

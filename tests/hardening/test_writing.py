@@ -13,7 +13,7 @@ COMMANDS = {
     "hammocks": "hammocks {shop} --widths 2 -o out",
     "audit": "audit {shop} --attacks reidentification -o out",
     "audit's risks": "audit {shop} --attacks reidentification --risks out",
-    "protect": "protect {shop} --seed 10 -o new.parquet --key key.csv",
+    "protect": "protect {shop} --max-unique 1 --seed 10 -o new.parquet --key key.csv",
     "export": "export {shop}/model.reticent --allow-exact -o site",
     "demo": "demo -o demo",
     "stats": "stats {shop} --count --ledger new.sqlite",

@@ -8,6 +8,7 @@ REMOVED = [
     "audit attacks",  # its default is None, which runs them all
     "protect .hidden*",
     "protect .strength",
+    "protect *max?unique",  # its default is 0.1
 ]
 
 

@@ -8,7 +8,6 @@ from importlib import import_module
 from importlib.metadata import version
 
 from reticent.auditing import attacks as attack_modules
-from reticent.auditing import reidentification
 from reticent.auditing.attacks.attributes import AttributeFinding
 from reticent.auditing.commands import command_lines
 from reticent.auditing.context import Attack, AuditContext, SkippedError
@@ -131,7 +130,7 @@ def audit(
 
 def find_attacks() -> dict[str, Attack]:
     """The `ATTACK` of each module in `attacks/`, by the module's name."""
-    attacks = {"reidentification": reidentification.ATTACK}
+    attacks = {}
     for found in pkgutil.iter_modules(attack_modules.__path__):
         module = import_module(f"{attack_modules.__name__}.{found.name}")
         if hasattr(module, "ATTACK"):

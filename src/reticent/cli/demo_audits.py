@@ -22,7 +22,7 @@ def show_audits(data: Dataset, model: Model, folder: Path) -> None:
     _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
 
     say("\n3. A copy in which fewer people can be singled out\n")
-    release = protect(data, max_unique=0.5)
+    release = protect(data)
     release.save(folder / "release.csv")
     print_protection(release)
 

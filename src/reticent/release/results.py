@@ -37,6 +37,7 @@ class ReleaseSummary:
     usefulness: Usefulness
     ratings: CountChange
     users: CountChange
+    items: CountChange
     altered: int
     notes: tuple[str, ...] = ()
     remaining: tuple[str, ...] = ()
@@ -54,7 +55,8 @@ class Protection(ReleaseSummary):
         straddlers: How many people are exposed on small bridges between domains.
         usefulness: NDCG@10 and RMSE of models trained on the source and on the release.
         ratings: How many ratings the source and the release have.
-        users: How many users the source has, and how many records the release has.
+        users: How many users they have.
+        items: How many items they have a rating of.
         altered: How many of the released ratings have another value than in the source.
         notes: What was done, in sentences.
         remaining: What is still exposed, in sentences.

@@ -1,4 +1,4 @@
-"""The randomness that protects people: where edits fall, new ids and the order of rows."""
+"""The randomness that protects people: new ids, and the order of rows."""
 
 import secrets
 from hashlib import blake2b
@@ -12,7 +12,7 @@ ID_BYTES = 8
 
 
 class Secret:
-    """Each use is a keyed hash of the secret, so the published ids tell nothing of the edits."""
+    """Each use is a keyed hash of the secret, so the published ids tell nothing of the order."""
 
     def __init__(self, seed: int | None) -> None:
         if not isinstance(seed, Integral | None):

@@ -1,11 +1,7 @@
-"""Find a person's record from a few things known about them (Narayanan and Shmatikov 2008).
+"""Find a person's record from a few things known about them (Narayanan and Shmatikov 2008)."""
 
-A record gains log(1 + odds × L) from each known item that it holds. L is how much likelier that
-item, rating and day are in the person's own record than in a random one, and the odds are those of
-a known item being in their record at all. The attacker measures both on the release, and so sees
-through ratings that were coarsened, dates that were shifted and histories that were thinned.
-"""
-
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -13,216 +9,339 @@ from itertools import product
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.auditing.attacks.known_facts import Facts, Knowledge, day_of
-from reticent.auditing.attacks.scoreboard import NO_DAY, Clues, Postings, scoreboard
-from reticent.data.ratings import Ratings
+from reticent.auditing.commands import FIRST_EPSILON, SYNTHETIC_COPY, Advice
+from reticent.auditing.context import Attack, AuditContext, SkippedError
+from reticent.auditing.findings import Curves, Finding, ResultTable
+from reticent.auditing.record_linkage import Background, Facts, Linker, days_of
+from reticent.data.dataset import Dataset
+from reticent.data.draws import draw, draw_per_rating
+from reticent.metrics.estimate import Estimate, proportion
+from reticent.metrics.linear_models import user_sums
 from reticent.metrics.outcome import Outcome
 from reticent.metrics.release import Release
-from reticent.progress import stage
-from reticent.threads import blocks, in_order
+from reticent.progress import stage, with_progress
 
 KNOWN_ITEMS = (2, 4, 8)
 LIMIT_ITEMS = 4
-ECCENTRICITY = 1.5
-MOST_LEVELS = 21
-FEWEST_TARGETS, MOST_TARGETS = 500, 60_000
+DAYS_OFF = 14
+WRONG_ONE_IN = 4
+FEWEST_TARGETS = 500
+MOST_TARGETS = 60_000
 POSTINGS_PER_FACT = 20_000_000
-CATCH_ALL_SHARE = 0.75
+STEADY_TRIALS = 3000
+MOST_DRAWS = 3
+RISK_DRAWS = 5
+CONFIDENT = 0.9
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    items: int
+    """At most: of someone with a shorter history, the attacker knows all of it."""
+    ratings: bool = False
+    dates: bool = False
+    noisy: bool = False
+    """Ratings are off by up to a step, dates by up to 14 days, and one item in four is wrong."""
+
+    @property
+    def details(self) -> str:
+        known = [name for name in ("ratings", "dates") if getattr(self, name)]
+        return f"with {' and '.join(known)}" if known else "alone"
 
 
 @dataclass(frozen=True)
 class Match:
     knowledge: Knowledge
     unique: Outcome
-    """The share of people whose own record fits the facts better than anyone else's. The control
-    scores each best match against another person."""
+    """The share of people whose own record the attacker names. A tie is broken at random. The
+    control scores each named record against another person."""
     claimed: float
-    """The share whose record also leads the next by 1.5 standard deviations."""
+    """The share for whom the attacker is also 90% sure, though they may not be in the data."""
     false_claims: float
-    """How often some record leads by as much once the person's own is taken out."""
+    """How often the attacker is as sure of someone else, once the person's records are out."""
     items_known: float
     """The mean over targets, which short histories make less than `knowledge.items`."""
 
 
-def unique_share(release: Release, seed: int = 0) -> Outcome:
-    """What --max-unique limits: the share of users singled out by four of their ratings, known
-    exactly, with the days if the release has times."""
-    attacker = Reidentifier(release, seed)
-    return attacker.match(attacker.limit_knowledge).unique
+class Targets:
+    """The people to look for. They depend on the source alone, so that its releases compare."""
+
+    def __init__(self, source: Dataset, seed: int = 0) -> None:
+        self.source = Release.in_place(source)
+        self._seed = seed
+        self._drawn: list[Ints] = []
+        ratings = source.ratings
+        halves = draw(self.source.keys, "re-identification", seed) < 0.5
+        self.background = Background(ratings, halves.astype(int))
+
+        users = self.source.sample(ratings.per_user() > 0, seed, MOST_TARGETS)
+        # A target costs as much as their items have raters, so popular items mean fewer targets.
+        sample = ratings.take_users(users[:FEWEST_TARGETS])
+        raters = user_sums(sample, self.background.popularity[sample.items]) / sample.per_user()
+        self.users = users[: max(int(POSTINGS_PER_FACT / raters.mean()), FEWEST_TARGETS)]
+        self._histories = ratings.take_users(self.users)
+        self._days = days_of(self._histories)
+        # On few people, the luck of which facts are known moves a share by points.
+        self.draws = int(np.clip(STEADY_TRIALS // len(self.users), 1, MOST_DRAWS))
+
+    @cached_property
+    def limit_knowledge(self) -> Knowledge:
+        """What --max-unique assumes: four ratings, with whatever the source holds of them."""
+        ratings = self.source.ratings
+        return Knowledge(
+            items=min(LIMIT_ITEMS, int(ratings.per_user().max())),
+            ratings=not self.source.scale.implicit and bool(np.ptp(ratings.values)),
+            dates=ratings.times is not None,
+        )
+
+    def all_knowledge(self) -> list[Knowledge]:
+        longest = int(self.source.ratings.per_user().max())
+        kinds = product(
+            (False, True),
+            sorted({False, self.limit_knowledge.dates}),
+            sorted({False, self.limit_knowledge.ratings}),
+            sorted({min(count, longest) for count in KNOWN_ITEMS}),
+        )
+        return [Knowledge(items, ratings, dates, noisy) for noisy, dates, ratings, items in kinds]
+
+    def facts(self, knowledge: Knowledge, draws: int) -> Facts:
+        """A trial for each draw and target. Knowing more items adds to what fewer give."""
+        while len(self._drawn) < draws:
+            self._drawn.append(self._draw(len(self._drawn)))
+        at = np.vstack(self._drawn[:draws])
+        items = np.where(at >= 0, self._histories.items[at], -1)
+        values = self._histories.values[at]
+        days = self._days[at]
+        if knowledge.noisy:
+            items, values, days = self._misremembered(items, values, days)
+        known = slice(knowledge.items)
+        return Facts(
+            np.tile(self.users, draws),
+            items[:, known],
+            values[:, known] if knowledge.ratings else None,
+            days[:, known] if knowledge.dates else None,
+        )
+
+    def _draw(self, number: int) -> Ints:
+        """Per target, where a few random ratings lie in the histories. A short one leaves -1."""
+        histories = self._histories
+        keys = self.source.keys[self.users]
+        draws = draw_per_rating(keys, histories, f"known facts {number}", self._seed)
+        shuffled = np.argsort(histories.users() + draws)
+        positions = histories.indptr[:-1, None] + np.arange(max(KNOWN_ITEMS))
+        real = positions < histories.indptr[1:, None]
+        return np.where(real, shuffled[np.where(real, positions, 0)], -1)
+
+    def _misremembered(
+        self, items: Ints, values: Floats, days: Floats
+    ) -> tuple[Ints, Floats, Floats]:
+        rng = np.random.default_rng(self._seed)
+        shape = items.shape
+        scale = self.source.scale
+        # The wrong place moves from trial to trial, so a quarter is wrong of any number known.
+        wrong = (np.indices(shape).sum(axis=0) % WRONG_ONE_IN == 0) & (items >= 0)
+        step = min(np.diff(scale.levels), default=(scale.high - scale.low) / 4)
+        return (
+            # A wrong item is drawn by popularity, as people mistake one known title for another.
+            np.where(wrong, rng.choice(self.source.ratings.items, shape), items),
+            np.clip(values + step * rng.integers(-1, 2, shape), scale.low, scale.high),
+            days + rng.integers(-DAYS_OFF, DAYS_OFF + 1, shape),
+        )
 
 
 class Reidentifier:
-    def __init__(self, release: Release, seed: int = 0) -> None:
-        self._release, self._seed = release, seed
-        ratings, original = release.ratings, release.original
-        self.catch_alls = _catch_alls(ratings)
-        if self.catch_alls.any():
-            ratings = ratings.keep(~self.catch_alls[ratings.users()])
-        self._raters = ratings.per_item()
-        self._postings = _postings(ratings, release.owners)
-        self._level_shares = np.bincount(self._postings.levels) / max(len(ratings), 1)
-        # What can be known depends on the source alone, so that all its releases compare.
-        self._has_ratings = not release.scale.implicit and bool(np.ptp(original.values))
-        self._has_dates = original.times is not None
-        self._longest = int(original.per_user().max())
+    """The attack on one release of the targets' source."""
 
-        users = release.sample(original.per_user() > 0, seed, MOST_TARGETS)
-        # A target costs as much as their items have raters, so popular items mean fewer targets.
-        sample = original.take_users(users[:FEWEST_TARGETS])
-        cost = np.average(self._raters[sample.items], weights=1 / sample.per_user()[sample.users()])
-        affordable = int(POSTINGS_PER_FACT / max(cost, 1))
-        self.targets: Ints = users[: max(affordable, FEWEST_TARGETS)]
-
-    @property
-    def limit_knowledge(self) -> Knowledge:
-        return Knowledge(min(LIMIT_ITEMS, self._longest), self._has_ratings, self._has_dates)
+    def __init__(self, release: Release, targets: Targets) -> None:
+        self._targets = targets
+        self._linker = Linker(release, targets.background)
+        self._has_dates = release.ratings.times is not None
 
     def match_all(self) -> list[Match]:
-        """Every kind of knowledge that the data allows."""
-        kinds = [
-            Knowledge(items, ratings, dates, noisy)
-            for noisy, dates, ratings, items in product(
-                (False, True),
-                sorted({False, self._has_dates}),
-                sorted({False, self._has_ratings}),
-                sorted({min(count, self._longest) for count in KNOWN_ITEMS}),
-            )
-        ]
+        """Every kind of knowledge that the source allows."""
         matches: dict[Knowledge, Match] = {}
-        with stage("Re-identifying users", len(kinds)) as advance:
-            for knowledge in kinds:
-                if knowledge.dates and self._release.ratings.times is None:
-                    undated = matches[replace(knowledge, dates=False)]
-                    matches[knowledge] = replace(undated, knowledge=knowledge)
-                else:
-                    matches[knowledge] = self.match(knowledge)
-                advance()
+        for knowledge in with_progress("Re-identifying users", self._targets.all_knowledge()):
+            match = matches.get(self._usable(knowledge)) or self.match(knowledge)
+            matches[knowledge] = replace(match, knowledge=knowledge)
         return list(matches.values())
 
     def match(self, knowledge: Knowledge) -> Match:
-        facts = (self._noisy_facts if knowledge.noisy else self._facts).first(knowledge.items)
-        (own, rival, runner_up, spread), rivals = self._boards(facts, knowledge)
-        best = np.where(own > rival, self.targets, np.where(rival > runner_up, rivals, -1))
-        unique = Outcome.of_successes(
-            attack=own > rival,
-            control=best == np.roll(self.targets, 1),
-            baseline=1 / self._release.original.n_users,
+        draws = self._targets.draws
+        facts = self._targets.facts(self._usable(knowledge), draws)
+        owners, likelihoods = self._linker.ranked(facts)
+        own = owners == facts.users[:, None]
+        control = owners[:, 0] == np.roll(facts.users, 1)
+        people = self._targets.source.ratings.n_users
+        unique = Outcome(
+            attack=_share(own[:, 0], draws),
+            control=_share(control, draws),
+            baseline=1 / people,
+            trials=len(self._targets.users),
         )
-        lead = ECCENTRICITY * spread
-        claimed, false_claims = own - rival > lead, rival - runner_up > lead
-        known = float((facts.items >= 0).sum() / len(self.targets))
-        return Match(knowledge, unique, float(claimed.mean()), float(false_claims.mean()), known)
-
-    def singled_out(self, draw: int = 0) -> Mask:
-        """Per target, whether the knowledge of --max-unique finds them. Draws differ in facts."""
-        facts = self._draw_facts(LIMIT_ITEMS, self._seed + draw)
-        (own, rival, _, _), _ = self._boards(facts, self.limit_knowledge)
-        return np.asarray(own > rival)
-
-    @cached_property
-    def _facts(self) -> Facts:
-        return self._draw_facts(max(KNOWN_ITEMS), self._seed)
-
-    @cached_property
-    def _noisy_facts(self) -> Facts:
-        return self._facts.misremembered(self._release.source, self._seed)
-
-    def _draw_facts(self, count: int, seed: int) -> Facts:
-        return Facts.about(self._release.source, self.targets, self._release.keys, count, seed)
-
-    def _boards(self, facts: Facts, knowledge: Knowledge) -> tuple[Floats, Ints]:
-        clues = self._weigh(facts, knowledge)
-        parts = in_order(
-            lambda block: scoreboard(self._postings, Clues._make(part[block] for part in clues)),
-            blocks(len(self.targets), 256),
+        # Even odds that the person is absent count as that many more records of ratio 1.
+        sure = likelihoods[:, 0] > CONFIDENT * (likelihoods.sum(axis=1) + people)
+        rivals = np.where(own, 0, likelihoods)
+        sure_of_rival = rivals.max(axis=1) > CONFIDENT * (rivals.sum(axis=1) + people)
+        return Match(
+            knowledge,
+            unique,
+            claimed=float(np.mean(own[:, 0] & sure)),
+            false_claims=float(sure_of_rival.mean()),
+            items_known=float((facts.items >= 0).sum(axis=1).mean()),
         )
-        boards, rivals = map(np.concatenate, zip(*parts, strict=True))
-        return boards.T, rivals
 
-    def _weigh(self, facts: Facts, knowledge: Knowledge) -> Clues:
-        postings = self._postings
-        fact, at = self._own_postings(facts.items)
-        kept = np.clip(len(fact) / (facts.items >= 0).sum(), 0.01, 0.99)
-        rarity = len(postings.owners) / np.maximum(self._raters[facts.items], 1)
-        ratios = np.ones((*facts.items.shape, max(len(self._level_shares), 1), 2))
-        ratios *= (kept / (1 - kept) * rarity)[..., None, None]
-        if knowledge.ratings and len(fact):
-            known = _levels(facts.values.ravel())
-            ratios *= self._rating_ratios(known, fact, at)[known].reshape(*ratios.shape[:3], 1)
+    def risks(self) -> Floats:
+        """Per target, the share of draws in which the knowledge of --max-unique finds them."""
+        facts = self._targets.facts(self._usable(self._targets.limit_knowledge), RISK_DRAWS)
+        owners, _ = self._linker.ranked(facts)
+        return np.asarray((owners[:, 0] == facts.users).reshape(RISK_DRAWS, -1).mean(axis=0))
 
-        dated = np.isfinite(facts.days) & knowledge.dates
-        days = np.where(dated, facts.days, 0).astype(np.int64)
-        comparable = dated.ravel()[fact] & (postings.days[at] != NO_DAY)
-        early = late = 0
-        if comparable.any():
-            known_days, own_days = days.ravel()[fact][comparable], postings.days[at][comparable]
-            early, late, ratio = _day_window(known_days, own_days)
-            ratios[dated] *= ratio
-        return Clues(self.targets, facts.items, days + early, days + late, np.log1p(ratios))
-
-    def _rating_ratios(self, known: Ints, fact: Ints, at: Ints) -> Floats:
-        """P(released level | known level, own record) / P(released level)."""
-        pairs = np.zeros((known.max() + 1, len(self._level_shares)))
-        np.add.at(pairs, (known[fact], self._postings.levels[at]), 1)
-        given_known = pairs / np.maximum(pairs.sum(axis=1, keepdims=True), 1)
-        return np.asarray(given_known / np.maximum(self._level_shares, 1e-9))
-
-    def _own_postings(self, items: Ints) -> tuple[Ints, Ints]:
-        """The facts, by flat index, that their target's records hold, and the postings that do."""
-        cells, at = self._targets_postings
-        sought = np.where(items >= 0, self.targets[:, None] * len(self._raters) + items, -1)
-        found = np.searchsorted(cells, sought.ravel())
-        fact = np.flatnonzero(np.append(cells, -2)[found] == sought.ravel())
-        return fact, at[found[fact]]
-
-    @cached_property
-    def _targets_postings(self) -> tuple[Ints, Ints]:
-        """Each distinct owner × items + item that the targets hold, and a posting of it."""
-        postings = self._postings
-        at = np.flatnonzero(np.isin(postings.owners, self.targets)[postings.records])
-        items = np.searchsorted(postings.starts, at, side="right") - 1
-        cells = postings.owners[postings.records[at]] * len(self._raters) + items
-        cells, first = np.unique(cells, return_index=True)
-        return cells, at[first]
+    def _usable(self, knowledge: Knowledge) -> Knowledge:
+        return replace(knowledge, dates=knowledge.dates and self._has_dates)
 
 
-def _catch_alls(ratings: Ratings) -> Mask:
-    """Records, such as a crawler's, that hold most items and so fit whatever is known.
-
-    They would tie with everyone and hide no one, since any attacker would set them aside.
-    """
-    lengths = ratings.per_user()
-    most_items = CATCH_ALL_SHARE * np.count_nonzero(ratings.per_item())
-    return np.asarray((lengths > most_items) & ((lengths > most_items / 2).mean() < 0.25))
+def unique_share(release: Release, targets: Targets) -> Outcome:
+    """What --max-unique limits: the share of users who are found by four of their ratings, known
+    exactly, with the days if the release has times."""
+    return Reidentifier(release, targets).match(targets.limit_knowledge).unique
 
 
-def _day_window(known: Ints, own: Ints) -> tuple[int, int, Floats]:
-    """The gaps that hold nearly all of people's own days, and the ratios outside and inside."""
-    early, late = np.quantile(own - known, [0.005, 0.995], method="nearest")
-    gaps = np.stack([own - known, np.roll(own, len(own) // 2) - known])
-    own_share, by_chance = ((early <= gaps) & (gaps <= late)).mean(axis=1)
-    by_chance = np.clip(by_chance, 1e-4, 1 - 1e-4)
-    return (
-        int(early),
-        int(late),
-        np.array([(1 - own_share) / (1 - by_chance), own_share / by_chance]),
+def _share(successes: Mask, draws: int) -> Estimate:
+    """The interval counts each person once, however many times they were tried."""
+    people = len(successes) // draws
+    interval = proportion(np.arange(people) < round(successes.sum() / draws))
+    return replace(interval, value=float(successes.mean()))
+
+
+def run(context: AuditContext) -> Iterator[Finding]:
+    users = len(context.source.users)
+    if users < 2:
+        raise SkippedError("There is one user, and so nobody to be mistaken for.")
+    with stage("Re-identifying users"):
+        targets = Targets(context.source, context.settings.seed)
+        attacker = Reidentifier(context.release, targets)
+        matches = attacker.match_all()
+        context.risks["singled_out"] = np.full(users, np.nan)
+        context.risks["singled_out"][targets.users] = attacker.risks()
+    context.note_sample("As its targets, re-identification", len(targets.users), users)
+    [limited] = (match for match in matches if match.knowledge == targets.limit_knowledge)
+    context.results.update(unique=limited, reidentification=tuple(matches))
+    context.check_limit("max_unique", "the share of users singled out", limited.unique)
+
+    # The headline always uses the limit's knowledge, so that audits of one source compare.
+    worst = max(matches, key=lambda match: match.unique.attack.value)
+    [alone] = (match for match in matches if match.knowledge == Knowledge(limited.knowledge.items))
+    yield _finding(
+        limited,
+        users,
+        list(_comparisons(context, targets, limited, worst)),
+        aside="" if alone is limited else f" (items alone: {alone.unique.attack.value:.1%})",
+        advice=_advice(limited.unique.attack.value, context.settings.max_unique),
+        evidence=list(_evidence(matches, limited.knowledge)),
+    )
+    if worst.unique.found and not limited.unique.found:
+        yield _finding(worst, users, [])
+
+
+def _finding(
+    match: Match,
+    users: int,
+    comparisons: Sequence[str],
+    aside: str = "",
+    advice: Advice | None = None,
+    evidence: Sequence[ResultTable | Curves] = (),
+) -> Finding:
+    knowledge = match.knowledge
+    share = match.unique.attack.value
+    sentences = [
+        f"Someone who knows {_in_words(knowledge)} finds the person's own record, and with it "
+        f"their whole history, for {share:.1%} of users. A blind guess finds one in {users:,}."
+    ]
+    one = knowledge.items == 1
+    facts = f"{knowledge.items} known {'item' if one else 'items'} {knowledge.details}"
+    if knowledge.noisy:
+        facts += ", known roughly"
+    if match.items_known < 0.95 * knowledge.items:
+        facts = f"Up to {facts}"
+        sentences.append(
+            f"Histories are short, so they know {match.items_known:.1f} items on average."
+        )
+    return Finding.of(
+        match.unique,
+        leak=f"{facts} {'singles' if one else 'single'} out {share:.1%} of users{aside}",
+        clear=f"{facts}: no better than chance at finding a user",
+        inconclusive=f"Not settled: how many users are singled out by {facts.lower()}",
+        harm=f"can be singled out by someone who knows {_in_words(knowledge, whose='their')}",
+        detail=" ".join([*sentences, *comparisons]),
+        remedy="New ids don't stop this. Thinning the histories does, for this much knowledge and "
+        f"at a cost in usefulness. {SYNTHETIC_COPY}",
+        advice=advice,
+        population=users,
+        evidence=evidence,
     )
 
 
-def _postings(ratings: Ratings, owners: Ints) -> Postings:
-    by_item = ratings.matrix(np.arange(len(ratings), dtype=np.int32)).tocsc()
-    days = np.full(len(ratings), NO_DAY, np.int32)
-    if ratings.times is not None:
-        days[:] = np.nan_to_num(day_of(ratings.times), nan=NO_DAY)
-    levels = _levels(ratings.values)[by_item.data]
-    return Postings(
-        by_item.indptr, by_item.indices, levels, days[by_item.data], owners.astype(np.int64)
+def _comparisons(
+    context: AuditContext, targets: Targets, limited: Match, worst: Match
+) -> Iterator[str]:
+    """The headline beside more knowledge, and beside the same knowledge of the source."""
+    if context.is_release:
+        before = unique_share(targets.source, targets)
+        yield f"In the source, the same knowledge finds {before.attack.value:.1%}."
+        if limited.knowledge.dates and context.data.ratings.times is None:
+            yield "The release has no dates to match."
+    if worst.unique.attack.value - limited.unique.attack.value > 0.01:
+        yield f"Knowing {_in_words(worst.knowledge)} finds {worst.unique.attack.value:.1%}."
+
+
+def _evidence(matches: Sequence[Match], limited: Knowledge) -> Iterator[ResultTable | Curves]:
+    rows: dict[str, list[Match]] = defaultdict(list)
+    for match in matches:
+        kind = "Noisy" if match.knowledge.noisy else "Exact"
+        rows[f"{kind} items {match.knowledge.details}"].append(match)
+    sizes = sorted({match.knowledge.items for match in matches})
+    for kind in ["Exact", "Noisy"] * (len(sizes) > 1):
+        lines = {
+            name: {match.knowledge.items: match.unique.attack for match in row}
+            for name, row in rows.items()
+            if name.startswith(kind)
+        }
+        caption = f"With {kind.lower()} knowledge."
+        yield Curves(caption, "Items known", "Users singled out", lines, percent=True)
+    counts = [f"{count} items" for count in sizes]
+    yield ResultTable(
+        "Users singled out",
+        ["Knowledge", *counts, "Claimed", "False claims"],
+        [
+            [name, *(match.unique.attack for match in row), row[-1].claimed, row[-1].false_claims]
+            for name, row in rows.items()
+        ],
+        ".1%",
+        f"--max-unique limits the figure for {_in_words(limited)}. The last two columns are for "
+        f"{counts[-1]}. A match is claimed when it is right and the attacker is 90% sure. A false "
+        "claim is one as sure, with the person's record taken out.",
     )
 
 
-def _levels(values: Floats) -> Ints:
-    """Number the distinct values, or on a fine scale, equally full bands of them."""
-    edges = np.unique(values)
-    if len(edges) > MOST_LEVELS:
-        edges = np.unique(np.quantile(values, np.linspace(0, 1, MOST_LEVELS, endpoint=False)))
-    return (np.searchsorted(edges, values, side="right") - 1).astype(np.uint8)
+def _in_words(knowledge: Knowledge, whose: str = "a person's") -> str:
+    details = "" if knowledge.details == "alone" else f" {knowledge.details}"
+    roughly = ", roughly" if knowledge.noisy else ""
+    return f"{knowledge.items} of {whose} items{details}{roughly}"
+
+
+def _advice(share: float, stated: float | None) -> Advice:
+    """With the stated limit if it is broken, or else a usual one that would change something."""
+    for limit in stated, 0.1, 0.01:
+        if limit and limit < share:
+            return Advice("protect", {"max_unique": limit})
+    return Advice("synthesize", {"epsilon": FIRST_EPSILON})
+
+
+ATTACK = Attack(
+    run,
+    method="The attacker knows a few items that a person rated, as a colleague or a public profile "
+    "might, and names the record that is likeliest to have given them. A user is singled out when "
+    "that is their own. Noisy knowledge is off by up to a rating step and 14 days, and one item in "
+    "four is wrong. The control scores each match against another person.",
+    limit="max_unique",
+)

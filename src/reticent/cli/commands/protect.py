@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 
@@ -24,14 +25,12 @@ def command(
         bool, Option("--remove-only", help="Leave ratings out, but never change a value.")
     ] = False,
     max_unique: Annotated[
-        float | None,
-        Option(help="The largest share of users that four known ratings may single out."),
-    ] = None,
-    min_crowd: Annotated[int, Option(help="Cut bridges that fewer people straddle.")] = 10,
-    domain_column: Annotated[
-        str | None, Option(help="The items' column that names domains.", metavar="COLUMN")
-    ] = None,
-    width: Annotated[int, Option(help="The fewest common items that link a straddler.")] = 5,
+        float,
+        Option(help="The largest share of users that four known ratings may single out. 1 is any."),
+    ] = 0.1,
+    min_crowd: MinCrowdFlag = 10,
+    domain_column: DomainColumnFlag = None,
+    width: WidthFlag = 5,
     times: Annotated[str, Option(help="drop, or cut times to the year, month or day.")] = "drop",
     keep_ids: Annotated[bool, Option("--keep-ids", help="Keep the users' ids.")] = False,
     key: Annotated[

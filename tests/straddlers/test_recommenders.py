@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from graph.planted import from_grid, grids
 from hypothesis import given
+from straddlers.planted import from_grid, grids
 
 from reticent.straddlers.incidence import Incidence
 from reticent.straddlers.kernels.comparisons import compare, mapping_errors

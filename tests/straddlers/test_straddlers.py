@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from graph.planted import from_grid, grids, shops, two_shops, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
+from straddlers.planted import from_grid, grids, shops, two_shops, write_csv
 
 from benchmarks.power_law import power_law_data
 from reticent.straddlers import bridges as straddlers

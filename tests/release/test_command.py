@@ -23,26 +23,37 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+NO_LIMIT = "--max-unique=1"
+
+
 def rows_of(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.reader(file))
 
 
 def test_the_key_turns_the_shuffled_release_back_into_the_source(cli, folder):
-    run = cli("protect", "ratings.csv", "-o", "release.csv", "--key", "key.csv")
+    cli("protect", "ratings.csv", NO_LIMIT, "-o", "release.csv", "--key", "key.csv")
     (header, *rows), key = rows_of(folder / "release.csv"), dict(rows_of(folder / "key.csv"))
     restored = [(key[user], item, float(rating)) for user, item, rating in rows]
     assert header == ["user", "item", "rating"]
     assert sorted(restored) == sorted(row[:3] for row in ROWS)
     assert len({row[0] for row in rows[:12]}) > 4
     assert (folder / "key.csv").stat().st_mode & 0o077 == 0
-    assert "'=1+1'" in run.out
     audit = cli("audit", "release.csv", "--source", "ratings.csv", "--key", "key.csv")
     assert "same ratings as its source" in audit.out
 
 
 def test_parquet_holds_text_ids_and_coarse_times(cli, folder):
-    run = cli("protect", "ratings.csv", "-o", "r.parquet", "--keep-ids", "--times=month", "--json")
+    run = cli(
+        "protect",
+        "ratings.csv",
+        NO_LIMIT,
+        "-o",
+        "r.parquet",
+        "--keep-ids",
+        "--times=month",
+        "--json",
+    )
     rows = pyarrow.parquet.read_table(folder / "r.parquet").to_pylist()
     assert {row["item"] for row in rows} == set(ITEMS)
     assert {(row["user"] == "u0", row["time"]) for row in rows} == {
@@ -55,7 +66,7 @@ def test_parquet_holds_text_ids_and_coarse_times(cli, folder):
 
 def test_a_seed_repeats_the_file(cli, folder):
     for name, seed in (("a.csv", 5), ("b.csv", 5), ("c.csv", 6)):
-        cli("protect", "ratings.csv", "-o", name, "--seed", seed)
+        cli("protect", "ratings.csv", NO_LIMIT, "-o", name, "--seed", seed)
     assert rows_of(folder / "a.csv") == rows_of(folder / "b.csv") != rows_of(folder / "c.csv")
 
 
@@ -69,7 +80,8 @@ def test_a_seed_repeats_the_file(cli, folder):
         (["-o", "missing/r.csv"], 2, "does not exist"),
         (["-o", "r.csv", "--hide", "gender"], 2, "reticent synthesize"),
         (["-o", "r.csv", "--time-column", "none", "--times", "day"], 2, "no times"),
-        (["-o", "r.csv", "--max-unique", "0", "--remove-only"], 1, "can't be met"),
+        (["-o", "r.csv", "--max-unique", "0"], 2, "above 0"),
+        (["-o", "r.csv", "--key", "key.csv"], 1, "reticent synthesize"),
     ],
 )
 def test_a_refusal_writes_nothing(cli, folder, flags, status, message):
@@ -83,7 +95,7 @@ def test_a_refusal_writes_nothing(cli, folder, flags, status, message):
 
 def test_saving_from_python_spares_the_input_too():
     with pytest.raises(reticent.ReticentError, match="one of the inputs"):
-        reticent.protect(reticent.read("ratings.csv")).save("ratings.csv")
+        reticent.protect(reticent.read("ratings.csv"), max_unique=1).save("ratings.csv")
 
 
 def test_an_interrupt_while_writing_the_key_leaves_the_old_release(folder, monkeypatch):
@@ -96,6 +108,8 @@ def test_an_interrupt_while_writing_the_key_leaves_the_old_release(folder, monke
     monkeypatch.setattr(writing, "_write", interrupted)
     (folder / "release.csv").write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        reticent.protect(reticent.read("ratings.csv")).save("release.csv", key="key.csv")
+        reticent.protect(reticent.read("ratings.csv"), max_unique=1).save(
+            "release.csv", key="key.csv"
+        )
     assert {path.name for path in folder.iterdir()} == {"ratings.csv", "release.csv"}
     assert (folder / "release.csv").read_text() == "old"

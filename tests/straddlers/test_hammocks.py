@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from graph.planted import from_grid, grids, two_shops, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components, shortest_path
+from straddlers.planted import from_grid, grids, two_shops, write_csv
 
 import reticent
 from reticent.data.generated import demo_data

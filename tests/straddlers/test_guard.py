@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from graph.planted import from_grid, two_shops, write_csv
+from straddlers.planted import from_grid, two_shops, write_csv
 
 from reticent import Guard, ReticentError
 from reticent.data.generated import demo_data
