@@ -5,7 +5,6 @@ import pyarrow.parquet
 import pytest
 
 import reticent
-from reticent.data import writing
 
 ITEMS = ["007", "7", "=1+1", 'say "hi", twice', "naïve", "1e5"]
 ROWS = [
@@ -34,12 +33,21 @@ def rows_of(path):
 def test_the_key_turns_the_shuffled_release_back_into_the_source(cli, folder):
     cli("protect", "ratings.csv", NO_LIMIT, "-o", "release.csv", "--key", "key.csv")
     (header, *rows), key = rows_of(folder / "release.csv"), dict(rows_of(folder / "key.csv"))
-    restored = [(key[user], item, float(rating)) for user, item, rating in rows]
+    restored = [(key[user], item.lstrip("'"), float(rating)) for user, item, rating in rows]
     assert header == ["user", "item", "rating"]
     assert sorted(restored) == sorted(row[:3] for row in ROWS)
     assert len({row[0] for row in rows[:12]}) > 4
     assert (folder / "key.csv").stat().st_mode & 0o077 == 0
-    audit = cli("audit", "release.csv", "--source", "ratings.csv", "--key", "key.csv")
+    audit = cli(
+        "audit",
+        "release.csv",
+        "--source",
+        "ratings.csv",
+        "--key",
+        "key.csv",
+        "--attacks",
+        "straddlers",
+    )
     assert "same ratings as its source" in audit.out
 
 
@@ -99,17 +107,14 @@ def test_saving_from_python_spares_the_input_too():
 
 
 def test_an_interrupt_while_writing_the_key_leaves_the_old_release(folder, monkeypatch):
-    def interrupted(tables, draft, path, ids):
-        write(tables, draft, path, ids)
-        if path == "key.csv":
-            raise KeyboardInterrupt
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
 
-    write = writing._write
-    monkeypatch.setattr(writing, "_write", interrupted)
+    monkeypatch.setattr(pyarrow.parquet, "ParquetWriter", interrupted)
     (folder / "release.csv").write_text("old")
     with pytest.raises(KeyboardInterrupt):
         reticent.protect(reticent.read("ratings.csv"), max_unique=1).save(
-            "release.csv", key="key.csv"
+            "release.csv", key="key.parquet"
         )
     assert {path.name for path in folder.iterdir()} == {"ratings.csv", "release.csv"}
     assert (folder / "release.csv").read_text() == "old"

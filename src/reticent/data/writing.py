@@ -1,10 +1,9 @@
-"""A release and its key as CSV or Parquet."""
+"""Write ratings, keys and other tables as CSV or Parquet."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +11,16 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from reticent.arrays import Ints
+from reticent.arrays import Floats, Ints
 from reticent.data.dataset import Dataset
+from reticent.data.formulas import as_text
 from reticent.errors import ReticentError
 from reticent.files import PathLike, check_writable, whole_file
 from reticent.threads import blocks
 
 ROWS_PER_BATCH = 1_000_000
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
+# Where a spreadsheet splits on semicolons or tabs, those would start a new cell.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def check_destinations(path: PathLike, key: PathLike | None, inputs: Iterable[PathLike]) -> None:
@@ -43,27 +43,31 @@ def write_release(
         if key_path is not None:
             pairs = pa.table({"release_user": list(key), "source_user": list(key.values())})
             draft = drafts.enter_context(whole_file(key_path, private=True))
-            _write(iter([pairs]), draft, key_path, key.values())
+            _write(iter([pairs]), draft, key_path, [*key, *key.values()])
 
 
 def write_synthetic(data: Dataset, path: PathLike, users_path: PathLike | None) -> None:
     """Write made-up ratings, and the users' attributes if they have a path."""
     with ExitStack() as drafts:
         ratings = _rows(data, np.arange(len(data.ratings)))
-        _write(ratings, drafts.enter_context(whole_file(path)), path, data.items)
+        _write(ratings, drafts.enter_context(whole_file(path)), path, [*data.users, *data.items])
         if users_path is not None:
             columns = {
                 name: np.array(one.classes)[one.values.astype(int)] if one.classes else one.values
                 for name, one in data.attributes.items()
             }
-            texts = (text for one in data.attributes.values() for text in one.classes)
+            classes = [text for one in data.attributes.values() for text in one.classes]
             table = pa.table({"user": data.users.ids, **columns})
-            _write(iter([table]), drafts.enter_context(whole_file(users_path)), users_path, texts)
+            draft = drafts.enter_context(whole_file(users_path))
+            _write(iter([table]), draft, users_path, [*data.users, *classes])
 
 
-def formulas_among(ids: Iterable[str]) -> list[str]:
-    """The ids that a spreadsheet would run."""
-    return list(filter(_FORMULA.match, ids))
+def write_user_figures(path: PathLike, users: Sequence[str], columns: Mapping[str, Floats]) -> None:
+    """The file names users, so only its owner may read it. NaN becomes an empty cell."""
+    figures = {name: pa.array(each.round(3), from_pandas=True) for name, each in columns.items()}
+    table = pa.table({"user": pa.array(users, pa.string()), **figures})
+    with whole_file(path, private=True) as draft:
+        _write(iter([table]), draft, path, users)
 
 
 def _rows(data: Dataset, order: Ints) -> Iterator[pa.Table]:
@@ -83,20 +87,35 @@ def _rows(data: Dataset, order: Ints) -> Iterator[pa.Table]:
         yield pa.table(columns)
 
 
-def _write(tables: Iterator[pa.Table], draft: Path, path: PathLike, ids: Iterable[str]) -> None:
+def _write(tables: Iterator[pa.Table], draft: Path, path: PathLike, texts: Sequence[str]) -> None:
+    """Every table that Reticent writes passes through here. `texts` are all that its cells hold."""
     first = next(tables)
+    tables = chain([first], tables)
     with draft.open("wb") as file:
         if Path(path).suffix.lower() == ".parquet":
             writer = pyarrow.parquet.ParquetWriter(file, first.schema)
         else:
             # Arrow quotes all text or none, the header included.
-            header = io.StringIO()
-            csv.writer(header, lineterminator="\n").writerow(first.column_names)
-            file.write(header.getvalue().encode())
-            quoting = "needed" if any(map(_NEEDS_QUOTES.search, ids)) else "none"
+            names = [as_text(name) for name in first.column_names]
+            file.write(f"{','.join(map(_quoted, names))}\n".encode())
+            quoting = "needed" if any(map(_NEEDS_QUOTES.search, texts)) else "none"
             options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
             writer = pyarrow.csv.CSVWriter(file, first.schema, write_options=options)
+            if any(as_text(text) != text for text in texts):
+                tables = map(_without_formulas, tables)
         with writer:
-            writer.write_table(first)
             for table in tables:
                 writer.write_table(table)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if _NEEDS_QUOTES.search(name) else name
+
+
+def _without_formulas(table: pa.Table) -> pa.Table:
+    for at, field in enumerate(table.schema):
+        if pa.types.is_string(field.type):
+            cells = table.column(at).combine_chunks().dictionary_encode()
+            texts = pa.array(map(as_text, cells.dictionary.to_pylist()), pa.string())
+            table = table.set_column(at, field, texts.take(cells.indices))
+    return table

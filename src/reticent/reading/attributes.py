@@ -10,6 +10,7 @@ import numpy as np
 from reticent.arrays import Floats
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
+from reticent.data.formulas import unmarked
 from reticent.errors import ReticentError, listing
 from reticent.reading.columns import key
 from reticent.reading.ids import IdColumn, clean
@@ -43,7 +44,7 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
     tables: dict[str, list[tuple[SideTable, int]]] = {}
     for side in sides:
         for at, name in side.columns():
-            tables.setdefault(name, []).append((side, at))
+            tables.setdefault(unmarked(name), []).append((side, at))
     categorical = {key(name): name for name in space.options.categorical}
     if unknown := categorical.keys() - set(map(key, tables)):
         raise ReticentError(

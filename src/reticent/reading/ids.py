@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reticent.arrays import Ints, Mask
+from reticent.data.formulas import unmarked
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.reading.table import EmptyTableError, Table
@@ -57,7 +58,7 @@ def is_id(name: str) -> bool:
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip(_PADDING))
+    return unicodedata.normalize("NFC", unmarked(text.strip(_PADDING)))
 
 
 def id_text(value: object) -> str:

@@ -162,7 +162,7 @@ def _write(result: "Audit", output: Path | None, risks: Path | None, name_users:
         write_report(result, output, name_users=name_users)
         note(f"Wrote the report to {output}.")
     if risks:
-        from reticent.auditing.risk_table import write_risks
+        from reticent.data.writing import write_user_figures
 
-        write_risks(risks, result.risks)
+        write_user_figures(risks, result.risks.users, result.risks.columns)
         note(f"Wrote each user's risk to {risks}. It names users, so keep it to yourself.")
