@@ -13,7 +13,7 @@ from reticent.auditing.findings import Finding, auc_in_words
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.metrics.attackers import Attacker
-from reticent.metrics.leak import MIN_CLASS
+from reticent.metrics.auc import MIN_CLASS
 from reticent.metrics.outcome import Outcome, attack_features
 from reticent.progress import stage
 

@@ -35,7 +35,7 @@ def write_report(audit: Audit, path: PathLike, *, name_users: bool = False) -> N
     check_writable(path, (given.name for given in audit.subject.inputs))
     page = render_page(
         "auditing/templates/audit.html",
-        audit=audit,
+        audit=audit if name_users else audit.without_users(),
         name_users=name_users,
         draw=_draw,
     )

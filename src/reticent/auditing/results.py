@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reticent.arrays import Floats
 from reticent.auditing.attacks.attributes import AttributeFinding
@@ -10,8 +10,9 @@ from reticent.auditing.attacks.membership import Membership
 from reticent.auditing.attacks.reidentification import Match
 from reticent.auditing.attacks.trackers import Tracking
 from reticent.auditing.context import Limit
-from reticent.auditing.findings import Finding
+from reticent.auditing.findings import Finding, ResultTable
 from reticent.auditing.settings import AuditSettings
+from reticent.controls import escape_controls
 from reticent.data.dataset import Source
 from reticent.errors import LimitError
 from reticent.metrics.outcome import Outcome, Verdict
@@ -96,6 +97,24 @@ class Audit:
             "To reduce these leaks, where DATA stands for your files and the flags that read them:"
         )
 
+    def without_users(self) -> "Audit":
+        """The same with nobody's id or items, which is what may be passed on."""
+
+        def shareable(finding: Finding) -> Finding:
+            evidence = (
+                part
+                for part in finding.evidence
+                if not (isinstance(part, ResultTable) and part.names_users)
+            )
+            return replace(finding, evidence=tuple(evidence))
+
+        return replace(
+            self,
+            findings=tuple(map(shareable, self.findings)),
+            straddlers=tuple(replace(each, user="", items=()) for each in self.straddlers),
+            risks=Risks((), {}),
+        )
+
     def check(self) -> None:
         """Raise an error that names each broken limit, if there is any."""
         if broken := [str(limit) for limit in self.limits if limit.broken]:
@@ -103,7 +122,8 @@ class Audit:
 
     def __repr__(self) -> str:
         lines = (f"  {f.verdict}: {f.title}. {f.figure} ({f.interval_text})" for f in self.findings)
-        return "\n".join([f"<Audit of {self.subject.ratings:,} ratings", *lines]) + ">"
+        heading = f"<Audit of {self.subject.ratings:,} ratings"
+        return escape_controls("\n".join([heading, *lines])) + ">"
 
 
 def summary_of(findings: Sequence[Finding], skipped: Mapping[str, str]) -> str:

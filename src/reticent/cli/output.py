@@ -5,17 +5,16 @@ import dataclasses
 import io
 import json
 import math
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal, TypeAlias
 
 import typer
 
+from reticent.controls import escape_controls
+
 JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
-# Escape sequences could rewrite the screen, and direction overrides could reorder it.
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _IN_ASCII = {"ε": "epsilon", "δ": "delta", "×": "x", "±": "+/-", "≤": "<=", "≥": ">=", "−": "-"}
 
 
@@ -35,15 +34,15 @@ def _spelt_out(error: UnicodeError) -> tuple[str, int]:
 
 def printable(text: object) -> str:
     """One harmless line."""
-    return _harmless(str(text).replace("\n", " "))
+    return escape_controls(str(text).replace("\n", " "))
 
 
 def say(text: str = "") -> None:
-    print(_harmless(text))
+    print(escape_controls(text))
 
 
 def note(text: str) -> None:
-    print(_harmless(text), file=sys.stderr)
+    print(escape_controls(text), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
@@ -64,10 +63,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: 
 
 def print_json(value: object) -> None:
     print(json.dumps(_plain(value), indent=2, allow_nan=False))
-
-
-def _harmless(text: str) -> str:
-    return _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
 
 
 def _plain(value: object) -> object:

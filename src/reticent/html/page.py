@@ -7,6 +7,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from reticent.controls import escape_controls
 from reticent.files import PathLike, whole_file
 from reticent.metrics.estimate import Estimate
 
@@ -37,7 +38,8 @@ _TEMPLATES.tests["estimate"] = lambda value: isinstance(value, Estimate)
 
 def render_page(template: str, /, **context: object) -> str:
     """Fill a template that extends base.html. It is named by its path in the package."""
-    return _TEMPLATES.get_template(template).render(version=version("reticent"), **context)
+    page = _TEMPLATES.get_template(template).render(version=version("reticent"), **context)
+    return escape_controls(page)
 
 
 def write_page(path: PathLike, html: str, *, private: bool = False) -> None:

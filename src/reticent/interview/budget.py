@@ -31,9 +31,9 @@ from reticent.interview.simulation import simulate
 from reticent.interview.targets import category_information
 from reticent.interview.transcripts import Transcripts
 from reticent.metrics.attackers import ALL_ATTACKERS, LINEAR, Attacker
-from reticent.metrics.auc import attribute_auc
+from reticent.metrics.auc import MIN_CLASS, attribute_auc
 from reticent.metrics.estimate import Z_95, Estimate
-from reticent.metrics.leak import MIN_CLASS, cross_predict
+from reticent.metrics.leak import cross_predict
 from reticent.progress import stage
 
 PENALTIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)

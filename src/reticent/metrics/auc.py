@@ -11,6 +11,9 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.data.attribute import Attribute
 from reticent.metrics.estimate import Z_95, Estimate
 
+MIN_CLASS = 10
+"""A class or a value that fewer users have is not scored, and is never named."""
+
 
 def as_classes(attribute: Attribute) -> Attribute:
     """Split a number into two classes, as evenly as its ties allow. Classes stay as they are."""
@@ -19,6 +22,8 @@ def as_classes(attribute: Attribute) -> Attribute:
     numbers, counts = np.unique(attribute.values[attribute.labelled], return_counts=True)
     cut = numbers[np.abs(counts.cumsum() - counts.sum() / 2).argmin()] if len(numbers) else 0.0
     above = np.where(attribute.labelled, attribute.values > cut, np.nan)
+    if np.count_nonzero(attribute.values == cut) < MIN_CLASS:
+        return Attribute(attribute.name, above, ("the lower half", "the upper half"))
     return Attribute(attribute.name, above, (f"up to {cut:g}", f"above {cut:g}"))
 
 

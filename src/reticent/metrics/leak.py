@@ -20,13 +20,11 @@ from sklearn.model_selection import StratifiedKFold
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.attribute import Attribute
 from reticent.metrics.attackers import ALL_ATTACKERS, Attacker, Fold
-from reticent.metrics.auc import as_classes, auc_and_variance, auc_interval, folded
+from reticent.metrics.auc import MIN_CLASS, as_classes, auc_and_variance, auc_interval, folded
 from reticent.metrics.estimate import Estimate
 from reticent.threads import in_order, single_threaded_blas
 
 FOLDS = 5
-MIN_CLASS = 10
-"""A class with fewer users is not scored, and is never named."""
 
 
 class _Choice(NamedTuple):

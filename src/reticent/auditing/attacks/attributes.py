@@ -21,9 +21,9 @@ from reticent.data.attribute import Attribute
 from reticent.data.draws import draw_per_rating
 from reticent.data.ratings import Ratings
 from reticent.metrics.attackers import Attacker
-from reticent.metrics.auc import as_classes
+from reticent.metrics.auc import MIN_CLASS, as_classes
 from reticent.metrics.estimate import Estimate
-from reticent.metrics.leak import MIN_CLASS, CrossPredictions, cross_predict
+from reticent.metrics.leak import CrossPredictions, cross_predict
 from reticent.metrics.outcome import Outcome, shuffled_control
 from reticent.metrics.release import Release
 from reticent.progress import stage

@@ -26,7 +26,7 @@ def command(
     output: Annotated[Path | None, Option("-o", "--output", help="Write an HTML report.")] = None,
     risks: Annotated[Path | None, Option(help="Write each user's risk as CSV.")] = None,
     name_users: Annotated[
-        bool, Option("--name-users", help="List the exposed straddlers in the report.")
+        bool, Option("--name-users", help="Name exposed straddlers in the report and JSON.")
     ] = False,
     model: Annotated[Path | None, Option(help="An interview model to attack too.")] = None,
     user_vectors: Annotated[
@@ -105,7 +105,8 @@ def command(
     )
     _write(result, output, risks, name_users)
     if json:
-        print_json({name: part for name, part in vars(result).items() if name != "risks"})
+        shown = result if name_users else result.without_users()
+        print_json({name: part for name, part in vars(shown).items() if name != "risks"})
     else:
         print_audit(result)
     result.check()

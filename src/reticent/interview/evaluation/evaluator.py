@@ -20,10 +20,10 @@ from reticent.interview.settings import Settings
 from reticent.interview.simulation import Interview, Round, model_rounds, session_rounds
 from reticent.interview.transcripts import Transcripts
 from reticent.metrics import metrics
-from reticent.metrics.auc import attribute_auc
+from reticent.metrics.auc import MIN_CLASS, attribute_auc
 from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.calibration import class_calibration, number_calibration
-from reticent.metrics.leak import MIN_CLASS, held_out_leak
+from reticent.metrics.leak import held_out_leak
 from reticent.metrics.scores import ClassMetrics, NumberMetrics, Score, advantage
 from reticent.progress import stage
 from reticent.threads import blocks, in_order, single_threaded_blas
