@@ -20,6 +20,7 @@ WIDTH_GROUPS = 8
 MIN_TRIALS = 5
 NEWCOMER_RATINGS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100)
 POPULARITY_QUANTILES = (0.0, 0.3, 0.7, 1.0)
+NAMED_FROM = 10
 CLUBS_SPLIT = 8
 """The last width at which `three_clubs` hold together, here and in the paper."""
 
@@ -39,6 +40,7 @@ class ErrorGroup:
 @dataclass(frozen=True)
 class BenefitCurve:
     title: str
+    """Empty if so few rated the item that its name would tell of them."""
     raters: int
     ratings: tuple[int, ...]
     benefits: tuple[float, ...]
@@ -85,9 +87,10 @@ def benefit_by_ratings(data: Dataset, graph: ExactHammocks) -> list[BenefitCurve
             reached = [benefit(widths[incidence.raters(item)].max(), length) for item in targets]
             best[:, column] = np.maximum(best[:, column], reached)
             widths = np.array([np.minimum(widths, row).max() for row in graph.overlaps])
+    titles = [data.titles[item] if popularity[item] >= NAMED_FROM else "" for item in targets]
     return [
-        BenefitCurve(data.titles[item], int(popularity[item]), counts, tuple(row.tolist()))
-        for item, row in zip(targets, best, strict=True)
+        BenefitCurve(title, int(popularity[item]), counts, tuple(row.tolist()))
+        for title, item, row in zip(titles, targets, best, strict=True)
     ]
 
 
