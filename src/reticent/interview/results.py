@@ -43,7 +43,7 @@ class Recommendation:
     item: str
     title: str
     score: float
-    """From 0 to 1: the chance that the user rates and likes it, raised in their categories."""
+    """From 0 to 1. It ranks one person's picks, and is not a probability."""
 
     @property
     def because(self) -> tuple[Reason, ...]:
