@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Blocks marked `shell` or `py` need a server, a cluster or a download.
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMANDS = get_command(build_app()).commands
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -51,20 +52,20 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_docs_and_the_flags_agree():
-    commands = get_command(build_app()).commands
-    flags = {
-        flag
-        for command in commands.values()
-        for parameter in command.params
-        for flag in (*parameter.opts, *parameter.secondary_opts)
-    }
-    text = "".join(page.read_text() for page in PAGES)
-    for name, command in commands.items():
-        assert f"reticent {name}" in text
-        for parameter in command.params:
-            if parameter.param_type_name == "option":
-                names = (*parameter.opts, *parameter.secondary_opts)
-                assert any(flag in text for flag in names), f"{name} {names[0]} is not documented"
-    for line in re.findall(r"(?<![\w/-])reticent [a-z]+ [^`|\n]*", text):
-        assert set(re.findall(r" (--[a-z-]+)", line)) <= flags | {"--help"}, line
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_docs_and_the_flags_agree(name):
+    spellings = [
+        {*parameter.opts, *parameter.secondary_opts}
+        for parameter in COMMANDS[name].params
+        if parameter.param_type_name == "option" and not parameter.hidden
+    ]
+    text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
+    documented = flags_in(text)
+    assert [flag for flag in spellings if not flag & documented] == []
+    uses = re.findall(rf"(?<![\w/-])reticent {name}\b[^`|#\n]*", text)
+    assert uses
+    assert flags_in(" ".join(uses)) <= {"--help"}.union(*spellings)

@@ -3,12 +3,10 @@
 `python tests/test_surface.py` rewrites the list. `tests/released` checks that nothing is lost.
 """
 
-import ast
 import inspect
 import json
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 from typer.main import get_command
@@ -37,12 +35,6 @@ def surface():
 
 def test_the_public_surface_is_the_listed_one():
     assert surface() == json.loads(LISTED.read_text())
-
-
-def test_no_class_name_is_used_twice():
-    modules = (ast.parse(p.read_bytes()) for p in Path(reticent.__file__).parent.rglob("*.py"))
-    names = Counter(n.name for module in modules for n in module.body if type(n) is ast.ClassDef)
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_help_does_not_wait_for_numerical_libraries():

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 # the name an argument, a flag, or the path of a key or field. `*` matches anything.
 REMOVED = [
     "audit attacks",  # its default is None, which runs them all
+    "protect .attributes.*.before.*",  # only a hidden attribute had them
     "protect .hidden*",
     "protect .strength",
     "protect *max?unique",  # its default is 0.1
