@@ -60,6 +60,11 @@ def definition(public):
     function = getattr(public, "fget", None) or getattr(public, "func", public)
     node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     node.args.args = [argument for argument in node.args.args if argument.arg != "self"]
+    if node.args.kwarg and hasattr(function, "__signature__"):  # it spells its `**options` out
+        options = list(function.__signature__.parameters.values())[len(node.args.args) :]
+        node.args.kwarg = None
+        node.args.kwonlyargs = [ast.arg(one.name, ast.Name(one.annotation)) for one in options]
+        node.args.kw_defaults = [ast.Constant(one.default) for one in options]
     return node
 
 

@@ -1,7 +1,9 @@
 """The flags that `train` and `evaluate` share."""
 
-from collections.abc import Iterator, Mapping
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import Field, fields
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Option
@@ -17,49 +19,51 @@ if TYPE_CHECKING:
 
 METHOD_NAMES = ", ".join(METHODS)
 
-PerScreen: TypeAlias = Annotated[
-    int | None, Option(help="Items on a screen. The default is 1, or 6 for implicit data.")
-]
-Answers: TypeAlias = Annotated[str, Option(help="thumbs or stars.")]
-Attributes: TypeAlias = Annotated[
-    list[str] | None,
-    Option(metavar="NAME,...", help="What to measure. The default is every usable column."),
-]
-Protect: TypeAlias = Annotated[
-    list[str] | None, Option(metavar="NAME,...", help="What the answers should not give away.")
-]
-Sensitive: TypeAlias = Annotated[
-    list[str] | None,
-    Option(
-        metavar="COLUMN=VALUE",
-        help="Never ask about these items. Having one becomes the attribute 'sensitive'.",
-    ),
-]
 Available: TypeAlias = Annotated[
     str | None, Option(metavar="FILE", help="The only items that may be asked or recommended.")
 ]
-CategoryColumn: TypeAlias = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The items' categories. The default is genres, category or tags."),
-]
-VariantColumn: TypeAlias = Annotated[
-    str | None,
-    Option(metavar="NAME", help="What the variants of one work share. The default is the title."),
-]
-StopEarly: TypeAlias = Annotated[
-    float | None,
-    Option(metavar="GAIN", help="End once a screen would improve the top ten by less: 0.01 is 1%."),
-]
-HalfLife: TypeAlias = Annotated[
-    float | None, Option(metavar="DAYS", help="The age at which a rating counts half.")
-]
-Loss: TypeAlias = Annotated[str, Option(help="logistic or squared: the trees' loss on classes.")]
-MinGroup: TypeAlias = Annotated[int, Option(help="The fewest users behind any part of the model.")]
-Seed: TypeAlias = Annotated[int, Option(help="The same seed and data give the same result.")]
 Scheduler: TypeAlias = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Train on this Dask cluster, whose workers read Parquet."),
 ]
+_PYTHON_ONLY = ("client", "read_options")
+# What the command line takes for each type of option. Any other is text.
+_FLAG_TYPES = {
+    "bool": bool,
+    "int": int,
+    "int | None": int | None,
+    "float": float,
+    "float | None": float | None,
+    "Sequence[str]": list[str] | None,
+    "Sequence[str] | None": list[str] | None,
+}
+
+
+def takes_flags(arguments: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each option that it does not declare itself, in `**options`."""
+
+    def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+        *own, _ = inspect.signature(command).parameters.values()
+        declared = {*_PYTHON_ONLY, *(parameter.name for parameter in own)}
+        added = [_flag(option) for option in fields(arguments) if option.name not in declared]
+        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        return command
+
+    return with_flags
+
+
+def _flag(option: Field[Any]) -> inspect.Parameter:
+    declared = Option(
+        "--" + option.name.replace("_", "-"),
+        help=option.metadata["summary"],
+        metavar=option.metadata["metavar"],
+    )
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if option.default == () else option.default,
+        annotation=Annotated[_FLAG_TYPES.get(str(option.type), str | None), declared],
+    )
 
 
 def split_commas(flags: list[str] | None) -> list[str]:

@@ -17,7 +17,7 @@ GRID_SCREENS = 3
 
 
 class Settings(BaseModel):
-    """What the operator asked for. `reticent.train` describes each field."""
+    """What the operator asked for. `options.py` describes each field."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.opening import Openings
+from reticent.interview.options import Interview
 from reticent.interview.parts import ModelParts
 from reticent.interview.preview import stops_early
 from reticent.interview.transcripts import NO_ITEM, Transcripts
@@ -128,12 +129,6 @@ def rounds(
         transcripts = now.transcripts.take(parents).extended(latest.take(firsts))
         now = Round(screen, transcripts, groups.reshape(-1), parents)
         yield now
-
-
-class Interview(Protocol):
-    """A `Model`, or anything else whose `start` returns a session."""
-
-    def start(self) -> Any: ...
 
 
 def session_rounds(

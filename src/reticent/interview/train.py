@@ -4,106 +4,32 @@
 learns in the `training.py` of its own folder.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 from reticent.data.dataset import Dataset
 from reticent.data.train_set import ShardedDataset
 from reticent.files import PathLike
 from reticent.interview.fitting import TrainingInputs, fit_exact, prepare, sharded
 from reticent.interview.model import Model
+from reticent.interview.options import TrainArguments
 from reticent.interview.outcomes import learn_from
 from reticent.interview.parts import ModelParts
 from reticent.interview.rulings import check_rulings
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
-from reticent.privacy.guarantee import DEFAULT_DELTA
+from reticent.options import takes
 from reticent.progress import stage
-from reticent.reading.outcomes import Outcomes, read_outcomes
-
-if TYPE_CHECKING:
-    from distributed import Client
-    from numpy.typing import ArrayLike
-
-    from reticent.reading.options import Input
+from reticent.reading.outcomes import read_outcomes
 
 
-def train(
-    data: Dataset | PathLike,
-    *,
-    method: str = "mixture",
-    questions: int | None = None,
-    per_screen: int | None = None,
-    answers: Literal["thumbs", "stars"] = "thumbs",
-    attributes: Sequence[str] | None = None,
-    protect: Sequence[str] = (),
-    max_auc: float = 0.55,
-    sensitive: Sequence[str] = (),
-    available: "Input | Iterable[str] | None" = None,
-    user_vectors: "Input | Mapping[str, ArrayLike] | None" = None,
-    half_life: float | None = None,
-    min_lift: float | None = None,
-    loss: Literal["logistic", "squared"] = "logistic",
-    min_group: int = 10,
-    seed: int = 0,
-    client: "Client | None" = None,
-    read_options: Mapping[str, Any] | None = None,
-    holdout: bool = False,
-    category_column: str | None = None,
-    variant_column: str | None = None,
-    item_vectors: "Input | Mapping[str, ArrayLike] | None" = None,
-    stop_early: float | None = None,
-    epsilon: float | None = None,
-    delta: float = DEFAULT_DELTA,
-    include_guests: bool = False,
-    ledger: PathLike | None = None,
-    budget: float | None = None,
-    delta_budget: float | None = None,
-    interviews: Outcomes | None = None,
-) -> Model:
+@takes(TrainArguments)
+def train(data: Dataset | PathLike, **options: Any) -> Model:
     """Train an interview on all the users in `data`.
 
     Args:
         data: What `reticent.read` returned. With `client`, the path of a Parquet table.
-        method: `mixture`; the trees `treemulti`, `fmf`, `treemean` and `treesingle`; or the fixed
-            lists `mean`, `variance`, `weight` and `popular`.
-        questions: How many screens. The default is 10, or 3 of several items, or 6 for a tree.
-        per_screen: Items on a screen. The default is 1, or a grid of 6 for implicit data.
-        answers: Whether people answer with `thumbs` or `stars`.
-        attributes: What to measure the exposure of. The default is every usable column.
-        protect: Attributes that the answers should not give away.
-        max_auc: The leak budget: the most that a retrained attacker may reach on `protect`.
-        sensitive: COLUMN=VALUE rules that mark items as never to be asked. Having rated one
-            becomes the attribute `sensitive`.
-        available: A file or list of the items that may be asked and recommended.
-        user_vectors: A file, frame or mapping of each user's vector in your own recommender.
-        half_life: The age in days at which a rating counts half.
-        min_lift: Raise unless the interview, tried on held-out users, beats a popularity list by
-            this share of NDCG@10.
-        loss: `logistic` or `squared`, the trees' loss on attributes with classes.
-        min_group: The fewest users behind any node, prototype or item's own parameters.
-        seed: The same seed and data give the same model, unless there is an `epsilon`.
-        client: A `dask.distributed.Client` whose workers read the ratings and do the training.
-        read_options: With `client`, the arguments of `reticent.read`, such as `users` and `items`.
-        holdout: First train on 80% of the users and interview the rest, as the command does. The
-            result is `model.holdout`, or None if the users are too few.
-        category_column: The column of the items file that lists each item's categories. The
-            default is one called genres, category or tags, or else taste clusters.
-        variant_column: A column whose value the variants of one work share. The default groups
-            items with the same title, and `item` groups nothing.
-        item_vectors: A file, frame or mapping of your own vector for each item, such as an
-            embedding of its description. It places the items that have few or no ratings.
-        stop_early: End an interview once its next screen is expected to improve the top ten by
-            less than this share, such as 0.01.
-        epsilon: Make the whole model (ε, δ)-differentially private, for one user with all of their
-            ratings and attributes. docs/privacy.md says what is public and what is refused.
-        delta: The δ of that guarantee.
-        include_guests: With `epsilon`, keep guests, and protect each of their sessions alone.
-        ledger: A file whose budget pays for `epsilon` and `delta`.
-        budget: The total ε, if the ledger is new.
-        delta_budget: The total δ, if the ledger is new or has none.
-        interviews: A JSON Lines file, or a list, of the outcomes that people shared from the page.
-            The mixture's chances of each answer are recalibrated on them.
+        **options
 
     Returns:
         The model.
@@ -118,8 +44,9 @@ def train(
         >>> model.holdout.score.lift.value > 0
         True
     """
-    settings = Settings.of(locals())
-    with sharded(data, client, read_options) as source:
+    arguments = TrainArguments(**options)
+    settings = Settings.of(vars(arguments))
+    with sharded(data, arguments.client, arguments.read_options) as source:
         return train_model(source, settings)
 
 

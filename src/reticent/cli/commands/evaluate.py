@@ -1,7 +1,7 @@
 """reticent evaluate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -9,12 +9,14 @@ from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
+from reticent.interview.options import EvaluateArguments
 
 if TYPE_CHECKING:
     from reticent.metrics.scores import Score
 
 
 @reads_data
+@flags.takes_flags(EvaluateArguments)
 def command(
     source: DataOptions,
     output: Annotated[
@@ -33,34 +35,18 @@ def command(
         list[str] | None,
         Option(metavar="N,...", help="The longest interview, or a list of the lengths to score."),
     ] = None,
-    per_screen: flags.PerScreen = None,
-    answers: flags.Answers = "thumbs",
-    attributes: flags.Attributes = None,
-    protect: flags.Protect = None,
     max_auc: Annotated[
         list[str] | None,
         Option(metavar="AUC,...", help="The leak budgets for --protect. The default is 0.55."),
     ] = None,
-    sensitive: flags.Sensitive = None,
-    available: flags.Available = None,
-    category_column: flags.CategoryColumn = None,
-    variant_column: flags.VariantColumn = None,
-    stop_early: flags.StopEarly = None,
-    half_life: flags.HalfLife = None,
-    loss: flags.Loss = "logistic",
-    min_group: flags.MinGroup = 10,
-    split: Annotated[str, Option(help="random, or time to test on the newest users.")] = "random",
-    max_users: Annotated[
-        int | None, Option(help="The most new users to interview. The default is 3,000 to 30,000.")
-    ] = None,
-    seed: flags.Seed = 0,
     scheduler: flags.Scheduler = None,
     json: JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Compare methods by number of questions, on benefit and on leak."""
-    settings = flags.settings_of(locals(), "questions", "max_auc")
+    settings = flags.settings_of({**options, "max_auc": max_auc}, "max_auc")
     if output:
-        check_writable(output, [*source.paths, *filter(None, [available])])
+        check_writable(output, [*source.paths, *filter(None, [settings.available])])
 
     from reticent.cli.score_tables import print_evaluation
     from reticent.interview.evaluation.evaluate import compare
@@ -73,7 +59,13 @@ def command(
     contenders = flags.split_commas(methods) or None
     with flags.read_shards(source, scheduler) as ratings:
         evaluation = compare(
-            ratings, settings, contenders, longest_or_all, budgets, split, max_users
+            ratings,
+            settings,
+            contenders,
+            longest_or_all,
+            budgets,
+            options["split"],
+            options["max_users"],
         )
     if json:
         choice = evaluation.recommendation()

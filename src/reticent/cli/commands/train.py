@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.errors import LimitError
 from reticent.files import check_writable
+from reticent.interview.options import TrainArguments
 
 if TYPE_CHECKING:
     from reticent.interview.model import Model
@@ -20,63 +21,26 @@ if TYPE_CHECKING:
 
 
 @reads_data
+@flags.takes_flags(TrainArguments)
 def command(
     source: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
-    method: Annotated[str, Option(help=f"One of {flags.METHOD_NAMES}.")] = "mixture",
-    questions: Annotated[
-        int | None, Option(help="Screens. The default is 10, or 3 of several items, or a tree's 6.")
-    ] = None,
-    per_screen: flags.PerScreen = None,
-    answers: flags.Answers = "thumbs",
-    attributes: flags.Attributes = None,
-    protect: flags.Protect = None,
     max_auc: Annotated[
         float | None, Option(help="The leak budget for --protect. The default is 0.55.")
     ] = None,
-    sensitive: flags.Sensitive = None,
-    available: flags.Available = None,
-    user_vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Each user's vector in your own recommender.")
-    ] = None,
-    item_vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Your own vector for each item, to place new ones.")
-    ] = None,
-    category_column: flags.CategoryColumn = None,
-    variant_column: flags.VariantColumn = None,
-    stop_early: flags.StopEarly = None,
-    interviews: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="JSON Lines of the outcomes that people shared, to learn from."
-        ),
-    ] = None,
-    half_life: flags.HalfLife = None,
-    loss: flags.Loss = "logistic",
-    min_group: flags.MinGroup = 10,
     holdout: Annotated[bool, Option(help="First test the interview on held-out users.")] = True,
-    min_lift: Annotated[
-        float | None,
-        Option(help="Save nothing, and end with status 1, under this held-out lift: 0.1 is 10%."),
-    ] = None,
-    seed: flags.Seed = 0,
-    epsilon: Annotated[
-        float | None, Option(help="Make the model differentially private, with this ε.")
-    ] = None,
-    delta: privacy_flags.Delta = 1e-6,
-    include_guests: privacy_flags.IncludeGuests = False,
-    ledger: privacy_flags.Ledger = None,
-    budget: privacy_flags.Budget = None,
-    delta_budget: privacy_flags.DeltaBudget = None,
     scheduler: flags.Scheduler = None,
     json: JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
-    settings = flags.settings_of(locals())
-    privacy_flags.check_ledger_is_apart(ledger, output)
-    source = source if epsilon is None else replace(source, merge_ids=True)
-    side_files = [it for it in (available, user_vectors, item_vectors, interviews) if it]
-    check_writable(output, [*source.paths, *side_files])
+    settings = flags.settings_of({**options, "max_auc": max_auc, "holdout": holdout})
+    privacy_flags.check_ledger_is_apart(options["ledger"], output)
+    if settings.epsilon is not None:
+        source = replace(source, merge_ids=True)
+    interviews = options["interviews"]
+    side_files = [settings.available, settings.user_vectors, settings.item_vectors, interviews]
+    check_writable(output, [*source.paths, *filter(None, side_files)])
 
     from reticent.cli.score_tables import print_drop_outs, print_holdout
     from reticent.interview.outcomes import count_drop_outs

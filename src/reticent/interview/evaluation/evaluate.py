@@ -1,7 +1,7 @@
 """Compare interview methods by number of questions, on benefit and on leak."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -16,73 +16,22 @@ from reticent.interview.fitting import fit_exact, prepare, sharded
 from reticent.interview.interviewer import implementation_of
 from reticent.interview.methods import METHODS
 from reticent.interview.model import Model
+from reticent.interview.options import Contender, Contenders, EvaluateArguments, Interview
 from reticent.interview.settings import Settings
-from reticent.interview.simulation import Interview
 from reticent.metrics.scores import Score
+from reticent.options import takes
 from reticent.progress import stage
-
-if TYPE_CHECKING:
-    from distributed import Client
-
-    from reticent.reading.options import Input
-
-Contender: TypeAlias = str | Callable[[Dataset], Interview]
-Contenders: TypeAlias = Contender | Sequence[Contender] | Mapping[str, Contender]
 
 LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50)
 
 
-def evaluate(
-    data: Dataset | PathLike,
-    *,
-    methods: Contenders | None = None,
-    questions: int | Sequence[int] | None = None,
-    per_screen: int | None = None,
-    answers: Literal["thumbs", "stars"] = "thumbs",
-    attributes: Sequence[str] | None = None,
-    protect: Sequence[str] = (),
-    max_auc: float | Sequence[float] = 0.55,
-    sensitive: Sequence[str] = (),
-    available: "Input | Iterable[str] | None" = None,
-    half_life: float | None = None,
-    loss: Literal["logistic", "squared"] = "logistic",
-    min_group: int = 10,
-    split: Literal["random", "time"] = "random",
-    max_users: int | None = None,
-    seed: int = 0,
-    client: "Client | None" = None,
-    read_options: Mapping[str, Any] | None = None,
-    category_column: str | None = None,
-    variant_column: str | None = None,
-    stop_early: float | None = None,
-) -> Evaluation:
+@takes(EvaluateArguments)
+def evaluate(data: Dataset | PathLike, **options: Any) -> Evaluation:
     """Train each method on 80% of the users, and interview the rest.
 
     Args:
         data: As in `train`.
-        methods: Names, or functions from a Dataset to an object with `start()`. A mapping labels
-            them. The default is every built-in method that suits the data.
-        questions: The longest interview, which is also scored at shorter lengths; or a list of
-            just the lengths to score.
-        per_screen: As in `train`.
-        answers: As in `train`.
-        attributes: As in `train`.
-        protect: As in `train`.
-        max_auc: One or more leak budgets. With `protect`, each built-in method is scored without
-            a budget and under each one.
-        sensitive: As in `train`.
-        available: As in `train`.
-        half_life: As in `train`.
-        loss: As in `train`.
-        min_group: As in `train`.
-        split: `random`, or `time` to test on the newest users.
-        max_users: The most new users to interview. The default is 3,000 to 30,000.
-        seed: The same seed and data give the same result.
-        client: As in `train`. Only built-in methods run on a cluster.
-        read_options: As in `train`.
-        category_column: As in `train`.
-        variant_column: As in `train`.
-        stop_early: As in `train`.
+        **options
 
     Returns:
         A score for each method, budget and length, beside the score of asking nothing.
@@ -96,15 +45,24 @@ def evaluate(
         >>> result.score("mixture").lift.value > 0
         True
     """
-    settings = Settings.of({**locals(), "questions": None, "max_auc": None})
-    with sharded(data, client, read_options) as source:
-        return compare(source, settings, methods, questions, max_auc, split, max_users)
+    given = EvaluateArguments(**options)
+    settings = Settings.of({**vars(given), "questions": None, "max_auc": None})
+    with sharded(data, given.client, given.read_options) as source:
+        return compare(
+            source,
+            settings,
+            given.methods,
+            given.questions,
+            given.max_auc,
+            given.split,
+            given.max_users,
+        )
 
 
 def compare(
     source: ShardedDataset,
     settings: Settings,
-    methods: Contenders | None,
+    methods: "Contenders | None",
     questions: object,
     max_auc: object,
     split_by: str,

@@ -14,10 +14,11 @@ from reticent.interview.evaluation.split import Split
 from reticent.interview.evaluation.user_scores import PopularityBaseline, SessionScorer, UserScores
 from reticent.interview.model import Model, parts_of
 from reticent.interview.opening import Openings, simulate_choices
+from reticent.interview.options import Interview
 from reticent.interview.parts import ModelParts
 from reticent.interview.session import Session
 from reticent.interview.settings import Settings
-from reticent.interview.simulation import Interview, Round, model_rounds, session_rounds
+from reticent.interview.simulation import Round, model_rounds, session_rounds
 from reticent.interview.transcripts import Transcripts
 from reticent.metrics import metrics
 from reticent.metrics.auc import MIN_CLASS, attribute_auc
