@@ -8,7 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import LinearSVC
 
 import reticent
-from reticent.reading import read_top_lists
+from reticent.reading.lists import read_top_lists
 
 
 @pytest.fixture(scope="module")

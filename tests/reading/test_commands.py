@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 from reading.samples import CLEAN
+from typer.main import get_command
 
 import reticent
-from reticent.cli.app import main
+from reticent.cli.app import build_app, main
 from reticent.cli.data_options import DataOptions
 from reticent.reading import fetch
 
@@ -38,7 +39,10 @@ def test_bad_input_ends_with_status_2(cli, write):
 
 def test_flags_arguments_and_docs_share_their_names():
     names = list(inspect.signature(reticent.read).parameters)
-    assert names == list(inspect.signature(DataOptions).parameters)
+    flags = get_command(build_app()).commands["inspect"].params
+    assert {flag.name for flag in flags} == {*names, "json"}
+    with pytest.raises(TypeError, match="user_colum"):
+        reticent.read("ratings.csv", user_colum="who")
     page = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text("utf-8")
     assert [name for name in names[1:] if f"--{name.replace('_', '-')}" not in page] == []
 

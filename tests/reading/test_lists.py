@@ -5,7 +5,7 @@ import pytest
 
 from reticent import ReticentError
 from reticent.data.vocabulary import Vocabulary
-from reticent.reading import read_id_pairs, read_item_list, read_vectors
+from reticent.reading.lists import read_id_pairs, read_item_list, read_vectors
 
 USERS = Vocabulary(["1", "2", "3"])
 

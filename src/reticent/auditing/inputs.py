@@ -18,7 +18,8 @@ from reticent.files import PathLike
 from reticent.interview.model import Model, load, parts_of
 from reticent.metrics.release import Release
 from reticent.progress import stage
-from reticent.reading import Input, read_id_pairs, read_top_lists, read_vectors
+from reticent.reading import Input
+from reticent.reading.lists import read_id_pairs, read_top_lists, read_vectors
 
 Recommend: TypeAlias = Callable[[str], Iterable[str | int]]
 Recommendations: TypeAlias = Input | Mapping[str, Iterable[str | int]] | Recommend

@@ -25,7 +25,7 @@ from reticent.interview.interviewer import implementation_of
 from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
-from reticent.reading import read_item_list, read_vectors
+from reticent.reading.lists import read_item_list, read_vectors
 from reticent.threads import single_threaded_blas
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from reticent.metrics.scores import Holdout
 from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
 from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
 from reticent.privacy.synthesis.generator import MAX_USERS
-from reticent.reading import read_item_list
+from reticent.reading.lists import read_item_list
 
 _log = logging.getLogger("reticent")
 

@@ -19,7 +19,7 @@ from reticent.privacy.queries.parsing import MAX_LENGTH, parse_filter, parse_qua
 from reticent.privacy.queries.query import Bins, Measure, Query
 from reticent.privacy.synthesis.public import check_reading
 from reticent.reading.addresses import masked
-from reticent.reading.layouts import local_files
+from reticent.reading.locations import local_files
 
 Bounds: TypeAlias = tuple[float, float]
 LARGEST_BOUND = 1e15

@@ -32,7 +32,8 @@ def parse_address(text: str) -> Server | str:
     url = _URL.fullmatch(text.strip())
     if url is None:
         return text
-    scheme, rest = url[1].lower(), url[2]
+    scheme = url[1].lower()
+    rest = url[2]
     if scheme == "sqlite":
         # Some libraries read sqlite:///a/b as a/b and others as /a/b.
         path = unquote(rest.partition("?")[0])

@@ -65,7 +65,8 @@ def _wide_flags(sample: Sample) -> str | None:
     if mark and len(rest) > 2 and np.isinf(cells).sum() < 2 * sample.words(rest)[mark]:
         ticks = np.isfinite(cells).sum() <= len(cells[0])
         return "--layout wide " + ("--implicit" if ticks else f"--not-rated={shlex.quote(mark)}")
-    rated, numeric = sum(map(sample.holds_ratings, rest)), sum(map(sample.numeric, rest))
+    rated = sum(map(sample.holds_ratings, rest))
+    numeric = sum(map(sample.numeric, rest))
     if not all(map(sample.numeric, rest[-2:])) or _holds_lists(sample):
         return None
     if rated <= 0.6 * len(rest) and numeric <= max(7, 0.9 * len(rest)):
@@ -91,7 +92,8 @@ def _holds_lists(sample: Sample) -> bool:
 
 
 def _likely_roles(sample: Sample, known: Mapping[str, int]) -> dict[str, int]:
-    table, roles = sample.table, dict(known)
+    table = sample.table
+    roles = dict(known)
     names = list(map(key, table.columns))
     free = [at for at in range(len(names)) if sample.varies(at) and not sample.holds_nested(at)]
     counts_up = sample.ascends(0) and sample.all_differ(0) and not sample.holds_times(0)

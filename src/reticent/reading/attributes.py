@@ -28,7 +28,8 @@ _IDENTIFYING = re.compile(
     r"(^|[\W_])(zip(code)?|post(al)?_?code|postal|plz|(tele)?phone|mobile_?number|ssn|id|"
     r"lat(itude)?|lon(gitude)?|lng|timestamp)$|^(zip|postal|phone)[\W_]"
 )
-_AGES, _BOOK_CROSSING_AGES = (1, 110), (5, 100)
+_AGES = (1, 110)
+_BOOK_CROSSING_AGES = (5, 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,9 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
             f"--categorical names {categorical[min(unknown)]!r}, which is not a column of the "
             f"users. The columns are: {listing(tables, len(tables))}."
         )
-    attributes, left_out, as_written = {}, {}, {}
+    attributes = {}
+    left_out = {}
+    as_written = {}
     for name, found in tables.items():
         column = _gather(name, found, len(data.users))
         if key(name) in categorical or not _IDENTIFYING.search(name):
@@ -70,7 +73,8 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
 
 
 def _gather(name: str, sides: list[tuple[SideTable, int]], n_users: int) -> _Column:
-    spellings, codes = {"": 0}, np.zeros(n_users, np.int64)
+    spellings = {"": 0}
+    codes = np.zeros(n_users, np.int64)
     for side, at in sides:
         cells = [*side.table.cells(at), ""]
         cleaned = {cell: clean(cell) for cell in set(cells)}

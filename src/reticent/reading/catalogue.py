@@ -19,7 +19,8 @@ def with_items(space: Workspace, data: Dataset, sides: Sequence[SideTable]) -> D
     if not sides:
         return data
     unrated = in_id_order({name for side in sides for name in side.ids} - {"", *data.items})
-    ids, rated = Vocabulary([*data.items, *unrated]), len(data.items)
+    ids = Vocabulary([*data.items, *unrated])
+    rated = len(data.items)
     columns = {"title": list(ids)}
     for side in sides:
         rows = side.rows_of(ids).tolist()
@@ -44,7 +45,8 @@ def _requoted(cell: str) -> str:
 
 def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     """With "genres" added where MovieLens 100K or RecBole write them in their own way."""
-    table, flags = side.table, {}
+    table = side.table
+    flags = {}
     title = find_column(table.name, table.columns, "title")
     handle = column_called(table.columns, "handle")
     handles = [] if handle is None else table.cells(handle)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from reticent.errors import ReticentError, listing
 from reticent.extras import require_extra
 from reticent.reading.addresses import Server
-from reticent.reading.layouts import Location
+from reticent.reading.locations import Location
 from reticent.reading.table import Table
 from reticent.reading.workspace import Workspace
 
@@ -76,7 +76,8 @@ def _copy(
                 f"WITH reticent_rows ({', '.join(aliases)}) AS ({query}\n) "
                 f"SELECT {cells} FROM reticent_rows"
             )
-            stream, copy = space.new_name(), space.new_name()
+            stream = space.new_name()
+            copy = space.new_name()
             space.sql.register(stream, cursor.fetch_record_batch())
             space.sql.execute(f"CREATE TABLE {copy} AS FROM {stream}")
             space.sql.unregister(stream)

@@ -21,7 +21,7 @@ from reticent.progress import stage
 from reticent.reading import parts
 from reticent.reading.events import scale_of
 from reticent.reading.ids import in_id_order
-from reticent.reading.layouts import PARQUET_MAGIC, Location, locate, starts_with
+from reticent.reading.locations import PARQUET_MAGIC, Location, locate, starts_with
 from reticent.reading.matrix import note_repeats, note_returns
 from reticent.reading.options import ReadOptions
 from reticent.reading.pipeline import described, side_locations
@@ -48,7 +48,8 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
     _check(given, options)
     with stage("Reading on the cluster"), workspace(options) as space:
         locations = locate(space, str(given), "ratings")
-        name, sides = locations["ratings"].name, side_locations(space, {"ratings": locations})
+        name = locations["ratings"].name
+        sides = side_locations(space, {"ratings": locations})
         read, summaries = _read_parts(client, space, locations["ratings"])
         scale = _scale(space, name, summaries).liking_above(options.like_above)
         items = in_id_order(read.sum(parts.item_ids))
@@ -74,10 +75,12 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
             shards, _ = sharded(shard_count(n_ratings))
         if returns:
             kept = np.flatnonzero(shards.sum(parts.ratings_per_item))
-            shards, items = shards.map(parts.with_items, kept), items.take(kept)
+            shards = shards.map(parts.with_items, kept)
+            items = items.take(kept)
 
         ids = shards.gather(attrgetter("ids"))
-        users, none = Vocabulary(chain.from_iterable(ids)), np.empty(0, np.int32)
+        users = Vocabulary(chain.from_iterable(ids))
+        none = np.empty(0, np.int32)
         ratings = Ratings.from_triples(none, none, none, (len(users), len(items)))
         graded = scale.implicit and shards.sum(parts.count_weak) > 0
         known = Dataset(users, items, ratings, scale, items.ids)
@@ -89,7 +92,8 @@ def _read_parts(
     client: Any, space: Workspace, location: Location
 ) -> tuple[ClusterShards[parts.Part], list[parts.PartSummary]]:
     paths = ClusterShards.of(client, _parquet_parts(location))
-    root, options = location.root and location.root.absolute(), space.options
+    root = location.root and location.root.absolute()
+    options = space.options
     options = replace(options, users=None, items=None)
     read = paths.map(parts.read_part, root, options)
     summaries = read.gather(attrgetter("summary"))

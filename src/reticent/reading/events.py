@@ -12,11 +12,10 @@ from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.advice import session_column
 from reticent.reading.columns import RatingColumns, key
-from reticent.reading.guesses import faults, note_columns, wrong_guess
 from reticent.reading.guests import with_guests
 from reticent.reading.ids import IdColumn, gather_ids, id_expression
 from reticent.reading.reshaping import reshaped
-from reticent.reading.roles import is_guessed, rating_columns
+from reticent.reading.roles import faults, is_guessed, note_columns, rating_columns, wrong_guess
 from reticent.reading.sample import Sample
 from reticent.reading.strengths import STRENGTH, event_strengths
 from reticent.reading.table import EmptyTableError, Table
@@ -52,7 +51,8 @@ class _Selection:
     """The rows of a table that are still kept, and why the others are not."""
 
     def __init__(self, table: Table, rows: int) -> None:
-        self.table, self.kept = table, np.ones(rows, bool)
+        self.table = table
+        self.kept = np.ones(rows, bool)
         self._reasons: list[str] = []
 
     def refuse(self, bad: Mask, column: int, fault: str, cure: str = "Mend it") -> None:
@@ -77,7 +77,8 @@ def read_events(table: Table) -> Events:
     if table.first("1") is None:
         raise EmptyTableError(table.name, "has no ratings")
     table = reshaped(table)
-    columns, sample = rating_columns(table), Sample.of(table)
+    columns = rating_columns(table)
+    sample = Sample.of(table)
     if not options.item_column and sample.holds_nested(columns.item):
         raise ReticentError(
             f"{table.name}: column {table.columns[columns.item]!r} holds lists, not ids. "
@@ -117,7 +118,9 @@ def read_events(table: Table) -> Events:
             table.space.guessed["bad_times"] = "those with the day and the month in another order"
 
     if not (kept := rows.kept).all():
-        users, items, values = users.keep(kept), items.keep(kept), values[kept]
+        users = users.keep(kept)
+        items = items.keep(kept)
+        values = values[kept]
         times = None if times is None else times[kept]
     times = None if times is None else in_seconds(table, times)
     column = None if rating is None else table.columns[rating]
@@ -131,7 +134,8 @@ def _guests_cure(sample: Sample, columns: RatingColumns) -> str:
 
 
 def _check_ratings(rows: _Selection, sample: Sample, column: int, values: Floats) -> None:
-    table, options = rows.table, rows.table.space.options
+    table = rows.table
+    options = rows.table.space.options
     cure = "Mend it"
     if 2 * np.isinf(values).sum() > len(values):
         cure = (
@@ -155,7 +159,8 @@ def _check_ratings(rows: _Selection, sample: Sample, column: int, values: Floats
         what = "rows dropped since 0 means read but not rated (--implicit keeps them)"
         rows.drop(values == 0, what)
     if options.scale:
-        low, high = np.float32(options.scale[0]), np.float32(options.scale[1])
+        low = np.float32(options.scale[0])
+        high = np.float32(options.scale[1])
         rows.refuse((values < low) | (values > high), column, "is outside --scale")
     else:
         _refuse_words_among_stars(table, column, np.where(rows.kept, values, np.nan))

@@ -36,7 +36,8 @@ def fetch(name: str, *, output: PathLike = ".", mirror: str | None = None) -> Fe
     """Put NAME.zip in the folder `output`, unless it is there already."""
     if name not in SHA256:
         raise ReticentError(f"There is no data set {name!r}. Choose from: {listing(SHA256)}.")
-    path, url = Path(output) / f"{name}.zip", f"{(mirror or HOME).rstrip('/')}/{name}.zip"
+    path = Path(output) / f"{name}.zip"
+    url = f"{(mirror or HOME).rstrip('/')}/{name}.zip"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         check_writable(path)

@@ -21,7 +21,7 @@ from reticent.reading.databases import postgresql_table, sqlite_table
 from reticent.reading.delimited import delimited_table
 from reticent.reading.dialect import Clues, other_layout
 from reticent.reading.json_lines import json_table
-from reticent.reading.layouts import (
+from reticent.reading.locations import (
     PARQUET_MAGIC,
     ZIP_FAULTS,
     ZIP_MAGIC,
@@ -151,7 +151,8 @@ def _frame(space: Workspace, location: Location, frame: Any) -> Table:
     name = space.new_name()
     space.sql.register(name, frame)
     if not hasattr(frame, "shape"):  # a stream, which can be read only once
-        stream, name = name, space.new_name()
+        stream = name
+        name = space.new_name()
         space.sql.execute(f"CREATE TABLE {name} AS FROM {stream}")
     return Table.of(space, location.name, name)
 

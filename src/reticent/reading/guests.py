@@ -24,7 +24,8 @@ _FEWEST_SESSIONS = 3
 def with_guests(sample: Sample, columns: RatingColumns, users: IdColumn) -> tuple[IdColumn, Mask]:
     """The users with each guest under an id of their own, and the guests' rows that have none."""
     table = sample.table
-    space, stated = table.space, table.space.options.guest_id
+    space = table.space
+    stated = table.space.options.guest_id
     stand_in = cache(lambda column: read_ids(table, column))
     blank = _NO_ID if columns.sessions else set()
     if columns.user in columns.sessions:  # a log of sessions alone
@@ -54,7 +55,10 @@ def _placeholders(
     suspects = [code for code, name in enumerate(users.names) if name.lower() in _PLACEHOLDERS]
     if not suspects:
         return []
-    table, things, fewest, counts = sample.table, "rows", _FEWEST_ROWS, np.bincount(users.codes)
+    table = sample.table
+    things = "rows"
+    fewest = _FEWEST_ROWS
+    counts = np.bincount(users.codes)
     unnamed = (
         None if columns.sessions else session_column(sample, columns, users.names[suspects[0]])
     )
@@ -63,7 +67,8 @@ def _placeholders(
         ids = stand_in(witness)
         filled = ids.where(name.lower() not in _NO_ID for name in ids.names)
         pairs = np.unique((users.codes.astype(np.int64) * len(ids.names) + ids.codes)[filled])
-        things, fewest = f"values of {table.columns[witness]!r}", _FEWEST_SESSIONS
+        things = f"values of {table.columns[witness]!r}"
+        fewest = _FEWEST_SESSIONS
         counts = np.bincount(pairs // len(ids.names))
     counts = np.pad(counts, (0, len(users.names) - len(counts)))
     others = users.in_use() & [name.lower() not in _NO_ID | _PLACEHOLDERS for name in users.names]
@@ -72,7 +77,8 @@ def _placeholders(
     margin = 2 if most == 1 else _TIMES_THE_BUSIEST
     found = []
     for code in suspects:
-        name, count = users.names[code], int(counts[code])
+        name = users.names[code]
+        count = int(counts[code])
         evidence = (
             f"{table.name}: user {name!r} has {count:,} {things}, and no other has over {most:,}"
         )

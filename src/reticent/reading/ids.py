@@ -130,7 +130,8 @@ def _without_number_formats(table: Table, column: int, names: list[str]) -> list
     """
     formatted = filter(None, map(_FORMATTED.fullmatch, names))
     plain = {found[0]: found[1] or re.sub(r"\D", "", found[0]) for found in formatted}
-    space, heading = table.space, table.columns[column]
+    space = table.space
+    heading = table.columns[column]
     if plain and not (space.options.merge_ids or space.options.verbatim):
         present = set(names)
         if both := [name for name in plain if plain[name] in present]:

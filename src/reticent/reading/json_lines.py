@@ -14,7 +14,8 @@ from reticent.reading.workspace import Workspace, literal
 
 _IS_OBJECT = "json_type(json) = 'OBJECT'"
 _STEPS = np.zeros(256, np.int8)
-_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+_STEPS[list(b"[{")] = 1
+_STEPS[list(b"]}")] = -1
 
 
 def json_table(space: Workspace, name: str, pieces: Iterable[str], array: bool) -> Table:

@@ -15,7 +15,7 @@ from reticent.errors import ReticentError
 from reticent.reading.columns import KEY_COLUMNS, column_called, find_column
 from reticent.reading.formats import open_table
 from reticent.reading.ids import id_text, read_ids
-from reticent.reading.layouts import locate
+from reticent.reading.locations import locate
 from reticent.reading.options import Input
 from reticent.reading.side_tables import align, id_column
 from reticent.reading.table import Table

@@ -26,13 +26,15 @@ def assemble(files: list[Events], scale: Scale) -> Dataset:
     pairs *= len(items)
     pairs += _joined(rows)
     del rows
-    values, times = _joined([events.on(scale).values for events in files]), _times(files)
+    values = _joined([events.on(scale).values for events in files])
+    times = _times(files)
     files.clear()
 
     order = _sort(pairs)
     winners = _winners(pairs, order, times, values if scale.implicit else None)
     if not winners.all():
-        pairs, order = pairs[winners], order[winners]
+        pairs = pairs[winners]
+        order = order[winners]
     indptr = np.searchsorted(pairs, np.arange(len(users) + 1) * len(items)).astype(np.int64)
     pairs %= len(items)
     rated = pairs.astype(np.int32)
@@ -68,7 +70,8 @@ def without_returns(space: Workspace, data: Dataset) -> Dataset:
 
 def filtered(space: Workspace, data: Dataset) -> Dataset:
     """Dropping rare items leaves some users short, and the reverse, so repeat until both hold."""
-    per_user, per_item = space.options.min_user_ratings, space.options.min_item_ratings
+    per_user = space.options.min_user_ratings
+    per_item = space.options.min_item_ratings
     ratings = data.ratings
     while max(per_user, per_item) > 1:
         counts = ratings.per_user()
@@ -94,8 +97,10 @@ def filtered(space: Workspace, data: Dataset) -> Dataset:
 
 def _compacted(data: Dataset, ratings: Ratings) -> Dataset:
     """With these ratings, and only the users and items that have some."""
-    users, items = np.flatnonzero(ratings.per_user()), np.flatnonzero(ratings.per_item())
-    catalogue, ratings = data.items.take(items), with_only(ratings, items)
+    users = np.flatnonzero(ratings.per_user())
+    items = np.flatnonzero(ratings.per_item())
+    catalogue = data.items.take(items)
+    ratings = with_only(ratings, items)
     return replace(data, items=catalogue, ratings=ratings, titles=catalogue.ids).take_users(users)
 
 

@@ -1,10 +1,17 @@
-"""Everything that a caller may say about how to read."""
+"""Everything that a caller may say about how to read.
+
+Each option is written once, here. The arguments of `read`, its documentation and the flags of the
+command line are all made from `ReadArguments`.
+"""
+
+# ruff: noqa: RUF009  (`_option` returns a dataclass field)
+from __future__ import annotations  # so that the documentation shows types by their aliases
 
 import math
 import numbers
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Protocol, Self, TypeAlias, cast, get_args
 
 from reticent.errors import ReticentError, listing
@@ -25,51 +32,103 @@ class SparseMatrix(Protocol):
 
 Input: TypeAlias = PathLike | Frame | SparseMatrix
 Layout: TypeAlias = Literal["wide", "lists", "blocks"]
+_NONE = 'The text "none" ignores a column that has a usual name.'
+
+
+def _option(metavar: str | None, summary: str, details: str = "", default: Any = None) -> Any:
+    """`--help` shows the summary, and the documentation of `read` adds the details."""
+    texts = {"metavar": metavar, "summary": summary, "details": details}
+    return field(default=default, metadata=texts)
+
+
+def _switch(summary: str, details: str = "") -> Any:
+    return _option(None, summary, details, default=False)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)  # a URL may hold a password
+class ReadArguments:
+    users: Input | None = _option("FILE", "A table of user attributes.")
+    items: Input | None = _option("FILE", "A table of item titles.", "It may have other columns.")
+    user_column: str | None = _option(
+        "COLUMN",
+        "The column of user ids.",
+        'Give its name, or its position from 1, as in "2". Usual names are found without this.',
+    )
+    item_column: str | None = _option("COLUMN", "The column of item ids.")
+    rating_column: str | None = _option("COLUMN", "The column of ratings, or none.", _NONE)
+    time_column: str | None = _option("COLUMN", "The column of times, or none.", _NONE)
+    time_format: str | None = _option("FORMAT", "How times look, as in %d/%m/%Y.")
+    encoding: str | None = _option(
+        "NAME", "The encoding of text files.", "Unicode and Western European need no name."
+    )
+    skip_bad_rows: bool = _switch("Count bad rows and go on.")
+    implicit: bool = _switch("Count every row as a like.")
+    scale: tuple[float, float] | None = _option(
+        "LOW HIGH", "The lowest and highest rating.", "By default, the usual scale that they fit."
+    )
+    like_above: float | None = _option(
+        "RATING", "A higher rating is a like.", "By default 3 on five stars, or else the middle."
+    )
+    categorical: Sequence[str] = _option(
+        "A,B", "Users columns whose numbers are classes.", default=()
+    )
+    min_user_ratings: int = _option("N", "Drop users with fewer ratings.", default=1)
+    min_item_ratings: int = _option("N", "Drop items with fewer ratings.", default=1)
+    shared_items: bool = _switch("The ratings files have one catalogue.", "Equal ids are one item.")
+    separate_users: bool = _switch(
+        "The ratings files hold different people.", "This holds even where ids are equal."
+    )
+    link: Input | None = _option(
+        "FILE",
+        "Pairs of ids that are one user.",
+        "Two columns pair a user of the first ratings file with their id in another.",
+    )
+    table: str | None = _option("NAME", "The database table or sheet of ratings.")
+    query: str | None = _option("SQL", "A query for the ratings.", "It takes the place of `table`.")
+    users_table: str | None = _option("NAME", "The table or sheet of users.")
+    users_query: str | None = _option("SQL", "A query for the users.")
+    items_table: str | None = _option("NAME", "The table or sheet of items.")
+    items_query: str | None = _option("SQL", "A query for the items.")
+    layout: Layout | None = _option(
+        "NAME",
+        "wide, lists or blocks.",
+        '"wide" is a row for each user and a column for each item (or the reverse, if '
+        '`item_column` names the rows). "lists" is a user and then their items on each line. '
+        '"blocks" is a line such as "17:" above each item\'s ratings.',
+    )
+    not_rated: float | str | None = _option(
+        "VALUE", "The value that means no rating.", 'For example -1, 99 or "?".'
+    )
+    event_column: str | None = _option("COLUMN", "The kinds of event, or none.", _NONE)
+    strengths: Mapping[str, float] | None = _option(
+        "KIND=S,...",
+        "How much kinds of event count, from -1 to 1.",
+        'For example {"view": 0.2}. A return is -1 and a purchase 1. Usual kinds that are not '
+        "named keep their usual strengths.",
+    )
+    quantity_column: str | None = _option(
+        "COLUMN", "Negative for a return.", '"none" ignores it, and any column such as "returned".'
+    )
+    session_column: str | None = _option("COLUMN", "What tells guests apart, or none.", _NONE)
+    guest_id: str | None = _option(
+        "ID", "The user id of any guest, or none.", '"none" says that every id is one person.'
+    )
+    merge_ids: bool = _switch(
+        "The id 7.0 is always 7.", "So is 1,024 always 1024, even in a column that has both forms."
+    )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class ReadOptions:
-    """The arguments of `read`. It has no repr, since a URL may hold a password."""
+class ReadOptions(ReadArguments):
+    """The arguments, once they are checked."""
 
-    users: Input | None = None
-    items: Input | None = None
-    user_column: str | None = None
-    item_column: str | None = None
-    rating_column: str | None = None
-    time_column: str | None = None
-    time_format: str | None = None
-    encoding: str | None = None
-    skip_bad_rows: bool = False
-    implicit: bool = False
-    scale: tuple[float, float] | None = None
-    like_above: float | None = None
-    categorical: Sequence[str] = ()
-    min_user_ratings: int = 1
-    min_item_ratings: int = 1
-    shared_items: bool = False
-    separate_users: bool = False
-    link: Input | None = None
-    table: str | None = None
-    query: str | None = None
-    users_table: str | None = None
-    users_query: str | None = None
-    items_table: str | None = None
-    items_query: str | None = None
-    layout: Layout | None = None
-    not_rated: float | str | None = None
-    event_column: str | None = None
-    strengths: Mapping[str, float] | None = None
-    quantity_column: str | None = None
-    session_column: str | None = None
-    guest_id: str | None = None
-    merge_ids: bool = False
     verbatim: bool = False
     """Guess no scale, guest id or kind of column, so that no row decides how another is read."""
 
     @classmethod
     def named(cls, arguments: Mapping[str, Any]) -> Self:
         """From a caller's own arguments, where one name may stand for a list of them."""
-        known = [field.name for field in fields(cls) if field.name != "verbatim"]
+        known = [option.name for option in fields(ReadArguments)]
         if not isinstance(arguments, Mapping) or arguments.keys() - known:
             raise ReticentError(f"The options of reading are a dict of: {listing(known, 50)}.")
         names = arguments.get("categorical", ())

@@ -49,7 +49,8 @@ def read_outcomes(source: Outcomes) -> list[SharedOutcome]:
 def _checked(
     name: str, entries: Iterable[Any], parse: Callable[[Any], SharedOutcome]
 ) -> list[SharedOutcome]:
-    outcomes, faults = [], []
+    outcomes = []
+    faults = []
     for number, entry in enumerate(entries, 1):
         if entry == "":
             continue

@@ -52,7 +52,8 @@ class UserShard:
 
 def read_part(path: Path, root: Path | None, options: ReadOptions) -> Part:
     """A part may have no usable row, which is common in a partitioned table."""
-    name, no_ids = str(path), IdColumn([], np.empty(0, np.int32))
+    name = str(path)
+    no_ids = IdColumn([], np.empty(0, np.int32))
     events = Events(name, no_ids, no_ids, np.empty(0, np.float32))
     empty = None
     with workspace(options) as space, failures_of(name):
@@ -98,7 +99,8 @@ def concatenated(tables: list[pa.Table]) -> pa.Table:
 
 def user_shard(rows: pa.Table, items: Vocabulary, scale: Scale) -> UserShard:
     """Rows come in the order of the parts, so repeats resolve as they do on one machine."""
-    values, rated = rows["value"].to_numpy(), rows["item"].to_numpy()
+    values = rows["value"].to_numpy()
+    rated = rows["item"].to_numpy()
     times = rows["time"].to_numpy() if "time" in rows.column_names else None
     if not len(rows):
         nothing = Ratings.from_triples(rated, rated, values, (0, len(items)), times)

@@ -9,13 +9,20 @@ from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.progress import stage
-from reticent.reading import merging
 from reticent.reading.attributes import with_attributes
 from reticent.reading.catalogue import with_items
+from reticent.reading.domains import (
+    common_scale,
+    domain_names,
+    prefixed,
+    renamed,
+    report_overlap,
+    user_renames,
+)
 from reticent.reading.events import Events, read_events
 from reticent.reading.formats import open_table
-from reticent.reading.layouts import Location, locate, narrowed
 from reticent.reading.lists import id_pairs
+from reticent.reading.locations import Location, locate, narrowed
 from reticent.reading.matrix import assemble, filtered, note_repeats, without_returns
 from reticent.reading.options import Input, ReadOptions
 from reticent.reading.side_tables import SideTable, align
@@ -33,11 +40,11 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         raise ReticentError("--link and --separate-users need two or more ratings files.")
     with stage("Reading"), workspace(options) as space:
         found = [locate(space, given, "ratings") for given in inputs]
-        domains = merging.domain_names([locations["ratings"].name for locations in found])
-        layouts = dict(zip(domains, found, strict=True))
-        sides = side_locations(space, layouts)
-        files, user_ids = _read_ratings(space, layouts)
-        scale = merging.common_scale(space, files)
+        domains = domain_names([locations["ratings"].name for locations in found])
+        located = dict(zip(domains, found, strict=True))
+        sides = side_locations(space, located)
+        files, user_ids = _read_ratings(space, located)
+        scale = common_scale(space, files)
         n_rows = sum(len(events.values) for events in files)
         data = assemble(files, scale)
         note_repeats(space, n_rows - len(data.ratings), data.ratings.times is not None, scale)
@@ -46,8 +53,8 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         return described(space, data, sides, user_ids, data.graded)
 
 
-def side_locations(space: Workspace, layouts: Mapping[str, Mapping[str, Location]]) -> Sides:
-    return {role: _side_locations(space, layouts, role) for role in ("users", "items")}
+def side_locations(space: Workspace, located: Mapping[str, Mapping[str, Location]]) -> Sides:
+    return {role: _side_locations(space, located, role) for role in ("users", "items")}
 
 
 def described(
@@ -61,9 +68,10 @@ def described(
 
     `user_ids` has each domain's ids that changed. `graded` says whether any strength is below 1.
     """
-    apart, scale = len(user_ids) > 1 and not space.options.shared_items, data.scale
+    apart = len(user_ids) > 1 and not space.options.shared_items
+    scale = data.scale
     as_user = {one: partial(_changed, changed) for one, changed in user_ids.items()}
-    as_item = {one: partial(merging.prefixed, one) if apart else str for one in user_ids}
+    as_item = {one: partial(prefixed, one) if apart else str for one in user_ids}
     data = with_attributes(space, data, _sides(space, sides["users"], "user", data.users, as_user))
     data = with_items(space, data, _sides(space, sides["items"], "item", data.items, as_item))
     if apart:
@@ -88,7 +96,8 @@ def described(
 
 
 def _guessed(space: Workspace, scale: Scale) -> dict[str, str]:
-    options, guessed = space.options, dict(space.guessed)
+    options = space.options
+    guessed = dict(space.guessed)
     if not scale.implicit:
         guessed["levels"] = " ".join(f"{level:g}" for level in scale.levels) or "continuous"
         if "scale" in guessed:
@@ -100,7 +109,7 @@ def _guessed(space: Workspace, scale: Scale) -> dict[str, str]:
 
 
 def _read_ratings(
-    space: Workspace, layouts: Mapping[str, Mapping[str, Location]]
+    space: Workspace, located: Mapping[str, Mapping[str, Location]]
 ) -> tuple[list[Events], dict[str, dict[str, str]]]:
     """Each file's rows under their final ids, and each domain's user ids that changed."""
     options = space.options
@@ -108,21 +117,21 @@ def _read_ratings(
         domain: read_events(
             open_table(space, narrowed(locations["ratings"], options.table, options.query))
         )
-        for domain, locations in layouts.items()
+        for domain, locations in located.items()
     }
     if len(files) == 1:
         return list(files.values()), {}
     links = {}
     if options.link is not None:
         links = id_pairs(open_table(space, locate(space, options.link, "link")["link"]))
-    user_ids = merging.user_renames(space, files, links)
-    files = {one: merging.renamed(space, one, files[one], user_ids[one]) for one in files}
-    merging.report_overlap(space, files)
+    user_ids = user_renames(space, files, links)
+    files = {one: renamed(space, one, files[one], user_ids[one]) for one in files}
+    report_overlap(space, files)
     return list(files.values()), user_ids
 
 
 def _side_locations(
-    space: Workspace, layouts: Mapping[str, Mapping[str, Location]], role: str
+    space: Workspace, located: Mapping[str, Mapping[str, Location]], role: str
 ) -> dict[str | None, Location]:
     """The table that was named, under None, or else those beside each domain's ratings."""
     given, table, query = (getattr(space.options, role + end) for end in ("", "_table", "_query"))
@@ -131,10 +140,10 @@ def _side_locations(
     if table or query:
         home = {
             domain: replace(locations["ratings"], role=role)
-            for domain, locations in layouts.items()
+            for domain, locations in located.items()
         }
         return {domain: narrowed(location, table, query) for domain, location in home.items()}
-    return {domain: locations[role] for domain, locations in layouts.items() if role in locations}
+    return {domain: locations[role] for domain, locations in located.items() if role in locations}
 
 
 def _sides(

@@ -35,7 +35,9 @@ def reshaped(table: Table) -> Table:
 
 def _from_wide(table: Table) -> Table:
     """From a row for each user and a column for each item, or the reverse."""
-    sample, space, names = Sample.of(table), table.space, table.labels
+    sample = Sample.of(table)
+    space = table.space
+    names = table.labels
     ids, (row, column) = _id_column(sample)
     cells = _rating_columns(sample, ids)
     if not cells:
@@ -71,7 +73,8 @@ def _from_wide(table: Table) -> Table:
 def _id_column(sample: Sample) -> tuple[int | None, tuple[str, str]]:
     """The column that names the rows, and the roles of the rows and of the columns."""
     table = sample.table
-    usual, turned = ("user", "item"), ("item", "user")
+    usual = ("user", "item")
+    turned = ("item", "user")
     for roles in (usual, turned):
         if stated := stated_names(table.space.options)[roles[0]]:
             return stated_column(table.name, table.columns, roles[0], stated), roles
@@ -113,12 +116,14 @@ def _from_lists(table: Table) -> Table:
     if user is None or items is None or (None in found and len(table.columns) != 2):
         raise ReticentError(f"{table.name} needs 2 columns for --layout lists: users and items.")
     entries = f"unnest(regexp_extract_all({table.text(items)}, {literal(_ID_IN_LIST)}))"
-    names, cells = ["user", "item"], "entry"
+    names = ["user", "item"]
+    cells = "entry"
     if table.first("1", f"WHERE regexp_matches({table.text(items)}, ':[-\\d]')"):
         unrated = f"SELECT 1 FROM (SELECT {entries} AS entry FROM {table.view})"
         if table.space.sql.sql(f"{unrated} WHERE NOT contains(entry, ':') LIMIT 1").fetchall():
             table.space.guessed["lists"] = "item:rating"
-        names, cells = [*names, "rating"], "split_part(entry, ':', 1), split_part(entry, ':', 2)"
+        names = [*names, "rating"]
+        cells = "split_part(entry, ':', 1), split_part(entry, ':', 2)"
     source = (
         f"(SELECT who, {cells} FROM (SELECT c{user} AS who, {entries} AS entry FROM {table.view}))"
     )
@@ -133,7 +138,8 @@ def _with_nested_keys(table: Table) -> Table:
     )
     if not table.has_header or None not in named:
         return table
-    sample, cells = Sample.of(table), {}
+    sample = Sample.of(table)
+    cells = {}
     for at in filter(sample.holds_nested, range(len(table.columns))):
         value = f"TRY_CAST(c{at} AS JSON)"
         first = f"SELECT unnest(json_keys({value})) FROM (FROM {table.view} LIMIT {SAMPLE_ROWS})"
@@ -167,7 +173,8 @@ def from_blocks(pieces: Iterable[str]) -> Iterator[str]:
         for at, line in enumerate(lines):
             if start := _BLOCK_START.fullmatch(line):
                 width = lines[at + 1].count(",") + 2 if item is None else 0
-                item, lines[at] = start[1], ",".join(["item", "user", "rating", "time"][:width])
+                item = start[1]
+                lines[at] = ",".join(["item", "user", "rating", "time"][:width])
             elif line.strip():
                 lines[at] = f"{item or ''},{line}"
         yield "\n".join(lines)

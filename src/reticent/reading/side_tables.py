@@ -81,7 +81,8 @@ def align(
     table.refuse(given.unusable() & ~blank, column, "is not an id")
     names = [rename(name) if is_id(name) else "" for name in given.names]
     side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
-    matched, found = sum(name in ids for name in side.ids), int((side.rows >= 0).sum())
+    matched = sum(name in ids for name in side.ids)
+    found = int((side.rows >= 0).sum())
     if not matched:
         raise ReticentError(
             f"No {role} of {table.name} is in the ratings. Its column {table.columns[column]!r} "
@@ -108,7 +109,8 @@ def id_column(table: Table, role: str) -> int:
     named = column_called(table.columns, stated) if stated and not stated.isdecimal() else None
     if named is not None:
         return named
-    usual, plain = find_column(table.name, table.columns, role), column_called(table.columns, "id")
+    usual = find_column(table.name, table.columns, role)
+    plain = column_called(table.columns, "id")
     if usual is None or (plain is not None and not plain_name(table.columns[usual]).endswith("id")):
         return plain or 0
     return usual

@@ -63,7 +63,8 @@ def mostly_kinds(cells: Sequence[str], stated: Mapping[str, float]) -> bool:
 
 def event_strengths(table: Table, column: int, users: IdColumn, kept: Mask) -> Floats:
     """The strength of each row, or NaN if its kind is unknown. The notes count the kept rows."""
-    kinds, heading = read_ids(table, column, tidy=False), table.columns[column]
+    kinds = read_ids(table, column, tidy=False)
+    heading = table.columns[column]
     if key(heading).endswith("status"):
         kinds = _filled_down(kinds, users)
     strengths = {kind: _strength(kind, table.space.options.strengths or {}) for kind in kinds.names}

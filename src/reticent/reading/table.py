@@ -55,7 +55,8 @@ class Table:
         limits.check_count(name, len(columns), limits.COLUMNS, "columns")
         labels = tuple(column.strip() for column in columns)
         names = positions(len(labels)) if all(map(_MADE_UP_NAME.fullmatch, labels)) else labels
-        view, aliases = space.new_name(), ", ".join(f"c{at}" for at in range(len(columns)))
+        view = space.new_name()
+        aliases = ", ".join(f"c{at}" for at in range(len(columns)))
         space.sql.execute(f"CREATE VIEW {view} ({aliases}) AS FROM {source}")
         return cls(space, name, view, names, labels, tuple(map(str, found.types)))
 
@@ -88,7 +89,8 @@ class Table:
 
         A cast that fails is slow, so readings that are likelier than a plain number come first.
         """
-        cell, text = f"c{column}", f"trim(c{column}::VARCHAR, ' \t\u00a0')"
+        cell = f"c{column}"
+        text = f"trim(c{column}::VARCHAR, ' \t\u00a0')"
         pointed = f"replace({cell}, ',', '.')" if self.types[column] == "VARCHAR" else cell
         truths = {"true": 1, "false": 0} | ({"yes": 1, "no": 0} if yes_no else {})
         words = truths | dict.fromkeys(self.absent, _EMPTY)

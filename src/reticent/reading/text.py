@@ -24,7 +24,9 @@ SAMPLE_BYTES = 32 * 2**20
 def text_pieces(space: Workspace, name: str, path: Path) -> Iterator[str]:
     """Every line ends in a line feed, whatever it ended in before. A JSON array has no lines."""
     encoding = space.options.encoding or _encoding(space, name, path)
-    size, line, array = 0, 1, False
+    size = 0
+    line = 1
+    array = False
     with _decompressed(name, path) as data:
         try:
             text = TextIOWrapper(data, encoding)

@@ -20,7 +20,8 @@ _EITHER_FIRST = r"^\d\d?[/-]\d\d?[/-]"
 _PACKED = r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?"
 EARLIEST_LIKELY = 1e8  # in 1973; smaller numbers are more likely counts or ids
 _LATEST_SECOND = 1e11  # in the year 5138; as milliseconds, in 1973
-_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051
+_SPREADSHEET_1970 = 25_569
+_SPREADSHEET_2100 = 73_051
 
 
 def time_expression(table: Table, column: int) -> str:

@@ -40,7 +40,7 @@ def limited(model: Model, available: PathLike | Iterable[str] | None) -> Model:
     """The same model, with the same id, asking about and recommending only these items."""
     if available is None:
         return model
-    from reticent.reading import read_item_list
+    from reticent.reading.lists import read_item_list
 
     parts = parts_of(model)
     marked = parts.catalogue.marked(read_item_list(available))

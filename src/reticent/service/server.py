@@ -120,7 +120,7 @@ class Inputs:
     def _read_stock(self) -> tuple[str, ...] | None:
         if self._available is None:
             return None
-        from reticent.reading import read_item_list
+        from reticent.reading.lists import read_item_list
 
         return tuple(read_item_list(self._available))
 

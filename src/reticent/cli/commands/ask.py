@@ -24,7 +24,7 @@ def command(
     interview = load(model)
     items = None
     if available is not None:
-        from reticent.reading import read_item_list
+        from reticent.reading.lists import read_item_list
 
         items = read_item_list(available)
     session = Dialogue(interview, note if json else say).run(items)

@@ -22,7 +22,8 @@ _FILE_NAMES = {
     "users": ["u.user", "users.*", "bx-users.*", "*.user"],
     "items": ["u.item", "items.*", "movies.*", "books.*", "bx-books.*", "*.item", "domains.*"],
 }
-ZIP_MAGIC, PARQUET_MAGIC = b"PK\x03\x04", b"PAR1"
+ZIP_MAGIC = b"PK\x03\x04"
+PARQUET_MAGIC = b"PAR1"
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
