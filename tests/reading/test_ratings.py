@@ -113,6 +113,12 @@ def test_ways_to_write_a_time(write, cell):
     assert times(reticent.read(dated(write, cell))) == {("0", "1"): JANUARY_31}
 
 
+def test_each_time_is_read_by_its_own_form(write):
+    cells = ["1706659200", "20240131", "2024-01-31", "31/01/2024 01:00:00 +0100", "31 Jan 2024"]
+    for order in (cells, cells[::-1], cells[:2]):
+        assert set(times(reticent.read(dated(write, *order))).values()) == {JANUARY_31}
+
+
 def test_day_or_month_first_is_never_guessed(write):
     settled = reticent.read(dated(write, "01/02/2024", "31/01/2024"))
     assert settled.ratings.times.tolist() == [JANUARY_31 + 86_400, JANUARY_31]

@@ -9,7 +9,7 @@ from pathlib import Path
 from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.columns import NAMES, key
-from reticent.reading.dialect import UNIT_SEPARATOR, Clues, Heading, find_dialect
+from reticent.reading.dialect import UNIT_SEPARATOR, Expectations, Heading, find_dialect
 from reticent.reading.records import Grammar, Record, Text
 from reticent.reading.table import EmptyTableError, Table, filled_rows, positions
 from reticent.reading.workspace import Workspace, literal
@@ -24,14 +24,14 @@ _UNCLOSED = "has a quote that is not closed at the end of a cell"
 
 
 def delimited_table(
-    space: Workspace, clues: Clues, head: str, rest: Iterable[str], spaces: bool = True
+    space: Workspace, expected: Expectations, head: str, rest: Iterable[str], spaces: bool = True
 ) -> Table:
-    dialect = find_dialect(head, clues, spaces)
+    dialect = find_dialect(head, expected, spaces)
     if dialect is None:
-        raise EmptyTableError(clues.name, "is empty")
+        raise EmptyTableError(expected.name, "is empty")
     delimiter, heading = dialect
-    limits.check_count(clues.name, heading.width, limits.COLUMNS, "columns")
-    heading.report(space, clues)
+    limits.check_count(expected.name, heading.width, limits.COLUMNS, "columns")
+    heading.report(space, expected)
     backslashes = delimiter == ";" and (heading.header or ())[:3] in _BACKSLASHED
     grammar = Grammar(delimiter.encode(), heading.width, backslashes)
 
@@ -45,10 +45,10 @@ def delimited_table(
             plain = plain and (not text or grammar.is_plain(text))
             copy.write(text)
     if not plain:
-        path = _Rewriter(space, clues, heading, grammar).rewritten(path)
+        path = _Rewriter(space, expected, heading, grammar).rewritten(path)
 
     source = _scan(path, delimiter, heading.width, line_breaks=not plain)
-    table = Table.of(space, clues.name, source, heading.header or positions(heading.width))
+    table = Table.of(space, expected.name, source, heading.header or positions(heading.width))
     return replace(table, position=lambda row: _position(path, grammar, heading, row))
 
 
@@ -76,7 +76,7 @@ class _Rewriter:
     """Makes each record a plain line, with empty lines so that the rest keep their numbers."""
 
     space: Workspace
-    clues: Clues
+    expected: Expectations
     heading: Heading
     grammar: Grammar
     skipped: int = 0
@@ -94,8 +94,10 @@ class _Rewriter:
                 copy.write(lines)
                 line += lines.count(b"\n")
         source.unlink()
-        self.space.count(self.clues.name, self.skipped, "malformed lines skipped")
-        if self.skipped and (self.heading.header is None or self.clues.options.layout == "blocks"):
+        self.space.count(self.expected.name, self.skipped, "malformed lines skipped")
+        if self.skipped and (
+            self.heading.header is None or self.expected.options.layout == "blocks"
+        ):
             self.space.guessed["width"] = str(self.heading.width)
         return path
 
@@ -103,7 +105,7 @@ class _Rewriter:
         breaks = record.text.count(b"\n")
         if breaks > 1 and len(record.text.decode()) > limits.LINE_LENGTH:
             raise ReticentError(
-                f"{self.clues.name}, line {line:,} starts a row that passes the limit of "
+                f"{self.expected.name}, line {line:,} starts a row that passes the limit of "
                 f"{limits.LINE_LENGTH:,} characters. Shorten it, or mend a stray quote."
             )
         if record.ambiguous:
@@ -116,7 +118,7 @@ class _Rewriter:
         if breaks > 1 and (hidden := self._hidden_rows(record)):
             self.space.guessed["line_breaks"] = "part of a quoted cell"
             what = "lines that look like rows, read as part of a cell since a quote is open"
-            self.space.count(self.clues.name, hidden, what)
+            self.space.count(self.expected.name, hidden, what)
         return self.grammar.plain_line(record.cells or []) + b"\n" * (breaks - 1)
 
     def _fault(self, record: Record) -> str | None:
@@ -136,7 +138,7 @@ class _Rewriter:
         first, _, others = record.text.decode().partition("\n")
         if self.space.options.skip_bad_rows and not others:
             self.skipped += 1
-            name = self.clues.name
+            name = self.expected.name
             limits.check_count(name, self.skipped, limits.MALFORMED_LINES, "malformed lines")
             return
         shown = first.replace(UNIT_SEPARATOR, "::")[:80]
@@ -144,7 +146,7 @@ class _Rewriter:
             fault = f"opens a quote that runs over several lines, and that row {fault}"
         or_skip = "" if others else self.space.or_skip(self._malformed_share(text))
         raise ReticentError(
-            f"{self.clues.name}, line {line:,}: {shown!r} {fault}. Mend it{or_skip}."
+            f"{self.expected.name}, line {line:,}: {shown!r} {fault}. Mend it{or_skip}."
         )
 
     def _malformed_share(self, text: Text) -> float:
@@ -170,9 +172,9 @@ class _Rewriter:
         """A sentence may have as many commas as a row, but then it has words for a rating."""
         if record.cells is None or record.blank or self._fault(record):
             return False
-        options = self.clues.options
+        options = self.expected.options
         rated = not (options.implicit or options.rating_column or options.event_column)
-        if self.clues.role != "ratings" or not rated or options.strengths or options.layout:
+        if self.expected.role != "ratings" or not rated or options.strengths or options.layout:
             return True
         named = zip(self.heading.header or (), record.cells, strict=False)
         ratings = [cell for name, cell in named if key(name) in NAMES["rating"][0]]

@@ -29,7 +29,7 @@ Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Clues:
+class Expectations:
     """What is known of a table before it is opened."""
 
     name: str
@@ -65,21 +65,23 @@ class Heading:
     skips_rows: bool = False
     """Whether any of them could have been the header or a row, as a comment can't."""
 
-    def report(self, space: Workspace, clues: Clues) -> None:
-        space.count(clues.name, self.titles, "lines skipped above the table")
+    def report(self, space: Workspace, expected: Expectations) -> None:
+        space.count(expected.name, self.titles, "lines skipped above the table")
         if self.skips_rows:
             space.guessed["start"] = f"line {self.start + 1}"
-        if self.header and clues.role != "link" and not clues.names_the_ids(self.header):
+        if self.header and expected.role != "link" and not expected.names_the_ids(self.header):
             space.guessed["header"] = f"line {self.start}"
 
 
-def find_dialect(head: str, clues: Clues, spaces: bool = True) -> tuple[str, Heading] | None:
+def find_dialect(
+    head: str, expected: Expectations, spaces: bool = True
+) -> tuple[str, Heading] | None:
     """The delimiter and the heading, unless the file is blank.
 
     A first line that names the ids settles both, so that no row has a say. `spaces` allows them
     as a last choice of delimiter.
     """
-    known = clues.known
+    known = expected.known
     every = head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     lines = {at: line for at, line in enumerate(every) if not NOT_A_ROW.fullmatch(line)}
     if _is_comment_header(every[0], known):
@@ -87,32 +89,34 @@ def find_dialect(head: str, clues: Clues, spaces: bool = True) -> tuple[str, Hea
     if not lines:
         return None
     filled = [bool(line.strip()) for line in every]
-    delimiter = _header_delimiter(lines[min(lines)], clues)
+    delimiter = _header_delimiter(lines[min(lines)], expected)
     delimiter = delimiter or _likeliest_delimiter(list(lines.values()), known, spaces)
     if delimiter is None:
         return UNIT_SEPARATOR, one_column_heading(lines, known)
     rows = {at: _split(line, delimiter) for at, line in lines.items()}
-    return delimiter, find_heading(rows, filled, clues)
+    return delimiter, find_heading(rows, filled, expected)
 
 
-def find_heading(rows: Mapping[int, Row], filled: Sequence[bool], clues: Clues) -> Heading:
+def find_heading(
+    rows: Mapping[int, Row], filled: Sequence[bool], expected: Expectations
+) -> Heading:
     """From the first rows by their line numbers. `filled` marks the lines that are not blank."""
     top = min(rows)
     opening = rows[top]
-    is_user = opening[0] in clues.ids and key(opening[0]) not in clues.known
-    if clues.names_the_ids(opening):
+    is_user = opening[0] in expected.ids and key(opening[0]) not in expected.known
+    if expected.names_the_ids(opening):
         if is_user:
             raise ReticentError(
-                f"{clues.name}, line {top + 1} could be the header, or the row of user "
+                f"{expected.name}, line {top + 1} could be the header, or the row of user "
                 f"{opening[0][:60]!r}. Start the file with a header whose first name is 'user'."
             )
         return Heading(len(opening), tuple(opening), top + 1, sum(filled[:top]))
 
     width = mode(map(len, rows.values()))
-    first = top if is_user else _first_row(rows, width, clues.known)
+    first = top if is_user else _first_row(rows, width, expected.known)
     titles = sum(filled[:first])
     below = [row for at, row in rows.items() if at > first]
-    if not is_user and (_names_in(rows[first], clues.known) or _is_header(rows[first], below)):
+    if not is_user and (_names_in(rows[first], expected.known) or _is_header(rows[first], below)):
         header = tuple(_without_trailing_blanks(rows[first], below))
         return Heading(len(header), header, first + 1, titles, first > top)
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
@@ -153,13 +157,13 @@ def _is_comment_header(line: str, known: Set[str]) -> bool:
     return line.startswith("# ") and all(key(name) in known for name in names)
 
 
-def _header_delimiter(line: str, clues: Clues) -> str | None:
+def _header_delimiter(line: str, expected: Expectations) -> str | None:
     """The one under which a line names the ids. Between spaces, a title's words could do so."""
     for delimiter in _DELIMITERS:
-        if clues.names_the_ids(_split(line, delimiter)):
+        if expected.names_the_ids(_split(line, delimiter)):
             return delimiter
     words = line.split()
-    return " " if clues.names_the_ids(words) and set(map(key, words)) <= clues.known else None
+    return " " if expected.names_the_ids(words) and set(map(key, words)) <= expected.known else None
 
 
 def _likeliest_delimiter(lines: Sequence[str], known: Set[str], spaces: bool) -> str | None:

@@ -19,7 +19,7 @@ from reticent.reading.roles import faults, is_guessed, note_columns, rating_colu
 from reticent.reading.sample import Sample
 from reticent.reading.strengths import STRENGTH, event_strengths
 from reticent.reading.table import EmptyTableError, Table
-from reticent.reading.times import in_1970, in_seconds, time_expression
+from reticent.reading.times import in_1970, in_seconds, time_expression, with_dates
 from reticent.reading.workspace import Workspace
 from reticent.threads import in_order
 
@@ -212,7 +212,9 @@ def _scan(
     users, items = (gather_ids(table, at, parts.pop(0)) for at in (columns.user, columns.item))
     pa.default_memory_pool().release_unused()
     values = np.concatenate(parts.pop(0))
-    return users, items, values, np.concatenate(parts.pop()) if parts else None
+    if columns.time is None:
+        return users, items, values, None
+    return users, items, values, with_dates(table, columns.time, np.concatenate(parts.pop()))
 
 
 def _rating_expression(table: Table, column: int) -> str:

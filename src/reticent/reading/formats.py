@@ -19,7 +19,7 @@ from reticent.reading import limits
 from reticent.reading.addresses import Server
 from reticent.reading.databases import postgresql_table, sqlite_table
 from reticent.reading.delimited import delimited_table
-from reticent.reading.dialect import Clues, other_layout
+from reticent.reading.dialect import Expectations, other_layout
 from reticent.reading.json_lines import json_table
 from reticent.reading.locations import (
     PARQUET_MAGIC,
@@ -42,14 +42,14 @@ def open_table(
     space: Workspace, location: Location, spaces: bool = True, ids: Container[str] = ()
 ) -> Table:
     """`spaces` says whether they may part the cells of a text file. `ids` are known users."""
-    clues = Clues(location.name, location.role, space.options, ids)
+    expected = Expectations(location.name, location.role, space.options, ids)
     guessed_before = dict(space.guessed)
     sha256 = None
     with failures_of(location.name, *ZIP_FAULTS):
         if isinstance(location.content, Server):
             table = postgresql_table(space, location, location.content)
         elif isinstance(location.content, list):
-            table, sha256 = _files(space, location, location.content, clues, spaces)
+            table, sha256 = _files(space, location, location.content, expected, spaces)
         elif sp.issparse(location.content):
             table = _frame(space, _whole(location), from_sparse(location.content, space.options))
         else:
@@ -63,7 +63,7 @@ def open_table(
 
 
 def _files(
-    space: Workspace, location: Location, paths: list[Path], clues: Clues, spaces: bool
+    space: Workspace, location: Location, paths: list[Path], expected: Expectations, spaces: bool
 ) -> tuple[Table, str | None]:
     if starts_with(paths[0], b"SQLite format 3"):
         return sqlite_table(space, location, paths[0]), None
@@ -84,11 +84,11 @@ def _files(
         )
     if not starts_with(paths[0], ZIP_MAGIC) or location.query:
         pieces = text_pieces(space, _whole(location).name, paths[0])
-        return _text(space, clues, pieces, spaces), _sha256(paths)
+        return _text(space, expected, pieces, spaces), _sha256(paths)
     cells = sheet_cells(space, location.name, paths[0], location.table)
     if location.role == "ratings" and space.options.layout in ("lists", "blocks"):
-        return _text(space, clues, iter([sheet_lines(cells)]), spaces), _sha256(paths)
-    return sheet_table(space, clues, cells), _sha256(paths)
+        return _text(space, expected, iter([sheet_lines(cells)]), spaces), _sha256(paths)
+    return sheet_table(space, expected, cells), _sha256(paths)
 
 
 def _whole(location: Location) -> Location:
@@ -100,9 +100,9 @@ def _whole(location: Location) -> Location:
     return location
 
 
-def _text(space: Workspace, clues: Clues, pieces: Iterator[str], spaces: bool) -> Table:
-    name = clues.name
-    rated = clues.role == "ratings"
+def _text(space: Workspace, expected: Expectations, pieces: Iterator[str], spaces: bool) -> Table:
+    name = expected.name
+    rated = expected.role == "ratings"
     layout = space.options.layout if rated else None
     head = next(pieces, "")
     # Only where no cell has line breaks can a fence be told by its line alone.
@@ -111,10 +111,10 @@ def _text(space: Workspace, clues: Clues, pieces: Iterator[str], spaces: bool) -
         return json_table(space, name, unfenced, bool(JSON_ARRAY.match(_FENCE.sub("", head))))
     if layout in ("lists", "blocks"):
         rows = in_two_columns(unfenced) if layout == "lists" else from_blocks(unfenced)
-        return delimited_table(space, clues, next(rows), rows, spaces)
-    if rated and not layout and (other := other_layout(head, clues.known)):
+        return delimited_table(space, expected, next(rows), rows, spaces)
+    if rated and not layout and (other := other_layout(head, expected.known)):
         raise ReticentError(f"{name} seems to have {other[1]}. If so, give: --layout {other[0]}")
-    return delimited_table(space, clues, head, pieces, spaces)
+    return delimited_table(space, expected, head, pieces, spaces)
 
 
 def parquet_table(space: Workspace, name: str, paths: list[Path], root: Path | None) -> Table:

@@ -15,7 +15,7 @@ from reticent.reading.dialect import (
     MOST_TITLE_LINES,
     NOT_A_ROW,
     SAMPLE_LINES,
-    Clues,
+    Expectations,
     find_heading,
     one_column_heading,
 )
@@ -51,17 +51,17 @@ def sheet_lines(cells: pa.Table) -> str:
     return "".join(",".join(filter(None, row)) + "\n" for row in _rows(cells))
 
 
-def sheet_table(space: Workspace, clues: Clues, cells: pa.Table) -> Table:
-    limits.check_count(clues.name, cells.num_columns, limits.COLUMNS, "columns")
+def sheet_table(space: Workspace, expected: Expectations, cells: pa.Table) -> Table:
+    limits.check_count(expected.name, cells.num_columns, limits.COLUMNS, "columns")
     top = _rows(cells.slice(0, SAMPLE_LINES))
     rows = {at: row for at, row in enumerate(top) if not NOT_A_ROW.fullmatch("\t".join(row))}
     if not rows:
-        raise EmptyTableError(clues.name, "is empty")
+        raise EmptyTableError(expected.name, "is empty")
     if cells.num_columns == 1:
-        heading = one_column_heading({at: row[0] for at, row in rows.items()}, clues.known)
+        heading = one_column_heading({at: row[0] for at, row in rows.items()}, expected.known)
     else:
-        heading = find_heading(rows, list(map(any, top)), clues)
-    heading.report(space, clues)
+        heading = find_heading(rows, list(map(any, top)), expected)
+    heading.report(space, expected)
 
     # Columns that are empty at the top may be filled further down.
     body = cells.slice(heading.start)
@@ -76,7 +76,7 @@ def sheet_table(space: Workspace, clues: Clues, cells: pa.Table) -> Table:
         filled = [at for at, cells in enumerate(_rows(body), heading.start + 1) if any(cells)]
         return f"line {filled[row]:,}"
 
-    table = Table.of(space, clues.name, filled_rows(view, width), names)
+    table = Table.of(space, expected.name, filled_rows(view, width), names)
     return replace(table, position=position)
 
 

@@ -1,5 +1,7 @@
 """Dates and clock readings to seconds since 1970."""
 
+import re
+
 import numpy as np
 
 from reticent.arrays import Floats
@@ -25,33 +27,50 @@ _SPREADSHEET_2100 = 73_051
 
 
 def time_expression(table: Table, column: int) -> str:
-    """SQL that follows `Table.number`, and reads each cell by its own form."""
-    cell = f"c{column}"
+    """SQL that follows `Table.number`. Pass what it gives to `with_dates`."""
     text = f"trim({table.text(column)})"
     if table.types[column].startswith(("TIMESTAMP", "DATE")):
-        return f"coalesce(epoch({cell}), 'nan'::DOUBLE)"
+        return f"coalesce(epoch(c{column}), 'nan'::DOUBLE)"
     if stated := table.space.options.time_format:
         return f"coalesce({_parsed(text, [stated])}, if({text} = '', 'nan', 'inf')::DOUBLE)"
-    packed = _parsed(text, ["%Y%m%d", "%Y%m%d%H%M%S"])
-    if table.types[column] != "VARCHAR":
-        sized = f"{cell} BETWEEN 19e6 AND 21e6 OR {cell} BETWEEN 19e12 AND 21e12"
-        return table.number(column, f"CASE WHEN {sized} THEN {packed} END")
-    order = _day_or_month_first(table, column, text)
+    if _starts_with_number(table, column):
+        return table.number(column)
+    return table.number(column, _date(table, column))
+
+
+def with_dates(table: Table, column: int, times: Floats) -> Floats:
+    """Numbers are much quicker to read than dates, so a column of them is searched only if needed.
+
+    Either way each cell is read by its own form, whatever the first one holds.
+    """
+    packed = ((times > 19e6) & (times < 21e6)) | ((times > 19e12) & (times < 21e12))
+    if table.space.options.time_format or not (packed | np.isinf(times)).any():
+        return times
+    if not _starts_with_number(table, column):
+        return times
+    return table.numbers(column, _date(table, column))
+
+
+def _starts_with_number(table: Table, column: int) -> bool:
+    (first,) = table.first(table.text(column)) or ("",)
+    return bool(re.fullmatch(r"[\d.]+", first)) and first.count(".") < 2
+
+
+def _date(table: Table, column: int) -> str:
+    """SQL for the seconds of a cell that holds a date, and NULL for any other."""
+    text = f"trim({table.text(column)})"
     # The cast takes no space before an offset, and would read 01/02/24 as a day in the year 1.
     joined = f"regexp_replace({text}, ' ([-+]\\d\\d(:?\\d\\d)?)$', '\\1')"
     iso = f"epoch_us(TRY_CAST({joined} AS TIMESTAMPTZ)) / 1e6"
-    date = f"""CASE
+    packed = _parsed(text, ["%Y%m%d", "%Y%m%d%H%M%S"])
+    order = _day_or_month_first(table, column, text)
+    return f"""CASE
         WHEN regexp_matches({text}, '^\\d{{4}}[-/ ]')
             THEN coalesce({iso}, {_written(text, _YEAR_FIRST)})
         WHEN regexp_full_match({text}, '{_PACKED}') THEN {packed}
-        WHEN regexp_matches({text}, '{_EITHER_FIRST}') THEN {_written(text, order)}
-        WHEN NOT regexp_full_match({text}, '\\d*[.,]?\\d*') THEN {_written(text, _DATES)}
+        WHEN NOT regexp_full_match({text}, '\\d*[.,]?\\d*')
+            THEN {_written(text, [*order, *_DATES])}
     END"""
-    # Most columns hold Unix times, which this reads many times quicker, and to the same result.
-    unix = f"CASE WHEN {cell} >= '1' AND ({cell} < '19' OR {cell} >= '21') THEN {cell} END"
-    first = table.first(cell) or ("",)
-    likelier = [f"TRY_CAST({unix} AS DOUBLE)"] if str(first[0]).isdecimal() else []
-    return table.number(column, *likelier, date)
 
 
 def in_1970(times: Floats | None) -> bool:
@@ -101,7 +120,7 @@ def _parsed(text: str, formats: list[str]) -> str:
 
 def _day_or_month_first(table: Table, column: int, text: str) -> list[str]:
     """The order that fits more dates. A row that turns it round makes others' dates bad values."""
-    either = f"WHERE regexp_matches(c{column}, '^ *{_EITHER_FIRST[1:]}')"
+    either = f"WHERE regexp_matches({text}, '{_EITHER_FIRST}')"
     example = table.first(text, either)
     if example is None:
         return _DAY_FIRST
