@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Ints, Mask
+from reticent.data import item_details
 from reticent.data.dataset import Dataset, Unrated
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
-
-_PICTURE_WORDS = ("image", "img", "picture", "poster", "cover", "thumbnail")
-_WEB_ADDRESS = ("https://", "http://")
 
 
 class Stock(NamedTuple):
@@ -48,10 +46,24 @@ class Catalogue:
     rare: Mask | None = None
     """The items that the items file lacks and few people rated. Such an id, like that of an order,
     can point to a person, so it is never served. None if a model file does not say."""
+    links: Sequence[str] = ()
+    """An http(s) or relative address or "" per item, or nothing if no item has one."""
+    prices: Sequence[str] = ()
+    """The text to show or "" per item, or nothing if no item has one."""
+    texts: Sequence[str] = ()
+    """Per item, its words other than the title, or nothing. A model file does not keep them."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
-        return cls(data.items, data.titles, _pictures(data))
+        columns = data.item_columns
+        return cls(
+            data.items,
+            data.titles,
+            item_details.pictures(columns),
+            links=item_details.links(columns),
+            prices=item_details.prices(columns),
+            texts=item_details.texts(columns),
+        )
 
     def row(self, item: object) -> int:
         row = self.items.find(item)
@@ -141,14 +153,3 @@ def _a_list(given: object, what: str) -> Iterable[object]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ReticentError(f"Give a list of {what}, such as [{given!r:.60}].")
     return given
-
-
-def _pictures(data: Dataset) -> list[str]:
-    """The picture column with most addresses. Of equals the last, as sizes run small to large."""
-    columns = [
-        [cell if cell.startswith(_WEB_ADDRESS) else "" for cell in cells]
-        for name, cells in data.item_columns.items()
-        if any(word in name.casefold() for word in _PICTURE_WORDS)
-    ]
-    fullest = min(reversed(columns), key=lambda cells: cells.count(""), default=[])
-    return fullest if any(fullest) else []

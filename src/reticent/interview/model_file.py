@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from reticent.arrays import Array
 from reticent.data.catalogue import Catalogue
 from reticent.data.categories import membership
+from reticent.data.item_details import is_link
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
 from reticent.data.vocabulary import Vocabulary
@@ -50,12 +51,17 @@ class _Items(BaseModel):
     ids: list[str]
     titles: list[str]
     pictures: list[str]
+    links: list[str] = []
+    prices: list[str] = []
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
         count = len(set(self.ids))
-        if {len(self.ids), len(self.titles), len(self.pictures) or count} != {count}:
-            raise ValueError("ids, titles and pictures don't match")
+        optional = filter(None, (self.pictures, self.links, self.prices))
+        if any(len(cells) != count for cells in (self.ids, self.titles, *optional)):
+            raise ValueError("the items' columns differ in length")
+        if not all(map(is_link, filter(None, self.links))):
+            raise ValueError("a link is not a web address")
         return self
 
 
@@ -63,10 +69,14 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     catalogue = parts.catalogue
     schema = parts.schema
     items = _Items(
-        ids=list(catalogue.items), titles=list(catalogue.titles), pictures=list(catalogue.pictures)
+        ids=list(catalogue.items),
+        titles=list(catalogue.titles),
+        pictures=list(catalogue.pictures),
+        links=list(catalogue.links),
+        prices=list(catalogue.prices),
     )
     arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
-    arrays["items"] = np.frombuffer(items.model_dump_json().encode(), np.uint8)
+    arrays["items"] = np.frombuffer(items.model_dump_json(exclude_defaults=True).encode(), np.uint8)
     if catalogue.available is not None:
         arrays["available"] = catalogue.available
     if catalogue.rare is not None:
@@ -182,4 +192,6 @@ def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
         header.offered,
         stored_ints(arrays, "searchable", rows, None),
         stored_ints(arrays, "rare", range(2), len(rows)).astype(bool) if "rare" in arrays else None,
+        links=items.links,
+        prices=items.prices,
     )
