@@ -19,8 +19,7 @@ from reticent.privacy.ledger import Ledger
 from reticent.privacy.private_statistics import PrivateStatistics
 from reticent.privacy.queries.filters import Column, Item, all_of, rated
 from reticent.privacy.queries.query import Measure, Query
-from reticent.privacy.restricted_statistics import RestrictedStatistics
-from reticent.privacy.trackers import track
+from reticent.privacy.trackers import RestrictedStatistics, track
 
 TARGETS = 1000
 LONGEST_DESCRIPTION = 8

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from privacy.shop import shop, table_2, two_shops
 
 from reticent.privacy.ledger import Ledger
-from reticent.privacy.noise import noisy_answer, totals
-from reticent.privacy.private_statistics import PrivateStatistics
+from reticent.privacy.private_statistics import PrivateStatistics, noisy_answer, totals
 from reticent.privacy.queries.filters import Column
 from reticent.privacy.queries.parsing import parse_quantity
 from reticent.privacy.queries.query import Measure, Query

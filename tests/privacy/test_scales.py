@@ -47,6 +47,13 @@ def test_one_user_who_tips_the_reader_s_guess_changes_nothing(tmp_path, values, 
         assert np.linalg.norm(after.exact[step] - sums) <= 1, step
 
 
+def test_the_operator_is_told_when_noise_hides_the_scale(tmp_path, caplog):
+    (tmp_path / "items.csv").write_text("item,title\n0,a\n1,b\n2,c\n3,d\n")
+    data = read(tmp_path, range(1, 11), items=tmp_path / "items.csv")
+    assert reticent.synthesize(data, epsilon=0.001, size=50).data.scale.high == 5
+    assert "came out as ratings from 1 to 5, though the data" in caplog.text
+
+
 def test_a_stated_threshold_is_kept_and_a_stated_scale_costs_nothing(tmp_path):
     copy = copy_of(read(tmp_path, range(1, 11), like_above=7))
     assert (copy.data.scale.high, copy.data.scale.like_above) == (10, 7)

@@ -5,8 +5,7 @@ from privacy.shop import shop, table_2, two_shops
 from reticent.errors import LimitError, ReticentError
 from reticent.privacy.queries.filters import Column, Item, all_of, negated, rated
 from reticent.privacy.queries.query import Measure, Query
-from reticent.privacy.restricted_statistics import RestrictedStatistics
-from reticent.privacy.trackers import track
+from reticent.privacy.trackers import RestrictedStatistics, track
 
 NW, CM, MT = (rated(Item(book)) for book in ("NW", "CM", "MT"))
 AGE = Measure(Column("age"), 0, 120)

@@ -80,7 +80,8 @@ def scale_between(low: float, high: float, values: Floats) -> Scale:
     for step in (0.5, 1):
         if high - low < step * MOST_LEVELS:
             grid = np.arange(low, high + step / 2, step)
-            levels = grid if grid[-1] == high and np.isin(values, grid).all() else levels
+            if grid[-1] == high and np.isin(values, grid).all():
+                levels = grid
     stored = tuple(map(_as_stored, levels)) if len(levels) <= MOST_LEVELS else ()
     return Scale(_as_stored(low), _as_stored(high), _as_stored(middle), stored)
 
@@ -116,11 +117,13 @@ def _refuse_not_rated(values: Floats, counts: Ints) -> None:
 
 def _refuse_counts(values: Floats, counts: Ints) -> None:
     """Ratings fill their scale. Plays and totals crowd its foot, under a long thin tail."""
-    least, most = float(values[0]), float(values[-1])
+    least = float(values[0])
+    most = float(values[-1])
     shares = np.cumsum(counts) / counts.sum()
     median, ninetieth = values[np.searchsorted(shares, [0.5, 0.9])]
     foot = least + (most - least) / 4
-    tailed = median < foot if most > 10 else ninetieth <= math.ceil(foot) and median <= 1
+    crowded = ninetieth <= math.ceil(foot) and median <= 1
+    tailed = median < foot if most > 10 else crowded
     if most > 100 or (most > 5 and tailed):
         raise ReticentError(
             f"the values run from {least:g} to {most:g} with a median of {median:g}, like counts "

@@ -22,6 +22,7 @@ from reticent.metrics.scores import Holdout
 from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
 from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
 from reticent.privacy.synthesis.generator import MAX_USERS
+from reticent.privacy.synthesis.scales import warn_if_misread
 from reticent.reading.lists import read_item_list
 
 _log = logging.getLogger("reticent")
@@ -61,10 +62,13 @@ def fit_privately(
         seed=settings.seed,
     )
     copy, guarantee = synthetic_copy(source, request, keys)
+    if keys is None:
+        warn_if_misread(copy.scale, source.data.scale)
     lost = [name for name in request.columns if name not in copy.attributes]
-    if unprotected := {name.casefold() for name in lost} & set(map(str.casefold, settings.protect)):
+    protected = {name.casefold() for name in settings.protect}
+    if unprotected := [name for name in lost if name.casefold() in protected]:
         raise ReticentError(
-            f"Too few users share the classes of {min(unprotected)!r} for them to be named "
+            f"Too few users share the classes of {unprotected[0]!r} for them to be named "
             "privately, so it can't be protected. Give a larger --epsilon."
         )
     if lost and keys is None:

@@ -3,7 +3,7 @@
 import shlex
 
 from reticent.interview.parts import ModelParts
-from reticent.interview.rulings import REFUSED
+from reticent.interview.private_flags import REFUSED
 from reticent.interview.settings import Settings
 
 SUGGESTED_EPSILON = 8

@@ -15,7 +15,7 @@ from reticent.interview.model import Model
 from reticent.interview.options import TrainArguments
 from reticent.interview.outcomes import learn_from
 from reticent.interview.parts import ModelParts
-from reticent.interview.rulings import check_rulings
+from reticent.interview.private_flags import check_private_flags
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
 from reticent.options import takes
@@ -57,7 +57,7 @@ def train_model(
 
     `report` is given the test's result, even if that then ends the training.
     """
-    check_rulings(settings)
+    check_private_flags(settings)
     if settings.epsilon is not None:
         from reticent.interview.private_training import train_privately
 

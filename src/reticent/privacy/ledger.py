@@ -46,9 +46,10 @@ def exact_amount(amount: float, flag: str, limits: tuple[float, float] = EPSILON
 
 
 class Ledger:
-    """The budgets are those of a new ledger. An existing one keeps its own, which must agree.
+    """A privacy budget in a file.
 
-    The exception is a ledger with no δ, which is granted `delta_budget`.
+    `budget` and `delta_budget` start a new ledger. For an existing one they must match its own,
+    except that a ledger with no δ is granted `delta_budget`.
     """
 
     def __init__(
@@ -57,11 +58,9 @@ class Ledger:
         self.path = Path(os.path.realpath(path))
         self._memory: sqlite3.Connection | None = None
         self._epsilon = None if budget is None else exact_amount(budget, "--budget")
-        self._delta = (
-            None
-            if delta_budget is None
-            else exact_amount(delta_budget, "--delta-budget", (0, DELTAS[1]))
-        )
+        self._delta = None
+        if delta_budget is not None:
+            self._delta = exact_amount(delta_budget, "--delta-budget", (0, DELTAS[1]))
 
     @classmethod
     def in_memory(cls, *, budget: float = 1) -> "Ledger":

@@ -1,5 +1,6 @@
 """Trackers (Denning, Denning and Schwartz 1979): one person's attribute from queries on crowds."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,14 +25,31 @@ from reticent.privacy.queries.filters import (
     parse_value,
     rated,
 )
+from reticent.privacy.queries.population import Population
 from reticent.privacy.queries.query import Measure, Query, Statistics
-from reticent.privacy.restricted_statistics import RestrictedStatistics
 
 TrackerKind: TypeAlias = Literal["individual", "general"]
 Tracker: TypeAlias = Callable[[Filter], list[tuple[int, Filter]]]
 """Turns a condition on the target into signed groups whose statistics add up to the target's."""
 
 _SPLITS_TRIED = 20
+
+
+class RestrictedStatistics:
+    """The classic defence: exact answers, to queries that cover and leave out `min_size` users."""
+
+    def __init__(self, data: Dataset, *, min_size: int = 10) -> None:
+        if min_size < 1:
+            raise ReticentError(f"The minimum query size must be at least 1, not {min_size}.")
+        self._population = Population(data)
+        self._min_size = min_size
+
+    def ask(self, query: Query) -> float:
+        values = self._population.contributions(query)
+        if not self._min_size <= len(values) <= len(self._population) - self._min_size:
+            raise LimitError(f"A query must cover, and leave out, at least {self._min_size} users.")
+        total = math.fsum(values.tolist())
+        return total / len(values) if query.statistic == "avg" else total
 
 
 @dataclass(frozen=True)
@@ -81,8 +99,9 @@ def _individual(data: Dataset, items: Sequence[str]) -> Iterator[Tracker]:
     """q(A ∧ B) = q(A) − q(A ∧ ¬B), where A is one of the items, the most popular first."""
 
     def split_at(item: str) -> Tracker:
-        a, rest = _rated_all([item]), _rated_all([other for other in items if other != item])
-        return lambda extra: [(1, a), (-1, all_of(a, negated(all_of(rest, extra))))]
+        a = _rated_all([item])
+        b = _rated_all([other for other in items if other != item])
+        return lambda extra: [(1, a), (-1, all_of(a, negated(all_of(b, extra))))]
 
     raters = np.append(data.ratings.per_item(), 0)[data.items.rows(items)]
     for position in np.argsort(-raters, kind="stable")[:_SPLITS_TRIED]:
@@ -135,17 +154,22 @@ class _Querier:
             return tracker
         low = high = shortest
         while not count(up_to(high)):
-            low, high = high + 1, 2 * high
+            low = high + 1
+            high *= 2
         while low < high and count(up_to(high)) > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if count(up_to(middle)) else (middle + 1, high)
+            if count(up_to(middle)):
+                high = middle
+            else:
+                low = middle + 1
         return up_to(high)
 
     def transcript(self) -> tuple[tuple[str, float], ...]:
         return tuple((str(query), answer) for query, answer in self._answers.items())
 
     def _number(self, tracker: Tracker) -> tuple[float | None, float]:
-        low, high = float(np.nanmin(self._secret.values)), float(np.nanmax(self._secret.values))
+        low = float(np.nanmin(self._secret.values))
+        high = float(np.nanmax(self._secret.values))
         groups = tracker(Known(self._column))
         matches = self._combine(groups)
         if matches == 0:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from reticent.data.dataset import Dataset
 from reticent.privacy.queries.query import Statistics
-from reticent.privacy.restricted_statistics import RestrictedStatistics
-from reticent.privacy.trackers import Tracked, track
+from reticent.privacy.trackers import RestrictedStatistics, Tracked, track
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.probing import Lead, Probing, probe
 

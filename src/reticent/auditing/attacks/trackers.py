@@ -11,8 +11,7 @@ from reticent.auditing.findings import Finding
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.metrics.outcome import Outcome
-from reticent.privacy.restricted_statistics import RestrictedStatistics
-from reticent.privacy.trackers import track
+from reticent.privacy.trackers import RestrictedStatistics, track
 from reticent.progress import with_progress
 
 MOST_USERS = 20_000

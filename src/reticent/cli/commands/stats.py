@@ -73,7 +73,8 @@ def command(
     )
     path = default_ledger() if ledger is None else ledger
     account = Ledger(path, budget=budget, delta_budget=delta_budget)
-    is_new, read = not account.path.exists(), partial(source.read, verbatim=True)
+    is_new = not account.path.exists()
+    read = partial(source.read, verbatim=True)
     answer = stats(
         read,
         query,

@@ -55,7 +55,8 @@ def command(
         holdout=holdout,
     )
     copy.save(output, users_output=users_output)
-    users, ratings = len(copy.data.users), len(copy.data.ratings)
+    users = len(copy.data.users)
+    ratings = len(copy.data.ratings)
     if copy.holdout:
         note(OPERATOR_ONLY)
     if json:

@@ -44,12 +44,12 @@ def command(
 
     from reticent.cli.score_tables import print_drop_outs, print_holdout
     from reticent.interview.outcomes import count_drop_outs
-    from reticent.interview.rulings import check_rulings
+    from reticent.interview.private_flags import check_private_flags
     from reticent.interview.train import train_model
     from reticent.metrics.scores import without_users
     from reticent.reading.outcomes import read_outcomes
 
-    check_rulings(settings)  # before any file is read
+    check_private_flags(settings)  # before any file is read
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
     if interviews:
         settings = settings.replace(interviews=read_outcomes(interviews))

@@ -1,11 +1,11 @@
-"""From a data set to a synthetic one: what is public, what is refused, and what is handed on.
+"""From a data set to its private summary, and from that to a synthetic copy.
 
-The copy is built afresh from public facts and the private summary. No field of the real `Dataset`
-reaches it unless it is named here.
+Both are built afresh from public facts and noisy sums. No field of the real `Dataset` reaches them
+unless it is named here.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from reticent.data.catalogue import with_unrated
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
+from reticent.data.scale import Scale
 from reticent.data.train_set import ShardedDataset
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
@@ -24,6 +25,7 @@ from reticent.privacy.synthesis.generator import Generator
 from reticent.privacy.synthesis.public import public_facts
 from reticent.privacy.synthesis.scales import public_scale, without_unused_levels
 from reticent.privacy.synthesis.steps import Coding, summarise
+from reticent.privacy.synthesis.summary import PrivateSummary
 from reticent.progress import stage
 from reticent.threads import single_threaded_blas
 
@@ -41,53 +43,74 @@ class CopyRequest:
     """For drawing the made-up users. The noise has no seed."""
 
 
+@dataclass(frozen=True, eq=False)
+class Release:
+    """What one run lets out. Whatever is computed from this alone has its guarantee."""
+
+    summary: PrivateSummary
+    catalogue: Dataset
+    """The items that may be named, as in `summary.items.known`, and the scale. It has no users."""
+    guarantee: Guarantee
+
+    @property
+    def item_rows(self) -> Ints:
+        """The row in `catalogue` of each item of the summary's sums."""
+        items = self.summary.items
+        return items.known.searchsorted(items.rows)
+
+
 def synthetic_copy(
     source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
 ) -> tuple[Dataset, Guarantee]:
-    """A private copy of all the users, or of those with these keys. It charges no ledger."""
-    data, public = with_unrated(source.data), public_facts(source.data)
-    catalogue, rows = _catalogue(data), np.full(len(data.items), -1)
-    rows[catalogue] = np.arange(len(catalogue))
-    raw = data.user_columns or data.attributes
-    columns = [coded(raw[name], name in data.categorical) for name in request.columns]
-    train_set = source.train_set([labels for labels, _ in columns])
-    if keys is not None:
-        train_set = train_set.select(keys)
-    if data.guests.any() and not request.include_guests:
-        train_set = train_set.select(user_keys(data.users)[~data.guests])
-    cells = {labels.name: cells for labels, cells in columns}
-    coding = Coding(rows, len(catalogue), data.listed is not None, public_scale(data), cells)
-    with single_threaded_blas():
-        with stage("Summarising the users privately"):
-            summary = summarise(train_set.shards, coding, request.cost)
-        with stage("Drawing synthetic users"):
-            generator = Generator(summary, request.seed)
-            size = request.size or max(generator.default_size, request.min_size)
-            drawn, attributes = generator.draw(size)
+    release = private_release(source, request, keys)
+    return draw_copy(release, request), release.guarantee
 
-    known = catalogue[summary.items.known]
-    items = summary.items.known.searchsorted(summary.items.rows)[drawn.items]
-    shape = drawn.n_users, len(known)
-    copy = Dataset(
-        users=Vocabulary(f"s{number + 1}" for number in range(drawn.n_users)),
-        items=data.items.take(known),
-        ratings=Ratings.from_triples(drawn.users(), items, drawn.values, shape),
-        scale=without_unused_levels(summary.scale, summary.levels > 0),
-        titles=[data.titles[row] for row in known],
-        attributes={attribute.name: attribute for attribute in attributes},
-        item_columns={
-            name: [cells[row] for row in known] for name, cells in data.item_columns.items()
-        },
-        listed=None if data.listed is None else np.ones(len(known), bool),
-    )
+
+def private_release(
+    source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
+) -> Release:
+    """Summarise all the users, or those with these keys. It charges no ledger."""
     guarantee = Guarantee(
         epsilon=float(request.cost.loss.epsilon),
         delta=float(request.cost.loss.delta),
         rho=float(request.cost.rho),
         guests=request.include_guests,
-        public=public,
+        public=public_facts(source.data),
     )
-    return copy, guarantee
+    data = with_unrated(source.data)
+    candidates = _candidate_items(data)
+    rows = np.full(len(data.items), -1)
+    rows[candidates] = np.arange(len(candidates))
+
+    raw = data.user_columns or data.attributes
+    columns = [coded(raw[name], name in data.categorical) for name in request.columns]
+    cells = {labels.name: cells for labels, cells in columns}
+    train_set = source.train_set([labels for labels, _ in columns])
+    if keys is not None:
+        train_set = train_set.select(keys)
+    if data.guests.any() and not request.include_guests:
+        train_set = train_set.select(user_keys(data.users)[~data.guests])
+
+    coding = Coding(rows, len(candidates), data.listed is not None, public_scale(data), cells)
+    with single_threaded_blas(), stage("Summarising the users privately"):
+        summary = summarise(train_set.shards, coding, request.cost)
+    scale = without_unused_levels(summary.scale, summary.levels > 0)
+    return Release(summary, _catalogue(data, candidates[summary.items.known], scale), guarantee)
+
+
+def draw_copy(release: Release, request: CopyRequest) -> Dataset:
+    with single_threaded_blas(), stage("Drawing synthetic users"):
+        generator = Generator(release.summary, request.seed)
+        size = request.size or max(generator.default_size, request.min_size)
+        drawn, attributes = generator.draw(size)
+    items = release.item_rows[drawn.items]
+    shape = (size, len(release.catalogue.items))
+    return replace(
+        release.catalogue,
+        users=Vocabulary(f"s{number + 1}" for number in range(size)),
+        ratings=Ratings.from_triples(drawn.users(), items, drawn.values, shape),
+        attributes={attribute.name: attribute for attribute in attributes},
+    )
 
 
 def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
@@ -102,7 +125,22 @@ def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
     return [by_name[name] for name in wanted]
 
 
-def _catalogue(data: Dataset) -> Ints:
+def _catalogue(data: Dataset, rows: Ints, scale: Scale) -> Dataset:
+    nobody = np.empty(0, np.int64)
+    return Dataset(
+        users=Vocabulary(()),
+        items=data.items.take(rows),
+        ratings=Ratings.from_triples(nobody, nobody, np.empty(0, np.float32), (0, len(rows))),
+        scale=scale,
+        titles=[data.titles[row] for row in rows],
+        item_columns={
+            name: [cells[row] for row in rows] for name, cells in data.item_columns.items()
+        },
+        listed=None if data.listed is None else np.ones(len(rows), bool),
+    )
+
+
+def _candidate_items(data: Dataset) -> Ints:
     """The items file's rows, or else all the rated items.
 
     They are sorted by id, since the order of the real data tells which items were rated.

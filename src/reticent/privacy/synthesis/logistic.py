@@ -11,10 +11,13 @@ import numpy as np
 from scipy.special import expit
 
 from reticent.arrays import Floats
-from reticent.privacy.synthesis.design import Moments
+from reticent.privacy.synthesis.summary import Moments
 
-NEWTON_STEPS, PRIOR_STEPS, LONGEST_STEP = 6, 3, 1.5
-FIRST_VARIANCE, VARIANCES = 0.15, (1e-3, 2.0)
+NEWTON_STEPS = 6
+PRIOR_STEPS = 3
+LONGEST_STEP = 1.5
+FIRST_VARIANCE = 0.15
+VARIANCE_RANGE = (1e-3, 2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,8 @@ def fit_logistic(
 ) -> Floats:
     """Regressions × state. The prior's mean is `start` plus a learnt function of `covariates`."""
     used = moments.weights > 0
-    features, summands = simulation.states[:, used].astype(np.float32), simulation.summands(moments)
+    features = simulation.states[:, used].astype(np.float32)
+    summands = simulation.summands(moments)
     size = features.shape[1]
     products = (summands[:, :, None] * features[:, None, :]).reshape(len(features), -1)
     coefficients = prior = start[:, used]
@@ -72,4 +76,4 @@ def _better_prior(
     grams = np.einsum("rs,rc,rd->scd", learnt, covariates, covariates) + np.eye(covariates.shape[1])
     slopes = np.linalg.solve(grams, (shifts.T @ covariates)[:, :, None])[:, :, 0]
     variances = ((shifts**2).sum(axis=0) + FIRST_VARIANCE) / (learnt.sum(axis=0) + 1)
-    return prior + covariates @ slopes.T, variances.clip(*VARIANCES)
+    return prior + covariates @ slopes.T, variances.clip(*VARIANCE_RANGE)

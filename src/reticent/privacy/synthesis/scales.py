@@ -4,6 +4,7 @@ The reader guesses a scale from the lowest and the highest rating of all, which 
 So that guess is not used. Each user votes for their own lowest and highest rating instead.
 """
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,6 +73,15 @@ def public_scale(data: Dataset) -> Scale | UnknownScale:
             "gave, and a private output would show them. State them with --scale LOW HIGH."
         )
     return UnknownScale(None if "like_above" in data.guessed else scale.like_above, None)
+
+
+def warn_if_misread(chosen: Scale, guessed: Scale) -> None:
+    """Tell the operator when the votes' scale gives ratings another meaning than the reader's."""
+    if (chosen.implicit, chosen.high) != (guessed.implicit, guessed.high):
+        logging.getLogger("reticent").warning(
+            f"The scale was chosen with noise, and came out as {chosen}, though the data seems to "
+            f"have {guessed}. If that is wrong, state --scale LOW HIGH or --implicit."
+        )
 
 
 def mark_below(ratings: Floats) -> Ints:

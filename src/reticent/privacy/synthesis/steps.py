@@ -7,13 +7,15 @@ whatever the step. That leaves two things to check in each step:
 1. A user's vectors depend only on their own rows, on what is public, and on earlier noisy sums.
 2. Nothing leaves it but what the accountant returns.
 
+To add a step, give it a weight in `shares`, write its vectors, and call it in `summarise`.
+
 Products are sparse throughout. BLAS may round a row differently according to the rows beside it.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -23,10 +25,16 @@ from reticent.data.scale import Scale
 from reticent.data.shards import Shards
 from reticent.data.train_set import Shard
 from reticent.privacy.composition import Cost
-from reticent.privacy.synthesis import design, scales
+from reticent.privacy.synthesis import scales, summary
 from reticent.privacy.synthesis.accountant import UNIT, Accountant
 from reticent.privacy.synthesis.columns import Cell, ClassList, class_list
-from reticent.privacy.synthesis.design import Moments, PrivateSummary, Projection
+from reticent.privacy.synthesis.summary import (
+    ChosenItems,
+    Clusters,
+    Moments,
+    PrivateSummary,
+    Projection,
+)
 
 MAX_ITEMS = 1024
 """A user with more ratings is left out of the threshold on items."""
@@ -58,11 +66,56 @@ class _Users:
     labels: Mapping[str, Floats]
 
 
+@dataclass(frozen=True)
+class _NoisySums:
+    """Runs steps on some shards. `vectors(shard, *public)` gives each user's two vectors."""
+
+    accountant: Accountant
+    shards: Shards[Any]
+
+    def matrix(self, step: str, vectors: Callable[..., Vectors], *public: object) -> Floats:
+        return self.accountant.noisy(step, self.shards.sum(_sum, vectors, *public))
+
+    def counts(self, step: str, vectors: Callable[..., Vectors], *public: object) -> Floats:
+        """For a step whose second vector is just a 1."""
+        return self.accountant.noisy(step, self.shards.sum(_sum, vectors, *public)[:, 0])
+
+    def common_counts(
+        self, step: str, vectors: Callable[..., Vectors], *public: object, max_keys: int
+    ) -> Floats:
+        """The same for secret keys. A count that one user could account for is 0."""
+        exact = self.shards.sum(_sum, vectors, *public)[:, 0]
+        return self.accountant.above_threshold(step, exact, max_keys)
+
+    def by_state(
+        self,
+        step: str,
+        projection: Projection,
+        weights: Floats,
+        left: Callable[..., Sparse],
+        *public: object,
+    ) -> Moments:
+        """For a step whose second vector is the user's state, times `weights`."""
+        sums = self.matrix(step, _by_state, projection, weights, left, *public)
+        return Moments(sums, np.full((len(sums), 1), self.deviation(step)), weights)
+
+    def deviation(self, step: str) -> float:
+        return self.accountant.deviation(step)
+
+
 def shares(coding: Coding) -> dict[str, float]:
     """Each step's weight in the zCDP budget. It depends on public facts alone."""
-    steps = {"items": 5.0 if coding.listed else 18.0, "lengths": 1.0, "pairs": 25.0}
-    steps |= {"moments": 3.0, "clusters 1": 1.0, "clusters 2": 2.0, "seen": 42.0}
-    steps |= {"levels": 1.0, "likes": 14.0}
+    steps = {
+        "items": 5.0 if coding.listed else 18.0,
+        "lengths": 1.0,
+        "pairs": 25.0,
+        "moments": 3.0,
+        "clusters 1": 1.0,
+        "clusters 2": 2.0,
+        "seen": 42.0,
+        "levels": 1.0,
+        "likes": 14.0,
+    }
     if isinstance(coding.scale, scales.UnknownScale):
         steps |= {"scale": 2.0}
     if coding.cells:
@@ -73,75 +126,87 @@ def shares(coding: Coding) -> dict[str, float]:
 def summarise(shards: Shards[Shard], coding: Coding, cost: Cost) -> PrivateSummary:
     """Everything that is returned is differentially private for one user, at this cost."""
     accountant = Accountant(cost, shares(coding))
-    rng = np.random.default_rng(0)  # only for where k-means starts
+    scale, shards = _choose_scale(accountant, shards, coding.scale)
+    everyone = _NoisySums(accountant, shards)
+    items = _choose_items(everyone, coding)
+    modelled = items.rows[: items.n_modelled]
+    raters = _NoisySums(accountant, shards.map(_restricted, coding, scale.like_above, modelled))
+    projection = _find_tastes(raters, items)
+    clusters = _find_clusters(raters, projection)
 
-    scale = coding.scale
-    if isinstance(scale, scales.UnknownScale):
-        if scale.constant is not None:
-            shards = shards.map(_with_constant, scale.constant)
-        votes = accountant.noisy("scale", shards.sum(_sum, _extremes)[:, 0])
-        scale = scale.choose(votes, accountant.deviation("scale"))
-        if scale.implicit:
-            shards = shards.map(_with_constant, 1.0)
-    scale = scales.with_grid(scale)
-
-    if coding.listed:
-        counts = accountant.noisy("items", shards.sum(_sum, _items, coding)[:, 0])
-    else:
-        counts = accountant.above_threshold(
-            "items", shards.sum(_sum, _few_items, coding)[:, 0], MAX_ITEMS
-        )
-    items = design.choose_items(counts, accountant.deviation("items"), coding.listed)
-    users = shards.map(_restricted, coding, scale.like_above, items.rows[: items.n_modelled])
-
-    def release(step: str, vectors: Callable[..., Vectors], *public: object) -> Floats:
-        return accountant.noisy(step, users.sum(_sum, vectors, *public))
-
-    def moments(
-        step: str, left: Callable[..., Sparse], weights: Floats, *public: object
-    ) -> Moments:
-        sums = release(step, _by_state, projection, weights, left, *public)
-        return Moments(sums, np.full((len(sums), 1), accountant.deviation(step)), weights)
-
-    lengths = release("lengths", _lengths, items.weights)[:, 0]
-    above = users.sum(_pair_sums, items.pair_weights)
-    pairs = accountant.noisy("pairs", above)
-    projection = design.project(items, lengths, pairs, accountant.deviation("pairs"))
-    projection = projection.whitened(release("moments", _state_pairs, projection))
-    clusters = design.first_clusters(projection, accountant.deviation("clusters 2"), rng)
-    for step in ("clusters 1", "clusters 2"):
-        clusters = clusters.moved(
-            moments(step, _nearest, projection.even_weights, projection, clusters)
-        )
-
-    def seen_moments(step: str) -> Moments:
-        sums = moments(step, _seen, projection.seen_weights, items.weights)
+    def measure_seen(step: str) -> Moments:
+        sums = raters.by_state(step, projection, projection.seen_weights, _seen, items.weights)
         return sums.unweighted(items.weights)
 
-    seen = seen_moments("seen")
-
-    noisy = accountant.noisy("levels", shards.sum(_sum, _levels, np.array(scale.levels))[:, 0])
-    levels, likes = design.significant(noisy, accountant.deviation("levels")), None
+    seen = measure_seen("seen")
+    counts = everyone.counts("levels", _levels, np.array(scale.levels))
+    levels = summary.significant(counts, accountant.deviation("levels"))
+    likes = None
     if np.count_nonzero(levels) > 1:
-        likes = moments("likes", _liked, projection.like_weights)
+        likes = raters.by_state("likes", projection, projection.like_weights, _liked)
     else:  # there is nothing to learn about ratings, so this share buys a second look
-        seen = seen.pooled(seen_moments("likes"))
+        seen = seen.pooled(measure_seen("likes"))
 
-    columns: list[ClassList] = []
+    columns = _choose_classes(everyone, coding.cells) if coding.cells else []
     attributes = None
-    if coding.cells:
-        noisy = accountant.above_threshold(
-            "classes", shards.sum(_sum, _cells, coding.cells)[:, 0], len(coding.cells)
-        )
-        stops = np.cumsum([len(cells) for cells in coding.cells.values()])
-        for (name, cells), found in zip(coding.cells.items(), np.split(noisy, stops), strict=False):
-            passed = {cells[at]: float(found[at]) for at in np.flatnonzero(found).tolist()}
-            columns += filter(None, [class_list(name, passed)])
     if columns:
-        attributes = moments("attributes", _classes, projection.like_weights, columns, coding.cells)
+        attributes = raters.by_state(
+            "attributes", projection, projection.like_weights, _classes, columns, coding.cells
+        )
     return PrivateSummary(
         scale, items, projection, clusters, seen, levels, likes, columns, attributes
     )
+
+
+def _choose_scale(
+    accountant: Accountant, shards: Shards[Shard], public: Scale | scales.UnknownScale
+) -> tuple[Scale, Shards[Shard]]:
+    """The scale with its grid, and the shards with their ratings as that scale reads them."""
+    if isinstance(public, Scale):
+        return scales.with_grid(public), shards
+    if public.constant is not None:
+        shards = shards.map(_with_constant, public.constant)
+    votes = _NoisySums(accountant, shards).counts("scale", _extremes)
+    scale = public.choose(votes, accountant.deviation("scale"))
+    if scale.implicit:
+        shards = shards.map(_with_constant, 1.0)
+    return scales.with_grid(scale), shards
+
+
+def _choose_items(everyone: _NoisySums, coding: Coding) -> ChosenItems:
+    if coding.listed:
+        counts = everyone.counts("items", _items, coding)
+    else:
+        counts = everyone.common_counts("items", _few_items, coding, max_keys=MAX_ITEMS)
+    return summary.choose_items(counts, everyone.deviation("items"), coding.listed)
+
+
+def _find_tastes(raters: _NoisySums, items: ChosenItems) -> Projection:
+    lengths = raters.counts("lengths", _lengths, items.weights)
+    pairs = raters.accountant.noisy("pairs", raters.shards.sum(_pair_sums, items.pair_weights))
+    projection = summary.project(items, lengths, pairs, raters.deviation("pairs"))
+    return projection.whitened(raters.matrix("moments", _state_pairs, projection))
+
+
+def _find_clusters(raters: _NoisySums, projection: Projection) -> Clusters:
+    """Two rounds of k-means."""
+    clusters = summary.first_clusters(projection, raters.deviation("clusters 2"))
+    weights = projection.even_weights
+    for step in ("clusters 1", "clusters 2"):
+        sums = raters.by_state(step, projection, weights, _nearest, projection, clusters)
+        clusters = clusters.moved(sums)
+    return clusters
+
+
+def _choose_classes(everyone: _NoisySums, cells: Mapping[str, Sequence[Cell]]) -> list[ClassList]:
+    counts = everyone.common_counts("classes", _cells, cells, max_keys=len(cells))
+    stops = np.cumsum([len(column) for column in cells.values()])
+    columns = []
+    for name, found in zip(cells, np.split(counts, stops[:-1]), strict=True):
+        passed = {cells[name][at]: float(found[at]) for at in np.flatnonzero(found).tolist()}
+        if column := class_list(name, passed):
+            columns.append(column)
+    return columns
 
 
 def _sum(
@@ -206,9 +271,10 @@ def _totalled(rows: Sparse) -> Vectors:
 
 def states_of(ratings: Sparse, projection: Projection) -> Floats:
     """Per user: 1, the log of their activity, their tastes, and how often they like."""
-    items, counts = projection.items, np.diff(ratings.indptr)
+    items = projection.items
+    counts = np.diff(ratings.indptr)
     tastes = _paired(ratings, items.pair_weights) @ projection.directions
-    liking = ratings @ np.ones(ratings.shape[1]) / (counts + design.LIKING_PRIOR)
+    liking = ratings @ np.ones(ratings.shape[1]) / (counts + summary.LIKING_PRIOR)
     raw = np.c_[np.ones(len(counts)), np.log(_activity(ratings, items.weights)), tastes, liking]
     return np.asarray(sp.csr_array(raw) @ projection.transform)
 
@@ -243,8 +309,8 @@ def _few_items(shard: Shard, coding: Coding) -> Vectors:
 
 
 def _lengths(users: _Users, weights: Floats) -> Vectors:
-    bins = design.LENGTH_EDGES.searchsorted(_activity(users.ratings, weights), "right") - 1
-    return _totalled(_one_hot(bins, len(design.LENGTH_EDGES)))
+    bins = summary.LENGTH_EDGES.searchsorted(_activity(users.ratings, weights), "right") - 1
+    return _totalled(_one_hot(bins, len(summary.LENGTH_EDGES)))
 
 
 def _pairs(users: _Users, weights: Floats) -> Vectors:
@@ -264,10 +330,11 @@ def _by_state(
     left: Callable[..., Sparse],
     *public: object,
 ) -> Vectors:
-    return left(users, *public), (states_of(users.ratings, projection) * weights)[:, weights > 0]
+    states = states_of(users.ratings, projection) * weights
+    return left(users, *public), states[:, weights > 0]
 
 
-def _nearest(users: _Users, projection: Projection, clusters: design.Clusters) -> Sparse:
+def _nearest(users: _Users, projection: Projection, clusters: Clusters) -> Sparse:
     closeness = sp.csr_array(states_of(users.ratings, projection)) @ clusters.discriminants()
     return _one_hot(closeness.argmax(axis=1), closeness.shape[1])
 

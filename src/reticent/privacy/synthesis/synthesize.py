@@ -4,18 +4,36 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from reticent.arrays import Ints
 from reticent.data.dataset import Dataset
+from reticent.data.draws import draw, user_keys
+from reticent.data.ratings import Ratings
 from reticent.data.train_set import ShardedDataset
 from reticent.data.writing import check_destinations, write_synthetic
 from reticent.errors import ReticentError
 from reticent.files import PathLike
+from reticent.metrics import usefulness
+from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.usefulness import MetricChange
 from reticent.privacy.guarantee import DEFAULT_DELTA, Guarantee
 from reticent.privacy.spending import Spending
 from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
-from reticent.privacy.synthesis.usefulness import CopyUsefulness, copy_usefulness, split_users
+from reticent.privacy.synthesis.scales import warn_if_misread
 from reticent.progress import stage
+from reticent.threads import single_threaded_blas
 
 MAX_SIZE = 1_000_000
+MAX_TEST_USERS = 5000
+
+
+@dataclass(frozen=True)
+class CopyUsefulness:
+    """How well EASE, fitted on a copy, ranks for real users who are not behind that copy."""
+
+    ndcg: MetricChange
+    users: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,19 +116,54 @@ def synthesize(
     request = CopyRequest(spending.cost, columns, include_guests, size)
     spending.announce(data, include_guests)
     with spending.charged("synthesize"):
-        usefulness = _hold_out(data, request) if holdout else None
+        worth = _hold_out(data, request) if holdout else None
         copy, guarantee = synthetic_copy(source, request)
-    inputs = (*(one.name for one in data.sources), *([ledger] if ledger else []))
-    return SyntheticCopy(copy, guarantee, usefulness, inputs)
+    warn_if_misread(copy.scale, data.scale)
+    inputs: tuple[PathLike, ...] = tuple(one.name for one in data.sources)
+    if ledger:
+        inputs += (ledger,)
+    return SyntheticCopy(copy, guarantee, worth, inputs)
 
 
 def _hold_out(data: Dataset, request: CopyRequest) -> CopyUsefulness | None:
     """Whether the test can be run depends on real data, so its failure must not end the run."""
-    train, test = split_users(data, request.seed)
+    train, test = _split_users(data, request.seed)
     try:
         with stage("Testing on held-out users"):
             trial, _ = synthetic_copy(ShardedDataset.of(train), request)
-            return copy_usefulness(train, trial, test, request.seed)
+            return _usefulness(train, trial, test, request.seed)
     except ReticentError as error:
         logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
         return None
+
+
+def _split_users(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+    """Users to learn from, and a fifth to rank for."""
+    order = np.argsort(draw(user_keys(data.users), "new users", seed))
+    n_test = min(int(usefulness.TEST_SHARE * len(order)), MAX_TEST_USERS)
+    test, train = np.split(order, [n_test])
+    return data.take_users(np.sort(train)), data.take_users(test)
+
+
+def _usefulness(train: Dataset, copy: Dataset, test: Dataset, seed: int) -> CopyUsefulness | None:
+    """`copy` was made from `train`. None if the test users leave nothing to score."""
+    hidden = usefulness.held_out(user_keys(test.users), test.ratings, seed)
+    known = test.ratings.keep(~hidden)
+    liked = test.ratings.keep(hidden & test.scale.liked(test.ratings.values))
+    if not len(liked):
+        return None
+    sample = train.ratings.take_users(usefulness.scored_users(train, seed)[0])
+    made_up = _renumbered(copy.ratings, train.items.rows(copy.items), len(train.items))
+    with single_threaded_blas():
+        real, popular = usefulness.ease_ndcgs(sample, known, known, liked)
+        synthetic, _ = usefulness.ease_ndcgs(made_up, known, known, liked)
+    means = map(Bootstrap(known.n_users, seed=seed).mean, (real, synthetic, popular))
+    change = usefulness.metric_change(*means)
+    return CopyUsefulness(change, known.n_users) if change else None
+
+
+def _renumbered(ratings: Ratings, rows: Ints, n_items: int) -> Ratings:
+    kept = ratings.keep(rows[ratings.items] >= 0)
+    return Ratings.from_triples(
+        kept.users(), rows[kept.items], kept.values, (kept.n_users, n_items)
+    )

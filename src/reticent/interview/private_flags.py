@@ -1,4 +1,4 @@
-"""How each argument of training stands under --epsilon. One that has no ruling is refused."""
+"""Why each argument of training is safe under --epsilon. One that is not listed is refused."""
 
 from reticent.errors import ReticentError
 from reticent.interview.settings import Settings
@@ -28,9 +28,10 @@ REFUSED = {
 _NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")
 
 
-def check_rulings(settings: Settings) -> None:
+def check_private_flags(settings: Settings) -> None:
     for name, field in Settings.model_fields.items():
-        value, flag = getattr(settings, name), name.replace("_", "-")
+        value = getattr(settings, name)
+        flag = name.replace("_", "-")
         if value is None or (field.default is not None and value == field.default):
             continue
         if settings.epsilon is None:

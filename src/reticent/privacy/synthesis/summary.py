@@ -1,4 +1,7 @@
-"""What each step of a summary measures, as chosen from the noisy sums before it.
+"""The private summary, and how each step's noisy sums set what the next one measures.
+
+A user's *state* is a short vector: a constant 1, the log of their activity, their tastes, and how
+often they like.
 
 Nothing here sees real data. The constants were tuned on MovieLens 1M and on generated data.
 """
@@ -16,15 +19,19 @@ from reticent.privacy.synthesis.columns import ClassList
 LENGTH_EDGES = 2 ** np.arange(12)
 LIKING_PRIOR = 5
 FALSE_DISCOVERIES = 0.1
-# The fewest and most items, and between those how many deviations an item's count must reach.
-MODELLED, MODELLED_SIGNAL = (100, 2000), 3
-PAIRED, PAIRED_SIGNAL = (80, 400), 12
-MAX_TASTES, LIKE_TASTES = 24, 6
+# An item is modelled, or has its pairs counted, if its count reaches so many deviations of noise.
+MODELLED_SIGNAL = 3
+PAIRED_SIGNAL = 12
+MODELLED_RANGE = (100, 2000)
+PAIRED_RANGE = (80, 400)
+MAX_TASTES = 24
+LIKE_TASTES = 6
 # Directions just under the noise still hold some signal, which the later steps can measure.
 FAINT_TASTES = 4
 POPULARITY_DAMPING = 0.3
-# Top tens come from popular items. Those under this signal give way, by this power of their count.
-FULL_SIGNAL, FOCUS = 25, 0.7
+# Top tens come from popular items, so an item under FULL_SIGNAL weighs less: count ** FOCUS.
+FULL_SIGNAL = 25
+FOCUS = 0.7
 # States are made this long, on average, so that clipping leaves few users' share unused.
 OVERSHOOT = 1.4
 MAX_CLUSTERS = 24
@@ -59,13 +66,14 @@ class Moments:
     """A weight of 0 leaves that part of the state out of `sums`."""
 
     def pooled(self, other: "Moments") -> "Moments":
-        """With a second noisy measurement of the same sums."""
-        own, others = self.deviation**-2, other.deviation**-2
+        """Averaged with a second measurement of the same sums, each weighted by its precision."""
+        own = self.deviation**-2
+        others = other.deviation**-2
         sums = (own * self.sums + others * other.sums) / (own + others)
         return Moments(sums, (own + others) ** -0.5, self.weights)
 
     def unweighted(self, item_weights: Floats) -> "Moments":
-        """For sums in which each row was multiplied by its weight."""
+        """Undo the weight that each row was multiplied by."""
         column = item_weights[:, None]
         return Moments(self.sums / column, self.deviation / column, self.weights)
 
@@ -87,7 +95,7 @@ class Projection:
 
     @property
     def even_weights(self) -> Floats:
-        """So small that few states are clipped."""
+        """Equal weights on the parts of a state, so small that few states are clipped."""
         return np.full(self.size, 1 / (1.4 * np.sqrt(self.size)))
 
     @property
@@ -105,7 +113,7 @@ class Projection:
         return float(1 / self.transform[-1, -1])
 
     def whitened(self, products: Floats) -> "Projection":
-        """Given the noisy sum of the states' outer products."""
+        """Rescaled to mean 0 and variance 1, by the noisy sum of the states' outer products."""
         second = (products + products.T) / 2
         expected = self.n_users * self.even_weights[0] ** 2
         # Where noise swamps the sum, keep to the first guess, which is the identity.
@@ -118,7 +126,7 @@ class Projection:
     def lengths(self, states: Floats) -> Floats:
         """The squared norm of the weighted histories of users with these states."""
         logs = states @ np.linalg.inv(self.transform)[:, 1]
-        return np.asarray(np.expm1(logs.clip(0.01, np.log(MODELLED[1]))))
+        return np.asarray(np.expm1(logs.clip(0.01, np.log(MODELLED_RANGE[1]))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +143,9 @@ class Clusters:
         return np.asarray(np.c_[-(pulls * self.centres).sum(axis=1) / 2, pulls].T)
 
     def moved(self, moments: Moments) -> "Clusters":
-        sums, noise = moments.sums / moments.weights, moments.deviation / moments.weights[0]
+        """One round of k-means, from each cluster's noisy sum. Small clusters are shrunk."""
+        sums = moments.sums / moments.weights
+        noise = moments.deviation / moments.weights[0]
         sizes = np.maximum(sums[:, :1], 1)
         centres = sums[:, 1:] / sizes / (1 + 3 * (noise / sizes) ** 2)
         shares = sizes[:, 0] / sizes.sum()
@@ -144,27 +154,30 @@ class Clusters:
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         between = self.centres.T * self.shares @ self.centres
         values, vectors = np.linalg.eigh(np.eye(len(between)) - between)
-        offsets = (
-            rng.standard_normal((count, len(between))) * np.sqrt(values.clip(0.05)) @ vectors.T
-        )
+        deviations = np.sqrt(values.clip(0.05))
+        offsets = rng.standard_normal((count, len(between))) * deviations @ vectors.T
         homes = rng.choice(len(self.shares), count, p=self.shares)
         return np.asarray(np.c_[np.ones(count), self.centres[homes] + offsets])
 
 
 @dataclass(frozen=True, eq=False)
 class PrivateSummary:
+    """All that is learnt from real users. Items are numbered as in `items.rows`."""
+
     scale: Scale
     """Its `levels` are the grid of ratings, or of the strengths of events."""
     items: ChosenItems
     projection: Projection
     clusters: Clusters
     seen: Moments
+    """Per modelled item, the sum of its raters' states."""
     levels: Floats
     """How common each level of the grid of ratings is."""
     likes: Moments | None
-    """Of likes less dislikes."""
+    """The same, added for a like and subtracted for a dislike. None if ratings don't vary."""
     columns: list[ClassList]
     attributes: Moments | None
+    """Per class of `columns`, the sum of its users' states."""
 
 
 def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
@@ -179,10 +192,12 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
     signals = counts[rows] / deviation
     # Benjamini and Hochberg: of the items kept, few owe their count to noise alone.
     real = ndtr(-signals) * len(rows) <= FALSE_DISCOVERIES * np.arange(1, len(rows) + 1)
-    rows = rows[: max(np.flatnonzero(real).max(initial=0) + 1, MODELLED[0])]
+    n_real = np.flatnonzero(real).max(initial=0) + 1
+    rows = rows[: max(n_real, MODELLED_RANGE[0])]
     counts = np.maximum(counts[rows], deviation)
-    modelled = min(int(np.clip((signals > MODELLED_SIGNAL).sum(), *MODELLED)), len(rows))
-    paired = counts[: int(np.clip((signals > PAIRED_SIGNAL).sum(), *PAIRED))]
+    modelled = int(np.clip((signals > MODELLED_SIGNAL).sum(), *MODELLED_RANGE))
+    n_paired = int(np.clip((signals > PAIRED_SIGNAL).sum(), *PAIRED_RANGE))
+    paired = counts[:n_paired]
     capped = np.minimum(counts[:modelled], FULL_SIGNAL * deviation)
     weights = (capped / capped[0]) ** FOCUS
     return ChosenItems(known, rows, counts, weights, (paired[0] / paired) ** POPULARITY_DAMPING)
@@ -190,13 +205,15 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
 
 def project(items: ChosenItems, lengths: Floats, pairs: Floats, deviation: float) -> Projection:
     """The tastes are the eigenvectors of the pair counts that stand out of the noise."""
-    size, n_users = len(items.pair_weights), max(float(lengths.sum()), 20)
+    size = len(items.pair_weights)
+    n_users = max(float(lengths.sum()), 20)
     gram = np.zeros((size, size))
     gram[np.triu_indices(size, 1)] = pairs / np.sqrt(2)  # see PAIR_RADIUS
     values, vectors = (part[..., ::-1] for part in np.linalg.eigh(gram + gram.T))
     edge = deviation * np.sqrt(2 * size)  # the largest eigenvalue of the noise alone
     # The first direction is popularity, which the number of ratings already stands for.
-    kept = slice(1, 1 + min(int((values[1:] > edge).sum()) + FAINT_TASTES, MAX_TASTES))
+    n_clear = int((values[1:] > edge).sum())
+    kept = slice(1, 1 + min(n_clear + FAINT_TASTES, MAX_TASTES))
     variances = np.maximum(values[kept], 0) / n_users + 1 / size
 
     shares = np.maximum(lengths - np.abs(lengths).min(), 0) ** 2 + 1e-9
@@ -207,11 +224,11 @@ def project(items: ChosenItems, lengths: Floats, pairs: Floats, deviation: float
     return Projection(n_users, items, vectors[:, kept], strengths, transform)
 
 
-def first_clusters(projection: Projection, deviation: float, rng: np.random.Generator) -> Clusters:
-    """As many as leaves each centre well above the noise."""
+def first_clusters(projection: Projection, deviation: float) -> Clusters:
+    """Where k-means starts, with as many centres as can each stand well above the noise."""
     noise = deviation / projection.even_weights[0]
     count = int(np.clip(projection.n_users / (10 * noise), 1, MAX_CLUSTERS))
-    centres = rng.standard_normal((count, projection.size - 1)) / 2
+    centres = np.random.default_rng(0).standard_normal((count, projection.size - 1)) / 2
     metric = np.r_[1.5, projection.strengths**4, 0.1]
     return Clusters(np.full(count, 1 / count), centres, metric)
 

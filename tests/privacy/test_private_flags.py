@@ -12,13 +12,19 @@ import reticent
 from reticent.cli.app import build_app
 from reticent.cli.data_options import DataOptions
 from reticent.data.dataset import GUESSES
-from reticent.interview import rulings
+from reticent.interview import private_flags
 from reticent.interview.settings import Settings
 from reticent.privacy.synthesis import public
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
-KINDS = rulings.PAID, rulings.PUBLIC, rulings.POST_PROCESSING, rulings.OPERATOR, rulings.REFUSED
-# These say where the data and the result are. Reading has rulings of its own, below.
+KINDS = (
+    private_flags.PAID,
+    private_flags.PUBLIC,
+    private_flags.POST_PROCESSING,
+    private_flags.OPERATOR,
+    private_flags.REFUSED,
+)
+# These say where the data and the result are. reading has lists of its own, below.
 PLACES = {"data", "client", "read_options", "scheduler", "output", "json"}
 # What these say is public, and acts on each user's rows alone.
 READING = """data users items user_column item_column rating_column time_column time_format encoding
@@ -27,8 +33,8 @@ link table query users_table users_query items_table items_query layout not_rate
 strengths quantity_column session_column guest_id merge_ids"""
 
 
-def test_every_training_flag_has_one_ruling():
-    """Rule on a new flag in interview/rulings.py, and add it to the table in docs/privacy.md."""
+def test_every_training_flag_is_accounted_for():
+    """List a new flag in interview/private_flags.py, and add it to the table in docs/privacy.md."""
     flags = {flag.name for flag in get_command(build_app()).commands["train"].params}
     names = flags | {*inspect.signature(reticent.train).parameters, *Settings.model_fields}
     names -= PLACES | {option.name for option in fields(DataOptions)}
@@ -36,19 +42,19 @@ def test_every_training_flag_has_one_ruling():
     assert [name for name in names if f"`--{name.replace('_', '-')}`" not in MANUAL] == []
 
 
-def test_every_reading_flag_has_a_ruling():
+def test_every_reading_flag_is_accounted_for():
     """A flag through which one user can change others' rows must record a guess that is refused."""
     flags = {option.name for option in fields(DataOptions)}
     assert flags - {"min_item_ratings"} == set(READING.split())
 
 
-def test_every_guess_of_the_reader_has_one_ruling():
-    """Rule on a new guess in privacy/synthesis/public.py."""
+def test_every_guess_of_the_reader_is_accounted_for():
+    """List a new guess in privacy/synthesis/public.py."""
     assert sorted([*public.UNUSED, *public.PUBLIC, *public.REFUSED]) == sorted(GUESSES)
 
 
-def test_what_has_no_ruling_is_refused(shop, monkeypatch):
-    monkeypatch.setattr(rulings, "POST_PROCESSING", rulings.POST_PROCESSING - {"seed"})
+def test_what_is_not_accounted_for_is_refused(shop, monkeypatch):
+    monkeypatch.setattr(private_flags, "POST_PROCESSING", private_flags.POST_PROCESSING - {"seed"})
     with pytest.raises(reticent.ReticentError, match="not been accounted for"):
         reticent.train(read_camps(shop), epsilon=4, seed=1)
     with pytest.raises(reticent.ReticentError, match="one user could"):
