@@ -3,12 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from reticent.cli.flags import flag_of, split_commas
 from reticent.cli.output import note
 from reticent.errors import ReticentError
 from reticent.reading.options import ReadArguments, ReadOptions
@@ -19,15 +20,6 @@ if TYPE_CHECKING:
 _DATA = Annotated[
     list[str], typer.Argument(help="Ratings files, or a folder, zip or database URL.")
 ]
-# What the command line takes for each type of option. Any other is text.
-_FLAG_TYPES = {
-    "bool": bool,
-    "int": int,
-    "float | None": float | None,
-    "tuple[float, float] | None": tuple[float, float] | None,
-    "Sequence[str]": list[str] | None,
-    "Mapping[str, float] | None": list[str] | None,
-}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -64,13 +56,13 @@ class DataOptions(ReadArguments):
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command, whose first parameter takes DataOptions, all of those flags."""
     data = inspect.Parameter("data", inspect.Parameter.KEYWORD_ONLY, annotation=_DATA)
-    shared = [data, *map(_flag, fields(ReadArguments))]
+    shared = [data, *map(flag_of, fields(ReadArguments))]
     own = list(inspect.signature(command).parameters.values())[1:]
 
     @functools.wraps(command)
     def with_flags(**flags: Any) -> None:
         given = {flag.name: flags.pop(flag.name) for flag in shared}
-        given["categorical"] = _split(given["categorical"])
+        given["categorical"] = split_commas(given["categorical"])
         given["strengths"] = _strengths(given["strengths"])
         command(DataOptions(**given), **flags)
 
@@ -80,27 +72,8 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     return with_flags
 
 
-def _flag(option: Field[Any]) -> inspect.Parameter:
-    declared = typer.Option(
-        "--" + option.name.replace("_", "-"),
-        help=option.metadata["summary"],
-        metavar=option.metadata["metavar"],
-        show_default=False,
-    )
-    return inspect.Parameter(
-        option.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None if option.default == () else option.default,
-        annotation=Annotated[_FLAG_TYPES.get(str(option.type), str | None), declared],
-    )
-
-
-def _split(values: list[str] | None) -> list[str]:
-    return [part for value in values or [] for part in value.split(",")]
-
-
 def _strengths(values: list[str] | None) -> dict[str, float]:
-    pairs = [entry.rpartition("=") for entry in _split(values)]
+    pairs = [entry.rpartition("=") for entry in split_commas(values)]
     try:
         return {kind: float(strength) for kind, _, strength in pairs}
     except ValueError:

@@ -1,14 +1,13 @@
 """The flags that `train` and `evaluate` share."""
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import Field, fields
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Option
 
 from reticent.cli.data_options import DataOptions
+from reticent.cli.flags import split_commas
 from reticent.cli.output import note
 from reticent.errors import ReticentError
 from reticent.interview.methods import METHODS
@@ -26,49 +25,6 @@ Scheduler: TypeAlias = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Train on this Dask cluster, whose workers read Parquet."),
 ]
-_PYTHON_ONLY = ("client", "read_options")
-# What the command line takes for each type of option. Any other is text.
-_FLAG_TYPES = {
-    "bool": bool,
-    "int": int,
-    "int | None": int | None,
-    "float": float,
-    "float | None": float | None,
-    "Sequence[str]": list[str] | None,
-    "Sequence[str] | None": list[str] | None,
-}
-
-
-def takes_flags(arguments: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command a flag for each option that it does not declare itself, in `**options`."""
-
-    def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-        *own, _ = inspect.signature(command).parameters.values()
-        declared = {*_PYTHON_ONLY, *(parameter.name for parameter in own)}
-        added = [_flag(option) for option in fields(arguments) if option.name not in declared]
-        vars(command)["__signature__"] = inspect.Signature([*own, *added])
-        return command
-
-    return with_flags
-
-
-def _flag(option: Field[Any]) -> inspect.Parameter:
-    declared = Option(
-        "--" + option.name.replace("_", "-"),
-        help=option.metadata["summary"],
-        metavar=option.metadata["metavar"],
-    )
-    return inspect.Parameter(
-        option.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None if option.default == () else option.default,
-        annotation=Annotated[_FLAG_TYPES.get(str(option.type), str | None), declared],
-    )
-
-
-def split_commas(flags: list[str] | None) -> list[str]:
-    """The values of a flag that may be repeated, or list several at once."""
-    return [value.strip() for flag in flags or () for value in flag.split(",") if value.strip()]
 
 
 def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":

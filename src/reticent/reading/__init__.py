@@ -2,11 +2,10 @@
 
 import inspect
 import logging
-import textwrap
-from collections.abc import Callable, Sequence
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
 
+from reticent.options import takes
 from reticent.reading.options import Input, ReadArguments, ReadOptions
 
 if TYPE_CHECKING:
@@ -14,34 +13,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Input", "read"]
 
-_Options = ParamSpec("_Options")
 
-
-class _Reader(Protocol[_Options]):
-    def __call__(
-        self, data: Input | Sequence[Input], *args: _Options.args, **options: _Options.kwargs
-    ) -> "Dataset": ...
-
-
-def _takes(arguments: Callable[_Options, Any]) -> Callable[[Any], _Reader[_Options]]:
-    """Spell `**options` out as a dataclass's fields, for type checkers, `help` and the manual."""
-
-    def spelt_out(function: Any) -> _Reader[_Options]:
-        own = inspect.signature(function)
-        options = inspect.signature(arguments).parameters.values()
-        function.__signature__ = own.replace(parameters=[own.parameters["data"], *options])
-        entries = "\n".join(
-            f"{option.name}: {option.metadata['summary']} {option.metadata['details']}".rstrip()
-            for option in fields(cast(Any, arguments))
-        )
-        documented = textwrap.indent(entries, " " * 4).lstrip()
-        function.__doc__ = (inspect.getdoc(function) or "").replace("**options", documented)
-        return cast(_Reader[_Options], function)
-
-    return spelt_out
-
-
-@_takes(ReadArguments)
+@takes(ReadArguments)
 def read(data: Input | Sequence[Input], **options: Any) -> "Dataset":
     """Read ratings, with optional tables of user attributes and of item titles.
 

@@ -4,18 +4,19 @@ Each option is written once, here. The arguments of `read`, its documentation an
 command line are all made from `ReadArguments`.
 """
 
-# ruff: noqa: RUF009  (`_option` returns a dataclass field)
+# ruff: noqa: RUF009  (`option` returns a dataclass field)
 from __future__ import annotations  # so that the documentation shows types by their aliases
 
 import math
 import numbers
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any, Literal, Protocol, Self, TypeAlias, cast, get_args
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
+from reticent.options import option, switch
 
 
 class Frame(Protocol):
@@ -35,85 +36,75 @@ Layout: TypeAlias = Literal["wide", "lists", "blocks"]
 _NONE = 'The text "none" ignores a column that has a usual name.'
 
 
-def _option(metavar: str | None, summary: str, details: str = "", default: Any = None) -> Any:
-    """`--help` shows the summary, and the documentation of `read` adds the details."""
-    texts = {"metavar": metavar, "summary": summary, "details": details}
-    return field(default=default, metadata=texts)
-
-
-def _switch(summary: str, details: str = "") -> Any:
-    return _option(None, summary, details, default=False)
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)  # a URL may hold a password
 class ReadArguments:
-    users: Input | None = _option("FILE", "A table of user attributes.")
-    items: Input | None = _option("FILE", "A table of item titles.", "It may have other columns.")
-    user_column: str | None = _option(
+    users: Input | None = option("FILE", "A table of user attributes.")
+    items: Input | None = option("FILE", "A table of item titles.", "It may have other columns.")
+    user_column: str | None = option(
         "COLUMN",
         "The column of user ids.",
         'Give its name, or its position from 1, as in "2". Usual names are found without this.',
     )
-    item_column: str | None = _option("COLUMN", "The column of item ids.")
-    rating_column: str | None = _option("COLUMN", "The column of ratings, or none.", _NONE)
-    time_column: str | None = _option("COLUMN", "The column of times, or none.", _NONE)
-    time_format: str | None = _option("FORMAT", "How times look, as in %d/%m/%Y.")
-    encoding: str | None = _option(
+    item_column: str | None = option("COLUMN", "The column of item ids.")
+    rating_column: str | None = option("COLUMN", "The column of ratings, or none.", _NONE)
+    time_column: str | None = option("COLUMN", "The column of times, or none.", _NONE)
+    time_format: str | None = option("FORMAT", "How times look, as in %d/%m/%Y.")
+    encoding: str | None = option(
         "NAME", "The encoding of text files.", "Unicode and Western European need no name."
     )
-    skip_bad_rows: bool = _switch("Count bad rows and go on.")
-    implicit: bool = _switch("Count every row as a like.")
-    scale: tuple[float, float] | None = _option(
+    skip_bad_rows: bool = switch("Count bad rows and go on.")
+    implicit: bool = switch("Count every row as a like.")
+    scale: tuple[float, float] | None = option(
         "LOW HIGH", "The lowest and highest rating.", "By default, the usual scale that they fit."
     )
-    like_above: float | None = _option(
+    like_above: float | None = option(
         "RATING", "A higher rating is a like.", "By default 3 on five stars, or else the middle."
     )
-    categorical: Sequence[str] = _option(
+    categorical: Sequence[str] = option(
         "A,B", "Users columns whose numbers are classes.", default=()
     )
-    min_user_ratings: int = _option("N", "Drop users with fewer ratings.", default=1)
-    min_item_ratings: int = _option("N", "Drop items with fewer ratings.", default=1)
-    shared_items: bool = _switch("The ratings files have one catalogue.", "Equal ids are one item.")
-    separate_users: bool = _switch(
+    min_user_ratings: int = option("N", "Drop users with fewer ratings.", default=1)
+    min_item_ratings: int = option("N", "Drop items with fewer ratings.", default=1)
+    shared_items: bool = switch("The ratings files have one catalogue.", "Equal ids are one item.")
+    separate_users: bool = switch(
         "The ratings files hold different people.", "This holds even where ids are equal."
     )
-    link: Input | None = _option(
+    link: Input | None = option(
         "FILE",
         "Pairs of ids that are one user.",
         "Two columns pair a user of the first ratings file with their id in another.",
     )
-    table: str | None = _option("NAME", "The database table or sheet of ratings.")
-    query: str | None = _option("SQL", "A query for the ratings.", "It takes the place of `table`.")
-    users_table: str | None = _option("NAME", "The table or sheet of users.")
-    users_query: str | None = _option("SQL", "A query for the users.")
-    items_table: str | None = _option("NAME", "The table or sheet of items.")
-    items_query: str | None = _option("SQL", "A query for the items.")
-    layout: Layout | None = _option(
+    table: str | None = option("NAME", "The database table or sheet of ratings.")
+    query: str | None = option("SQL", "A query for the ratings.", "It takes the place of `table`.")
+    users_table: str | None = option("NAME", "The table or sheet of users.")
+    users_query: str | None = option("SQL", "A query for the users.")
+    items_table: str | None = option("NAME", "The table or sheet of items.")
+    items_query: str | None = option("SQL", "A query for the items.")
+    layout: Layout | None = option(
         "NAME",
         "wide, lists or blocks.",
         '"wide" is a row for each user and a column for each item (or the reverse, if '
         '`item_column` names the rows). "lists" is a user and then their items on each line. '
         '"blocks" is a line such as "17:" above each item\'s ratings.',
     )
-    not_rated: float | str | None = _option(
+    not_rated: float | str | None = option(
         "VALUE", "The value that means no rating.", 'For example -1, 99 or "?".'
     )
-    event_column: str | None = _option("COLUMN", "The kinds of event, or none.", _NONE)
-    strengths: Mapping[str, float] | None = _option(
+    event_column: str | None = option("COLUMN", "The kinds of event, or none.", _NONE)
+    strengths: Mapping[str, float] | None = option(
         "KIND=S,...",
         "How much kinds of event count, from -1 to 1.",
         'For example {"view": 0.2}. A return is -1 and a purchase 1. Usual kinds that are not '
         "named keep their usual strengths.",
     )
-    quantity_column: str | None = _option(
+    quantity_column: str | None = option(
         "COLUMN", "Negative for a return.", '"none" ignores it, and any column such as "returned".'
     )
-    session_column: str | None = _option("COLUMN", "What tells guests apart, or none.", _NONE)
-    guest_id: str | None = _option(
+    session_column: str | None = option("COLUMN", "What tells guests apart, or none.", _NONE)
+    guest_id: str | None = option(
         "ID", "The user id of any guest, or none.", '"none" says that every id is one person.'
     )
-    merge_ids: bool = _switch(
+    merge_ids: bool = switch(
         "The id 7.0 is always 7.", "So is 1,024 always 1024, even in a column that has both forms."
     )
 
@@ -128,7 +119,7 @@ class ReadOptions(ReadArguments):
     @classmethod
     def named(cls, arguments: Mapping[str, Any]) -> Self:
         """From a caller's own arguments, where one name may stand for a list of them."""
-        known = [option.name for option in fields(ReadArguments)]
+        known = [each.name for each in fields(ReadArguments)]
         if not isinstance(arguments, Mapping) or arguments.keys() - known:
             raise ReticentError(f"The options of reading are a dict of: {listing(known, 50)}.")
         names = arguments.get("categorical", ())

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.flags import split_commas
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
-from reticent.cli.training_flags import split_commas
 from reticent.errors import ReticentError
 from reticent.files import check_writable
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.flags import split_commas, takes_flags
 from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
 from reticent.interview.options import EvaluateArguments
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @reads_data
-@flags.takes_flags(EvaluateArguments)
+@takes_flags(EvaluateArguments)
 def command(
     source: DataOptions,
     output: Annotated[
@@ -53,10 +54,10 @@ def command(
     from reticent.metrics.scores import without_users
 
     # Numbers go on as text, to be checked where the Python arguments are.
-    lengths = flags.split_commas(questions)
-    budgets = flags.split_commas(max_auc) or None
+    lengths = split_commas(questions)
+    budgets = split_commas(max_auc) or None
     longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
-    contenders = flags.split_commas(methods) or None
+    contenders = split_commas(methods) or None
     with flags.read_shards(source, scheduler) as ratings:
         evaluation = compare(
             ratings,

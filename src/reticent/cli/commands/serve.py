@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from reticent.cli import page_flags as flags
+from reticent.cli.flags import split_commas
 from reticent.cli.output import JsonFlag, note, print_json, say
-from reticent.cli.training_flags import Available, split_commas
+from reticent.cli.training_flags import Available
 
 
 def command(

@@ -33,7 +33,7 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Write a log of made-up users, under differential privacy."""
-    from reticent.cli.training_flags import split_commas
+    from reticent.cli.flags import split_commas
     from reticent.data.writing import check_destinations
     from reticent.privacy.spending import OPERATOR_ONLY
     from reticent.privacy.synthesis.synthesize import synthesize

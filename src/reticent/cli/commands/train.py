@@ -10,6 +10,7 @@ from typer import Option
 from reticent.cli import privacy_flags
 from reticent.cli import training_flags as flags
 from reticent.cli.data_options import DataOptions, reads_data
+from reticent.cli.flags import takes_flags
 from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.errors import LimitError
 from reticent.files import check_writable
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @reads_data
-@flags.takes_flags(TrainArguments)
+@takes_flags(TrainArguments)
 def command(
     source: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],

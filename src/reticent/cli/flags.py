@@ -1,0 +1,55 @@
+"""Make a command's flags from the options that its Python function declares."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
+from typing import Annotated, Any
+
+from typer import Option
+
+_PYTHON_ONLY = ("client", "read_options")
+# What the command line takes for each type of option. Any other is text.
+_FLAG_TYPES = {
+    "bool": bool,
+    "int": int,
+    "int | None": int | None,
+    "float": float,
+    "float | None": float | None,
+    "tuple[float, float] | None": tuple[float, float] | None,
+    "Sequence[str]": list[str] | None,
+    "Sequence[str] | None": list[str] | None,
+    "Mapping[str, float] | None": list[str] | None,
+}
+
+
+def flag_of(option: Field[Any]) -> inspect.Parameter:
+    declared = Option(
+        "--" + option.name.replace("_", "-"),
+        help=option.metadata["summary"],
+        metavar=option.metadata["metavar"],
+        show_default=bool(option.default),
+    )
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if option.default == () else option.default,
+        annotation=Annotated[_FLAG_TYPES.get(str(option.type), str | None), declared],
+    )
+
+
+def takes_flags(arguments: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each option that it does not declare itself, in `**options`."""
+
+    def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+        *own, _ = inspect.signature(command).parameters.values()
+        declared = {*_PYTHON_ONLY, *(parameter.name for parameter in own)}
+        added = [flag_of(option) for option in fields(arguments) if option.name not in declared]
+        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        return command
+
+    return with_flags
+
+
+def split_commas(flags: list[str] | None) -> list[str]:
+    """The values of a flag that may be repeated, or list several at once."""
+    return [value.strip() for flag in flags or () for value in flag.split(",") if value.strip()]
