@@ -12,7 +12,7 @@ from reticent.cli.app import build_app
 from reticent.demo import DemoFolder
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Blocks marked `shell` or `py` need a server, a cluster or a download.
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMANDS = get_command(build_app()).commands
