@@ -143,8 +143,10 @@ def test_each_open_question_has_a_preview(trained, method):
     previews = session.preview()
     assert [preview.item for preview in previews] == session.questions
     for preview in previews:
-        assert preview.gain >= 0
         assert list(preview.leak) == ["gender", "age", "region"]
+        liked = session.answer({preview.item: "like"}).exposure()["gender"].probabilities["M"]
+        moved = abs(liked - session.exposure()["gender"].probabilities["M"])
+        assert preview.leak_by_answer["like"]["gender"] == pytest.approx(moved, abs=1e-6)
 
 
 def test_excluded_and_unavailable_items_stay_out(model):
