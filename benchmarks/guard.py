@@ -14,13 +14,13 @@ from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
 from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.estimate import proportion
+from reticent.straddlers.attack import unmask
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.crowd_rule import CrowdRule, Guarded
 from reticent.straddlers.neighbours import History
 from reticent.straddlers.probing import probe
 from reticent.straddlers.recommend import best
 from reticent.straddlers.recommender import RECOMMENDERS, Recommender
-from reticent.straddlers.two_step import unmask
 
 ASKERS = 400
 TOP = 10

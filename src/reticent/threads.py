@@ -77,7 +77,9 @@ class _SharedLimit:
     """
 
     def __init__(self) -> None:
-        self._lock, self._jobs, self._undo = threading.Lock(), 0, ExitStack()
+        self._lock = threading.Lock()
+        self._jobs = 0
+        self._undo = ExitStack()
 
     @contextmanager
     def held(self, pools: Any) -> Iterator[None]:

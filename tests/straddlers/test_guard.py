@@ -4,12 +4,12 @@ from straddlers.planted import from_grid, two_shops, write_csv
 
 from reticent import Guard, ReticentError
 from reticent.data.generated import demo_data
+from reticent.straddlers.attack import unmask
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.crowd_rule import CrowdRule, Guarded
 from reticent.straddlers.neighbours import History
 from reticent.straddlers.probing import probe
 from reticent.straddlers.recommender import RECOMMENDERS, Recommender
-from reticent.straddlers.two_step import unmask
 
 FAN = "59"  # likes what the carriers like, and has rated nothing in shop b
 

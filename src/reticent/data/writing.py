@@ -71,7 +71,8 @@ def write_user_figures(path: PathLike, users: Sequence[str], columns: Mapping[st
 
 
 def _rows(data: Dataset, order: Ints) -> Iterator[pa.Table]:
-    ratings, users = data.ratings, data.ratings.users()
+    ratings = data.ratings
+    users = data.ratings.users()
     user_ids, item_ids = (pa.array(ids.ids, pa.string()) for ids in (data.users, data.items))
     for batch in blocks(len(order), ROWS_PER_BATCH):
         rows = order[batch]

@@ -17,7 +17,10 @@ from matplotlib.ticker import MaxNLocator
 
 from reticent.metrics.estimate import Estimate
 
-PAPER, INK, MUTED, RULE = "#ffffff", "#1c2430", "#56606e", "#dfe3e8"
+PAPER = "#ffffff"
+INK = "#1c2430"
+MUTED = "#56606e"
+RULE = "#dfe3e8"
 # Okabe and Ito's palette without its yellow, then three of Tol's.
 COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
@@ -114,12 +117,14 @@ def line_plot(
 
 def draw_series(axes: Axes, series: Series, index: int) -> None:
     """Draw in the theme's index-th colour and marker."""
-    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+    colour = COLOURS[index % len(COLOURS)]
+    marker = MARKERS[index % len(MARKERS)]
     values = [y.value if isinstance(y, Estimate) else y for y in series.y]
     axes.plot(series.x, values, label=series.label, color=colour, marker=marker)
     bands = [y for y in series.y if isinstance(y, Estimate)]
     if len(bands) == len(values):
-        lows, highs = [y.low for y in bands], [y.high for y in bands]
+        lows = [y.low for y in bands]
+        highs = [y.high for y in bands]
         axes.fill_between(series.x, lows, highs, color=colour, alpha=0.1, linewidth=0)
 
 

@@ -44,7 +44,8 @@ def attribute_auc(attribute: Attribute, guesses: Floats) -> Estimate | None:
 def auc_and_variance(labels: Ints, guesses: Floats) -> tuple[float, float]:
     """DeLong's estimate, from how far each user moves the AUC. Needs two classes present."""
     present = np.unique(labels)
-    auc, influence = 0.0, np.zeros(len(labels))
+    auc = 0.0
+    influence = np.zeros(len(labels))
     for label in present:
         members = labels == label
         class_auc, class_influence = _one_against_rest(members, guesses[:, label])

@@ -30,7 +30,8 @@ class Resampled:
 
     def estimate(self) -> Estimate | None:
         """The percentile interval, or None if the figure is undefined, as for no users."""
-        value, resamples = float(self.values[0]), self.values[1:][np.isfinite(self.values[1:])]
+        value = float(self.values[0])
+        resamples = self.values[1:][np.isfinite(self.values[1:])]
         if not np.isfinite(value) or not len(resamples):
             return None
         low, high = np.quantile(resamples, [0.025, 0.975]).tolist()

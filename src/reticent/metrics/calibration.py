@@ -26,7 +26,8 @@ def class_calibration(truth: Floats, probabilities: Floats) -> tuple[Calibration
     """Bins of stated probability. Of two classes only the first counts: the other mirrors it."""
     known = ~np.isnan(truth)
     classes = np.arange(probabilities.shape[1] if probabilities.shape[1] > 2 else 1)
-    stated, true = probabilities[known][:, classes], truth[known, None] == classes
+    stated = probabilities[known][:, classes]
+    true = truth[known, None] == classes
     bins = np.minimum(stated * BINS, BINS - 1).astype(int)
     filled = [bins == index for index in range(BINS) if np.sum(bins == index) >= MIN_CASES]
     return tuple(_bin(stated[inside].mean(), true[inside]) for inside in filled)
@@ -37,7 +38,8 @@ def number_calibration(truth: Floats, means: Floats, stds: Floats) -> tuple[Cali
     known = ~np.isnan(truth)
     if known.sum() < MIN_CASES:
         return ()
-    error, spread = np.abs(truth - means)[known], stds[known]
+    error = np.abs(truth - means)[known]
+    spread = stds[known]
     return tuple(_bin(share, error <= ndtri(0.5 + share / 2) * spread) for share in COVERAGES)
 
 

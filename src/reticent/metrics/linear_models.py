@@ -11,7 +11,8 @@ from reticent.threads import blocks, in_order
 SVD_RATINGS = 3_000_000
 BIAS_PRIOR = 5
 """A bias is shrunk as if it also had this many ratings of 0."""
-GRAM_BLOCK, DENSE_FROM = 1024, 0.02
+GRAM_BLOCK = 1024
+DENSE_FROM = 0.02
 
 
 def per_rating(ratings: Ratings, per_user: Array) -> Floats:
@@ -52,7 +53,8 @@ def residuals(ratings: Ratings) -> Floats:
 def svd_factors(rows: Sparse, rank: int, rng: np.random.Generator, iterations: int = 3) -> Floats:
     """Items × rank: the leading right singular vectors, from a sample if there are many rows."""
     sample = rows[rng.random(rows.shape[0]) * rows.nnz < SVD_RATINGS]
-    rank, state = min(rank, *sample.shape), int(rng.integers(2**31))
+    rank = min(rank, *sample.shape)
+    state = int(rng.integers(2**31))
     vectors = randomized_svd(sample, rank, n_iter=iterations, random_state=state)[2]
     return np.ascontiguousarray(vectors.T, np.float32)
 

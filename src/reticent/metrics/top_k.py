@@ -25,7 +25,9 @@ def top_plainly(scores: Floats, eligible: Mask, count: int) -> Ints:
 
 @kernel
 def _inserted(scores: Floats, eligible: Mask, count: int) -> Ints:
-    best, held, bar = np.empty(count + 1, np.int64), 0, -np.inf
+    best = np.empty(count + 1, np.int64)
+    held = 0
+    bar = -np.inf
     for position in range(len(scores)):
         score = scores[position]
         if (score > bar or held < count) and eligible[position]:

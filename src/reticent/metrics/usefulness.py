@@ -21,8 +21,11 @@ from reticent.metrics.top_k import top
 from reticent.threads import blocks, in_order, single_threaded_blas
 
 TEST_SHARE = 0.2
-MAX_USERS, MAX_RATINGS, RANKED_ITEMS = 30_000, 3_000_000, 2000
-RANK, EASE_PENALTY = 20, 25
+MAX_USERS = 30_000
+MAX_RATINGS = 3_000_000
+RANKED_ITEMS = 2000
+RANK = 20
+EASE_PENALTY = 25
 BLOCK = 1024
 
 
@@ -63,9 +66,11 @@ def held_out(keys: Ints, ratings: Ratings, seed: int) -> Mask:
 def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
     """Models learn from all of a user's records, and serve the user by their longest."""
     users, sampled = scored_users(release.source, seed)
-    original, keys = release.original.take_users(users), user_keys(release.source.users.take(users))
+    original = release.original.take_users(users)
+    keys = user_keys(release.source.users.take(users))
     is_test = held_out(keys, original, seed)
-    train, test = original.keep(~is_test), original.keep(is_test)
+    train = original.keep(~is_test)
+    test = original.keep(is_test)
 
     position = np.full(release.original.n_users + 1, -1)  # the last is for owner -1
     position[users] = np.arange(len(users))
@@ -80,9 +85,11 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
         release.ratings.n_users + 1, len(records)
     )  # the last is for a user with no record
     row[records] = np.arange(len(records))
-    source_rows, release_rows = np.arange(len(users)), row[release.longest_records[users]]
+    source_rows = np.arange(len(users))
+    release_rows = row[release.longest_records[users]]
 
-    bootstrap, scale = Bootstrap(len(users), seed=seed), release.source.scale
+    bootstrap = Bootstrap(len(users), seed=seed)
+    scale = release.source.scale
     liked = test.keep(scale.liked(test.values))
 
     def error(predictions: Floats) -> Resampled:
@@ -104,13 +111,15 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
 def ease_ndcgs(train: Ratings, served: Ratings, known: Ratings, liked: Ratings) -> Floats:
     """Each user's NDCG@10 under EASE, and under popularity. `served` is what EASE knows of them."""
     columns = np.argsort(-train.per_item(), kind="stable")[:RANKED_ITEMS]
-    seen, excluded = served.matrix()[:, columns], known.matrix()[:, columns]
+    seen = served.matrix()[:, columns]
+    excluded = known.matrix()[:, columns]
     weights = linear_models.ease(train.matrix()[:, columns], EASE_PENALTY)
     popularity = -np.arange(len(columns), dtype=np.float32)
 
     def of_block(users: Ints) -> Floats:
         # Ties go to the more popular item, which serves a user of whom the model knows nothing.
-        scores, eligible = seen[users] @ weights, excluded[users].toarray() == 0
+        scores = seen[users] @ weights
+        eligible = excluded[users].toarray() == 0
         ndcgs = np.empty((2, len(users)))
         for at, user in enumerate(users):
             likes = set(liked.items[liked.span(user)].tolist())
@@ -118,7 +127,8 @@ def ease_ndcgs(train: Ratings, served: Ratings, known: Ratings, liked: Ratings) 
             ndcgs[:, at] = [ndcg(items.tolist(), likes) for items in lists]
         return ndcgs
 
-    scored, result = np.flatnonzero(liked.per_user()), np.full((2, known.n_users), np.nan)
+    scored = np.flatnonzero(liked.per_user())
+    result = np.full((2, known.n_users), np.nan)
     parts = [scored[block] for block in blocks(len(scored), BLOCK)]
     result[:, scored] = np.hstack([np.empty((2, 0)), *in_order(of_block, parts)])
     return result

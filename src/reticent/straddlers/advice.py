@@ -65,8 +65,10 @@ def _widest(rule: CrowdRule, history: History, items: Ints) -> Ints:
 
 
 def _bridges(crossings: Crossings, before: History, after: History) -> tuple[Straddling, ...]:
-    of_item, names = crossings.domains.of_item, crossings.domains.names
-    here, rated = int(of_item[after.items[-1]]), set(of_item[before.items].tolist())
+    of_item = crossings.domains.of_item
+    names = crossings.domains.names
+    here = int(of_item[after.items[-1]])
+    rated = set(of_item[before.items].tolist())
     elsewhere = sorted(rated - {-1, here}) if here >= 0 else []
     bridges = []
     for there in elsewhere:

@@ -73,8 +73,11 @@ class Straddlers:
 
 
 def find_straddlers(crossings: Crossings) -> Straddlers:
-    data, domains, reaches = crossings.data, crossings.domains, _Reaches(crossings)
-    bridges, exposed = [], []
+    data = crossings.data
+    domains = crossings.domains
+    reaches = _Reaches(crossings)
+    bridges = []
+    exposed = []
     for pair in crossings.crossed_pairs():
         crowd = crossings.crowd(*pair)
         if not len(crowd):
@@ -85,7 +88,8 @@ def find_straddlers(crossings: Crossings) -> Straddlers:
         if small:
             for user, width in zip(crowd, reaches.of(crowd, pair).min(axis=0), strict=True):
                 rows = data.ratings.items[data.ratings.span(user)][crossings.exposing(user, pair)]
-                name, home = data.users[user], domains.names[domains.homes[user]]
+                name = data.users[user]
+                home = domains.names[domains.homes[user]]
                 items = data.items.take(rows).ids
                 exposed.append(Straddler(name, names, int(width), len(crowd), home, items))
     return Straddlers(
@@ -150,6 +154,7 @@ def _scaled(hits: Ints, sample: int, population: int) -> list[list[int]]:
 
 
 def _described(crossings: Crossings, domain: int) -> Domain:
-    items, domains = crossings.most_rated(domain), crossings.domains
+    items = crossings.most_rated(domain)
+    domains = crossings.domains
     examples = tuple(crossings.data.titles[item] for item in items[:3])
     return Domain(domains.names[domain], len(items), int((domains.homes == domain).sum()), examples)

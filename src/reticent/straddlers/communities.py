@@ -83,7 +83,8 @@ class _Communities:
     def __init__(self, ratings: Ratings, labels: Ints) -> None:
         self._items = np.bincount(labels[labels >= 0])
         self._homes = majority_labels(ratings, labels)
-        users, groups = ratings.n_users, len(self._items)
+        users = ratings.n_users
+        groups = len(self._items)
         cells = np.ones(len(ratings), np.float32), labels[ratings.items], ratings.indptr.copy()
         self._visits: Sparse = sp.csr_array(cells, (users, groups))
         self._visits.sum_duplicates()
@@ -94,7 +95,8 @@ class _Communities:
         self._flows: Sparse = (flows + flows.T).tocoo()
 
     def closed(self, min_users: int, rough: bool) -> Mask:
-        visits, groups = self._visits, len(self._items)
+        visits = self._visits
+        groups = len(self._items)
         residents = np.bincount(self._homes, minlength=groups)
         staying = np.bincount(self._homes[np.diff(visits.indptr) == 1], minlength=groups)
         separate = staying >= (1 - MAX_CROSSING) * np.bincount(visits.indices, minlength=groups)
@@ -105,10 +107,14 @@ class _Communities:
 
     def merged(self, closed: Mask) -> Ints:
         """Each group's new label, once every open one has joined its closest."""
-        flows, groups = self._flows, np.arange(len(closed))
+        flows = self._flows
+        groups = np.arange(len(closed))
         leaving = (flows.row != flows.col) & ~closed[flows.row]
-        source, target, flow = flows.row[leaving], flows.col[leaving], flows.data[leaving]
-        most, closest = np.zeros(len(groups)), groups.copy()
+        source = flows.row[leaving]
+        target = flows.col[leaving]
+        flow = flows.data[leaving]
+        most = np.zeros(len(groups))
+        closest = groups.copy()
         np.maximum.at(most, source, flow)
         closest[source[flow == most[source]]] = target[flow == most[source]]
         links = sp.csr_array((np.ones(len(groups)), (groups, closest)), flows.shape)

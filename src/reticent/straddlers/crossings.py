@@ -42,7 +42,9 @@ class Crossings:
         check_width(width)
         if min_crowd < 2:
             raise ReticentError(f"A crowd is at least 2 people. --min-crowd is {min_crowd}.")
-        self.data, self.width, self.min_crowd = data, width, min_crowd
+        self.data = data
+        self.width = width
+        self.min_crowd = min_crowd
         self.graph = Incidence(data.ratings)
         with stage("Finding domains"):
             self.domains = find_domains(data, self.graph, domain_column, min_crowd)
@@ -50,7 +52,8 @@ class Crossings:
     @cached_property
     def visits(self) -> Sparse:
         """Users × domains: the number of ratings, for those who rated in more than one domain."""
-        of_item, shape = self.domains.of_item, (len(self.data.items), len(self.domains.names))
+        of_item = self.domains.of_item
+        shape = (len(self.data.items), len(self.domains.names))
         items = np.flatnonzero(of_item >= 0)
         domain_items = sp.csr_array(
             (np.ones(len(items), np.float32), (items, of_item[items])), shape
@@ -65,7 +68,8 @@ class Crossings:
         """Users × domains: 1 where a user of `visits` reaches `width`."""
         visits = self.visits.tocoo()
         enough = visits.data >= self.width
-        users, domains = visits.row[enough], visits.col[enough]
+        users = visits.row[enough]
+        domains = visits.col[enough]
         wide = self.reach(users, domains, self.width - 1, self.width) == self.width
         cells = (users[wide], domains[wide])
         return sp.csc_array((np.ones(wide.sum(), np.int32), cells), visits.shape)
@@ -110,11 +114,13 @@ class Crossings:
 
     def reach(self, users: Ints, domains: Ints, floor: int = 0, ceiling: int = MAX_WIDTH) -> Ints:
         """The reach of each user into their domain, clipped. Tight bounds make it quick."""
-        users, domains = users.astype(np.int64), domains.astype(np.int64)
+        users = users.astype(np.int64)
+        domains = domains.astype(np.int64)
         if not len(users):
             return np.zeros(0, np.int32)
         arguments = self.domains.of_item[self._rarest_first], *self._lists, floor, ceiling
-        pieces, widths = blocks(len(users), max(len(users) // 64, 64)), []
+        pieces = blocks(len(users), max(len(users) // 64, 64))
+        widths = []
         with stage("Measuring hammocks", len(pieces)) as advance:
             for part in in_order(lambda at: reaches(users[at], domains[at], *arguments), pieces):
                 widths.append(part)
@@ -138,7 +144,8 @@ class Crossings:
     @cached_property
     def _lists(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
         """Each user's items, and each item's raters who are at home in its domain, by `_ranks`."""
-        ratings, domains = self.data.ratings, self.domains
+        ratings = self.data.ratings
+        domains = self.domains
         at_home = domains.of_item[ratings.items] == domains.homes[ratings.users()]
         entries = at_home, self._ranks[ratings.items], ratings.indptr
         rows = sp.csr_array(entries, ratings.shape).sorted_indices()

@@ -116,7 +116,8 @@ _TRIAL = np.dtype(
 
 def _leave_one_out(data: Dataset, method: str, width: int) -> Array:
     """Mask a random rating and predict it from the rest. Those with no prediction are left out."""
-    ratings, users = data.ratings, data.ratings.users()
+    ratings = data.ratings
+    users = data.ratings.users()
     graph = Incidence(ratings)
     recommender = Recommender(graph, data.scale, method, width)
     sums = np.bincount(ratings.items, ratings.values)
@@ -124,7 +125,9 @@ def _leave_one_out(data: Dataset, method: str, width: int) -> Array:
     masked = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(possible))[:TRIALS])
     trials = []
     for at in with_progress(f"Leaving ratings out ({method})", masked):
-        user, item, rating = users[at], ratings.items[at], ratings.values[at]
+        user = users[at]
+        item = ratings.items[at]
+        rating = ratings.values[at]
         history = History.of(ratings, user)
         answers = recommender.predict(history.keep(history.items != item), np.array([item]))
         if found := next((answer for answer in answers if len(answer.items)), None):

@@ -52,7 +52,8 @@ class Guard:
         width: int = WIDTH,
         domain_column: str | None = None,
     ) -> None:
-        self._data, self._min_crowd = data, min_crowd
+        self._data = data
+        self._min_crowd = min_crowd
         self._rule = CrowdRule(
             Crossings(data, width=width, min_crowd=min_crowd, domain_column=domain_column)
         )
@@ -166,7 +167,8 @@ class Guard:
             >>> guard.advise("4", "300").exposed
             True
         """
-        history, [row] = self._history(asker), self._rows([item])
+        history = self._history(asker)
+        [row] = self._rows([item])
         if row < 0:
             raise ReticentError(
                 f"There is no item {item!r}. Ids look like {self._data.items[0]!r}."

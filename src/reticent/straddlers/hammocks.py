@@ -76,7 +76,8 @@ class Hammocks:
         return components, self.graph.mean_path(width, components)
 
     def _at(self, width: int) -> GraphStats:
-        ratings, edges = self._ratings, self.graph.edges(width)
+        ratings = self._ratings
+        edges = self.graph.edges(width)
         components, path = self._components_and_path(width)
         next_path = self._components_and_path(width + 1)[1]
         sizes = np.bincount(components)

@@ -65,7 +65,9 @@ class Neighbourhood:
 
 class NeighbourSearch:
     def __init__(self, graph: Incidence, scale: Scale, width: int) -> None:
-        self._graph, self._scale, self._width = graph, scale, width
+        self._graph = graph
+        self._scale = scale
+        self._width = width
         self._lists = graph.by_item.indptr, graph.by_item.items, graph.by_item.values
         self._predictors_of = lru_cache(maxsize=4096)(
             lambda user: self._predictors(History.of(graph.by_user, user))
@@ -98,7 +100,8 @@ class NeighbourSearch:
             yield voters
 
     def _compare(self, history: History) -> tuple[Ints, Floats]:
-        users, like_above = self._graph.by_user.n_users, float(self._scale.like_above)
+        users = self._graph.by_user.n_users
+        like_above = float(self._scale.like_above)
         sums = compare(*_typed(history), self._lists, users, like_above)
         near = np.flatnonzero(sums[:, 0] >= self._width)
         near = near[near != history.user]
@@ -114,16 +117,20 @@ class NeighbourSearch:
         allowed = HORTING_ERROR * (self._scale.high - self._scale.low) + 1e-9
         close = np.flatnonzero(errors.min(axis=1) <= allowed)
         close = close[np.argsort(-shared[close], kind="stable")]
-        users, inverse = users[close], inverse[close].astype(int)
+        users = users[close]
+        inverse = inverse[close].astype(int)
         return Neighbourhood(
             users, shared[close].astype(int), 1.0 - 2 * inverse, shifts[users, inverse]
         )
 
     def _next_hop(self, voters: Neighbourhood, seen: Mask) -> Neighbourhood:
         """Compose the maps. On large data only the best voters lead on, which bounds the work."""
-        ratings, parts, read = self._graph.by_user, [], 0
+        ratings = self._graph.by_user
+        parts = []
+        read = 0
         for via, user in enumerate(voters.users.tolist()):
-            beyond, sign = self._predictors_of(user), voters.signs[via]
+            beyond = self._predictors_of(user)
+            sign = voters.signs[via]
             new = np.flatnonzero(~seen[beyond.users])
             seen[beyond.users] = True
             maps = sign * beyond.signs[new], sign * beyond.shifts[new] + voters.shifts[via]

@@ -21,7 +21,8 @@ POPULAR_SHARE = 0.07
 
 def count_overlaps(ratings: Ratings) -> Ints:
     """Users × users, with 0 on the diagonal."""
-    users, popular = ratings.n_users, ratings.per_item() > POPULAR_SHARE * ratings.n_users
+    users = ratings.n_users
+    popular = ratings.per_item() > POPULAR_SHARE * ratings.n_users
     is_popular = popular[ratings.items]
     word, bit = np.divmod((popular.cumsum() - 1)[ratings.items[is_popular]], 64)
     bits = np.zeros((-(-popular.sum() // 64), users), np.uint64)
@@ -55,7 +56,9 @@ class ExactHammocks:
     def joins(self) -> Ints:
         """Each time that two components become one as the width falls: the width, the size of the
         smaller, and the size of the largest component afterwards."""
-        groups, giant, joins = DisjointSet(range(len(self._widths))), 1, []
+        groups = DisjointSet(range(len(self._widths)))
+        giant = 1
+        joins = []
         for user in np.argsort(-self._widths)[: np.count_nonzero(self._widths)].tolist():
             parent = int(self._parents[user])
             sizes = groups.subset_size(user), groups.subset_size(parent)

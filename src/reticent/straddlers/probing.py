@@ -56,7 +56,8 @@ def probe(crossings: Crossings, recommender: Recommends | None = None) -> Probin
     The truth is used only to save work: domains that no one leaves are not probed, and a
     recommendation over a large bridge is not followed up, since it would not count as a find.
     """
-    of_item, small = crossings.domains.of_item, crossings.small_pairs
+    of_item = crossings.domains.of_item
+    small = crossings.small_pairs
     # Those on a small bridge come first, in case there are more domains than are probed.
     sources = list(dict.fromkeys(chain(*small, *crossings.crossed_pairs())))[:MAX_PROBED_DOMAINS]
     if not sources:
@@ -94,13 +95,15 @@ def probing_outcome(crossings: Crossings) -> Outcome | None:
 
 class _Prober:
     def __init__(self, crossings: Crossings, recommender: Recommends) -> None:
-        self._crossings, self._recommender = crossings, recommender
+        self._crossings = crossings
+        self._recommender = recommender
         self._explained = np.zeros(len(crossings.data.items), bool)
         self.queries = 0
 
     def personas(self, domain: int) -> Iterator[History]:
         """Fans and then critics of ever more of a domain, from its most popular item down."""
-        catalogue, scale = self._crossings.most_rated(domain), self._crossings.data.scale
+        catalogue = self._crossings.most_rated(domain)
+        scale = self._crossings.data.scale
         for size in sorted({len(catalogue[:size]) for size in PERSONA_SIZES}):
             for rating in sorted({scale.high, scale.low}, reverse=True):
                 yield History(catalogue[:size], np.full(size, rating))
@@ -114,7 +117,8 @@ class _Prober:
 
     def leads(self, persona: History, items: Ints) -> Iterator[Lead]:
         """A lead for each item that no earlier lead brings, and so for each new straddler."""
-        data, domains = self._crossings.data, self._crossings.domains
+        data = self._crossings.data
+        domains = self._crossings.domains
         for item in items.tolist():
             if self._explained[item]:
                 continue
@@ -136,7 +140,8 @@ class _Prober:
         """Delta debugging: drop ever shorter runs of ratings while the item is recommended."""
         run = len(persona.items)
         while True:
-            run, before = (run + 1) // 2, len(persona.items)
+            run = (run + 1) // 2
+            before = len(persona.items)
             # Popular items go first, as rare ones describe a person better and cost less to ask.
             start = 0
             while start < len(persona.items):

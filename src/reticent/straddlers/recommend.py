@@ -66,10 +66,13 @@ def recommend(
     shown: Recommends
     if guard:
         crossings = Crossings(data, width=width, min_crowd=min_crowd, domain_column=domain_column)
-        plain, rule = Recommender(crossings.graph, data.scale, method, width), CrowdRule(crossings)
-        shown, kept_out = Guarded(plain, rule), withheld(plain, rule, history, top)
+        plain = Recommender(crossings.graph, data.scale, method, width)
+        rule = CrowdRule(crossings)
+        shown = Guarded(plain, rule)
+        kept_out = withheld(plain, rule, history, top)
     else:
-        shown, kept_out = Recommender(Incidence(data.ratings), data.scale, method, width), []
+        shown = Recommender(Incidence(data.ratings), data.scale, method, width)
+        kept_out = []
     entries = [_explained(data, *entry, guard) for entry in best(shown, history, top)]
     return Recommendations(user, method, guard, entries), kept_out
 
@@ -84,7 +87,8 @@ def best(recommender: Recommends, history: History, top: int) -> Iterator[tuple[
 def withheld(
     recommender: Recommends, rule: CrowdRule, history: History, top: int
 ) -> list[Withheld]:
-    data, domains = rule.crossings.data, rule.crossings.domains
+    data = rule.crossings.data
+    domains = rule.crossings.domains
     if len(domains.names) < 2:
         return []
     items = np.array(

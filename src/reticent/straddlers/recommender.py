@@ -34,7 +34,8 @@ class Predictions:
     """The voter whose path explains each item."""
 
     def keep(self, kept: Mask | Ints) -> "Predictions":
-        items, predicted = self.items[kept], self.predicted[kept]
+        items = self.items[kept]
+        predicted = self.predicted[kept]
         return Predictions(
             self.voters, items, predicted, self.supporters[kept], self.explained_by[kept]
         )
@@ -55,7 +56,8 @@ class Recommender:
             raise ReticentError(
                 f"There is no method {method!r}. Choose from {listing(RECOMMENDERS)}."
             )
-        self._graph, self._scale = graph, scale
+        self._graph = graph
+        self._scale = scale
         neighbours = NeighbourSearch(graph, scale, width)
         self._voters: Callable[[History], Iterator[Neighbourhood]] = getattr(neighbours, method)
 
@@ -78,7 +80,8 @@ class Recommender:
 
     def _ratings_by(self, voters: Neighbourhood, pending: Mask) -> tuple[Ints, Ints, Floats]:
         """The voters' ratings of the pending items, read from whichever side has fewer."""
-        by_user, items = self._graph.by_user, np.flatnonzero(pending)
+        by_user = self._graph.by_user
+        items = np.flatnonzero(pending)
         n_rated = by_user.indptr[voters.users + 1] - by_user.indptr[voters.users]
         if n_rated.sum() < self._graph.popularity[items].sum():
             rows = replace(by_user, times=None).take_users(voters.users)
@@ -93,7 +96,8 @@ class Recommender:
     def _aggregate(
         self, voters: Neighbourhood, voter: Ints, item: Ints, rating: Floats
     ) -> Predictions:
-        scale, n_items = self._scale, self._graph.by_user.n_items
+        scale = self._scale
+        n_items = self._graph.by_user.n_items
         rating = np.clip(voters.signs[voter] * rating + voters.shifts[voter], scale.low, scale.high)
         liked = scale.liked(rating)
         raters = np.bincount(item, minlength=n_items)

@@ -16,7 +16,8 @@ WIDTH = "Hammock width (shared items)"
 def render_hammocks(study: HammockStudy) -> str:
     found = study.experiments
     assert found is not None
-    shapes, widths = found.shapes, [row.width for row in found.shapes]
+    shapes = found.shapes
+    widths = [row.width for row in found.shapes]
     reach = [
         Series("People", widths, [100 * row.reachable_people for row in shapes]),
         Series("Items", widths, [100 * row.reachable_items for row in shapes]),

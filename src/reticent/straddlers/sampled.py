@@ -71,5 +71,6 @@ class SampledHammocks:
 
 
 def _mean(sample: Floats) -> Estimate:
-    mean, margin = sample.mean(), stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample)
+    mean = sample.mean()
+    margin = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample)
     return Estimate(float(mean), max(float(mean - margin), 0), float(mean + margin))

@@ -15,7 +15,8 @@ from reticent.straddlers.overlaps import ExactHammocks
 
 MAX_WIDTHS = 1000
 PLOTTED_WIDTHS = (*range(1, 10), *range(10, 30, 2), *range(30, 60, 5), 60, 70, 85, 100, 125, 150)
-EXPERIMENT_USERS, EXPERIMENT_RATINGS = 8000, 1_200_000
+EXPERIMENT_USERS = 8000
+EXPERIMENT_RATINGS = 1_200_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ def _run_experiments(data: Dataset, whole: Hammocks, rows: list[GraphStats]) -> 
         drawn = np.random.default_rng(0).permutation(len(data.users))
         data = data.take_users(np.sort(drawn[: max(int(share * len(drawn)), 2)]))
         graph = ExactHammocks(data.ratings)
-    width, rated = experiments.horting_width(graph), not data.scale.implicit
+    width = experiments.horting_width(graph)
+    rated = not data.scale.implicit
     return Experiments(
         users=len(data.users),
         error_by_width=experiments.error_by_width(data) if rated else [],

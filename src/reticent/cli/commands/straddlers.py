@@ -11,9 +11,8 @@ from reticent.errors import listing
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
-    from reticent.straddlers.attack import StraddlerAttack
+    from reticent.straddlers.attack import StraddlerAttack, Victim
     from reticent.straddlers.bridges import Bridge, Straddlers
-    from reticent.straddlers.two_step import Victim
 
 _WIDTHS_SHOWN = (1, 2, 5, 10, 20, 50)
 _ITEMS_SHOWN = 2
@@ -133,9 +132,7 @@ def _print_attack(attack: "StraddlerAttack") -> None:
             ["user", "truth", "from exact statistics", "from reticent stats"],
             [
                 [victim.user, _value(victim.truth), _recovered(victim), noisy]
-                for victim, noisy in zip(
-                    victims, private or ["needs the dp extra"] * len(victims), strict=True
-                )
+                for victim, noisy in zip(victims, private, strict=True)
             ],
         )
 

@@ -29,12 +29,14 @@ def fill_overlaps(
 
     `popular` is words × users, with a bit per popular item. Rare items are lists of raters.
     """
-    (user_starts, items), (item_starts, raters) = rare_by_user, rare_by_item
+    (user_starts, items) = rare_by_user
+    (item_starts, raters) = rare_by_item
     counts = np.empty(len(out) - start, np.uint64)
     for user in range(start, stop):
         counts[:] = 0
         for word in range(len(popular)):
-            mine, theirs = popular[word, user], popular[word, start:]
+            mine = popular[word, user]
+            theirs = popular[word, start:]
             if mine:
                 for other in range(len(counts)):
                     counts[other] += popcount(mine & theirs[other])
@@ -56,7 +58,8 @@ def fill_overlaps(
 def maximum_spanning_tree(overlaps: Ints) -> tuple[Ints, Ints]:
     """Prim's algorithm: each user's parent, and the width of the hammock to them."""
     users = len(overlaps)
-    parents, widths = np.zeros(users, np.int32), np.zeros(users, np.int32)
+    parents = np.zeros(users, np.int32)
+    widths = np.zeros(users, np.int32)
     keys = np.zeros(users, np.int32)  # -1 once a user is in the tree
     newest = 0
     for _ in range(users - 1):
@@ -64,7 +67,8 @@ def maximum_spanning_tree(overlaps: Ints) -> tuple[Ints, Ints]:
         row = overlaps[newest]
         for user in range(users):
             if 0 <= keys[user] < row[user]:
-                keys[user], parents[user] = row[user], newest
+                keys[user] = row[user]
+                parents[user] = newest
         newest = int(keys.argmax())
         widths[newest] = keys[newest]
     return parents, widths
@@ -84,11 +88,13 @@ def path_lengths(adjacent: Ints, start: int, stop: int) -> int:
         unvisited = ~frontier
         unvisited[source >> 6] &= ~(ONE << np.uint64(source & 63))
         unvisited[-1] &= ~np.uint64(0) >> np.uint64(64 * words - users)
-        left, length = users - 1, 1
+        left = users - 1
+        length = 1
         while frontier.any():
             size = _count_bits(frontier)
             total += size * length
-            left, length = left - size, length + 1
+            left = left - size
+            length = length + 1
             # Once the frontier is large, it is quicker to ask who is left whether they touch it.
             if left < 8 * size:
                 frontier = _bottom_up_step(adjacent, unvisited, frontier)

@@ -16,7 +16,8 @@ def compare(
     for position, item in enumerate(items):
         mine = values[position]
         for at in range(starts[item], starts[item + 1]):
-            other, theirs = raters[at], ratings[at]
+            other = raters[at]
+            theirs = ratings[at]
             sums[other, 0] += 1
             sums[other, 1] += (mine > like_above) == (theirs > like_above)
             sums[other, 2] += abs(mine - theirs)

@@ -36,8 +36,12 @@ def widest_hammock(
     beats a width of b shares an item outside the b most popular, so those long lists are not read.
     `counts` and `touched` are scratch space with one entry per user, and `counts` is left all zero.
     """
-    (user_starts, items), (item_starts, raters) = by_user, by_item
-    best, lead, n_touched, read = floor, 0, 0, 0
+    (user_starts, items) = by_user
+    (item_starts, raters) = by_item
+    best = floor
+    lead = 0
+    n_touched = 0
+    read = 0
     while best < min(len(mine) - read, ceiling):
         leader = -1
         for other in raters[item_starts[mine[read]] : item_starts[mine[read] + 1]]:
@@ -47,14 +51,16 @@ def widest_hammock(
                     n_touched += 1
                 counts[other] += 1
                 if counts[other] > lead:
-                    lead, leader = counts[other], other
+                    lead = counts[other]
+                    leader = other
         read += 1
         if leader >= 0:
             theirs = items[user_starts[leader] : user_starts[leader + 1]]
             best = max(best, lead + intersection_size(mine[read:], theirs, best + 1 - lead))
 
     for other in touched[:n_touched]:
-        count, counts[other] = counts[other], 0
+        count = counts[other]
+        counts[other] = 0
         if best < min(ceiling, count + len(mine) - read):
             theirs = items[user_starts[other] : user_starts[other + 1]]
             if len(theirs) > best:
@@ -74,8 +80,10 @@ def reaches(
 ) -> Ints:
     """`widest_hammock` for each pair of a user and a domain, on that domain's items."""
     starts, items = by_user
-    counts, touched = np.zeros(len(starts), np.int32), np.empty(len(starts), np.int32)
-    widths, inside = np.empty(len(users), np.int32), np.empty(len(domain_of_item), np.int32)
+    counts = np.zeros(len(starts), np.int32)
+    touched = np.empty(len(starts), np.int32)
+    widths = np.empty(len(users), np.int32)
+    inside = np.empty(len(domain_of_item), np.int32)
     for at, user in enumerate(users):
         count = 0
         for item in items[starts[user] : starts[user + 1]]:
@@ -97,17 +105,28 @@ def breadth_first(
     numbered from the rarest up. Reached users are struck from the lists of raters, which therefore
     shrink as the search goes on.
     """
-    (user_starts, items), (item_starts, raters) = by_user, by_item
-    raters, ends, waiting = raters.copy(), item_starts[1:].copy(), allowed.copy()
-    origins, lengths = np.full(len(waiting), -1, np.int32), np.zeros(len(waiting), np.int32)
-    queue, touched, counts = np.empty_like(lengths), np.empty_like(lengths), np.zeros_like(lengths)
-    head, tail, everyone = 0, 0, allowed.sum()
+    (user_starts, items) = by_user
+    (item_starts, raters) = by_item
+    raters = raters.copy()
+    ends = item_starts[1:].copy()
+    waiting = allowed.copy()
+    origins = np.full(len(waiting), -1, np.int32)
+    lengths = np.zeros(len(waiting), np.int32)
+    queue = np.empty_like(lengths)
+    touched = np.empty_like(lengths)
+    counts = np.zeros_like(lengths)
+    head = 0
+    tail = 0
+    everyone = allowed.sum()
     for source in sources:
         if waiting[source]:
-            waiting[source], origins[source], queue[tail] = False, source, source
+            waiting[source] = False
+            origins[source] = source
+            queue[tail] = source
             tail += 1
         while head < tail < everyone:
-            user, n_touched = queue[head], 0
+            user = queue[head]
+            n_touched = 0
             mine = items[user_starts[user] : user_starts[user + 1]]
             # A neighbour shares an item outside the width − 1 most popular.
             rare = len(mine) - width + 1
@@ -115,16 +134,20 @@ def breadth_first(
                 end = item_starts[item]
                 for other in raters[item_starts[item] : ends[item]]:
                     if waiting[other]:
-                        raters[end], touched[n_touched] = other, other
+                        raters[end] = other
+                        touched[n_touched] = other
                         end += 1
                         n_touched += counts[other] == 0
                         counts[other] += 1
                 ends[item] = end
             for other in touched[:n_touched]:
-                needed, counts[other] = width - counts[other], 0
+                needed = width - counts[other]
+                counts[other] = 0
                 theirs = items[user_starts[other] : user_starts[other + 1]]
                 if needed <= 0 or intersection_size(mine[rare:], theirs, needed) >= needed:
-                    waiting[other], origins[other], queue[tail] = False, source, other
+                    waiting[other] = False
+                    origins[other] = source
+                    queue[tail] = other
                     lengths[other] = lengths[user] + 1
                     tail += 1
             head += 1

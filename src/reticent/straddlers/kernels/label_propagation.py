@@ -18,7 +18,8 @@ def majority_vote(
     totals = np.zeros(len(penalties))
     for row in range(len(winners)):
         theirs = voters[indptr[row] : indptr[row + 1]]
-        total, best = 0.0, -np.inf
+        total = 0.0
+        best = -np.inf
         for voter in theirs:
             if labels[voter] >= 0:
                 totals[labels[voter]] += weights[voter]
@@ -28,7 +29,8 @@ def majority_vote(
             if label >= 0 and totals[label] > 0:
                 score = totals[label] - total * penalties[label]
                 if score > best or (score == best and label < winners[row]):
-                    winners[row], best = label, score
+                    winners[row] = label
+                    best = score
                 totals[label] = 0
     return winners
 
