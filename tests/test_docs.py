@@ -27,6 +27,7 @@ def commands_in(block):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_examples_run_on_the_demo_files(page, cli, tmp_path, monkeypatch):
     DemoFolder(tmp_path).fill()
     monkeypatch.chdir(tmp_path)

@@ -33,6 +33,7 @@ def assert_same(model, local):
 
 
 @pytest.mark.parametrize("method", ["treemulti", "mixture"])
+@pytest.mark.slow
 def test_the_model_is_the_local_one_though_a_worker_is_killed(client, shop, monkeypatch, method):
     rounds, killed, add_up = [], [], ClusterShards.sum
 
@@ -69,6 +70,7 @@ def test_every_input_beside_the_ratings(client, shop):
     assert_same(model, reticent.train(reticent.read(parts, **reading), **options))
 
 
+@pytest.mark.slow
 def test_a_protected_tree(client, shop, monkeypatch):
     monkeypatch.setattr("reticent.interview.budget.PENALTIES", (8.0,))
     options = {"method": "treemulti", "questions": 1, "protect": ["gender"], "max_auc": 0.7}
@@ -76,6 +78,7 @@ def test_a_protected_tree(client, shop, monkeypatch):
     assert_same(model, reticent.train(reticent.read(shop), **options))
 
 
+@pytest.mark.slow
 def test_what_reaches_the_driver_does_not_grow_with_the_ratings(client, tmp_path, monkeypatch):
     received, rng = [], np.random.default_rng(10)
     for name in ("sum", "gather"):
@@ -98,6 +101,7 @@ def test_what_reaches_the_driver_does_not_grow_with_the_ratings(client, tmp_path
     assert size(140_000) - size(40_000) < 100_000 / 2  # under half a byte for each rating more
 
 
+@pytest.mark.slow
 def test_evaluation_is_the_local_one(client, shop):
     options = {"methods": "popular", "questions": [2], "split": "time"}
     ours = reticent.evaluate(shop, client=client, **options).score("popular")
@@ -109,6 +113,7 @@ def test_evaluation_is_the_local_one(client, shop):
         reticent.evaluate(shop, client=client, methods=lambda data: None)
 
 
+@pytest.mark.slow
 def test_the_command(client, shop, cli, tmp_path):
     flags = ["--method", "popular", "--implicit", "--scheduler", client.scheduler.address]
     run = cli("train", shop, "-o", tmp_path / "model", "--json", *flags)
@@ -120,6 +125,7 @@ def test_the_command(client, shop, cli, tmp_path):
     assert_same(reticent.load(tmp_path / "model"), local)
 
 
+@pytest.mark.slow
 def test_private_training_adds_up_the_same_sums_on_a_cluster(client, shop):
     reading = {"users": shop / "users.csv", "items": shop / "items.csv"}
     with watched() as local:

@@ -212,6 +212,7 @@ def test_stars_predict_ratings_better_than_item_means(demo):
     assert result.score("popular").rmse_gain.low > 0
 
 
+@pytest.mark.slow
 def test_each_budget_gets_a_curve():
     data = demo_data(users=1500, seed=10)
     result = reticent.evaluate(
@@ -264,6 +265,7 @@ def test_a_fixed_list_is_scored_without_the_budget_that_it_cannot_take(demo):
     assert result.recommendation().score is None
 
 
+@pytest.mark.slow
 def test_openings_are_tested_on_a_sample_of_many_users(monkeypatch):
     monkeypatch.setattr("reticent.interview.evaluation.evaluator.OPENING_USERS", (100, 200))
     holdout = reticent.train(demo_data(1000), questions=2, holdout=True).holdout

@@ -18,6 +18,7 @@ PROGRAM = [sys.executable, "-m", "reticent"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_removes_the_scratch_copy_of_the_ratings(tmp_path, number):
     ratings, scratch = tmp_path / "ratings.csv", tmp_path / "scratch"
     ratings.write_text("".join(f"{row % 999},{row % 1000},3\n" for row in range(500_000)))
@@ -71,6 +72,7 @@ def test_no_memory(cli, shop, monkeypatch):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("flags", [[], ["--json"]])
+@pytest.mark.slow
 def test_results_sent_to_a_full_disk(shop, flags):
     with Path("/dev/full").open("w") as full:
         command = [*PROGRAM, "inspect", shop, *flags]

@@ -30,6 +30,7 @@ CASES = {
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_the_refusal_names_the_limit(tmp_path, case):
     content, flags, limit = CASES[case]
     (tmp_path / "ratings").write_bytes(content())

@@ -90,6 +90,7 @@ ODD_USERS = {
 
 
 @pytest.mark.parametrize("items", [{}, {"items": None}], ids=["listed", "unlisted"])
+@pytest.mark.slow
 def test_given_the_same_noisy_sums_an_odd_user_changes_no_byte(tmp_path, items):
     def model_file(ratings="", users=""):
         write_camps(tmp_path, extra_ratings=ratings, extra_users=users)

@@ -6,7 +6,12 @@ from fnmatch import fnmatchcase
 # the name an argument, a flag, or the path of a key or field. `*` matches anything.
 REMOVED = [
     "audit attacks",  # its default is None, which runs them all
-    "protect .attributes.*.before.*",  # only a hidden attribute had them
+    # These described the edits that hid an attribute.
+    "audit* .attributes.*.by_attacker.edit-aware*",
+    "protect .attributes.*.attacker",
+    "protect .attributes.*.before.*",
+    "protect .attributes.*.longest*",
+    "protect .attributes.*.unaware*",
     "protect .hidden*",
     "protect .strength",
     "protect *max?unique",  # its default is 0.1
