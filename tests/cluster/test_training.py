@@ -10,7 +10,7 @@ from privacy.replay import watched
 import reticent
 from reticent.data.cluster import ClusterShards
 from reticent.interview.model import parts_of
-from reticent.reading import events
+from reticent.reading.log import events
 
 TOLERANCE = 1e-6
 

@@ -139,6 +139,7 @@ def test_no_failure_shows_the_password(postgresql, form):
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_or_silent():
     assert "refused" in refusal(f"postgresql://127.0.0.1:{free_port()}/shop", table="log")
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -15,6 +15,7 @@ def log():
     return event_log(600, own_views=0.2, seed=10).to_pandas()
 
 
+@pytest.mark.slow
 def test_strengths_find_the_planted_tastes_better_than_counting_rows(log):
     people = list(shoppers(60, 0.2, np.random.default_rng(11)))
     plain, graded = (

@@ -7,7 +7,7 @@ from reading.samples import noted, rated, refusal, times
 
 import reticent
 from reticent.data.scale import IMPLICIT
-from reticent.reading.matrix import _sort
+from reticent.reading.log.matrix import _sort
 
 
 def log(values):

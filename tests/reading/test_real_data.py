@@ -4,6 +4,7 @@ from reading.samples import labels, noted
 import reticent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "size", "ends", "attributes"),
     [

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from reading.samples import CLEAN, assert_is_clean, noted, refusal
 
 import reticent
-from reticent.reading import limits, text
-from reticent.reading.records import Grammar
+from reticent.reading import limits
+from reticent.reading.formats import text
+from reticent.reading.formats.records import Grammar
 
 CELLS = st.text('ab ,;"\n\\', max_size=5)
 reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -31,8 +31,8 @@ from reticent.threads import single_threaded_blas
 if TYPE_CHECKING:
     from distributed import Client
 
+    from reticent.reading.distributed import UserShard
     from reticent.reading.options import ReadOptions
-    from reticent.reading.parts import UserShard
 
 # In MovieLens the longest history is at most 2.6 times the 99th percentile.
 OUTLIER_FACTOR = 3

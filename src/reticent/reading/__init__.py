@@ -1,4 +1,8 @@
-"""Files, frames and databases to a Dataset. `pipeline` has the steps, in order."""
+"""Files, frames and databases to a Dataset. `pipeline` has the steps, in order.
+
+`locations` finds each table, `formats` opens it, and `log` makes a matrix of the ratings. `items`
+and `attributes` add the tables of items and of users.
+"""
 
 import inspect
 import logging

@@ -137,9 +137,12 @@ def _classes(column: _Column, fold: bool) -> Attribute:
     spelling: dict[str, str] = {}
     for name in sorted(uses, key=lambda name: (-uses[name], name)):
         spelling.setdefault(folded(name), name)
-    classes = sorted(
-        spelling.values(), key=lambda name: (name.isdecimal() * len(name), folded(name))
-    )
+
+    def order(name: str) -> tuple[int, str]:
+        """Words, and then numbers with 9 before 10."""
+        return len(name) if name.isdecimal() else 0, folded(name)
+
+    classes = sorted(spelling.values(), key=order)
     index = {folded(name): at for at, name in enumerate(classes)}
     values = np.array([index.get(folded(name), np.nan) for name in names], np.float64)
     return Attribute(column.name, values[column.cells.codes], tuple(classes))

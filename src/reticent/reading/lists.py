@@ -13,7 +13,7 @@ from reticent.arrays import Floats
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.reading.columns import KEY_COLUMNS, column_called, find_column
-from reticent.reading.formats import open_table
+from reticent.reading.formats.tables import open_table
 from reticent.reading.ids import id_text, read_ids
 from reticent.reading.locations import locate
 from reticent.reading.options import Input

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from reticent.errors import ReticentError
 from reticent.files import PathLike
-from reticent.reading.text import text_pieces
+from reticent.reading.formats.text import text_pieces
 from reticent.reading.workspace import failures_of, workspace
 
 MAX_ENTRIES = 2400  # the longest interview that can be trained

@@ -10,8 +10,11 @@ from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.progress import stage
 from reticent.reading.attributes import with_attributes
-from reticent.reading.catalogue import with_items
-from reticent.reading.domains import (
+from reticent.reading.formats.tables import open_table
+from reticent.reading.items import with_items
+from reticent.reading.lists import id_pairs
+from reticent.reading.locations import Location, locate, narrowed
+from reticent.reading.log.domains import (
     common_scale,
     domain_names,
     prefixed,
@@ -19,11 +22,8 @@ from reticent.reading.domains import (
     report_overlap,
     user_renames,
 )
-from reticent.reading.events import Events, read_events
-from reticent.reading.formats import open_table
-from reticent.reading.lists import id_pairs
-from reticent.reading.locations import Location, locate, narrowed
-from reticent.reading.matrix import assemble, filtered, note_repeats, without_returns
+from reticent.reading.log.events import Events, read_events
+from reticent.reading.log.matrix import assemble, filtered, note_repeats, without_returns
 from reticent.reading.options import Input, ReadOptions
 from reticent.reading.side_tables import SideTable, align
 from reticent.reading.workspace import Workspace, sentences, workspace
@@ -102,7 +102,8 @@ def _guessed(space: Workspace, scale: Scale) -> dict[str, str]:
         guessed["levels"] = " ".join(f"{level:g}" for level in scale.levels) or "continuous"
         if "scale" in guessed:
             guessed["scale"] = f"{scale.low:g} {scale.high:g}"
-            guessed |= {"like_above": f"{scale.like_above:g}"} if options.like_above is None else {}
+            if options.like_above is None:
+                guessed["like_above"] = f"{scale.like_above:g}"
     if options.min_item_ratings > 1:
         guessed["min_item_ratings"] = str(options.min_item_ratings)
     return guessed

@@ -116,7 +116,7 @@ def find_heading(
     first = top if is_user else _first_row(rows, width, expected.known)
     titles = sum(filled[:first])
     below = [row for at, row in rows.items() if at > first]
-    if not is_user and (_names_in(rows[first], expected.known) or _is_header(rows[first], below)):
+    if not is_user and (names_in(rows[first], expected.known) or _is_header(rows[first], below)):
         header = tuple(_without_trailing_blanks(rows[first], below))
         return Heading(len(header), header, first + 1, titles, first > top)
     width = len(_without_trailing_blanks([""] * width, list(rows.values())))
@@ -129,21 +129,6 @@ def one_column_heading(cells: Mapping[int, str], known: Set[str]) -> Heading:
     first = next((at for at in top if key(cells[at]) in ("item", "itemid")), top[0])
     header = (cells[first].strip('" '),) if key(cells[first]) in known else None
     return Heading(1, header, first + bool(header), top.index(first), first > top[0])
-
-
-def other_layout(head: str, known: Set[str]) -> tuple[str, str] | None:
-    """The `--layout` that a text seems to have instead of being a table, and a description."""
-    lines = [line for line in head.split("\n", SAMPLE_LINES)[:SAMPLE_LINES] if line.strip()]
-    if len(lines) > 1 and re.fullmatch(r"\d+:\s*", lines[0]) and lines[1][0].isdigit():
-        return "blocks", f"a line such as {lines[0].strip()!r} above each item's ratings"
-    rows = [re.split(r"[\s,;:|]+", line.strip()) for line in lines]
-    widths = Counter(map(len, rows))
-    ids_only = all(re.fullmatch(r"[\w-]*\d[\w-]*", cell) for row in rows[1:] for cell in row)
-    uneven = len(widths) > 2 and max(widths.values()) < 0.7 * len(rows)
-    one_line_each = len({row[0] for row in rows}) == len(rows)
-    if uneven and ids_only and one_line_each and not _names_in(rows[0], known):
-        return "lists", "a user and then their items on each line"
-    return None
 
 
 def _names_of(role: str, stated: str | None) -> set[str]:
@@ -171,7 +156,7 @@ def _likeliest_delimiter(lines: Sequence[str], known: Set[str], spaces: bool) ->
 
     def score(delimiter: str) -> tuple[int, float]:
         rows = [row for line in lines if len(row := _split(line, delimiter)) > 1]
-        names = max((_names_in(row, known) for row in rows[:MOST_TITLE_LINES]), default=0)
+        names = max((names_in(row, known) for row in rows[:MOST_TITLE_LINES]), default=0)
         return names, max(Counter(map(len, rows)).values(), default=0) / len(lines)
 
     scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS}
@@ -194,10 +179,10 @@ def _first_row(rows: Mapping[int, Row], width: int, known: Set[str]) -> int:
     """The line of the header or, without one, of the first row that is no title."""
     top = list(rows)[:MOST_TITLE_LINES]
     opening = rows[top[0]]
-    if _names_in(opening, known) and sum(map(bool, opening)) == width:
+    if names_in(opening, known) and sum(map(bool, opening)) == width:
         return top[0]  # a row below the header may hold more known words, such as "artist"
-    likeliest = max(top, key=lambda at: _names_in(rows[at], known))
-    if _names_in(rows[likeliest], known):
+    likeliest = max(top, key=lambda at: names_in(rows[at], known))
+    if names_in(rows[likeliest], known):
         return likeliest
     return next((at for at, row in rows.items() if not _is_title(row, width)), top[0])
 
@@ -210,7 +195,7 @@ def _is_title(row: Row, width: int) -> bool:
     return not _has_number(row) and (len(row) != width or sum(map(bool, row)) == 1)
 
 
-def _names_in(row: Row, known: Set[str]) -> int:
+def names_in(row: Row, known: Set[str]) -> int:
     """An item may be called "Book", and a title "Ratings", without their rows being headers."""
     if _has_number(row[:1]) or (len(row) > 1 and sum(map(bool, row)) == 1):
         return 0

@@ -45,7 +45,8 @@ USUAL = {key(kind): strength for strength, kinds in _KINDS.items() for kind in k
 
 def _kind(name: str) -> str:
     """In any case and punctuation, without WooCommerce's prefix. A code of -1 is not 1."""
-    return "-" * name.startswith("-") + key(name.removeprefix("wc-"))
+    sign = "-" if name.startswith("-") else ""
+    return sign + key(name.removeprefix("wc-"))
 
 
 def _strength(kind: str, stated: Mapping[str, float]) -> float:

@@ -10,17 +10,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import pyarrow as pa
 import scipy.sparse as sp
 from scipy.io import mmread
 
+from reticent.arrays import Sparse
 from reticent.data.dataset import Source
 from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.addresses import Server
-from reticent.reading.databases import postgresql_table, sqlite_table
-from reticent.reading.delimited import delimited_table
-from reticent.reading.dialect import Expectations, other_layout
-from reticent.reading.json_lines import json_table
+from reticent.reading.formats.databases import postgresql_table, sqlite_table
+from reticent.reading.formats.delimited import delimited_table
+from reticent.reading.formats.dialect import Expectations
+from reticent.reading.formats.json_lines import json_table
+from reticent.reading.formats.lines import from_blocks, in_two_columns, other_layout
+from reticent.reading.formats.spreadsheet import sheet_cells, sheet_lines, sheet_table
+from reticent.reading.formats.text import JSON_ARRAY, text_pieces
 from reticent.reading.locations import (
     PARQUET_MAGIC,
     ZIP_FAULTS,
@@ -28,10 +33,8 @@ from reticent.reading.locations import (
     Location,
     starts_with,
 )
-from reticent.reading.reshaping import from_blocks, from_sparse, in_two_columns
-from reticent.reading.spreadsheet import sheet_cells, sheet_lines, sheet_table
+from reticent.reading.options import ReadOptions
 from reticent.reading.table import Table
-from reticent.reading.text import JSON_ARRAY, text_pieces
 from reticent.reading.workspace import Workspace, failures_of, literal
 
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
@@ -51,7 +54,7 @@ def open_table(
         elif isinstance(location.content, list):
             table, sha256 = _files(space, location, location.content, expected, spaces)
         elif sp.issparse(location.content):
-            table = _frame(space, _whole(location), from_sparse(location.content, space.options))
+            table = _frame(space, _whole(location), _from_sparse(location.content, space.options))
         else:
             table = _frame(space, _whole(location), location.content)
     if location.table or location.query:
@@ -76,7 +79,7 @@ def _files(
         )
     if starts_with(paths[0], b"%%MatrixMarket"):
         with failures_of(location.name, ValueError):
-            matrix = from_sparse(sp.coo_array(mmread(paths[0])), space.options)
+            matrix = _from_sparse(sp.coo_array(mmread(paths[0])), space.options)
         return _frame(space, location, matrix), _sha256(paths)
     if starts_with(paths[0], b"\xd0\xcf\x11\xe0"):
         raise ReticentError(
@@ -155,6 +158,15 @@ def _frame(space: Workspace, location: Location, frame: Any) -> Table:
         name = space.new_name()
         space.sql.execute(f"CREATE TABLE {name} AS FROM {stream}")
     return Table.of(space, location.name, name)
+
+
+def _from_sparse(matrix: Sparse, options: ReadOptions) -> pa.Table:
+    """Users and items are the numbers of rows and columns. A stored 0 is a rating, but no like."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ReticentError("A sparse matrix needs real numbers, with a row for each user.")
+    cells = matrix.tocsr().tocoo()
+    table = pa.table({"user": cells.row, "item": cells.col, "rating": cells.data.astype(float)})
+    return table.filter(cells.data != 0) if options.implicit else table
 
 
 def _sha256(paths: list[Path]) -> str:

@@ -1,12 +1,7 @@
 """Layouts that do not have one rating on each row, made into tables that do."""
 
-import re
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import pyarrow as pa
-
-from reticent.arrays import Sparse
 from reticent.errors import ReticentError, listing
 from reticent.reading.columns import (
     column_called,
@@ -15,16 +10,14 @@ from reticent.reading.columns import (
     stated_column,
     stated_names,
 )
-from reticent.reading.json_lines import json_pointer
-from reticent.reading.options import ReadOptions
-from reticent.reading.sample import SAMPLE_ROWS, Sample
+from reticent.reading.formats.json_lines import json_pointer
+from reticent.reading.formats.lines import ID_IN_LIST
+from reticent.reading.log.sample import SAMPLE_ROWS, Sample
 from reticent.reading.table import Table
 from reticent.reading.workspace import literal
 
 _NO_ITEMS = {"", "age", "gender", "sex", "zip", "zipcode", "id", "index", "timestamp"}
 _NO_ITEMS |= {"total", "grandtotal", "sum", "average", "mean", "count"}
-_ID_IN_LIST = r"[^\s,;|\"'\[\]]+"
-_BLOCK_START = re.compile(r"\s*(\w+):\s*")
 
 
 def reshaped(table: Table) -> Table:
@@ -58,8 +51,10 @@ def _from_wide(table: Table) -> Table:
     long = Table.of(space, table.name, source, [row, column, "rating", ""])
     if space.options.implicit:  # then no value is read later, and 0 is what nobody bought
         mark = space.options.not_rated
-        gaps = f"0, 'nan'::DOUBLE, '{mark if isinstance(mark, float) else 0}'::DOUBLE"
-        gaps += ", 'inf'::DOUBLE" * all(map(sample.numeric, cells))  # unless words are ticks
+        marks = ["0", "nan", str(mark) if isinstance(mark, float) else "0"]
+        if all(map(sample.numeric, cells)):  # otherwise words are ticks
+            marks.append("inf")
+        gaps = ", ".join(f"'{gap}'::DOUBLE" for gap in marks)
         source = f"(FROM {long.view} WHERE {long.number(2, long.yes_no(2))} NOT IN ({gaps}))"
         long = Table.of(space, table.name, source, long.columns)
 
@@ -85,8 +80,10 @@ def _id_column(sample: Sample) -> tuple[int | None, tuple[str, str]]:
     names = [at for at in texts if sample.all_differ(at) and not sample.holds_times(at)]
     index = key(table.labels[0]) in ("", "index")
     if index and sample.numbers[0, :2].tolist() == [0, 1]:  # pandas made it up: the last resort
-        ids = len(table.columns) > 2 and not sample.holds_ratings(1) and sample.holds_ratings(2)
-        names = [*[1] * (ids and sample.numbers_the_rows(1)), *names, 0]
+        names.append(0)
+        rated = len(table.columns) > 2 and sample.holds_ratings(2)
+        if rated and not sample.holds_ratings(1) and sample.numbers_the_rows(1):
+            names.insert(0, 1)
     elif index or sample.numbers_the_rows(0):
         names = [0]
     at = next(iter(names), None)
@@ -115,7 +112,7 @@ def _from_lists(table: Table) -> Table:
     user, items = found if None not in found else (0, 1)
     if user is None or items is None or (None in found and len(table.columns) != 2):
         raise ReticentError(f"{table.name} needs 2 columns for --layout lists: users and items.")
-    entries = f"unnest(regexp_extract_all({table.text(items)}, {literal(_ID_IN_LIST)}))"
+    entries = f"unnest(regexp_extract_all({table.text(items)}, {literal(ID_IN_LIST)}))"
     names = ["user", "item"]
     cells = "entry"
     if table.first("1", f"WHERE regexp_matches({table.text(items)}, ':[-\\d]')"):
@@ -151,39 +148,3 @@ def _with_nested_keys(table: Table) -> Table:
     flat = Table.of(table.space, table.name, source, [*table.columns, *cells])
     nested = range(len(table.columns), len(flat.columns))
     return replace(flat, position=table.position, optional=table.optional.union(nested))
-
-
-def in_two_columns(pieces: Iterable[str]) -> Iterator[str]:
-    """From lines that each hold a user and then any number of items."""
-    header = "user\titems\n"
-    for piece in pieces:
-        lines = re.sub(r"(?m)^( *[\w-]+):", r"\1 ", piece).split("\n")
-        rows = [cells for line in lines if (cells := re.findall(_ID_IN_LIST, line))]
-        if header and rows and find_column("", rows[0][:1], "user") is not None:
-            del rows[0]
-        yield header + "".join(f"{user}\t{' '.join(items)}\n" for user, *items in rows)
-        header = ""
-
-
-def from_blocks(pieces: Iterable[str]) -> Iterator[str]:
-    """From a line such as "17:" for each item, above lines of user, rating and maybe time."""
-    item = None
-    for piece in pieces:
-        lines = piece.split("\n")
-        for at, line in enumerate(lines):
-            if start := _BLOCK_START.fullmatch(line):
-                width = lines[at + 1].count(",") + 2 if item is None else 0
-                item = start[1]
-                lines[at] = ",".join(["item", "user", "rating", "time"][:width])
-            elif line.strip():
-                lines[at] = f"{item or ''},{line}"
-        yield "\n".join(lines)
-
-
-def from_sparse(matrix: Sparse, options: ReadOptions) -> pa.Table:
-    """Users and items are the numbers of rows and columns. A stored 0 is a rating, but no like."""
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
-        raise ReticentError("A sparse matrix needs real numbers, with a row for each user.")
-    cells = matrix.tocsr().tocoo()
-    table = pa.table({"user": cells.row, "item": cells.col, "rating": cells.data.astype(float)})
-    return table.filter(cells.data != 0) if options.implicit else table

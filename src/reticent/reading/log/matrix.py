@@ -10,8 +10,8 @@ from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
-from reticent.reading.events import Events
 from reticent.reading.ids import numbered
+from reticent.reading.log.events import Events
 from reticent.reading.workspace import Workspace
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from reticent.arrays import Floats
 from reticent.errors import ReticentError, listing
-from reticent.reading.advice import advice
 from reticent.reading.columns import (
     NAMES,
     RatingColumns,
@@ -17,10 +16,11 @@ from reticent.reading.columns import (
     words,
 )
 from reticent.reading.ids import IdColumn
-from reticent.reading.sample import Sample
-from reticent.reading.strengths import STRENGTH
+from reticent.reading.log.advice import advice
+from reticent.reading.log.sample import Sample
+from reticent.reading.log.strengths import STRENGTH
+from reticent.reading.log.times import EARLIEST_LIKELY, in_1970
 from reticent.reading.table import Table
-from reticent.reading.times import EARLIEST_LIKELY, in_1970
 
 _ROWS_SHOWN = 3
 _ROWS_TO_JUDGE = 12  # fewer rows may well have two users, or one each
@@ -78,9 +78,16 @@ def rating_columns(table: Table) -> RatingColumns:
     if options.strengths and found.get("event") is None:
         raise ReticentError("--strengths needs a column of kinds of event. Give --event-column.")
 
-    others = (found.get(role) for role in ("rating", "time", "event", "quantity", "returned"))
-    rating, time, event, quantity, returned = others
-    columns = RatingColumns(user, item, rating, time, event, quantity, returned, sessions)
+    columns = RatingColumns(
+        user=user,
+        item=item,
+        rating=found["rating"],
+        time=found["time"],
+        event=found.get("event"),
+        quantity=found.get("quantity"),
+        returned=found.get("returned"),
+        sessions=sessions,
+    )
     if is_guessed(table) and len(columns.roles()) < len(table.columns):
         raise wrong_guess(table, columns, "some columns would go unused")
     for at, role in columns.roles().items():
@@ -154,12 +161,14 @@ def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool)
     kinds = [] if options.event_column else labels + _with_word(table, found, _MAYBE_EVENTS)
     if labels or kinds:
         sample = Sample.of(table)
-        found["rating"] = rating = next(filter(sample.holds_ratings, labels), None)
-        if rating is None:
-            found["event"] = event = next(filter(sample.holds_events, kinds), None)
+        found["rating"] = next(filter(sample.holds_ratings, labels), None)
+        if found["rating"] is None:
+            event = next(filter(sample.holds_events, kinds), None)
+            found["event"] = event
             guessed["event_column"] = "none" if event is None else table.columns[event]
         # The names alone give the first choice. Only where the cells overrule it have rows a say.
-        role, first = ("rating", labels[0]) if labels else ("event", kinds[0])
+        role = "rating" if labels else "event"
+        first = (labels or kinds)[0]
         if found[role] != first:
             guessed["roles"] = f"no {role}s in column {table.columns[first]!r}"
 
@@ -211,10 +220,11 @@ def wrong_guess(table: Table, columns: RatingColumns, fault: str) -> ReticentErr
     """For a table without a header, whose columns were taken in the usual order."""
     sample = Sample.of(table)
     roles = columns.roles()
-    shown = [
-        [roles.get(at, "(unused)"), *cells[:_ROWS_SHOWN]] for at, cells in enumerate(sample.columns)
-    ]
-    shown = [[cell[:24].ljust(min(24, max(map(len, cells)))) for cell in cells] for cells in shown]
+    shown = []
+    for at, column in enumerate(sample.columns):
+        cells = [roles.get(at, "(unused)"), *(cell[:24] for cell in column[:_ROWS_SHOWN])]
+        width = max(map(len, cells))
+        shown.append([cell.ljust(width) for cell in cells])
     rows = "\n".join("  " + "  ".join(row).rstrip() for row in zip(*shown, strict=True))
     return ReticentError(
         f"{table.name} has no header, and the usual order of columns does not fit it: {fault}.\n"
@@ -255,11 +265,8 @@ def note_columns(sample: Sample, columns: RatingColumns) -> None:
         # Some shops number the lines of an order in a column called "Item #".
         named = any(key(table.columns[at]) in tier for tier in NAMES["item"])
         finer = named and sample.distinct(at) > 2 * sample.distinct(columns.item)
-        if (
-            (role := "item" if finer else sample.looks_like(at))
-            and wanted[role]
-            and sample.varies(at)
-        ):
+        role = "item" if finer else sample.looks_like(at)
+        if role and wanted[role] and sample.varies(at):
             space.note(
                 f"{table.name}: column {table.columns[at]!r} looks like {role}s. "
                 f"To use it, give --{role}-column {sample.flag_value(at)}."

@@ -8,10 +8,10 @@ import numpy as np
 
 from reticent.arrays import Mask
 from reticent.data.dataset import GUEST
-from reticent.reading.advice import session_column
 from reticent.reading.columns import RatingColumns
 from reticent.reading.ids import IdColumn, read_ids
-from reticent.reading.sample import Sample
+from reticent.reading.log.advice import session_column
+from reticent.reading.log.sample import Sample
 
 _NO_ID = {"", "null", "none", "nan", "\\n", "<na>", "undefined", "(not set)"}
 # A real user may have one of these ids, so it takes evidence to read it as "any guest".
@@ -26,19 +26,19 @@ def with_guests(sample: Sample, columns: RatingColumns, users: IdColumn) -> tupl
     table = sample.table
     space = table.space
     stated = table.space.options.guest_id
-    stand_in = cache(lambda column: read_ids(table, column))
+    ids_in = cache(lambda column: read_ids(table, column))
     blank = _NO_ID if columns.sessions else set()
     if columns.user in columns.sessions:  # a log of sessions alone
         waiting = np.ones(len(users.codes), bool)
     else:
         placeholders = [stated] if stated and stated != "none" else []
         if not stated and not space.options.verbatim:
-            placeholders = _placeholders(sample, columns, users, stand_in)
+            placeholders = _placeholders(sample, columns, users, ids_in)
         waiting = users.where(name in placeholders or name.lower() in blank for name in users.names)
     for column in columns.sessions:
         if not waiting.any():
             break
-        ids = stand_in(column)
+        ids = ids_in(column)
         found = waiting & ids.where(name.lower() not in _NO_ID for name in ids.names)
         names = [*users.names, *(GUEST + name for name in ids.names)]
         users = IdColumn(names, np.where(found, ids.codes + len(users.names), users.codes))
@@ -49,7 +49,7 @@ def with_guests(sample: Sample, columns: RatingColumns, users: IdColumn) -> tupl
 
 
 def _placeholders(
-    sample: Sample, columns: RatingColumns, users: IdColumn, stand_in: Callable[[int], IdColumn]
+    sample: Sample, columns: RatingColumns, users: IdColumn, ids_in: Callable[[int], IdColumn]
 ) -> list[str]:
     """The ids that have far more email addresses, sessions or rows than any real user has."""
     suspects = [code for code, name in enumerate(users.names) if name.lower() in _PLACEHOLDERS]
@@ -59,15 +59,15 @@ def _placeholders(
     things = "rows"
     fewest = _FEWEST_ROWS
     counts = np.bincount(users.codes)
-    unnamed = (
-        None if columns.sessions else session_column(sample, columns, users.names[suspects[0]])
-    )
-    witness = columns.sessions[0] if columns.sessions else unnamed
-    if witness is not None:
-        ids = stand_in(witness)
+    if columns.sessions:
+        session: int | None = columns.sessions[0]
+    else:
+        session = session_column(sample, columns, users.names[suspects[0]])
+    if session is not None:
+        ids = ids_in(session)
         filled = ids.where(name.lower() not in _NO_ID for name in ids.names)
         pairs = np.unique((users.codes.astype(np.int64) * len(ids.names) + ids.codes)[filled])
-        things = f"values of {table.columns[witness]!r}"
+        things = f"values of {table.columns[session]!r}"
         fewest = _FEWEST_SESSIONS
         counts = np.bincount(pairs // len(ids.names))
     counts = np.pad(counts, (0, len(users.names) - len(counts)))
@@ -82,13 +82,13 @@ def _placeholders(
         evidence = (
             f"{table.name}: user {name!r} has {count:,} {things}, and no other has over {most:,}"
         )
-        if count >= fewest and count > margin * most and (most or witness is not None):
+        if count >= fewest and count > margin * most and (most or session is not None):
             found.append(name)
             table.space.guessed["guest_id"] = name
             table.space.note(f"{table.name}: one user id stands for any guest; see --guest-id.")
             table.space.example(f"{evidence}, so it stands for any guest.")
-            if unnamed is not None:
-                flag = f"--session-column {sample.flag_value(unnamed)}"
+            if session is not None and not columns.sessions:
+                flag = f"--session-column {sample.flag_value(session)}"
                 table.space.note(f"{table.name}: to keep the guests' rows, give {flag}.")
         elif count > 2 * most > 0 or (count and not name.isdecimal()):
             table.space.note(

@@ -9,7 +9,7 @@ import numpy as np
 
 from reticent.data.scale import NOT_RATED_MARKS
 from reticent.reading.columns import RatingColumns, key
-from reticent.reading.sample import RATING_WORDS, Sample
+from reticent.reading.log.sample import RATING_WORDS, Sample
 
 _WORDS = {
     "user": re.compile("user|cust|member|buyer|client|kunde|profile|reviewer|mail"),
@@ -74,7 +74,9 @@ def _wide_flags(sample: Sample) -> str | None:
     counts = Counter(cells[np.isfinite(cells)].tolist())
     marks = [mark for mark in NOT_RATED_MARKS if counts[mark] and abs(mark) > 10]
     if not np.isnan(cells).any() and counts and min(counts) in (0, -1) and max(counts) > 0:
-        marks += [min(counts)] * (min(counts) == counts.most_common(1)[0][0])
+        commonest, _ = counts.most_common(1)[0]
+        if commonest == min(counts):
+            marks.append(commonest)
     return "--layout wide" + (f" --not-rated {marks[0]:g}" if marks else "")
 
 

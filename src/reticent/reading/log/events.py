@@ -10,16 +10,16 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.data.scale import IMPLICIT, Scale, infer_scale
 from reticent.errors import ReticentError
 from reticent.reading import limits
-from reticent.reading.advice import session_column
 from reticent.reading.columns import RatingColumns, key
-from reticent.reading.guests import with_guests
 from reticent.reading.ids import IdColumn, gather_ids, id_expression
-from reticent.reading.reshaping import reshaped
-from reticent.reading.roles import faults, is_guessed, note_columns, rating_columns, wrong_guess
-from reticent.reading.sample import Sample
-from reticent.reading.strengths import STRENGTH, event_strengths
+from reticent.reading.log.advice import session_column
+from reticent.reading.log.guests import with_guests
+from reticent.reading.log.reshaping import reshaped
+from reticent.reading.log.roles import faults, is_guessed, note_columns, rating_columns, wrong_guess
+from reticent.reading.log.sample import Sample
+from reticent.reading.log.strengths import STRENGTH, event_strengths
+from reticent.reading.log.times import in_1970, in_seconds, time_expression, with_dates
 from reticent.reading.table import EmptyTableError, Table
-from reticent.reading.times import in_1970, in_seconds, time_expression, with_dates
 from reticent.reading.workspace import Workspace
 from reticent.threads import in_order
 
@@ -181,9 +181,8 @@ def _strengths(rows: _Selection, columns: RatingColumns, users: IdColumn) -> Flo
         returns[f"a negative {table.columns[columns.quantity]!r}"] = quantities < 0
     if columns.returned is not None:
         marks = table.numbers(columns.returned, table.yes_no(columns.returned))
-        returns[f"a mark in {table.columns[columns.returned]!r}"] = np.isfinite(marks) & (
-            marks != 0
-        )
+        marked = np.isfinite(marks) & (marks != 0)
+        returns[f"a mark in {table.columns[columns.returned]!r}"] = marked
     for sign, returned in returns.items():
         what = f"rows with {sign}, read as returns"
         table.space.count(table.name, int((returned & rows.kept).sum()), what)

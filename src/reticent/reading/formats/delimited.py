@@ -9,8 +9,8 @@ from pathlib import Path
 from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.columns import NAMES, key
-from reticent.reading.dialect import UNIT_SEPARATOR, Expectations, Heading, find_dialect
-from reticent.reading.records import Grammar, Record, Text
+from reticent.reading.formats.dialect import UNIT_SEPARATOR, Expectations, Heading, find_dialect
+from reticent.reading.formats.records import Grammar, Record, Text
 from reticent.reading.table import EmptyTableError, Table, filled_rows, positions
 from reticent.reading.workspace import Workspace, literal
 

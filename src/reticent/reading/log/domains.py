@@ -9,8 +9,8 @@ import numpy as np
 
 from reticent.data.scale import Scale, shared_scale
 from reticent.errors import ReticentError
-from reticent.reading.events import Events, scale_of
 from reticent.reading.ids import IdColumn
+from reticent.reading.log.events import Events, scale_of
 from reticent.reading.workspace import Workspace
 
 

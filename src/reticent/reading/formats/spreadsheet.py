@@ -11,7 +11,7 @@ import pyarrow as pa
 from reticent.errors import ReticentError, listing
 from reticent.reading import limits
 from reticent.reading.columns import key, known_names
-from reticent.reading.dialect import (
+from reticent.reading.formats.dialect import (
     MOST_TITLE_LINES,
     NOT_A_ROW,
     SAMPLE_LINES,

@@ -12,7 +12,7 @@ import numpy as np
 from reticent.arrays import Floats
 from reticent.data.scale import NOT_RATED_MARKS
 from reticent.reading.columns import key
-from reticent.reading.strengths import mostly_kinds
+from reticent.reading.log.strengths import mostly_kinds
 from reticent.reading.table import Table
 from reticent.reading.workspace import literal
 
