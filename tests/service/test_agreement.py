@@ -165,5 +165,6 @@ def test_search(visit, model):
       return texts.map((text) => first.search(text, 10).map(({ item }) => item));
     }"""
     expected = [[match.item for match in model.search(text)] for text in texts]
-    assert visit(model).evaluate(search, texts) == expected
+    found = visit(model).evaluate(search, texts)
+    assert dict(zip(texts, found, strict=True)) == dict(zip(texts, expected, strict=True))
     assert sum(map(bool, expected)) > 0.7 * len(texts)

@@ -90,9 +90,9 @@ class Model:
         return catalogue.titles[catalogue.row(item)]
 
     def search(self, text: str, n: int = 10) -> list[SearchResult]:
-        """Find items by title, so that a person can name their favourites.
+        """Find items by title, author or brand, so that a person can name their favourites.
 
-        Case, accents, word order, unfinished words and one typo in each longer word are forgiven.
+        Case, accents, word order, spaces, unfinished words and typos in longer words are forgiven.
         The first call builds an index, which takes some seconds for half a million titles.
 
         Args:

@@ -46,7 +46,7 @@ class ModelParts:
 
     @cached_property
     def title_index(self) -> TitleIndex:
-        return TitleIndex(self.catalogue.titles, self.catalogue.searchable)
+        return TitleIndex(self.catalogue.titles, self.catalogue.searchable, self.catalogue.texts)
 
     @cached_property
     def id(self) -> str:

@@ -15,6 +15,7 @@ from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
 from reticent.metrics.top_k import top
 from reticent.ranking.evidence import Evidence
+from reticent.ranking.search import text_words
 
 FORMAT = 2
 MAX_ITEMS = 20_000
@@ -96,6 +97,9 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "items": column(catalogue.items.ids),
         "titles": column(catalogue.titles),
         "pictures": column(catalogue.pictures) if pictures else [],
+        "links": column(catalogue.links) if catalogue.links else [],
+        "prices": column(catalogue.prices) if catalogue.prices else [],
+        "texts": [" ".join(text_words(catalogue.texts[row])) for row in rows if catalogue.texts],
         "item_categories": schema.categories[rows].tolil().rows.tolist(),
     }
     packed = {name: _packed(array) for name, array in arrays.items()}

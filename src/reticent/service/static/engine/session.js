@@ -138,7 +138,7 @@ class Session {
   }
 
   search(text, count) {
-    this.#model.index ??= new TitleIndex(this.outline.titles, this.#model.arrays.searchable);
+    this.#model.index ??= new TitleIndex(this.outline.titles, this.#model.arrays.searchable, this.outline.texts);
     return this.#model.index.find(text, count).map(this.#entryAt);
   }
 
