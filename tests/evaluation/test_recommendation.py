@@ -1,5 +1,6 @@
 """The frontier and the recommendation, on scores whose lift and leak are planted."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -28,6 +29,18 @@ def curve(method, *points, budget=None):
 
 def ringed(scores):
     return [(point.score.method, point.score.questions) for point in frontier(scores, ["gender"])]
+
+
+def test_the_leak_after_the_opening_comes_before_the_leak_without_it():
+    scores = curve("mixture", (0.4, 0.73))
+    opened = replace(curve("mixture", (0.6, 0.83))[-1], categories=3, favourites=3)
+    reasons = " ".join(choose_method(scores, [], [opened]).reasons)
+    assert reasons.index("3 favourites") < reasons.index("AUC 0.83") < reasons.index("AUC 0.73")
+
+
+def test_screens_are_not_called_questions():
+    scores = [replace(each, items_asked=6 * each.questions) for each in curve("a", (0.4, 0.5))]
+    assert choose_method(scores, []).headline == "Ship a with 1 screen (6 items in all)."
 
 
 def test_a_leak_that_falls_with_more_questions_earns_no_ring():

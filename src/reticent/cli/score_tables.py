@@ -71,7 +71,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
         say("Leak: not measured.")
     curves = evaluation.curves()
     finals = [curve[-1] for curve in curves.values()]
-    say(f"\nAfter {finals[0].questions} questions\n")
+    say(f"\nAfter {finals[0].questions} {evaluation.unit}\n")
     _print_benefits([evaluation.baseline, *finals], rated=evaluation.baseline.rmse is not None)
     if evaluation.attributes:
         say()
@@ -94,7 +94,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
             [score.label, str(score.questions), _whole(lift, "+z.0%"), _whole(leak, ".3f")]
             for score, lift, leak in points
         ]
-        print_table(["Method", "Questions", "Lift", "Leak"], rows)
+        print_table(["Method", evaluation.unit.capitalize(), "Lift", "Leak"], rows)
     choice = evaluation.recommendation()
     say("\n  ".join([f"\n{choice.headline}", *choice.reasons]))
     if choice.command:
@@ -127,10 +127,10 @@ def _print_by_length(evaluation: Evaluation) -> None:
     if evaluation.baseline.rmse:
         by_length["RMSE"] = lambda score: _point(score.rmse, ".4f")
     for title, cell in by_length.items():
-        say(f"\n{title} by number of questions\n")
+        say(f"\n{title} by number of {evaluation.unit}\n")
         print_table(header, [[label, *map(cell, curve)] for label, curve in curves.items()])
     for name in evaluation.attributes:
-        say(f"\nLeak of {name} by number of questions\n")
+        say(f"\nLeak of {name} by number of {evaluation.unit}\n")
         rows = [[label, *(_point(s.leak(name)) for s in curve)] for label, curve in curves.items()]
         print_table(header, rows)
 

@@ -114,9 +114,9 @@ class EvaluationPlots:
             if percent:
                 axes.yaxis.set_major_formatter(_percent)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            axes.set(xlabel="Questions", ylabel=name)
+            axes.set(xlabel=self.evaluation.unit.capitalize(), ylabel=name)
             add_legend(axes)
-            return to_svg(axes, f"{name} by number of questions")
+            return to_svg(axes, f"{name} by number of {self.evaluation.unit}")
 
 
 def _ring(axes: Axes, x: Estimate, y: Estimate, label: str) -> None:

@@ -85,7 +85,9 @@ class MethodChoice:
     """Trains it, with DATA for the files and any other flags. None for a method of your own."""
 
 
-def choose_method(scores: Sequence[Score], protect: Sequence[str]) -> MethodChoice:
+def choose_method(
+    scores: Sequence[Score], protect: Sequence[str], openings: Sequence[Score] = ()
+) -> MethodChoice:
     """The highest lift, under the strictest budget that leaves any, and with no idle questions."""
     useful = [score for score in scores if clear_lift(score)]
     eligible = _under_strictest_budget(scores, protect) if protect else useful
@@ -99,6 +101,7 @@ def choose_method(scores: Sequence[Score], protect: Sequence[str]) -> MethodChoi
     reasons = (
         *_benefit_reasons(chosen, best, scores),
         *_rival_reasons(best, rivals),
+        *_opening_reasons(chosen, openings, protect),
         *_leak_reasons(chosen, useful, protect),
     )
     budget = f", under a leak budget of {chosen.max_auc:g}" if chosen.max_auc else ""
@@ -154,6 +157,25 @@ def _rival_reasons(best: Score, rivals: Sequence[Score]) -> Iterator[str]:
         yield f"The method beats the runner-up{among}, {rivals[0].method}, by {lead:z.0%}."
 
 
+def _opening_reasons(
+    chosen: Score, openings: Sequence[Score], protect: Sequence[str]
+) -> Iterator[str]:
+    """The model offers its opening to everyone, so the worst leak after one comes first."""
+    leaks = [
+        (leak, name, score)
+        for score in openings
+        for name in protect or score.leaks
+        if score.label == chosen.label and (leak := score.leak(name))
+    ]
+    if leaks:
+        leak, name, score = max(leaks, key=lambda found: found[0].value)
+        yield (
+            f"It opens by offering choices. After {score.opening} and {_questions(score)}, an "
+            f"attacker guesses {name} with AUC {leak:.2f}. The other figures here are for people "
+            "who skip that opening."
+        )
+
+
 def _leak_reasons(chosen: Score, useful: Sequence[Score], protect: Sequence[str]) -> Iterator[str]:
     leak = chosen.worst_leak(protect or chosen.leaks)
     if leak is None:
@@ -188,8 +210,10 @@ def _command(score: Score, protect: Sequence[str]) -> str | None:
 
 
 def _questions(score: Score) -> str:
-    unit = "screen" if score.items_asked > score.questions else "question"
-    return f"{score.questions} {unit}" + "s" * (score.questions != 1)
+    plural = "s" * (score.questions != 1)
+    if score.items_asked > score.questions:
+        return f"{score.questions} screen{plural} ({score.items_asked:.0f} items in all)"
+    return f"{score.questions} question{plural}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,6 +244,12 @@ class Evaluation:
             f"and the lengths {listing(sorted({score.questions for score in self.scores}))}."
         )
 
+    @property
+    def unit(self) -> str:
+        """What `Score.questions` counts: screens, if any shows several items, or else questions."""
+        several = any(score.items_asked > score.questions for score in self.scores)
+        return "screens" if several else "questions"
+
     def curves(self) -> dict[str, list[Score]]:
         """The scores under each label, shortest first."""
         curves: dict[str, list[Score]] = {}
@@ -243,4 +273,4 @@ class Evaluation:
 
     def recommendation(self) -> MethodChoice:
         """Which method to ship, at what length and budget, and why."""
-        return choose_method(self.scores, self.protect)
+        return choose_method(self.scores, self.protect, self.openings)
