@@ -1,9 +1,11 @@
 """The page of the hammock experiments."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from markupsafe import Markup
 
+from reticent.data.dataset import Source
 from reticent.html.page import render_page
 from reticent.html.plots import Series, line_plot
 from reticent.straddlers.experiments import CLUBS_SPLIT, BenefitCurve, ErrorGroup
@@ -13,7 +15,7 @@ from reticent.straddlers.study import HammockStudy
 WIDTH = "Hammock width (shared items)"
 
 
-def render_hammocks(study: HammockStudy) -> str:
+def render_hammocks(study: HammockStudy, sources: Sequence[Source] = ()) -> str:
     found = study.experiments
     assert found is not None
     shapes = found.shapes
@@ -27,7 +29,7 @@ def render_hammocks(study: HammockStudy) -> str:
     peak = max(row.risk or 0 for row in clubs)
     largest = [Series("Largest component", [r.width for r in clubs], [r.giant for r in clubs])]
     plots = {
-        "width": _errors(found.error_by_width, "Best neighbour", WIDTH),
+        "width": _errors(found.error_by_width, "LikeMinds", WIDTH),
         "length": _errors(found.error_by_length, "Horting", "Path length (hammocks)"),
         "components": line_plot(components, "Components", x_label=WIDTH, y_label="Components"),
         "reach": _by_width(reach, "Reach by width", "Reached (%)", study.splits, 100),
@@ -38,7 +40,14 @@ def render_hammocks(study: HammockStudy) -> str:
             largest, "The split of three clubs", "People", [CLUBS_SPLIT], clubs[0].giant
         ),
     }
-    return render_page("straddlers/templates/hammocks.html", study=study, found=found, plots=plots)
+    return render_page(
+        "straddlers/templates/hammocks.html",
+        study=study,
+        found=found,
+        plots=plots,
+        sources=sources,
+        date=datetime.now(UTC).date().isoformat(),
+    )
 
 
 def _benefits(curves: Sequence[BenefitCurve]) -> list[Markup]:

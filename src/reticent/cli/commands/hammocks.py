@@ -43,12 +43,13 @@ def command(
     wanted = None if widths is None else parse_widths(widths)
     if output:
         check_writable(output, source.paths)
-    study = hammocks(source.read(), widths=wanted, with_experiments=output is not None)
+    data = source.read()
+    study = hammocks(data, widths=wanted, with_experiments=output is not None)
     if output:
         from reticent.html.page import write_page
         from reticent.straddlers.report import render_hammocks
 
-        write_page(output, render_hammocks(study))
+        write_page(output, render_hammocks(study, data.sources))
         note(f"Wrote {output}.")
     if json:
         return print_json(study)
