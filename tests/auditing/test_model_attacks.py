@@ -62,26 +62,42 @@ def test_a_model_of_small_groups_shows_its_members(data):
     membership = result.membership
     assert [(limit.flag, limit.broken) for limit in result.limits] == [("--max-membership", True)]
     assert membership.outcome.found
-    assert membership.shadow_users == 200
+    assert (membership.shadow_users, result.findings[0].population) == (200, 600)
 
 
-def test_a_model_that_ignores_its_members_shows_none(data):
-    others = iter(demo_data(users=400, seed=10).take_users(np.arange(at, 400, 2)) for at in (0, 1))
-
-    def train(_):
-        return parts_of(reticent.train(next(others), method="popular", min_group=1))
-
-    assert not infer_membership(demo_data(users=600, seed=11), train, seed=10).outcome.found
+def test_a_model_that_ignores_its_members_shows_none():
+    population = demo_data(users=800, seed=10)
+    others = population.take_users(np.arange(600, 800))
+    shadow = parts_of(reticent.train(others, method="popular", min_group=1))
+    assert not infer_membership(shadow, population.take_users(np.arange(600)), 10, {}).found
 
 
+def test_subtracting_two_exact_models_recovers_histories_and_attributes(data, model):
+    erasure = reticent.audit(data, model=model, attacks="erasure").erasure
+    assert erasure.outcome.attack.low > 0.8 > 0.6 > erasure.outcome.baseline
+    assert erasure.attributes["gender"]
+
+
+def test_an_exact_file_is_never_clear(data):
+    model = reticent.train(data, method="treemean", questions=1, min_group=100)
+    result = reticent.audit(data, model=model, attacks=["membership", "erasure"])
+    assert len(result.findings) == 2
+    assert "clear" not in {finding.verdict for finding in result.findings}
+
+
+@pytest.mark.slow
 def test_a_private_model_is_shown_with_its_guarantee(data, tmp_path):
-    reticent.train(data, method="popular", epsilon=200).save(tmp_path / "private.reticent")
-    result = reticent.audit(data, model=tmp_path / "private.reticent", attacks="membership")
-    assert result.guarantee.epsilon == 200
-    assert f"any attacker to {result.guarantee.max_auc:.2f}" in result.findings[0].detail
+    path = tmp_path / "private.reticent"
+    reticent.train(data, method="popular", epsilon=8).save(path)
+    result = reticent.audit(data, model=path, attacks=["membership", "erasure"])
+    assert result.guarantee.epsilon == 8
+    assert not result.erasure.outcome.found
+    assert f"to an AUC of {result.guarantee.max_auc:.2f}" in result.findings[0].detail
+    [model] = (each for each in result.annex.outputs if each.name.startswith("The model"))
+    assert "ε = 8" in model.guarantee
+    assert "column names" in model.public
     reticent.write_report(result, tmp_path / "report.html")
-    assert "ε = 200" in (tmp_path / "report.html").read_text()
-    assert "ε = 200" in result.notes[0]
+    assert "ε = 8" in (tmp_path / "report.html").read_text()
 
 
 def test_too_few_users_for_a_shadow_is_a_reason(data, model):

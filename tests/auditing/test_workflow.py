@@ -15,18 +15,8 @@ def test_findings_come_worst_first_each_with_a_command(audited):
     assert ranks == sorted(ranks)
     assert audited.findings[0].attack == "reidentification"
     for finding in audited.findings:
-        assert finding.command.startswith("reticent ") == (finding.severity != "none")
-
-
-def test_one_command_covers_every_leak_that_a_release_can_reduce(data):
-    attacks = ["attributes", "reidentification", "straddlers"]
-    result = reticent.audit(data, attacks=attacks, domain_column="domain")
-    assert {finding.command for finding in result.findings} == {*result.commands}
-    assert result.commands == (
-        "reticent protect DATA --max-unique 0.1 --min-crowd 10 "
-        "--domain-column domain -o release.csv --key key.csv",
-        "reticent synthesize DATA --epsilon 8 -o copy.csv",
-    )
+        curable = finding.verdict == "leak" and finding.attack != "trackers"
+        assert finding.command.startswith("reticent ") == curable
 
 
 def test_only_the_broken_limit_is_named(audited):
@@ -35,15 +25,9 @@ def test_only_the_broken_limit_is_named(audited):
         audited.check()
 
 
-@pytest.mark.parametrize(("stated", "advised"), [(0.5, 0.5), (1, 0.1), (None, 0.1)])
-def test_the_advised_limit_is_one_that_does_not_hold_yet(data, stated, advised):
-    result = reticent.audit(data, attacks=["reidentification"], max_unique=stated)
-    assert f"--max-unique {advised} " in result.findings[0].command
-
-
 def test_what_could_not_run_has_a_reason(audited):
-    assert set(audited.skipped) == {"attribute age", "transcripts", "membership"}
-    assert audited.summary.endswith("Of 8 checks: 3 found a leak, 2 clear, 3 not tested.")
+    assert set(audited.skipped) == {"attribute age", "transcripts", "membership", "erasure"}
+    assert audited.summary.endswith("Of 9 checks: 3 found a leak, 2 clear, 4 not tested.")
     assert "--model" in audited.skipped["membership"]
 
 
@@ -122,6 +106,7 @@ def test_bad_arguments_are_refused(data, arguments, message):
         reticent.audit(data, **arguments)
 
 
+@pytest.mark.slow
 def test_movielens_gives_away_gender(real_data):
     data = reticent.read(real_data / "ml-100k")
     result = reticent.audit(data, attributes=["gender"], attacks=["attributes", "straddlers"])

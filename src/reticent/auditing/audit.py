@@ -8,16 +8,18 @@ from importlib import import_module
 from importlib.metadata import version
 
 from reticent.auditing import attacks as attack_modules
+from reticent.auditing.advice import advise
+from reticent.auditing.annex import LedgerTotal, write_annex
 from reticent.auditing.attacks.attributes import AttributeFinding
-from reticent.auditing.commands import command_lines
 from reticent.auditing.context import Attack, AuditContext, SkippedError
+from reticent.auditing.fidelity import measure_fidelity
 from reticent.auditing.findings import Finding, worst_first
 from reticent.auditing.inputs import (
     Recommendations,
     list_inputs,
+    pair_with_source,
     read_lists,
     read_model,
-    read_release,
     read_user_vectors,
 )
 from reticent.auditing.releases import release_notes, usefulness
@@ -29,6 +31,7 @@ from reticent.files import PathLike
 from reticent.interview.model import Model
 from reticent.metrics.attackers import Classifiers, as_attackers
 from reticent.privacy.guarantee import Guarantee
+from reticent.progress import stage
 from reticent.reading import Input
 from reticent.straddlers.crossings import WIDTH
 
@@ -52,6 +55,9 @@ def audit(
     attackers: Classifiers = (),
     max_membership: float | None = None,
     strict: bool = False,
+    synthetic: bool = False,
+    control: Dataset | None = None,
+    ledger: PathLike | None = None,
 ) -> Audit:
     """Measure what `data` gives away. A broken limit shows in `passed`, and `check()` raises it.
 
@@ -61,9 +67,7 @@ def audit(
         source: The original, if `data` is a release of it. Labels and the attacker's knowledge
             come from there, and the usefulness kept is measured.
         key: A mapping, or a file of pairs, from the release's user ids to the source's.
-        attacks: Some of `attributes`, `reidentification`, `straddlers`, `probing`, `trackers`,
-            `transcripts`, `membership`, `vectors` and `recommendations`. The default is all. The
-            last two run whenever their input is given.
+        attacks: The names of some attacks, as docs/audit.md lists them. The default is all.
         attributes: What to infer. The default is every usable column of the users file.
         max_auc: The most that an attacker may reach on an attribute, whatever it is inferred from.
         max_unique: The largest share of users that four known ratings may single out.
@@ -79,6 +83,9 @@ def audit(
             mapping names them.
         max_membership: The most that an attacker may reach in telling who trained `model`.
         strict: Hold the upper end of each interval to the limits, and not the figure itself.
+        synthetic: `data` is a copy with made-up users, from any tool, and `source` is behind it.
+        control: Real users whom that copy never saw. Without them it can't be found clear.
+        ledger: The file of your privacy budget, whose total the annex then states.
 
     Returns:
         The findings, worst first, with each attack's figures and the reason for any that was
@@ -94,7 +101,11 @@ def audit(
         >>> result.verdict, result.findings[0].severity, result.passed
         ('leak', 'high', False)
     """
-    known = find_attacks()
+    known = {
+        name: attack
+        for name, attack in find_attacks().items()
+        if attack.needs or attack.synthetic == bool(synthetic)
+    }
     given = {"model": model, "user_vectors": user_vectors, "recommendations": recommendations}
     settings = AuditSettings(
         attacks=_chosen(known, attacks, given),
@@ -107,9 +118,12 @@ def audit(
         seed=seed,
         max_membership=max_membership,
         strict=strict,
+        synthetic=bool(synthetic),
     )
     # Everything is read before any attack runs, so that a wrong input shows at once.
-    context = AuditContext(data, read_release(data, source, key), settings, as_attackers(attackers))
+    context = pair_with_source(data, source, key, control, settings)
+    context = replace(context, added_attackers=as_attackers(attackers))
+    total = None if ledger is None else LedgerTotal.read(ledger)
     if model is not None:
         context = replace(context, model=read_model(model, context.source))
     if user_vectors is not None:
@@ -117,15 +131,19 @@ def audit(
     if recommendations is not None:
         context = replace(context, recommendations=read_lists(recommendations, context))
     _check_settings(context, known)
-    inputs = list_inputs(context, {**given, "key": key})
+    inputs = list_inputs(context, {**given, "key": key, "ledger": ledger})
 
     findings = []
+    of_source = context.of_source() if context.is_release else None
     for name, attack in known.items():
         unused = {other.needs for other in known.values()} - {attack.needs}
         used = tuple(each for each in inputs if each.role not in unused)
-        findings += [replace(finding, inputs=used) for finding in _run(name, attack, context)]
+        found = _run(name, attack, context)
+        earlier = _run(name, attack, of_source) if found and of_source and not attack.needs else []
+        before = {finding.secret: finding.outcome for finding in earlier}
+        findings += [replace(each, inputs=used, before=before.get(each.secret)) for each in found]
     _check_limits_were_measured(context, known)
-    return _conclude(context, findings, inputs)
+    return _conclude(context, findings, inputs, total)
 
 
 def find_attacks() -> dict[str, Attack]:
@@ -171,17 +189,18 @@ def _run(name: str, attack: Attack, context: AuditContext) -> list[Finding]:
 
 
 def _conclude(
-    context: AuditContext, findings: Sequence[Finding], inputs: tuple[Source, ...]
+    context: AuditContext,
+    findings: Sequence[Finding],
+    inputs: tuple[Source, ...],
+    ledger: LedgerTotal | None,
 ) -> Audit:
-    findings = worst_first(findings)
-    commands = command_lines(finding.advice for finding in findings if finding.advice)
-    findings = tuple(
-        replace(finding, command=commands[finding.advice.command]) if finding.advice else finding
-        for finding in findings
-    )
+    findings, suggestions = advise(worst_first(findings), context, inputs)
     if context.is_release:
         context.results["usefulness"] = usefulness(context)
         context.notes[:0] = release_notes(context)
+    if context.comparison:
+        with stage("Measuring what the copy keeps"):
+            context.results["fidelity"] = measure_fidelity(context.comparison)
     guarantee = context.model.guarantee if context.model else None
     if guarantee:
         context.notes.insert(0, _guarantee_note(guarantee))
@@ -190,7 +209,9 @@ def _conclude(
         **context.results,
         verdict=findings[0].verdict if findings else "inconclusive",
         summary=summary_of(findings, context.skipped),
-        commands=tuple(commands.values()),
+        commands=tuple(suggestion.command for suggestion in suggestions),
+        checks=tuple(suggestion.check for suggestion in suggestions),
+        annex=write_annex(context, ledger),
         findings=findings,
         limits=tuple(context.limits),
         passed=not any(limit.broken for limit in context.limits),
@@ -235,10 +256,17 @@ def _check_settings(context: AuditContext, known: Mapping[str, Attack]) -> None:
             if attack.limit == limit and _has_input(attack, context)
         ]
         if set(able).isdisjoint(settings.attacks):
-            cure = f"Add {able[0]} to --attacks." if able else "Give an interview with --model."
+            cure = f"Add {able[0]} to --attacks." if able else _missing_input(limit, known)
             raise ReticentError(f"{flag(limit)} has nothing to check. {cure}")
     if settings.max_auc and not context.source.attributes and not context.model:
         raise ReticentError("--max-auc has no attribute to check. Give a users file with --users.")
+
+
+def _missing_input(limit: str, known: Mapping[str, Attack]) -> str:
+    needs = sorted(
+        flag(each.needs) for each in known.values() if each.needs and each.limit == limit
+    )
+    return f"Give {' or '.join(needs)}." if needs else "It does not apply to a synthetic copy."
 
 
 def _check_limits_were_measured(context: AuditContext, known: Mapping[str, Attack]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.auditing.findings import Finding
 from reticent.auditing.settings import AuditSettings, flag
+from reticent.auditing.synthetic import Comparison
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.interview.model import Model
@@ -45,6 +46,8 @@ class AuditContext:
     release: Release
     settings: AuditSettings
     added_attackers: Mapping[str, Attacker] = field(default_factory=dict)
+    comparison: Comparison | None = None
+    """If `data` is a synthetic copy. Its records are nobody's, so `release` is then the source."""
 
     # What else was given to attack, by the name of its argument.
     model: Model | None = None
@@ -65,7 +68,12 @@ class AuditContext:
 
     @property
     def is_release(self) -> bool:
-        return self.data is not self.source
+        return self.data is not self.source and not self.settings.synthetic
+
+    def of_source(self) -> "AuditContext":
+        """For the same attacks on the source of a release. What they leave is not kept."""
+        release = Release.in_place(self.source)
+        return AuditContext(self.source, release, self.settings, self.added_attackers)
 
     @cached_property
     def crossings(self) -> Crossings:
@@ -140,3 +148,5 @@ class Attack:
     """The argument of `audit` without which there is nothing to attack."""
     on_request: bool = False
     """It runs whenever `needs` is given, and otherwise is not missed."""
+    synthetic: bool = False
+    """It attacks made-up users. Others attack real ones, or else what `needs` names."""

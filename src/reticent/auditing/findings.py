@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias, get_args
 
-from reticent.auditing.commands import Advice
 from reticent.data.dataset import Source
 from reticent.metrics.estimate import Estimate
 from reticent.metrics.outcome import (
@@ -30,6 +29,21 @@ _INTERVALS = {
     "share": "{:.1%} to {:.1%}",
     "count": "an exact count",
 }
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A program that reduces a leak, and what the finding asks of it."""
+
+    command: Literal["protect", "synthesize", "train"]
+    max_unique: float | None = None
+    epsilon: float | None = None
+    protect: str | None = None
+    max_auc: float | None = None
+
+
+CUT_BRIDGES = Advice("protect")
+SYNTHESIZE = Advice("synthesize")
 
 
 @dataclass(frozen=True)

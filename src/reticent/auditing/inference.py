@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from reticent.arrays import Mask, Sparse
-from reticent.auditing.commands import Advice
 from reticent.auditing.context import AuditContext
-from reticent.auditing.findings import Finding, auc_in_words
+from reticent.auditing.findings import Advice, Finding, auc_in_words
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.metrics.attackers import Attacker

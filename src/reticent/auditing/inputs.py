@@ -11,6 +11,8 @@ import numpy as np
 
 from reticent.arrays import Floats
 from reticent.auditing.context import AuditContext
+from reticent.auditing.settings import AuditSettings
+from reticent.auditing.synthetic import Comparison, without_control
 from reticent.data.dataset import Dataset, Source
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -28,17 +30,42 @@ MOST_USERS = 20_000
 MOST_RATINGS = 3_000_000
 
 
-def read_release(
-    data: Dataset, source: Dataset | None, key: Mapping[str, str] | PathLike | None
-) -> Release:
-    if not isinstance(data, Dataset) or not isinstance(source, Dataset | None):
+def pair_with_source(
+    data: Dataset,
+    source: Dataset | None,
+    key: Mapping[str, str] | PathLike | None,
+    control: Dataset | None,
+    settings: AuditSettings,
+) -> AuditContext:
+    """The context for a log, a release or a synthetic copy."""
+    optional = source, control
+    if not isinstance(data, Dataset) or not all(isinstance(x, Dataset | None) for x in optional):
         raise ReticentError("Give the Dataset that reticent.read(...) returns.")
+    if control is not None and not settings.synthetic:
+        raise ReticentError("--control is for a synthetic copy. Give --synthetic too.")
     if source is None:
         if key is not None:
             raise ReticentError("--key pairs a release with its original. Give that with --source.")
-        return Release.in_place(data)
-    # A copy, so that data given as its own source is still judged as a release.
-    return Release.matched(data, replace(source), None if key is None else read_id_pairs(key))
+        if settings.synthetic:
+            raise ReticentError(
+                "--synthetic compares a copy with the real data behind it. Give that with --source."
+            )
+        return AuditContext(data, Release.in_place(data), settings)
+    if not settings.synthetic:
+        pairs = None if key is None else read_id_pairs(key)
+        # A copy, so that data given as its own source is still judged as a release.
+        return AuditContext(data, Release.matched(data, replace(source), pairs), settings)
+    if key is not None:
+        raise ReticentError("A synthetic copy's users are nobody's. Leave out --key.")
+    behind = source if control is None else without_control(source, control)
+    comparison = Comparison.of(data, behind, control, settings.seed)
+    context = AuditContext(data, Release.in_place(behind), settings, comparison=comparison)
+    if held_out := len(source.users) - len(behind.users):
+        context.notes.append(
+            f"{held_out:,} users of the control are in the source too. They were taken to have "
+            "been held out when the copy was made. If they were not, these figures are too low."
+        )
+    return context
 
 
 def read_model(given: Model | PathLike, data: Dataset) -> Model:
@@ -89,7 +116,12 @@ def list_inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Sou
     inputs: list[Source] = []
     if context.is_release:
         inputs += [replace(source, role="release") for source in context.data.sources]
+    if context.comparison:
+        inputs += [replace(source, role="synthetic copy") for source in context.data.sources]
     inputs += context.source.sources
+    if context.comparison and context.comparison.control:
+        own = (each for each in context.comparison.control.sources if each not in inputs)
+        inputs += [replace(source, role="control") for source in own]
     for role, path in files.items():
         if isinstance(path, str | Path):
             inputs.append(Source(role, Path(path).name, _sha256(Path(path))))

@@ -21,11 +21,11 @@ def usefulness(context: AuditContext) -> Usefulness:
 
 
 def release_notes(context: AuditContext) -> list[str]:
-    release, notes = context.release, []
+    release = context.release
+    notes = []
     if release.unchanged:
         notes.append("The release holds the same ratings as its source. It hides none of them.")
-    owners = context.source.users.rows(context.data.users)
-    if ((owners == release.owners) & (owners >= 0)).mean() > 0.5:
+    if release.keeps_ids(context.data.users):
         notes.append(
             "The release keeps the source's user ids. Whoever knows an id needs no attack."
         )

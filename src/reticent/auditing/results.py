@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from reticent.arrays import Floats
+from reticent.auditing.annex import Annex
 from reticent.auditing.attacks.attributes import AttributeFinding
+from reticent.auditing.attacks.erasure import Erasure
 from reticent.auditing.attacks.membership import Membership
 from reticent.auditing.attacks.reidentification import Match
 from reticent.auditing.attacks.trackers import Tracking
 from reticent.auditing.context import Limit
+from reticent.auditing.fidelity import Fidelity
 from reticent.auditing.findings import Finding, ResultTable
 from reticent.auditing.settings import AuditSettings
 from reticent.controls import escape_controls
@@ -52,7 +55,9 @@ class Audit:
     summary: str
     """The verdict in a few plain sentences."""
     commands: tuple[str, ...]
-    """What the findings suggest, each once."""
+    """What the findings suggest, each once. `DATA` stands for the original files and flags."""
+    checks: tuple[str, ...]
+    """For each of `commands`, the audit of what it writes."""
     findings: tuple[Finding, ...]
     """Worst first."""
     limits: tuple[Limit, ...]
@@ -72,12 +77,17 @@ class Audit:
     trackers: Tracking | None = None
     transcripts: Mapping[str, Outcome] = field(default_factory=dict)
     membership: Membership | None = None
+    erasure: Erasure | None = None
     guarantee: Guarantee | None = None
     """What the model's file states, if it was trained with `epsilon`."""
     vectors: Mapping[str, Outcome] = field(default_factory=dict)
     recommendations: Mapping[str, Outcome] = field(default_factory=dict)
     usefulness: Usefulness | None = None
+    fidelity: Fidelity | None = None
+    """What a synthetic copy keeps."""
 
+    annex: Annex
+    """Facts for a data protection impact assessment."""
     settings: AuditSettings
     subject: Subject
     version: str
@@ -88,13 +98,11 @@ class Audit:
     @property
     def about_commands(self) -> str:
         """How to read `commands`."""
-        if self.subject.is_release:
-            return (
-                "To reduce these leaks, make the release again. DATA stands for the original "
-                "files, with the flags that read them and those that made this release:"
-            )
+        files = "original files" if self.subject.is_release or self.fidelity else "files"
         return (
-            "To reduce these leaks, where DATA stands for your files and the flags that read them:"
+            "To reduce these leaks, run each command and then the audit under it. DATA stands for "
+            f"your {files} and the flags that read them. After --source, give each further file "
+            "its own --source."
         )
 
     def without_users(self) -> "Audit":
@@ -132,7 +140,7 @@ def summary_of(findings: Sequence[Finding], skipped: Mapping[str, str]) -> str:
         return "No attack could run on this data, so this audit says nothing about its safety."
     counts = Counter("leak" if each.verdict == "leak" else each.grade for each in findings)
     if counts["leak"]:
-        opening = f"{_widest_leak(findings)} This gives away personal information."
+        opening = _widest_leak(findings)
     elif counts["inconclusive"]:
         opening = "No leak was found, but there is too little evidence to rule one out."
     else:

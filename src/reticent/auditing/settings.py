@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from reticent.errors import ReticentError
 from reticent.straddlers.crossings import MIN_CROWD, WIDTH
 
+MAX_UNIQUE = 0.1
+"""The share of users that a release may leave singled out, unless another is stated."""
 LIMITS = ("max_auc", "max_unique", "min_crowd", "max_membership")
 _RANGES: dict[str, tuple[type, float, float, str]] = {
     "max_auc": (Real, 0.5, 1, "an AUC from 0.5 (chance) to 1"),
@@ -30,6 +32,7 @@ class AuditSettings:
     seed: int = 0
     max_membership: float | None = None
     strict: bool = False
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         for name, (kind, low, high, advice) in _RANGES.items():

@@ -74,6 +74,8 @@ class Outcome:
     by_attacker: Mapping[str, Estimate] = field(default_factory=dict)
     can_clear: bool = True
     """False where a failed attack proves too little to be called clear."""
+    held_out_control: bool = False
+    """The control is other people, on whom the attack works too. Only the gap is a leak."""
     verdict: Verdict = field(init=False)
 
     def __post_init__(self) -> None:
@@ -114,15 +116,20 @@ class Outcome:
         return self.verdict == "leak"
 
     def size(self, figure: float) -> float:
-        """How far a figure gets from a blind guess (0) to certainty (1)."""
-        if self.baseline >= 1:
-            return 0.0
-        return min((figure - self.baseline) / (1 - self.baseline), 1.0)
+        """How far a figure gets from a blind guess or a held-out control (0) to certainty (1)."""
+        floor = max(self.control.value, self.baseline) if self.held_out_control else self.baseline
+        return min((figure - floor) / (1 - floor), 1.0) if floor < 1 else 0.0
+
+    @property
+    def _bar(self) -> float:
+        """What a leak must lie above."""
+        if self.held_out_control:
+            return max(self.control.high, self.baseline)
+        # A control is noisy too, so it raises the bar only if it is itself above chance.
+        return self.control.value if self.control.low > self.baseline else self.baseline
 
     def _verdict(self) -> Verdict:
-        # A control is noisy too, so it raises the bar only if it is itself above chance.
-        bar = self.control.value if self.control.low > self.baseline else self.baseline
-        if self.attack.low > bar + (AUC_TOLERANCE if self.metric == "auc" else 0):
+        if self.attack.low > self._bar + (AUC_TOLERANCE if self.metric == "auc" else 0):
             return "leak"
         low_upper_end = self.size(self.attack.high) < GRADES[self.metric][0]
         too_few = self.metric == "auc" and self.trials < MIN_USERS_TO_CLEAR

@@ -1,6 +1,6 @@
 """Ratings that are handed over, beside the original that they are compared with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,7 +46,8 @@ class Release:
             raise ReticentError(
                 f"No user of the release (such as {released.users[0]!r}) is a user of the source "
                 f"(such as {source.users[0]!r}). {cure} the file that pairs their ids, with --key: "
-                "the release's id first, and then the source's."
+                "the release's id first, and then the source's. If its users are made up, give "
+                "--synthetic."
             )
         items = source.items.rows(released.items)
         new = items < 0
@@ -100,6 +101,11 @@ class Release:
         longest[owners] = records[first]
         return longest
 
+    def keeps_ids(self, ids: Iterable[str]) -> bool:
+        """Whether most records, which have these ids, still have their owner's."""
+        same = (self.source.users.rows(ids) == self.owners) & (self.owners >= 0)
+        return bool(same.mean() > 0.5)
+
     def sample(self, among: Mask, seed: int, max_users: int, max_ratings: float = np.inf) -> Ints:
         """Marked users of the source, in a random order that all measures share."""
         users = np.argsort(draw(self.keys, "audit sample", seed), kind="stable")
@@ -119,5 +125,6 @@ class Release:
             raise ReticentError(
                 f"Only {own:.0%} of the release's items are in the history of the user that they "
                 f"are paired with, and a stranger's holds {by_others:.0%}. The ids seem to mean "
-                "different people. Give the file that pairs them, with --key."
+                "different people. Give the file that pairs them, with --key. If the release's "
+                "users are made up, give --synthetic."
             )

@@ -108,6 +108,24 @@ def usefulness_kept(release: Release, seed: int = 0) -> Usefulness:
     return Usefulness(ranking, prediction, len(users), sampled)
 
 
+def ndcg_of_copy(source: Dataset, copy: Ratings, test: Dataset, seed: int) -> MetricChange | None:
+    """EASE, fitted on the source and on its synthetic copy, ranks for users who are in neither.
+
+    The three number their items alike. None if the test users leave nothing to score.
+    """
+    hidden = held_out(user_keys(test.users), test.ratings, seed)
+    known = test.ratings.keep(~hidden)
+    liked = test.ratings.keep(hidden & test.scale.liked(test.ratings.values))
+    if not len(liked):
+        return None
+    sample = source.ratings.take_users(scored_users(source, seed)[0])
+    with single_threaded_blas():
+        real, popular = ease_ndcgs(sample, known, known, liked)
+        synthetic, _ = ease_ndcgs(copy, known, known, liked)
+    bootstrap = Bootstrap(known.n_users, seed=seed)
+    return metric_change(*map(bootstrap.mean, (real, synthetic, popular)))
+
+
 def ease_ndcgs(train: Ratings, served: Ratings, known: Ratings, liked: Ratings) -> Floats:
     """Each user's NDCG@10 under EASE, and under popularity. `served` is what EASE knows of them."""
     columns = np.argsort(-train.per_item(), kind="stable")[:RANKED_ITEMS]

@@ -7,9 +7,10 @@ from numbers import Real
 
 import numpy as np
 
+from reticent.arrays import Mask
 from reticent.auditing.attacks.attributes import attribute_leak
 from reticent.auditing.attacks.reidentification import Targets, unique_share
-from reticent.auditing.settings import AuditSettings
+from reticent.auditing.settings import MAX_UNIQUE, AuditSettings
 from reticent.data.dataset import Dataset, Source
 from reticent.data.scale import IMPLICIT
 from reticent.data.vocabulary import Vocabulary
@@ -17,20 +18,13 @@ from reticent.errors import LimitError, ReticentError, listing
 from reticent.metrics.estimate import Estimate
 from reticent.metrics.release import Release
 from reticent.metrics.usefulness import usefulness_kept
+from reticent.privacy.generalise import TIME_UNITS, Generalisation, hierarchy, with_coarse_times
 from reticent.progress import stage, with_progress
-from reticent.release.generalise import (
-    TIME_UNITS,
-    Generalisation,
-    hierarchy,
-    on_small_bridges,
-    with_coarse_times,
-)
 from reticent.release.results import AttackChange, CountChange, Protection
 from reticent.release.secret import Secret
 from reticent.straddlers.crossings import MIN_CROWD, WIDTH, Crossings
 from reticent.threads import single_threaded_blas
 
-MAX_UNIQUE = 0.1
 SYNTHESIZE = "make a differentially private copy with `reticent synthesize`"
 
 
@@ -139,7 +133,7 @@ class _Copy:
 
 def _protect(source: Dataset, settings: _Settings) -> Protection:
     # Bridges are cut first too, or removals could narrow one just enough for it to be overlooked.
-    exposing, straddlers = on_small_bridges(settings.crossings(source))
+    exposing, straddlers = _on_small_bridges(settings.crossings(source))
     ratings = with_coarse_times(source.ratings, settings.times).keep(~exposing)
     targets = Targets(source)
     with stage("Making records less distinctive"):
@@ -211,11 +205,23 @@ def _finished(release: Release, settings: _Settings) -> tuple[Release, Dataset]:
     # Removals can shrink a crowd that was large enough, and so can cutting another bridge.
     while len(release.ratings):
         release, data = _with_ids(release, settings)
-        exposing, exposed = on_small_bridges(settings.crossings(data))
+        exposing, exposed = _on_small_bridges(settings.crossings(data))
         if not exposed:
             return release, data
         release = replace(release, ratings=release.ratings.keep(~exposing))
     raise ReticentError("No rating is left to release. The data is too small to protect.")
+
+
+def _on_small_bridges(crossings: Crossings) -> tuple[Mask, int]:
+    """The ratings that expose straddlers, and how many people those are."""
+    ratings = crossings.data.ratings
+    exposing = np.zeros(len(ratings), bool)
+    exposed = set()
+    for pair in crossings.small_pairs:
+        for user in crossings.crowd(*pair).tolist():
+            exposed.add(user)
+            exposing[ratings.span(user)] |= crossings.exposing(user, pair)
+    return exposing, len(exposed)
 
 
 def _with_ids(release: Release, settings: _Settings) -> tuple[Release, Dataset]:

@@ -12,9 +12,8 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.auditing.commands import FIRST_EPSILON, SYNTHETIC_COPY, Advice
 from reticent.auditing.context import Attack, AuditContext
-from reticent.auditing.findings import Curves, Finding, ResultTable
+from reticent.auditing.findings import SYNTHESIZE, Curves, Finding, ResultTable
 from reticent.auditing.history_attackers import Histories, LinearAttacker, boosted_attacker
 from reticent.auditing.inference import inference_in_words, why_unmeasured
 from reticent.data.attribute import Attribute
@@ -103,8 +102,8 @@ def _infer(context: AuditContext, attribute: Attribute) -> AttributeFinding | No
     return AttributeFinding.of(
         outcome,
         **inference_in_words(name, "histories", outcome),
-        remedy=f"No edit of real histories hides {name}. {SYNTHETIC_COPY}",
-        advice=Advice("synthesize", {"epsilon": FIRST_EPSILON}),
+        remedy=f"No edit of real histories hides {name}. Hand over a synthetic copy instead.",
+        advice=SYNTHESIZE,
         population=attack.candidates,
         evidence=list(_evidence(name, outcome, by_ratings, telling_items)),
         auc=outcome.attack.value,

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from reticent.auditing.commands import cut_bridges
 from reticent.auditing.context import Attack, AuditContext
-from reticent.auditing.findings import Finding
+from reticent.auditing.findings import CUT_BRIDGES, Finding
 from reticent.metrics.outcome import Outcome
 from reticent.straddlers.probing import probing_outcome
 
@@ -32,7 +31,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
         f"that describe {outcome.attack.value:.0%} of the people on small bridges.",
         remedy="Cut the small bridges from what you release. In your own service, filter "
         "recommendations with reticent.Guard, as reticent recommend does.",
-        advice=cut_bridges(context.settings),
+        advice=CUT_BRIDGES,
         hypothetical=True,
     )
 

@@ -9,10 +9,10 @@ from itertools import product
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
-from reticent.auditing.commands import FIRST_EPSILON, SYNTHETIC_COPY, Advice
 from reticent.auditing.context import Attack, AuditContext, SkippedError
-from reticent.auditing.findings import Curves, Finding, ResultTable
+from reticent.auditing.findings import SYNTHESIZE, Advice, Curves, Finding, ResultTable
 from reticent.auditing.record_linkage import Background, Facts, Linker, days_of
+from reticent.auditing.settings import MAX_UNIQUE, AuditSettings
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, draw_per_rating
 from reticent.metrics.estimate import Estimate, proportion
@@ -234,13 +234,13 @@ def run(context: AuditContext) -> Iterator[Finding]:
     yield _finding(
         limited,
         users,
-        list(_comparisons(context, targets, limited, worst)),
+        list(_comparisons(context, limited, worst)),
         aside="" if alone is limited else f" (items alone: {alone.unique.attack.value:.1%})",
-        advice=_advice(limited.unique.attack.value, context.settings.max_unique),
+        advice=_advice(limited.unique.attack, context.settings),
         evidence=list(_evidence(matches, limited.knowledge)),
     )
     if worst.unique.found and not limited.unique.found:
-        yield _finding(worst, users, [])
+        yield replace(_finding(worst, users, [], advice=SYNTHESIZE), secret="more knowledge")
 
 
 def _finding(
@@ -274,22 +274,16 @@ def _finding(
         harm=f"can be singled out by someone who knows {_in_words(knowledge, whose='their')}",
         detail=" ".join([*sentences, *comparisons]),
         remedy="New ids don't stop this. Thinning the histories does, for this much knowledge and "
-        f"at a cost in usefulness. {SYNTHETIC_COPY}",
+        "at a cost in usefulness. Only a synthetic copy comes with a guarantee.",
         advice=advice,
         population=users,
         evidence=evidence,
     )
 
 
-def _comparisons(
-    context: AuditContext, targets: Targets, limited: Match, worst: Match
-) -> Iterator[str]:
-    """The headline beside more knowledge, and beside the same knowledge of the source."""
-    if context.is_release:
-        before = unique_share(targets.source, targets)
-        yield f"In the source, the same knowledge finds {before.attack.value:.1%}."
-        if limited.knowledge.dates and context.data.ratings.times is None:
-            yield "The release has no dates to match."
+def _comparisons(context: AuditContext, limited: Match, worst: Match) -> Iterator[str]:
+    if limited.knowledge.dates and context.data.ratings.times is None:
+        yield "The release has no dates to match."
     if worst.unique.attack.value - limited.unique.attack.value > 0.01:
         yield f"Knowing {_in_words(worst.knowledge)} finds {worst.unique.attack.value:.1%}."
 
@@ -329,12 +323,12 @@ def _in_words(knowledge: Knowledge, whose: str = "a person's") -> str:
     return f"{knowledge.items} of {whose} items{details}{roughly}"
 
 
-def _advice(share: float, stated: float | None) -> Advice:
-    """With the stated limit if it is broken, or else a usual one that would change something."""
-    for limit in stated, 0.1, 0.01:
-        if limit and limit < share:
-            return Advice("protect", {"max_unique": limit})
-    return Advice("synthesize", {"epsilon": FIRST_EPSILON})
+def _advice(share: Estimate, settings: AuditSettings) -> Advice:
+    """Edits, until the stated limit and the usual one hold. Past that, they cost too much."""
+    for limit in settings.max_unique, MAX_UNIQUE:
+        if limit is not None and limit < (share.high if settings.strict else share.value):
+            return Advice("protect", max_unique=limit)
+    return SYNTHESIZE
 
 
 ATTACK = Attack(

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reticent.arrays import Floats
-from reticent.auditing.commands import cut_bridges
 from reticent.auditing.context import Attack, AuditContext
-from reticent.auditing.findings import Finding, ResultTable
+from reticent.auditing.findings import CUT_BRIDGES, Finding, ResultTable
 from reticent.metrics.outcome import Outcome
 from reticent.progress import stage
 from reticent.straddlers.bridges import Straddler, find_straddlers
@@ -39,7 +38,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
         harm="can have their ratings revealed by recommendations, as so few link two domains",
         detail=_detail(exposed, crowd),
         remedy="Cut the small bridges from what you release.",
-        advice=cut_bridges(context.settings),
+        advice=CUT_BRIDGES,
         evidence=_tables(exposed, crowd) if exposed else (),
     )
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reticent.auditing.commands import Advice
 from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import Finding
 from reticent.data.attribute import Attribute
@@ -54,8 +53,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
         f"{tracking.queries:.0f} queries gave their exact {name} for {outcome.attack.value:.0%} of "
         f"{outcome.trials} targets. Guessing the commonest value gets {outcome.baseline:.0%}.",
         population=int(usable.sum()),
-        remedy="Answer under a differential-privacy budget.",
-        advice=Advice("stats"),
+        remedy="Answer such queries with reticent stats, which adds noise under a budget.",
         hypothetical=True,
     )
     # The service that was attacked may not exist, so this never outranks what the data shows.

@@ -9,9 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from reticent.arrays import Floats, Sparse
-from reticent.auditing.commands import Advice
 from reticent.auditing.context import Attack, AuditContext
-from reticent.auditing.findings import Finding
+from reticent.auditing.findings import Advice, Finding
 from reticent.auditing.inference import Observation, infer_attributes
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
@@ -23,6 +22,7 @@ from reticent.interview.interviewer import Interviewer
 from reticent.interview.model import parts_of
 from reticent.interview.opening import USUAL_CHOICES, Openings, simulate_choices
 from reticent.interview.parts import ModelParts
+from reticent.interview.settings import Settings
 from reticent.interview.simulation import final, model_rounds
 from reticent.interview.transcripts import Transcripts
 from reticent.metrics.attackers import ALL_ATTACKERS, Attacker, Fold
@@ -31,7 +31,6 @@ from reticent.progress import stage
 
 MOST_USERS = 6500
 MOST_RATINGS = 3_000_000
-USUAL_MAX_AUC = 0.55
 
 
 def run(context: AuditContext) -> Iterator[Finding]:
@@ -50,8 +49,8 @@ def run(context: AuditContext) -> Iterator[Finding]:
         origin="interview answers",
         sample=sample,
         population=among,
-        remedy="Train under a leak budget.",
-        advice=_leak_budget,
+        remedy="A leak budget (--protect and --max-auc) chooses questions that tell less.",
+        advice=partial(_leak_budget, parts.settings),
     )
 
 
@@ -115,10 +114,14 @@ def _from_guesses(guesses: Floats, _: Sparse, fold: Fold) -> Floats:
     return fold.fit_predict(LogisticRegression(), guesses)
 
 
-def _leak_budget(name: str, outcome: Outcome) -> Advice:
-    """A budget that at least halves the leak."""
-    halved = round((0.5 + outcome.attack.value) / 2, 3)
-    return Advice("train", {"protect": (name,), "max_auc": min(halved, USUAL_MAX_AUC)})
+def _leak_budget(settings: Settings, name: str, outcome: Outcome) -> Advice | None:
+    """None if the leak may be within the budget that the model has, or would get."""
+    budget = settings.max_auc if settings.protect else Settings().max_auc
+    if outcome.attack.low <= budget:
+        return None
+    if name in settings.protect:
+        budget = round((0.5 + budget) / 2, 4)
+    return Advice("train", protect=name, max_auc=budget)
 
 
 ATTACK = Attack(

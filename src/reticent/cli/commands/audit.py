@@ -42,12 +42,25 @@ def command(
     key: Annotated[
         Path | None, Option(help="A table of the release's user ids, then the source's.")
     ] = None,
+    synthetic: Annotated[
+        bool, Option("--synthetic", help="DATA has made-up users, and --source is behind it.")
+    ] = False,
+    synthetic_users: Annotated[
+        str | None, Option(metavar="FILE", help="The attributes of those made-up users.")
+    ] = None,
+    control: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Ratings by real users whom the synthetic copy never saw."),
+    ] = None,
+    control_users: Annotated[
+        str | None, Option(metavar="FILE", help="Their attributes, if --users lacks them.")
+    ] = None,
+    ledger: Annotated[
+        Path | None, Option(metavar="FILE", help="A privacy ledger, whose total the annex states.")
+    ] = None,
     attacks: Annotated[
         list[str] | None,
-        Option(
-            help="Run only these, with commas between: attributes, reidentification, straddlers, "
-            "probing, trackers, transcripts, membership, vectors, recommendations."
-        ),
+        Option(help="Run only these, such as attributes,reidentification,membership."),
     ] = None,
     attributes: Annotated[
         list[str] | None, Option(help="Infer only these, with commas between.")
@@ -78,15 +91,24 @@ def command(
     from reticent.auditing.audit import audit
 
     original = replace(given, data=source) if source else given
-    inputs = [*given.paths, *original.paths, model, key, user_vectors, recommendations]
+    if synthetic_users and not synthetic:
+        raise ReticentError("--synthetic-users is for a synthetic copy. Give --synthetic too.")
+    if control_users and not control:
+        raise ReticentError("--control-users describes the control. Give --control too.")
+    handed_over = _plain_table(given, synthetic_users)
+    held_out = replace(
+        given, data=control or [], users=control_users or given.users, table=None, query=None
+    )
+    inputs = [*handed_over.paths, *original.paths, *held_out.paths]
+    files = [*inputs, model, key, user_vectors, recommendations, ledger]
     for path in filter(None, (output, risks)):
-        check_writable(path, filter(None, inputs))
+        check_writable(path, filter(None, files))
     if output and risks and output.resolve() == risks.resolve():
         raise ReticentError(f"{output} is both the report and --risks. Name two files.")
 
     data = original.read()
     result = audit(
-        _read_release(given) if source else data,
+        _read_release(handed_over) if source else data,
         model=model,
         source=data if source else None,
         key=key,
@@ -102,6 +124,9 @@ def command(
         recommendations=recommendations,
         max_membership=max_membership,
         strict=strict,
+        synthetic=synthetic,
+        control=held_out.read(quiet=True) if control else None,
+        ledger=ledger,
     )
     _write(result, output, risks, name_users)
     if json:
@@ -116,14 +141,18 @@ def print_audit(result: "Audit") -> None:
     say(fill(printable(result.summary), 96))
     for finding in result.findings:
         say(f"\n{finding.grade:<{len(INDENT)}}{printable(finding.title)}")
-        say(f"{INDENT}{finding.figure} ({finding.interval_text})")
+        before = f", and {finding.figure_before} in the source" if finding.before else ""
+        say(f"{INDENT}{finding.figure} ({finding.interval_text}){before}")
         if finding.verdict != "clear":
             text = printable(f"{finding.detail} {finding.remedy}")
             say(fill(text, 96, initial_indent=INDENT, subsequent_indent=INDENT))
     if result.commands:
-        say(f"\n{result.about_commands}")
-    for suggested in result.commands:
-        say(f"  $ {printable(suggested)}")
+        say(f"\n{fill(result.about_commands, 96)}")
+    for suggested, check in zip(result.commands, result.checks, strict=True):
+        say(f"\n  $ {printable(suggested)}\n  $ {printable(check)}")
+    for table in result.fidelity.tables() if result.fidelity else ():
+        say(f"\n{table.caption}")
+        print_table(table.header, table.rows)
     if kept := result.usefulness:
         say()
         measures = {"NDCG@10": kept.ndcg, "RMSE": kept.rmse}
@@ -140,15 +169,23 @@ def print_audit(result: "Audit") -> None:
         say(fill(printable(sentence), 96))
     for attack, reason in result.skipped.items():
         say(printable(f"Skipped {attack}: {reason}"))
+    if result.annex.ledger:
+        say(fill(str(result.annex.ledger), 96))
     if result.limits and result.passed:
         say("Every stated limit holds.")
 
 
-def _read_release(given: DataOptions) -> "Dataset":
+def _plain_table(given: DataOptions, users: str | None) -> DataOptions:
     """Side tables, columns and filters describe the original. What a row means holds for both."""
     shared = "implicit", "shared_items", "separate_users"
+    categorical = given.categorical if users else ()
+    flags = {name: getattr(given, name) for name in shared}
+    return DataOptions(given.data, users=users, categorical=categorical, **flags)
+
+
+def _read_release(options: DataOptions) -> "Dataset":
     try:
-        return DataOptions(given.data, **{name: getattr(given, name) for name in shared}).read()
+        return options.read()
     except ReticentError as error:
         raise ReticentError(
             f"{error} With --source, reading flags apply to the original, so the release must be "

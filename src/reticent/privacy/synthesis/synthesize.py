@@ -15,14 +15,12 @@ from reticent.data.writing import check_destinations, write_synthetic
 from reticent.errors import ReticentError
 from reticent.files import PathLike
 from reticent.metrics import usefulness
-from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.usefulness import MetricChange
 from reticent.privacy.guarantee import DEFAULT_DELTA, Guarantee
 from reticent.privacy.spending import Spending
 from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
 from reticent.privacy.synthesis.scales import warn_if_misread
 from reticent.progress import stage
-from reticent.threads import single_threaded_blas
 
 MAX_SIZE = 1_000_000
 MAX_TEST_USERS = 5000
@@ -147,19 +145,9 @@ def _split_users(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
 
 def _usefulness(train: Dataset, copy: Dataset, test: Dataset, seed: int) -> CopyUsefulness | None:
     """`copy` was made from `train`. None if the test users leave nothing to score."""
-    hidden = usefulness.held_out(user_keys(test.users), test.ratings, seed)
-    known = test.ratings.keep(~hidden)
-    liked = test.ratings.keep(hidden & test.scale.liked(test.ratings.values))
-    if not len(liked):
-        return None
-    sample = train.ratings.take_users(usefulness.scored_users(train, seed)[0])
     made_up = _renumbered(copy.ratings, train.items.rows(copy.items), len(train.items))
-    with single_threaded_blas():
-        real, popular = usefulness.ease_ndcgs(sample, known, known, liked)
-        synthetic, _ = usefulness.ease_ndcgs(made_up, known, known, liked)
-    means = map(Bootstrap(known.n_users, seed=seed).mean, (real, synthetic, popular))
-    change = usefulness.metric_change(*means)
-    return CopyUsefulness(change, known.n_users) if change else None
+    change = usefulness.ndcg_of_copy(train, made_up, test, seed)
+    return CopyUsefulness(change, len(test.users)) if change else None
 
 
 def _renumbered(ratings: Ratings, rows: Ints, n_items: int) -> Ratings:

@@ -7,7 +7,6 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.data.ratings import Ratings
 from reticent.metrics.release import Release
-from reticent.straddlers.crossings import Crossings
 
 TIME_UNITS = {"year": "Y", "month": "M", "day": "D"}
 LENGTH_EXPONENT = 1 / 3
@@ -67,18 +66,6 @@ def with_coarse_times(ratings: Ratings, times: str) -> Ratings:
         return replace(ratings, times=None)
     starts = ratings.times.astype("datetime64[s]").astype(f"datetime64[{TIME_UNITS[times]}]")
     return replace(ratings, times=(starts - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-
-
-def on_small_bridges(crossings: Crossings) -> tuple[Mask, int]:
-    """The ratings that expose straddlers, and how many people those are."""
-    ratings = crossings.data.ratings
-    exposing = np.zeros(len(ratings), bool)
-    exposed = set()
-    for pair in crossings.small_pairs:
-        for user in crossings.crowd(*pair).tolist():
-            exposed.add(user)
-            exposing[ratings.span(user)] |= crossings.exposing(user, pair)
-    return exposing, len(exposed)
 
 
 def _steps(first: Generalisation, least_kept: float) -> list[Generalisation]:

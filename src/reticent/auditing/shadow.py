@@ -1,0 +1,52 @@
+"""What the attacks on a model's file share: training a shadow of the model, and the cure."""
+
+from dataclasses import replace
+
+from reticent.auditing.context import SkippedError
+from reticent.auditing.findings import Advice
+from reticent.data.dataset import Dataset
+from reticent.data.train_set import ShardedDataset
+from reticent.errors import ReticentError
+from reticent.interview.fitting import fit_exact, prepare
+from reticent.interview.parts import ModelParts
+from reticent.interview.private_training import fit_privately
+from reticent.interview.retraining import SUGGESTED_EPSILON
+from reticent.interview.settings import Settings
+from reticent.metrics.outcome import Outcome
+
+REMEDY = (
+    "Keep an exact model as secret as the data, and publish one that is trained with --epsilon."
+)
+
+
+def train_shadow(users: Dataset, settings: Settings) -> ModelParts:
+    """A leak budget changes which questions are asked, not what is stored, so it is left out."""
+    settings = settings.replace(protect=())
+    source = ShardedDataset.of(users)
+    try:
+        if settings.epsilon is not None:
+            return fit_privately(source, settings)
+        return fit_exact(prepare(source, settings), settings)
+    except ReticentError:  # its message may quote the data
+        raise SkippedError(
+            f"A shadow of the model can't be trained on {len(users.users):,} of these users."
+        ) from None
+
+
+def judged(outcome: Outcome, model: ModelParts) -> Outcome:
+    """An exact model's file holds exact sums over people, so a failed attack never clears it."""
+    return replace(outcome, can_clear=model.guarantee is not None)
+
+
+def about_guarantee(model: ModelParts) -> str:
+    if model.guarantee is None:
+        return "The model is exact, so its file is as secret as the data, whatever this figure."
+    return (
+        "The model's guarantee holds any attacker to an AUC of "
+        f"{model.guarantee.max_auc:.2f} in telling who was in its training data."
+    )
+
+
+def train_privately(model: ModelParts) -> Advice:
+    epsilon = model.guarantee.epsilon / 2 if model.guarantee else SUGGESTED_EPSILON
+    return Advice("train", epsilon=epsilon)
