@@ -54,6 +54,8 @@ def command(
         which = "One more release" if releases == 1 else f"Each of {releases} more releases"
         say(f"\n{which} may use {share}. Give `train` or `synthesize`:")
         say(f"  {as_flags(share)} --ledger {shlex.quote(str(file or ledger.path))}")
+    elif any(charge.cost.rho for charge in statement.charges):
+        say("\nReleases cost less together than their sum. --releases N shares out what is left.")
 
 
 def _numbers(loss: "PrivacyLoss") -> dict[str, object]:
