@@ -44,6 +44,14 @@ def test_a_shard_without_users_and_a_part_without_times(client, tmp_path):
     assert sorted(assert_read_alike(client, tmp_path).sizes) == [0, 0, 0, 1]
 
 
+def test_a_key_by_overlap_and_excluded_items(client, tmp_path):
+    rows = pd.DataFrame({"user": [1, 1, 2, 3], "item": ["cup", "fee", "jug", "fee"]})
+    rows.to_parquet(tmp_path / "log.parquet")
+    items = pd.DataFrame({"id": [1, 2], "handle": ["cup", "fee"], "exclude": ["", "yes"]})
+    spread = assert_read_alike(client, tmp_path / "log.parquet", items=items, item_column="item")
+    assert spread.known.items.ids == ("cup", "jug")
+
+
 def test_sums_round_as_on_one_machine(client):
     rng = np.random.default_rng(10)
     pieces = list(rng.normal(size=(70, 50)) * 10.0 ** rng.integers(-8, 8, (70, 50)))

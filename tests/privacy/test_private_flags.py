@@ -30,7 +30,8 @@ PLACES = {"data", "client", "read_options", "scheduler", "output", "json"}
 READING = """data users items user_column item_column rating_column time_column time_format encoding
 skip_bad_rows implicit scale like_above categorical min_user_ratings shared_items separate_users
 link table query users_table users_query items_table items_query layout not_rated event_column
-strengths quantity_column session_column guest_id merge_ids"""
+strengths quantity_column session_column guest_id merge_ids item_key title_column parent_column
+exclude_items separate_items"""
 
 
 def test_every_training_flag_is_accounted_for():

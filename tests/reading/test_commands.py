@@ -40,7 +40,7 @@ def test_bad_input_ends_with_status_2(cli, write):
 def test_flags_arguments_and_docs_share_their_names():
     names = list(inspect.signature(reticent.read).parameters)
     flags = get_command(build_app()).commands["inspect"].params
-    assert {flag.name for flag in flags} == {*names, "json"}
+    assert {flag.name for flag in flags} == {*names, "json", "category_column", "variant_column"}
     with pytest.raises(TypeError, match="user_colum"):
         reticent.read("ratings.csv", user_colum="who")
     page = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text("utf-8")

@@ -193,3 +193,8 @@ def test_a_column_of_strengths():
     frame = pd.DataFrame({"user": [1, 2], "item": 1, "rating": 1, "strength": [0.25, 1]})
     assert strengths(reticent.read(frame)) == {"1,1": 0.25, "2,1": 1}
     assert strengths(reticent.read(frame.assign(rating=[2, 5]))) == {"1,1": 2, "2,1": 5}
+
+
+def test_a_click_in_a_list_is_a_click_and_a_view_is_not(write):
+    data = reticent.read(write("user,item,event\na,1,list_view\na,2,list_click\na,3,buy\n"))
+    assert rated(data) == pytest.approx({("a", "2"): 0.1, ("a", "3"): 1})

@@ -129,7 +129,7 @@ def test_a_folder_and_its_zip(write, tmp_path):
 def test_what_is_not_a_table_is_refused(write, tmp_path):
     write(CLEAN, "two/a.csv"), write(CLEAN, "two/b.csv")
     assert "Can't tell which file" in refusal(tmp_path / "two")
-    assert "only Parquet parts" in refusal(tmp_path / "two" / "*.csv")
+    assert "--shared-items" in refusal(tmp_path / "two" / "*.csv")
     assert "does not exist" in refusal(tmp_path / "nope.csv")
     assert "from a dict" in refusal({"user": [1]})
     assert "nothing to read" in refusal([])

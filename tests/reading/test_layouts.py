@@ -180,3 +180,11 @@ def test_skipping_is_not_offered_for_most_rows_and_says_why_none_is_left():
 def test_a_json_array_on_one_long_line(write):
     rows = [{"user": row % 50, "item": row, "note": "x" * 2000} for row in range(1200)]
     assert reticent.read(write(json.dumps(rows))).ratings.shape == (50, 1200)
+
+
+def test_lists_that_start_with_their_length(write):
+    path = write("2 7 8\n1 9\n2 8 9\n3 7 8 9\n1 7\n")
+    assert "--layout lists" in refusal(path)
+    data = reticent.read(path, layout="lists")
+    assert data.ratings.per_user().tolist() == [2, 1, 2, 3, 1]
+    assert "lengths" in data.guessed

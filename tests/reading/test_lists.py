@@ -76,3 +76,9 @@ def test_every_form_of_vectors(write):
 def test_bad_vectors(source, cause):
     with pytest.raises(ReticentError, match=cause):
         read_vectors(source, USERS)
+
+
+def test_vectors_wider_than_one_block_keep_their_order(write):
+    vectors = np.arange(900, dtype=np.float32).reshape(3, 300)
+    frame = pd.DataFrame(vectors, index=pd.Index([1, 2, 3], name="user")).add_prefix("d")
+    np.testing.assert_array_equal(read_vectors(write(frame.to_csv()), USERS), vectors)

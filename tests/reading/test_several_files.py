@@ -78,3 +78,60 @@ def test_different_scales_are_not_mixed(books, write):
     games = write("user,item,rating\n1,7,10\n2,7,6\n", "games.csv")
     assert "ratings from 1 to 10" in refusal([books, games])
     assert reticent.read([books, games], implicit=True).scale.implicit
+
+
+def days(write, name, count=3):
+    return [
+        write(f"user,item,rating\nu{day},7,{day}\nann,{day},5\n", name.format(day))
+        for day in range(1, count + 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["orders-2024-01-0{}.csv", "0{}.02.2024.csv", "2024/03/0{}/log.csv", "day{}.csv", "{} Jan.csv"],
+)
+def test_files_that_differ_by_date_are_one_log(write, name):
+    data = reticent.read(days(write, name))
+    assert data.items.ids == ("1", "2", "3", "7")
+    assert rated(data)["u2", "7"] == 2
+    assert len(reticent.read(days(write, name), separate_items=True).items) == 6
+
+
+def test_a_folder_or_a_glob_of_days(write, tmp_path):
+    files = days(write, "orders_2024010{}.csv")
+    write("", "orders_20240104.csv")
+    write("rating,item,user\n5,7,zed\n", "orders_20240105.csv")
+    write("item,title\n7,Emma\n", "items.csv")
+    assert reticent.read(tmp_path).titles[-1] == "Emma"
+    expected = rated(reticent.read(files)) | {("zed", "7"): 5}
+    assert rated(reticent.read(tmp_path / "orders_*.csv")) == expected
+
+
+def test_a_bad_value_is_named_with_its_own_file(write):
+    files = [*days(write, "day{}.csv"), write("user,item,rating\nzed,7,4\nzed,8,x\n", "day4.csv")]
+    assert f"line 3 of {files[-1]}, column 'rating'" in refusal(files)
+
+
+def test_the_days_of_two_shops_are_two_domains(write):
+    data = reticent.read(days(write, "books-2024-0{}.csv") + days(write, "music-2024-0{}.csv"))
+    assert {"books:7", "music:7"} < set(data.items)
+    assert len(data.items) == 8
+
+
+def test_files_that_could_be_parts_or_shops_are_refused(write):
+    numbered = days(write, "export{}.csv")
+    in_turn = [
+        write(f"user,item,date\nann,7,2024-0{month}-01\nbo,8,2024-0{month}-20\n", name)
+        for month, name in ((1, "old.csv"), (2, "new.csv"))
+    ]
+    for files in (numbered, in_turn):
+        assert "--shared-items. If they are separate shops, give --separate-items" in refusal(files)
+        assert "7" in reticent.read(files, shared_items=True).items
+    assert "shop1:7" in reticent.read(days(write, "shop{}.csv")).items
+
+
+@pytest.mark.parametrize("options", [{}, {"separate_items": True}])
+def test_notes_stay_short_however_many_files(write, options):
+    files = [write(f"user,item,x\nann,{day},1\n", f"day{day}.csv") for day in range(12)]
+    assert len(reticent.read(files, **options).notes) <= 4

@@ -70,7 +70,7 @@ def test_ids_on_one_side_only_are_counted(write):
 
 
 def test_no_overlap_shows_an_id_from_each_side(write):
-    message = refusal(write(CLEAN), items=write("item,title\ni-1,Up\n", "i.csv"))
+    message = refusal(write(CLEAN), items=write("item,title\ni-1,Going Up\n", "i.csv"))
     assert "'i-1'" in message
     assert "'Up'" in message
 
@@ -128,3 +128,8 @@ def test_a_product_export_with_variants_and_rows_of_pictures(write):
     assert (data.titles, data.item_columns["tags"]) == (["Up", "Up", "Jaws"], ["kids", "kids", ""])
     assert "no id: 1." in noted(data)
     assert "no ratings" not in noted(data)
+
+
+def test_counts_with_an_open_end_are_classes():
+    data = reticent.read(EVERYONE, users=people(kids=["0", "1", "2"] * 6 + ["3+"]))
+    assert set(data.attributes["kids"].classes) == {"0", "1", "2", "3+"}

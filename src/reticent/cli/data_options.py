@@ -63,6 +63,7 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
     def with_flags(**flags: Any) -> None:
         given = {flag.name: flags.pop(flag.name) for flag in shared}
         given["categorical"] = split_commas(given["categorical"])
+        given["exclude_items"] = split_commas(given["exclude_items"])
         given["strengths"] = _strengths(given["strengths"])
         command(DataOptions(**given), **flags)
 

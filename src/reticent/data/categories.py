@@ -1,8 +1,10 @@
 """The categories of items, from a column whose cells list them."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,18 +13,30 @@ from reticent.arrays import Ints, Sparse
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError, listing
 
-# In order of preference. Tags are the least tidy.
-USUAL_COLUMNS = ("genres", "genre", "categories", "category", "tags", "tag")
+# In order of preference.
+USUAL_COLUMNS = (
+    *("genres", "genre", "categories", "category", "tags", "tag"),
+    *("categorypath", "categorytree", "categorynames", "categoryname", "productcategories"),
+    *("productcategory", "productcategorytree", "productcategoryname", "producttype"),
+    *("producttypename", "googleproductcategory", "maincategory", "collections", "department"),
+)
 # Bounds the model's tables. The categories with the most items are kept.
 MAX_CATEGORIES = 200
 _PLACEHOLDERS = {"", "(no genres listed)", "unknown", "none", "n/a", "null", "uncategorized"}
+_MAX_SHARE = 0.9
+_FEW_ITEMS = 3
+_LIST = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_ENTRY = re.compile(rf"{_QUOTED}|[^][{{}},\s][^][{{}},]*")
+_NAMED = re.compile(rf"""["']name["']: *({_QUOTED}|[^][{{}},]+)""")  # in a list of objects
+_PATH = re.compile(r"(?<=[^\s>])\s*>+(?!=)\s*(?=\S)|[›»→]| / ")
 
 
 def column_named(data: Dataset, name: str, flag: str) -> Sequence[str]:
     """A column of the items file, whatever the case and punctuation of its name."""
     columns = {"item": data.items.ids, "title": data.titles, **data.item_columns}
     for column, cells in columns.items():
-        if re.sub(r"[\W_]", "", column).casefold() == re.sub(r"[\W_]", "", name).casefold():
+        if _key(column) == _key(name):
             return cells
     raise ReticentError(
         f"The items have no column {name!r}, which {flag} names. The columns are: "
@@ -31,26 +45,52 @@ def column_named(data: Dataset, name: str, flag: str) -> Sequence[str]:
 
 
 def listed_in(cell: str, separators: str = "|;,") -> list[str]:
-    """The values in a cell such as Drama|Health, or ['Drama', 'Health']."""
-    if cell.startswith("[") and cell.endswith("]"):
-        return [value.strip(" '\"") for value in cell[1:-1].split(",")]
-    return [value.strip() for value in re.split(f"[{separators}]", cell)]
+    """The values in a cell such as Drama|Health, or in a list, however deeply it is nested."""
+    if not _LIST.fullmatch(cell):
+        values = re.split(rf"(?<!\\)[{separators}]", cell)
+        return [value.replace("\\,", ",").strip() for value in values]
+    entries = _NAMED.findall(cell) or _ENTRY.findall(cell)
+    return [_unquoted(entry.strip()) for entry in entries]
+
+
+def levels(value: str) -> list[str]:
+    """Kitchen > Cups is in both Kitchen and Cups."""
+    slashed = value.count("/") > 1 and ">" not in value
+    return [level.strip() for level in (value.split("/") if slashed else _PATH.split(value))]
+
+
+def _unquoted(entry: str) -> str:
+    if len(entry) < 2 or entry[0] not in "\"'" or entry[-1] != entry[0]:
+        return entry
+    with suppress(ValueError):
+        return str(json.loads(entry)).strip()
+    return re.sub(r"\\(.)", r"\1", entry[1:-1]).strip()
+
+
+def category_column(data: Dataset) -> str | None:
+    """The first column with a usual name."""
+    keys = {_key(name): name for name in reversed(list(data.item_columns))}
+    return next((keys[name] for name in USUAL_COLUMNS if name in keys), None)
 
 
 def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...], Sparse]:
     """The names, and items × categories. There are none if no column is named or found."""
-    column = column or next((name for name in USUAL_COLUMNS if name in data.item_columns), None)
+    column = column or category_column(data)
     cells = column_named(data, column, "--category-column") if column else []
     counts = Counter(cells)
     # Where bars or semicolons part the values, a comma belongs to one: Home, Garden|Toys.
     separator = next((mark for mark in "|;" if any(mark in cell for cell in counts)), ",")
-    values = {cell: listed_in(cell, separator) for cell in counts}
+    values = {
+        cell: [level for value in listed_in(cell, separator) for level in levels(value)]
+        for cell in counts
+    }
+    useless = _PLACEHOLDERS | _nearly_universal(values, counts)
     spellings: Counter[str] = Counter()
     for cell, count in counts.items():
         spellings.update(dict.fromkeys(values[cell], count))
     names: dict[str, str] = {}
     for name, _ in sorted(spellings.items(), key=lambda pair: (-pair[1], pair[0])):
-        if name.casefold() not in _PLACEHOLDERS and len(names) < MAX_CATEGORIES:
+        if name.casefold() not in useless and len(names) < MAX_CATEGORIES:
             names.setdefault(name.casefold(), name)
     positions = {folded: at for at, folded in enumerate(names)}
     members = {
@@ -59,6 +99,22 @@ def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...],
     }
     pairs = [(row, at) for row, cell in enumerate(cells) for at in members[cell]]
     return tuple(names.values()), membership(np.array(pairs, np.int32), len(data.items), len(names))
+
+
+def _nearly_universal(values: Mapping[str, list[str]], counts: Counter[str]) -> set[str]:
+    """Such as the root of every path, which says nothing about an item."""
+    sizes: Counter[str] = Counter()
+    categorised = 0
+    for cell, count in counts.items():
+        names = {value.casefold() for value in values[cell]} - _PLACEHOLDERS
+        sizes.update(dict.fromkeys(names, count))
+        categorised += count if names else 0
+    most = max(_MAX_SHARE * categorised, counts.total() / 2, _FEW_ITEMS)
+    return {name for name, size in sizes.items() if size > most}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def membership(pairs: Ints, n_items: int, n_categories: int) -> Sparse:

@@ -38,6 +38,10 @@ GUESSES = {
     "guest_id": "the user id that stands for any guest",
     "min_item_ratings": "which items have enough ratings",
     "domains": "the domain of an id that the items or users file gives without one",
+    "lengths": "that each line starts with its length, and not with a user",
+    "item_key": "which column of the items file holds the ids, from a narrow lead",
+    "log_as_items": "each item's details from its last row, since the items file is the log",
+    "titles": "each item's title from the rows of the log",
     "link": "which column of --link belongs to which file",
 }
 """The choices that reading may make from many rows, so that one user can change others' rows."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from reticent.arrays import Mask
 from reticent.data.attribute import Attribute
-from reticent.data.categories import column_named, listed_in
+from reticent.data.categories import column_named, levels, listed_in
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.errors import ReticentError, listing
@@ -50,7 +50,10 @@ def _matching(data: Dataset, rule: str) -> Mask:
     if not (equals and value):
         raise ReticentError(f"--sensitive takes COLUMN=VALUE, such as genre=Health, not {rule!r}.")
     cells = column_named(data, column, "--sensitive")
-    listed = {cell: listed_in(cell) for cell in set(cells)}
+    listed = {
+        cell: [name for part in listed_in(cell) for name in (part, *levels(part))]
+        for cell in set(cells)
+    }
     hits = {
         cell
         for cell, parts in listed.items()

@@ -1,6 +1,6 @@
 """What a Dataset holds, in a few figures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -8,8 +8,12 @@ import numpy as np
 
 from reticent.arrays import Array
 from reticent.data.attribute import Attribute
+from reticent.data.catalogue import with_unrated
+from reticent.data.categories import read_categories
 from reticent.data.dataset import Dataset, Source
+from reticent.data.variants import find_works
 
+_SHOWN = 5
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -35,6 +39,21 @@ class AttributeSummary:
 
 
 @dataclass(frozen=True)
+class CatalogueSummary:
+    """The items as `train` would see them, with those that have no ratings."""
+
+    titles: Mapping[str, str]
+    """Of the most rated works, by id."""
+    categories: Mapping[str, int]
+    """How many items each has, the largest first."""
+    works: int
+    variants: int
+    """How many items were merged into another."""
+    merged: Sequence[Mapping[str, str]]
+    """For the most rated works with variants, the title of each by its id."""
+
+
+@dataclass(frozen=True)
 class DataSummary:
     """Implicit data has no scale, threshold or mean."""
 
@@ -53,13 +72,16 @@ class DataSummary:
     times: tuple[str, str] | None
     titled_items: int
     item_columns: tuple[str, ...]
+    catalogue: CatalogueSummary
     attributes: Mapping[str, AttributeSummary]
     left_out: Mapping[str, str]
     sources: tuple[Source, ...]
     notes: tuple[str, ...]
 
 
-def summarise(data: Dataset) -> DataSummary:
+def summarise(
+    data: Dataset, category_column: str | None = None, variant_column: str | None = None
+) -> DataSummary:
     scale = data.scale
     ratings = data.ratings
     return DataSummary(
@@ -82,10 +104,35 @@ def summarise(data: Dataset) -> DataSummary:
             title != item for title, item in zip(data.titles, data.items, strict=True)
         ),
         item_columns=tuple(data.item_columns),
+        catalogue=_catalogue(with_unrated(data), category_column, variant_column),
         attributes={name: _attribute(attribute) for name, attribute in data.attributes.items()},
         left_out=data.left_out,
         sources=data.sources,
         notes=data.notes,
+    )
+
+
+def _catalogue(
+    data: Dataset, category_column: str | None, variant_column: str | None
+) -> CatalogueSummary:
+    def titles(rows: Array) -> dict[str, str]:
+        return {data.items[row]: data.titles[row] for row in rows.tolist()}
+
+    raters = data.ratings.per_item()
+    works = find_works(data, variant_column, raters)
+    if works is None:
+        works = np.arange(len(data.items))
+    sizes = np.bincount(works)
+    most_rated = np.argsort(-np.bincount(works, raters), kind="stable")
+    most_rated = most_rated[sizes[most_rated] > 0]
+    merged = most_rated[sizes[most_rated] > 1][:_SHOWN]
+    names, members = read_categories(data, category_column)
+    return CatalogueSummary(
+        titles=titles(most_rated[:_SHOWN]),
+        categories=dict(zip(names, map(int, members.sum(axis=0)), strict=True)),
+        works=len(most_rated),
+        variants=len(works) - len(most_rated),
+        merged=[titles(np.flatnonzero(works == work)) for work in merged],
     )
 
 

@@ -62,6 +62,12 @@ def write_synthetic(data: Dataset, path: PathLike, users_path: PathLike | None) 
             _write(iter([table]), draft, users_path, [*data.users, *classes])
 
 
+def write_items(path: PathLike, columns: Mapping[str, Sequence[str]]) -> None:
+    texts = [cell for cells in columns.values() for cell in cells]
+    with whole_file(path) as draft:
+        _write(iter([pa.table(dict(columns))]), draft, path, texts)
+
+
 def write_user_figures(path: PathLike, users: Sequence[str], columns: Mapping[str, Floats]) -> None:
     """The file names users, so only its owner may read it. NaN becomes an empty cell."""
     figures = {name: pa.array(each.round(3), from_pandas=True) for name, each in columns.items()}

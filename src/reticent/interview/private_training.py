@@ -101,6 +101,12 @@ def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
         )
     if settings.protect:
         check_can_protect(settings.method)
+    if column := source.data.guessed.get("titles"):
+        raise ReticentError(
+            f"The titles in column {column!r} come from people's rows, so a private model can't "
+            "show them. Give --items FILE. `reticent items DATA -o items.csv` drafts one for you "
+            "to check. For a model without titles, give --title-column none."
+        )
     _columns(source, settings)
     settings.resolved(source.train_set([]).schema)
     data = with_unrated(source.data)

@@ -21,6 +21,7 @@ MOST_CLASSES = 30
 MOSTLY = 0.9
 _NUMBER_START = re.compile(r"[-−+.]*\d")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_BAND = re.compile(r"\d+ ?(\+|or (more|less|fewer|over|under))|[<>≤≥]=? ?\d+", re.IGNORECASE)
 _SPACES = " \u00a0\u202f'’"
 _MISSING = {"", "null", "\\n", "na", "n/a", "#n/a", "nan", "<na>"}
 _CODES = {"gender", "sex", "occupation"}
@@ -95,7 +96,7 @@ def _attribute(space: Workspace, column: _Column, categorical: bool) -> Attribut
     if not categorical and _IDENTIFYING.search(column.name):
         return "it is a near-identifier, unless --categorical says otherwise"
     numbers = None
-    if not categorical and key(column.name) not in _CODES:
+    if not categorical and key(column.name) not in _CODES and not _are_bands(column.cells.names):
         readings = _grouped_numbers(column.cells.names[1:])
         commas = [name for name in column.cells.names if "," in name]
         if len(readings) != 1 and commas and all(map(_THOUSANDS.fullmatch, commas)):
@@ -113,6 +114,11 @@ def _attribute(space: Workspace, column: _Column, categorical: bool) -> Attribut
     lacking = len(attribute.values) - int(attribute.labelled.sum())
     space.count(f"The users column {column.name!r}", lacking, "users without a value")
     return attribute
+
+
+def _are_bands(names: Sequence[str]) -> bool:
+    """Whether a few counts end in an open class, as in 1, 2, 3 and 4+."""
+    return len(names) <= MOST_CLASSES + 1 and any(map(_BAND.fullmatch, names))
 
 
 def _grouped_numbers(cells: Sequence[str]) -> set[tuple[float, ...]]:

@@ -73,6 +73,7 @@ NAMES: dict[str, list[list[str]]] = {
         [f"{word}name" for word in _THINGS.split()],
     ],
 }
+_TRANSLATED = re.compile(r"(product )?(title|name) ([a-z]{2}|english)(?<!id)")  # as in name_en
 KEY_COLUMNS = ("releaseuser", "sourceuser")
 _IN_HEADERS = ("user", "item", "rating", "time", "title")  # "Action" may be an item's genre
 _KNOWN = {
@@ -96,6 +97,7 @@ class RatingColumns:
     returned: int | None
     sessions: tuple[int, ...]
     """The columns that tell guests apart, the best first."""
+    title: int | None = None
 
     def roles(self) -> dict[int, str]:
         single = {at: role for role, at in vars(self).items() if isinstance(at, int)}
@@ -142,6 +144,21 @@ def find_column(table: str, columns: Sequence[str], role: str) -> int | None:
     return None
 
 
+def title_columns(columns: Sequence[str], id_column: int) -> list[int]:
+    """The columns whose names suggest titles, the likeliest first."""
+    thing = re.sub("(id|code|no|number)$", "", key(columns[id_column]))  # "wine" of wine_id
+    things = [thing, "prod", "lineitem", "display", "primary", "post", "listing", "original"]
+    tiers = [
+        *NAMES["title"],
+        [word + end for word in things for end in ("title", "name")],
+        [key(name) for name in columns if _TRANSLATED.fullmatch(" ".join(words(name)))],
+        [name for name in (thing, "product", "item") if name != key(columns[id_column])],
+        [word + end for word in ("", "item", "product", thing) for end in ("description", "desc")],
+    ]
+    found = (at for tier in tiers for at, name in enumerate(columns) if name and key(name) in tier)
+    return list(dict.fromkeys(found))
+
+
 def column_called(columns: Sequence[str], name: str) -> int | None:
     for spelling in (str, key):
         if spelling(name) in (spelt := [spelling(column) for column in columns]):
@@ -149,13 +166,13 @@ def column_called(columns: Sequence[str], name: str) -> int | None:
     return None
 
 
-def stated_column(table: str, columns: Sequence[str], role: str, name: str) -> int | None:
+def stated_column(table: str, columns: Sequence[str], flag: str, name: str) -> int | None:
     at = column_called(columns, name)
     if at is None and name.isdecimal() and 1 <= int(name) <= len(columns):
         return int(name) - 1
     if at is None and name != "none":
         raise ReticentError(
-            f"{table} has no column {name!r} for --{role}-column. "
+            f"{table} has no column {name!r} for {flag}. "
             f"Its columns are: {listing(columns, len(columns))}."
         )
     return at

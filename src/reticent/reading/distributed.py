@@ -24,17 +24,18 @@ from reticent.errors import ReticentError
 from reticent.progress import stage
 from reticent.reading.formats.tables import parquet_table
 from reticent.reading.ids import IdColumn, in_id_order
+from reticent.reading.item_key import item_weights
 from reticent.reading.locations import PARQUET_MAGIC, Location, locate, starts_with
 from reticent.reading.log.events import Events, read_events, scale_of
-from reticent.reading.log.matrix import assemble, note_repeats, note_returns, with_only
+from reticent.reading.log.matrix import assemble, kept_items, note_repeats, note_returns, with_only
 from reticent.reading.options import ReadOptions
-from reticent.reading.pipeline import described, side_locations
+from reticent.reading.pipeline import described, excluded_items, items_files
 from reticent.reading.table import EmptyTableError
 from reticent.reading.workspace import Workspace, failures_of, workspace
 
 _ONE_MACHINE = (
     *("min_user_ratings", "min_item_ratings", "shared_items", "separate_users", "link"),
-    *("table", "query", "layout"),
+    *("table", "query", "layout", "separate_items"),
 )
 
 
@@ -82,7 +83,7 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
     with stage("Reading on the cluster"), workspace(options) as space:
         locations = locate(space, str(given), "ratings")
         name = locations["ratings"].name
-        sides = side_locations(space, {"ratings": locations})
+        located = [("ratings", locations)]
         read, summaries = _read_parts(client, space, locations["ratings"])
         scale = _scale(space, name, summaries).liking_above(options.like_above)
         items = in_id_order(read.sum(item_ids))
@@ -104,10 +105,15 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
         n_ratings = shards.sum(count_ratings)
         note_repeats(space, n_rows - n_pairs, timed, scale)
         note_returns(space, n_pairs - n_ratings, n_pairs)
-        if shard_count(n_ratings) != shard_count(n_rows):  # only now are the repeats known
-            shards, _ = sharded(shard_count(n_ratings))
-        if returns:
-            kept = np.flatnonzero(shards.sum(ratings_per_item))
+        raters = shards.sum(ratings_per_item)
+        rated = raters > 0
+        standing = items.take(np.flatnonzero(rated))
+        files = items_files(space, located, standing, lambda: shards.sum(weigh_items)[rated])
+        kept = np.flatnonzero(rated)[kept_items(space, standing, excluded_items(space, files))]
+        count = shard_count(int(raters[kept].sum()))
+        if count != shard_count(n_rows):  # only now is the number of ratings known
+            shards, _ = sharded(count)
+        if len(kept) < len(items):
             shards = shards.map(with_items, kept)
             items = items.take(kept)
 
@@ -117,7 +123,7 @@ def read_distributed(client: Any, given: object, options: ReadOptions) -> Distri
         ratings = Ratings.from_triples(none, none, none, (len(users), len(items)))
         graded = scale.implicit and shards.sum(count_weak) > 0
         known = Dataset(users, items, ratings, scale, items.ids)
-        known = described(space, known, sides, {"ratings": {}}, graded)
+        known = described(space, known, located, files, {}, graded)
         return DistributedData(known, shards, list(map(len, ids)), latest)
 
 
@@ -170,8 +176,8 @@ def _check(given: object, options: ReadOptions) -> None:
 
 
 def _parquet_parts(location: Location) -> list[Path]:
-    if isinstance(location.content, list) and starts_with(location.content[0], PARQUET_MAGIC):
-        return [path.absolute() for path in location.content]
+    if location.paths and starts_with(location.paths[0], PARQUET_MAGIC):
+        return [path.absolute() for path in location.paths]
     raise ReticentError(
         f"{location.name} is not Parquet, which is all that a cluster reads. "
         "Write the ratings as a folder of Parquet parts, or train on one machine."
@@ -266,7 +272,11 @@ def count_ratings(shard: UserShard) -> int:
 
 
 def without_returns(shard: UserShard) -> UserShard:
-    ratings = shard.ratings.keep(shard.ratings.values > 0)
+    return _with_ratings(shard, shard.ratings.keep(shard.ratings.values > 0))
+
+
+def _with_ratings(shard: UserShard, ratings: Ratings) -> UserShard:
+    """And only the users who have some."""
     users = np.flatnonzero(ratings.per_user())
     return UserShard(
         Vocabulary(shard.ids).take(users).ids, shard.keys[users], ratings.take_users(users)
@@ -278,7 +288,12 @@ def ratings_per_item(shard: UserShard) -> Ints:
 
 
 def with_items(shard: UserShard, items: Ints) -> UserShard:
-    return replace(shard, ratings=with_only(shard.ratings, items))
+    ratings = shard.ratings.keep(np.isin(shard.ratings.items, items))
+    return _with_ratings(shard, with_only(ratings, items))
+
+
+def weigh_items(shard: UserShard) -> Floats:
+    return item_weights(shard.ratings)
 
 
 def count_weak(shard: UserShard) -> int:

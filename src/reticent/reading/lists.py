@@ -20,6 +20,9 @@ from reticent.reading.options import Input
 from reticent.reading.side_tables import align, id_column
 from reticent.reading.table import Table
 from reticent.reading.workspace import workspace
+from reticent.threads import blocks
+
+_COLUMNS_AT_ONCE = 256
 
 
 def read_item_list(source: Input | Iterable[object]) -> list[str]:
@@ -63,6 +66,7 @@ def read_vectors(source: Input | Mapping[Any, Any], ids: Vocabulary, role: str =
     with _opened(
         _as_frame(source, role) if isinstance(source, Mapping) else source, "vectors"
     ) as table:
+        table = table.loaded()
         side = align(table, role, ids)
         columns = [at for at, _ in side.columns() if table.columns[at]]
         if not columns:
@@ -137,8 +141,16 @@ def _as_frame(vectors: Mapping[Any, Any], role: str) -> Input:
 
 
 def _side_by_side(table: Table, columns: list[int]) -> Floats:
-    batches = table.batches(*(f"TRY_CAST({table.number(at)} AS FLOAT)" for at in columns))
-    vectors = np.concatenate([np.column_stack(batch.columns) for batch in batches])
+    """Cells are read as one long column, since DuckDB plans an expression for each very slowly."""
+    parts = []
+    for block in blocks(len(columns), _COLUMNS_AT_ONCE):
+        own = columns[block]
+        as_text = "::VARCHAR" if len({table.types[at] for at in own}) > 1 else ""
+        cells = ", ".join(f"c{at}{as_text}" for at in own)
+        long = Table.of(table.space, table.name, f"(SELECT unnest([{cells}]) FROM {table.view})")
+        batches = long.batches(f"coalesce(TRY_CAST({long.number(0)} AS FLOAT), 'inf'::FLOAT)")
+        parts.append(np.concatenate([batch.column(0) for batch in batches]).reshape(-1, len(own)))
+    vectors = np.hstack(parts)
     for at, values in zip(columns, vectors.T, strict=True):
         table.refuse(np.isinf(values), at, "is not a number", "Keep only ids and numbers")
     return vectors

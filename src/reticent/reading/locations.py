@@ -14,6 +14,7 @@ from reticent.errors import ReticentError, listing
 from reticent.reading import limits
 from reticent.reading.addresses import Server, masked, parse_address
 from reticent.reading.options import Frame, Input, SparseMatrix
+from reticent.reading.series import is_series
 from reticent.reading.workspace import Workspace, failures_of
 
 # Patterns for each role's file, the likeliest first.
@@ -37,6 +38,13 @@ class Location:
     """The folder that holds those parts, maybe in Hive partitions."""
     table: str | None = None
     query: str | None = None
+    parts: Sequence["Location"] = ()
+    """The tables that are stacked to make this one. Its own `content` is then empty."""
+
+    @property
+    def paths(self) -> list[Path]:
+        own = self.content if isinstance(self.content, list) else []
+        return own + [path for part in self.parts for path in part.paths]
 
     @property
     def flag(self) -> str:
@@ -72,7 +80,7 @@ def local_files(given: str) -> list[Path]:
     files = _inside(path)
     names = [file.relative_to(path).as_posix() for file in files]
     chosen = [path / name for role in _FILE_NAMES for name in _named_for(role, names)]
-    return chosen or files
+    return chosen if len(_named_for("ratings", names)) == 1 else files
 
 
 def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Location]:
@@ -83,7 +91,14 @@ def _on_disk(space: Workspace, name: str, role: str) -> dict[str, Location]:
             zipped = f" Did you mean {name}.zip?" if Path(f"{path}.zip").is_file() else ""
             raise ReticentError(f"{masked(name)!r} does not exist.{zipped}")
         root = next(folder for folder in path.parents if not glob.has_magic(str(folder)))
-        return {role: Location(role, name, parts, root)}
+        if len(parts) == 1 or starts_with(parts[0], PARQUET_MAGIC):
+            return {role: Location(role, name, parts, root)}
+        if not (space.options.shared_items or is_series(list(map(str, parts)))):
+            raise ReticentError(
+                f"{name} is several files. If they are parts of one log, give --shared-items. "
+                "If they are separate shops, name each file."
+            )
+        return {role: joined([Location(role, str(part), [part]) for part in parts])}
     if path.is_dir():
         return _in_folder(space, name, path, role)
     if not path.is_file():
@@ -132,11 +147,19 @@ def _in_folder(space: Workspace, name: str, folder: Path, role: str) -> dict[str
         return {role: Location(role, name, files, folder)}
     if len(files) == 1 and files[0].suffix == ".zip":  # as `fetch` leaves it
         return _on_disk(space, str(files[0]), role)
-    chosen = _choose(name, list(members), role)
-    return {
+    sides = {one for kind in ("users", "items") for one in _named_for(kind, list(members))}
+    parts = [one for one in members if one not in sides]
+    in_parts = role == "ratings" and is_series(parts, space.options.shared_items)
+    chosen = _choose(name, sorted(sides) if in_parts else list(members), role, in_parts)
+    found = {
         kind: Location(kind, str(Path(name, one)), members[one], folder)
         for kind, one in chosen.items()
     }
+    if in_parts:
+        found[role] = joined(
+            [Location(role, str(Path(name, one)), members[one], folder) for one in parts]
+        )
+    return found
 
 
 def _in_zip(
@@ -158,9 +181,14 @@ def _in_zip(
     return locations
 
 
-def _choose(name: str, members: Sequence[str], role: str) -> dict[str, str]:
+def _choose(
+    name: str, members: Sequence[str], role: str, sides_only: bool = False
+) -> dict[str, str]:
+    kinds = list(_FILE_NAMES) if role == "ratings" else [role]
+    if sides_only:
+        kinds.remove(role)
     chosen = {}
-    for kind in _FILE_NAMES if role == "ratings" else [role]:
+    for kind in kinds:
         found = _named_for(kind, members)
         if kind == role and not found and len(members) == 1:
             return {role: members[0]}
@@ -179,6 +207,14 @@ def _named_for(role: str, members: Sequence[str]) -> list[str]:
         if found := [one for one in members if PurePosixPath(one.lower()).match(pattern)]:
             return found
     return []
+
+
+def joined(parts: Sequence[Location]) -> Location:
+    """Files of one log as one table."""
+    first, *others = parts
+    if not others:
+        return first
+    return Location(first.role, f"{first.name} and {len(others):,} more", [], parts=parts)
 
 
 def narrowed(location: Location, table: str | None, query: str | None) -> Location:

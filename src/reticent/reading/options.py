@@ -9,7 +9,7 @@ from __future__ import annotations  # so that the documentation shows types by t
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Protocol, Self, TypeAlias, cast, get_args
@@ -60,12 +60,29 @@ class ReadArguments:
     like_above: float | None = option(
         "RATING", "A higher rating is a like.", "By default 3 on five stars, or else the middle."
     )
+    item_key: str | None = option(
+        "COLUMN",
+        "The items file's column of ids.",
+        "By default, the one that has the ids of the ratings.",
+    )
+    title_column: str | None = option(
+        "COLUMN", "The column of titles, or none.", "It is the items file's, or else the ratings'."
+    )
+    parent_column: str | None = option(
+        "COLUMN", "The items file's column of parents, or none.", "Variants share a parent."
+    )
+    exclude_items: Sequence[str] = option(
+        "A,B", "Ids to leave out, such as those of fees.", default=()
+    )
     categorical: Sequence[str] = option(
         "A,B", "Users columns whose numbers are classes.", default=()
     )
     min_user_ratings: int = option("N", "Drop users with fewer ratings.", default=1)
     min_item_ratings: int = option("N", "Drop items with fewer ratings.", default=1)
     shared_items: bool = switch("The ratings files have one catalogue.", "Equal ids are one item.")
+    separate_items: bool = switch(
+        "Each ratings file has its own catalogue.", "This holds even for names that differ by date."
+    )
     separate_users: bool = switch(
         "The ratings files hold different people.", "This holds even where ids are equal."
     )
@@ -124,6 +141,9 @@ class ReadOptions(ReadArguments):
             raise ReticentError(f"The options of reading are a dict of: {listing(known, 50)}.")
         names = arguments.get("categorical", ())
         tidied: dict[str, Any] = {"categorical": [names] if isinstance(names, str) else names}
+        excluded = arguments.get("exclude_items", ())
+        listed = isinstance(excluded, Iterable) and not isinstance(excluded, str)
+        tidied["exclude_items"] = list(excluded) if listed else [excluded]
         if arguments.get("guest_id") is not None:
             tidied["guest_id"] = str(arguments["guest_id"])
         return cls(**{**arguments, **tidied})
@@ -139,6 +159,8 @@ class ReadOptions(ReadArguments):
             raise ReticentError("--implicit data has no ratings. Drop --scale and --like-above.")
         if min(self.min_user_ratings, self.min_item_ratings) < 0:
             raise ReticentError("--min-user-ratings and --min-item-ratings can't be negative.")
+        if self.shared_items and self.separate_items:
+            raise ReticentError("Give --shared-items or --separate-items, not both.")
         if self.layout not in (None, *get_args(Layout)):
             raise ReticentError(f"--layout is one of {listing(get_args(Layout))}.")
         if self.strengths and self.implicit:

@@ -63,15 +63,25 @@ class SideTable:
         return rows
 
 
+def with_header(table: Table, role: str) -> Table:
+    """`role` is "user" or "item". A table without a header gets MovieLens's, or the usual one."""
+    if table.has_header:
+        return table
+    file = PurePath(table.name).name.lower().removesuffix(".gz")
+    usual = "item title" if role == "item" else role
+    return table.with_header(_MOVIELENS_HEADERS.get(file, usual).split())
+
+
 def align(
-    table: Table, role: str, ids: Vocabulary, rename: Callable[[str], str] = str
+    table: Table,
+    role: str,
+    ids: Vocabulary | None,
+    rename: Callable[[str], str] = str,
+    column: int | None = None,
 ) -> SideTable:
-    """`role` is "user" or "item". `rename` gives a table's id as the ratings now have it."""
-    table = table.loaded()
-    if not table.has_header:
-        header = _MOVIELENS_HEADERS.get(PurePath(table.name).name.lower().removesuffix(".gz"), "")
-        table = table.with_header(header.split() or [role, "title"][: 1 + (role == "item")])
-    column = id_column(table, role)
+    """`ids` are those of the ratings, if any. `rename` gives a table's id as they now have it."""
+    table = with_header(table, role)
+    column = id_column(table, role) if column is None else column
     if role == "user" and _keys_compete(table, column):
         table.space.guessed["keys"] = "the ids or an attribute are in a key that some objects lack"
     given = read_ids(table, column)
@@ -80,21 +90,28 @@ def align(
     table.space.count(table.name, int(blank.sum()), "rows left out for no id")
     table.refuse(given.unusable() & ~blank, column, "is not an id")
     names = [rename(name) if is_id(name) else "" for name in given.names]
-    side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids)
+    side = SideTable(table, column, IdColumn(names, given.codes).tolist(), ids or Vocabulary(()))
+    if ids is not None:
+        _count_overlap(side, role, given.names[0])
+    return side
+
+
+def _count_overlap(side: SideTable, role: str, example: str) -> None:
+    table = side.table
+    ids = side.rated
     matched = sum(name in ids for name in side.ids)
     found = int((side.rows >= 0).sum())
     if not matched:
         raise ReticentError(
-            f"No {role} of {table.name} is in the ratings. Its column {table.columns[column]!r} "
-            f"has ids such as {given.names[0][:60]!r}, and the ratings have {ids[0][:60]!r}."
+            f"No {role} of {table.name} is in the ratings. Its column "
+            f"{table.columns[side.id_column]!r} has ids such as {example[:60]!r}, and the ratings "
+            f"have {ids[0][:60]!r}."
         )
     unrated = "users left out for no ratings" if role == "user" else "items with no ratings"
-    table.space.count(
-        table.name, matched - found, f"repeats of one {role}, where the last row wins"
-    )
+    repeats = f"repeats of one {role}, where the last row wins"
+    table.space.count(table.name, matched - found, repeats)
     table.space.count(table.name, sum(map(bool, side.ids)) - matched, unrated)
     table.space.count(table.name, len(ids) - found, f"{role}s of the ratings that it lacks")
-    return side
 
 
 def _keys_compete(table: Table, ids: int) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,6 +55,15 @@ class Workspace:
 
     def example(self, sentence: str, number: int = 0) -> None:
         self.examples[sentence] += number
+
+    def merge_notes(self, tables: Iterable[str], name: str) -> None:
+        """Make one note of each kind for these tables, under one name."""
+        merged = set(tables)
+        notes = self.notes
+        self.notes = Counter()
+        for text, count in notes.items():
+            table, _, what = text.partition(": ")
+            self.notes[f"{name}: {what}" if table in merged else text] += count
 
 
 def sentences(counted: Counter[str]) -> tuple[str, ...]:

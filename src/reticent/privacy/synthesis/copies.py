@@ -127,12 +127,13 @@ def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
 
 def _catalogue(data: Dataset, rows: Ints, scale: Scale) -> Dataset:
     nobody = np.empty(0, np.int64)
+    titles = data.items.ids if "titles" in data.guessed else data.titles  # those of people's rows
     return Dataset(
         users=Vocabulary(()),
         items=data.items.take(rows),
         ratings=Ratings.from_triples(nobody, nobody, np.empty(0, np.float32), (0, len(rows))),
         scale=scale,
-        titles=[data.titles[row] for row in rows],
+        titles=[titles[row] for row in rows],
         item_columns={
             name: [cells[row] for row in rows] for name, cells in data.item_columns.items()
         },

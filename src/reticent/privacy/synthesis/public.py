@@ -5,8 +5,8 @@ from reticent.errors import ReticentError
 from reticent.privacy.synthesis.scales import UnknownScale, public_scale
 
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
-UNUSED = frozenset({"scale", "like_above", "levels"})
-"""These are chosen anew, with noise."""
+UNUSED = frozenset({"scale", "like_above", "levels", "titles"})
+"""The scale is chosen anew, with noise, and titles from the log are left out."""
 PUBLIC = {
     "encoding": "--encoding",
     "event_column": "--event-column",
@@ -29,6 +29,9 @@ REFUSED = {
     "wide": "Write the table with one rating on each row.",
     "lists": "Give every entry a rating, or none.",
     "guest_id": "Give --guest-id, with the id that `reticent inspect` shows, or none.",
+    "lengths": "Start each line with a user id.",
+    "item_key": "Give --item-key.",
+    "log_as_items": "Draft an items file with `reticent items`, check it, and give it to --items.",
     "link": "Remove the rows of --link whose ids are users of both files.",
     "bad_times": "Give --time-format, or --time-column none.",
 }

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,18 +26,22 @@ from reticent.reading.formats.dialect import Expectations
 from reticent.reading.formats.json_lines import json_table
 from reticent.reading.formats.lines import from_blocks, in_two_columns, other_layout
 from reticent.reading.formats.spreadsheet import sheet_cells, sheet_lines, sheet_table
+from reticent.reading.formats.stacking import stacked
 from reticent.reading.formats.text import JSON_ARRAY, text_pieces
 from reticent.reading.locations import (
     PARQUET_MAGIC,
     ZIP_FAULTS,
     ZIP_MAGIC,
     Location,
+    narrowed,
     starts_with,
 )
 from reticent.reading.options import ReadOptions
 from reticent.reading.table import Table
 from reticent.reading.workspace import Workspace, failures_of, literal
 
+_SQLITE_MAGIC = b"SQLite format 3"
+_PYTHON_DICT = re.compile(r"\s*(\[\s*)?\{\s*u?'")
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
 _JSON = re.compile(r'(\s*(#|//|```).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
@@ -45,53 +50,60 @@ def open_table(
     space: Workspace, location: Location, spaces: bool = True, ids: Container[str] = ()
 ) -> Table:
     """`spaces` says whether they may part the cells of a text file. `ids` are known users."""
-    expected = Expectations(location.name, location.role, space.options, ids)
     guessed_before = dict(space.guessed)
-    sha256 = None
-    with failures_of(location.name, *ZIP_FAULTS):
-        if isinstance(location.content, Server):
-            table = postgresql_table(space, location, location.content)
-        elif isinstance(location.content, list):
-            table, sha256 = _files(space, location, location.content, expected, spaces)
-        elif sp.issparse(location.content):
-            table = _frame(space, _whole(location), _from_sparse(location.content, space.options))
-        else:
-            table = _frame(space, _whole(location), location.content)
+    table = _open(space, location, spaces, ids)
     if location.table or location.query:
         table = replace(table, name=f"{location.name} ({location.table or 'a query'})")
     if location.role == "items":  # no user wrote its rows, so none can tip a guess
         space.guessed = guessed_before
-    space.sources.append(Source(location.role, table.name, sha256))
+    with failures_of(location.name):
+        space.sources.append(Source(location.role, table.name, _sha256(location.paths)))
     return table
+
+
+def _open(space: Workspace, location: Location, spaces: bool, ids: Container[str]) -> Table:
+    if location.parts:
+        parts = [narrowed(part, location.table, location.query) for part in location.parts]
+        opened = (partial(_open, space, part, spaces, ids) for part in parts)
+        table = stacked(space, location.name, opened)
+        space.merge_notes((part.name for part in parts), location.name)
+        return table
+    content = location.content
+    with failures_of(location.name, *ZIP_FAULTS):
+        if isinstance(content, Server):
+            return postgresql_table(space, location, content)
+        if isinstance(content, list):
+            expected = Expectations(location.name, location.role, space.options, ids)
+            return _files(space, location, content, expected, spaces)
+        if sp.issparse(content):
+            return _frame(space, _whole(location), _from_sparse(content, space.options))
+        return _frame(space, _whole(location), content)
 
 
 def _files(
     space: Workspace, location: Location, paths: list[Path], expected: Expectations, spaces: bool
-) -> tuple[Table, str | None]:
-    if starts_with(paths[0], b"SQLite format 3"):
-        return sqlite_table(space, location, paths[0]), None
-    if starts_with(paths[0], PARQUET_MAGIC):
-        return parquet_table(space, _whole(location).name, paths, location.root), _sha256(paths)
+) -> Table:
+    path = paths[0]
+    if starts_with(path, _SQLITE_MAGIC):
+        return sqlite_table(space, location, path)
+    if starts_with(path, PARQUET_MAGIC):
+        return parquet_table(space, _whole(location).name, paths, location.root)
     if len(paths) > 1:
-        raise ReticentError(
-            f"{location.name} is several files, and only Parquet parts make one table. "
-            "Name each file, with --shared-items if they have one catalogue."
-        )
-    if starts_with(paths[0], b"%%MatrixMarket"):
+        raise ReticentError(f"{location.name} is a folder of several files. Name the files.")
+    if starts_with(path, b"%%MatrixMarket"):
         with failures_of(location.name, ValueError):
-            matrix = _from_sparse(sp.coo_array(mmread(paths[0])), space.options)
-        return _frame(space, location, matrix), _sha256(paths)
-    if starts_with(paths[0], b"\xd0\xcf\x11\xe0"):
+            matrix = _from_sparse(sp.coo_array(mmread(path)), space.options)
+        return _frame(space, location, matrix)
+    if starts_with(path, b"\xd0\xcf\x11\xe0"):
         raise ReticentError(
             f"{location.name} is an old or locked workbook. Save it as xlsx or CSV."
         )
-    if not starts_with(paths[0], ZIP_MAGIC) or location.query:
-        pieces = text_pieces(space, _whole(location).name, paths[0])
-        return _text(space, expected, pieces, spaces), _sha256(paths)
-    cells = sheet_cells(space, location.name, paths[0], location.table)
+    if not starts_with(path, ZIP_MAGIC) or location.query:
+        return _text(space, expected, text_pieces(space, _whole(location).name, path), spaces)
+    cells = sheet_cells(space, location.name, path, location.table)
     if location.role == "ratings" and space.options.layout in ("lists", "blocks"):
-        return _text(space, expected, iter([sheet_lines(cells)]), spaces), _sha256(paths)
-    return sheet_table(space, expected, cells), _sha256(paths)
+        return _text(space, expected, iter([sheet_lines(cells)]), spaces)
+    return sheet_table(space, expected, cells)
 
 
 def _whole(location: Location) -> Location:
@@ -112,8 +124,13 @@ def _text(space: Workspace, expected: Expectations, pieces: Iterator[str], space
     unfenced = (_FENCE.sub("", piece) if "`" in piece else piece for piece in chain([head], pieces))
     if _JSON.match(head):
         return json_table(space, name, unfenced, bool(JSON_ARRAY.match(_FENCE.sub("", head))))
+    if _PYTHON_DICT.match(head):
+        raise ReticentError(
+            f"{name} is not JSON, which has double quotes. It looks like Python's dicts, so "
+            "convert each line with json.dumps(ast.literal_eval(line))."
+        )
     if layout in ("lists", "blocks"):
-        rows = in_two_columns(unfenced) if layout == "lists" else from_blocks(unfenced)
+        rows = in_two_columns(space, name, unfenced) if layout == "lists" else from_blocks(unfenced)
         return delimited_table(space, expected, next(rows), rows, spaces)
     if rated and not layout and (other := other_layout(head, expected.known)):
         raise ReticentError(f"{name} seems to have {other[1]}. If so, give: --layout {other[0]}")
@@ -169,8 +186,10 @@ def _from_sparse(matrix: Sparse, options: ReadOptions) -> pa.Table:
     return table.filter(cells.data != 0) if options.implicit else table
 
 
-def _sha256(paths: list[Path]) -> str:
-    """Of the files end to end."""
+def _sha256(paths: list[Path]) -> str | None:
+    """Of the files end to end. A database has none, since it holds more than the table."""
+    if not paths or starts_with(paths[0], _SQLITE_MAGIC):
+        return None
     digest = hashlib.sha256()
     for path in paths:
         with path.open("rb") as data:

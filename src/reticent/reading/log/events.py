@@ -19,6 +19,7 @@ from reticent.reading.log.roles import faults, is_guessed, note_columns, rating_
 from reticent.reading.log.sample import Sample
 from reticent.reading.log.strengths import STRENGTH, event_strengths
 from reticent.reading.log.times import in_1970, in_seconds, time_expression, with_dates
+from reticent.reading.log.titles import read_names, with_title_column
 from reticent.reading.table import EmptyTableError, Table
 from reticent.reading.workspace import Workspace
 from reticent.threads import in_order
@@ -37,6 +38,7 @@ class Events:
     times: Floats | None = None
     column: str | None = None
     """The name of the column of ratings, if there is one."""
+    titles: IdColumn | None = None
 
     def times_or_nan(self) -> Floats:
         return np.full(len(self.values), np.nan) if self.times is None else self.times
@@ -72,7 +74,8 @@ class _Selection:
                 raise EmptyTableError(self.table.name, f"has no ratings left ({why})")
 
 
-def read_events(table: Table) -> Events:
+def read_events(table: Table, titled: bool = False) -> Events:
+    """`titled` says whether to look for the items' titles too."""
     options = table.space.options
     if table.first("1") is None:
         raise EmptyTableError(table.name, "has no ratings")
@@ -92,6 +95,8 @@ def read_events(table: Table) -> Events:
         table.space.guessed["roles"] = "no times in the fourth column"
         columns = replace(columns, time=None)
         times = None
+    if titled:
+        columns = with_title_column(table, columns)
     note_columns(sample, columns)
 
     rows = _Selection(table, len(values))
@@ -124,7 +129,8 @@ def read_events(table: Table) -> Events:
         times = None if times is None else times[kept]
     times = None if times is None else in_seconds(table, times)
     column = None if rating is None else table.columns[rating]
-    return Events(table.name, users, items, values, times, column)
+    titles = None if columns.title is None else read_names(table, columns.title).keep(kept)
+    return Events(table.name, users, items, values, times, column, titles)
 
 
 def _guests_cure(sample: Sample, columns: RatingColumns) -> str:

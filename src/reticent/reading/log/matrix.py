@@ -1,6 +1,6 @@
 """Rows in any order, some of them repeats, to one rating for each user and item."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +9,9 @@ from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
+from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.reading.ids import numbered
+from reticent.reading.ids import id_text, numbered
 from reticent.reading.log.events import Events
 from reticent.reading.workspace import Workspace
 
@@ -66,6 +67,25 @@ def without_returns(space: Workspace, data: Dataset) -> Dataset:
         return data
     note_returns(space, int((~stands).sum()), len(stands))
     return _compacted(data, data.ratings.keep(stands))
+
+
+def without_items(space: Workspace, data: Dataset, excluded: Set[str]) -> Dataset:
+    kept = kept_items(space, data.items, excluded)
+    return data if kept.all() else _compacted(data, data.ratings.keep(kept[data.ratings.items]))
+
+
+def kept_items(space: Workspace, items: Vocabulary, excluded: Set[str]) -> Mask:
+    kept = np.ones(len(items), bool)
+    if not excluded:
+        return kept
+    rows = items.rows(excluded)
+    kept[rows[rows >= 0]] = False
+    if not kept.any():
+        raise ReticentError("Every item that has ratings is excluded. Exclude fewer.")
+    space.count("Excluded", int((~kept).sum()), "items dropped with their ratings")
+    unknown = sum(id_text(item) not in items for item in space.options.exclude_items)
+    space.count("--exclude-items", unknown, "ids that the ratings don't have")
+    return kept
 
 
 def filtered(space: Workspace, data: Dataset) -> Dataset:

@@ -72,7 +72,7 @@ def _id_column(sample: Sample) -> tuple[int | None, tuple[str, str]]:
     turned = ("item", "user")
     for roles in (usual, turned):
         if stated := stated_names(table.space.options)[roles[0]]:
-            return stated_column(table.name, table.columns, roles[0], stated), roles
+            return stated_column(table.name, table.columns, f"--{roles[0]}-column", stated), roles
     for at in (find_column(table.name, table.columns, "user"), column_called(table.columns, "id")):
         if at is not None:
             return at, usual

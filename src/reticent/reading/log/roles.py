@@ -42,7 +42,7 @@ def rating_columns(table: Table) -> RatingColumns:
     options = table.space.options
     stated = {} if options.layout else stated_names(options)
     found = {
-        role: stated_column(table.name, table.columns, role, name)
+        role: stated_column(table.name, table.columns, f"--{role}-column", name)
         for role, name in stated.items()
         if name
     }

@@ -39,6 +39,8 @@ _KINDS = {
 STRENGTH = "strength"
 """The name of a column that holds the strengths themselves."""
 _FILLERS = {"a", "the", "to", "from", "add", "added", "product", "item", "page", "details", "video"}
+_PLACES = {"list", "search"}
+_VIEWS = {"view", "views", "viewed", "pv", "visit"}
 _MOST_NOTED = 40
 USUAL = {key(kind): strength for strength, kinds in _KINDS.items() for kind in kinds.split()}
 
@@ -52,8 +54,15 @@ def _kind(name: str) -> str:
 def _strength(kind: str, stated: Mapping[str, float]) -> float:
     """NaN if it is unknown. A name made of known words, as "Order Cancelled" is, has the least."""
     given = {_kind(name): strength for name, strength in stated.items()}
-    parts = [USUAL.get(word, np.nan) for word in words(kind) if word not in _FILLERS]
+    parts = [USUAL.get(word, np.nan) for word in _telling_words(kind)]
     return float(ChainMap(given, USUAL).get(_kind(kind), np.min(parts or [np.nan])))
+
+
+def _telling_words(kind: str) -> list[str]:
+    """A view in a list is an impression, but a click in a list is a click."""
+    own = [word for word in words(kind) if word not in _FILLERS]
+    acts = [word for word in own if word not in _PLACES]
+    return acts if acts and not _VIEWS.intersection(acts) else own
 
 
 def mostly_kinds(cells: Sequence[str], stated: Mapping[str, float]) -> bool:

@@ -1,0 +1,53 @@
+"""An items file alone, with no one's data, as a Catalogue."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from reticent.arrays import Sparse
+from reticent.data.catalogue import Catalogue, with_unrated
+from reticent.data.categories import read_categories
+from reticent.data.dataset import Dataset
+from reticent.data.ratings import Ratings
+from reticent.data.scale import IMPLICIT
+from reticent.data.variants import find_works
+from reticent.data.vocabulary import Vocabulary
+from reticent.errors import ReticentError
+from reticent.reading.formats.tables import open_table
+from reticent.reading.item_key import LogItems
+from reticent.reading.items import read_items, with_items
+from reticent.reading.locations import locate, narrowed
+from reticent.reading.options import Input, ReadOptions
+from reticent.reading.workspace import workspace
+
+
+def read_catalogue(
+    items: Input,
+    options: ReadOptions | None = None,
+    *,
+    known: Iterable[str] = (),
+    category_column: str | None = None,
+    variant_column: str | None = None,
+) -> tuple[Catalogue, Sparse]:
+    """The items in order of their ids, and the matrix of items × categories.
+
+    `known` are the ids of an earlier catalogue. They choose the column of ids as a log's would,
+    and a file that has none of them is refused. The first variant of a work stands for it.
+    """
+    earlier = Vocabulary(known)
+    log = LogItems(earlier, lambda: np.ones(len(earlier))) if len(earlier) else None
+    options = options or ReadOptions()
+    with workspace(options) as space:
+        location = locate(space, items, "items")["items"]
+        table = open_table(space, narrowed(location, options.items_table, options.items_query))
+        file = read_items(table, log)
+    nobody = Vocabulary(())
+    none = np.empty(0, np.int32)
+    data = Dataset(nobody, nobody, Ratings.from_triples(none, none, none, (0, 0)), IMPLICIT, ())
+    data = with_unrated(with_items(data, [file], {*file.excluded, *options.exclude_items}))
+    if not len(data.items):
+        raise ReticentError(f"{table.name} has no item that is not excluded.")
+    categories, members = read_categories(data, category_column)
+    works = find_works(data, variant_column, np.zeros(len(data.items), int))
+    return replace(Catalogue.of(data), works=works, categories=categories), members
