@@ -191,7 +191,7 @@ def test_implicit_data_without_attributes_has_no_rmse_and_no_leak(demo):
     data = replace(demo, ratings=clicks, scale=IMPLICIT, attributes={})
     result = reticent.evaluate(data, methods="popular")
     score = result.score("popular")
-    assert (score.rmse, score.leaks, score.items_asked, result.frontier()) == (None, {}, 18, [])
+    assert (score.rmse, score.leaks, score.items_asked, result.frontier()) == (None, {}, 36, [])
     assert score.lift.value == pytest.approx(score.ndcg.value / result.baseline.ndcg.value - 1)
     page = render_evaluation(result)
     assert "leak was not measured" in page

@@ -15,7 +15,7 @@ from reticent import ReticentError
 from reticent.interview.methods import METHODS, Method
 from reticent.interview.model import parts_of
 from reticent.interview.opening import Openings
-from reticent.interview.simulation import simulate
+from reticent.interview.simulation import final, model_rounds, simulate
 from reticent.ranking.evidence import as_reply
 
 IDS = [str(row) for row in range(ITEMS)]
@@ -81,7 +81,7 @@ def test_simulated_users_get_the_questions_of_real_sessions(
         model = reticent.train(data, method=method, questions=3, per_screen=per_screen)
     else:
         data, model = planted, trained(method=method, per_screen=per_screen, answers=answers)
-    simulated = simulate(parts_of(model).interviewer, data.ratings.take_users(np.arange(60)))
+    simulated = final(model_rounds(parts_of(model), data.ratings.take_users(np.arange(60)), 3))
     for user in range(60):
         given = [(IDS[item], as_reply(answer)) for item, answer in simulated.answers(user).items()]
         assert given == list(interview(model, data, user, answers == "stars").answers.items())
@@ -158,10 +158,11 @@ def test_excluded_and_unavailable_items_stay_out(model):
     assert {entry.item for entry in session.recommend(ITEMS)} == available
 
 
-def test_known_ratings_count_as_answers_and_use_up_no_question(model):
+def test_known_ratings_count_and_use_up_no_question(model):
     known = {model.start().questions[0]: 5}
     session = model.start(known=known)
-    assert session.recommend() == model.start().answer(known).recommend()
+    assert session.recommend() == model.start().observe(known).recommend()
+    assert session.recommend() != model.start().recommend(exclude=known)
     assert session.answers == {}
     assert session.questions
     assert not known.keys() & set(session.questions)

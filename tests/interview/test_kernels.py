@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reticent.interview import linalg
-from reticent.interview.mixture.kernels import answers, gains, scores, screens, updates
+from reticent.data import linalg
+from reticent.interview.mixture import scoring
+from reticent.interview.mixture.kernels import answers, gains, screens, updates
 from reticent.metrics import top_k as ranking
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -155,43 +156,15 @@ def test_screens(rng, candidates, count):
     assert_array_equal(screens.fill_screens(*arguments), fill_screens_plainly(*arguments))
 
 
-def odds_if_unseen_plainly(lifts, rates, recall, max_seen, min_odds_ratio):
-    like_rates, seen_rates = rates
-    liked, seen = np.split(1 + lifts, [len(like_rates)])
-    seen = np.pad(seen, (0, len(liked) - len(seen)))
-    return scores.if_unseen(
-        liked.clip(min_odds_ratio) * like_rates, seen * seen_rates, recall, max_seen
-    )
-
-
-@given(generators, sizes, st.integers(0, 5))
-def test_scores(rng, items, count):
-    arguments = 2 * rng.normal(size=items + items // 2), (*rng.random((2, items)),), 0.8, 0.9, -0.5
-    scores.odds_if_unseen(odds := np.empty(items), *arguments)
-    assert_allclose(odds, expected := odds_if_unseen_plainly(*arguments))
-
-    targets, strengths = rng.integers(items, size=(4, 3)), rng.random((4, 3))
-    sources, weights = rng.integers(-1, 4, count), rng.random(count)
-    scores.add_links(odds, sources, weights, targets, strengths)
-    np.add.at(expected, targets[sources], strengths[sources] * (weights * (sources >= 0))[:, None])
-    assert_allclose(odds, expected)
-
-    changed, rows = rng.permutation(items), rng.integers(-1, 4, items)
-    scores.set_by_prototype(odds, changed, rows, strengths, weights := rng.random(3))
-    expected[changed[rows >= 0]] = strengths[rows[rows >= 0]] @ weights
-    scores.lower(odds, targets[0], strengths[0], 1.5)
-    np.multiply.at(expected, targets[0], np.exp(-1.5 * strengths[0]))
-    scores.scale_where(odds, rows > 1, 0.3)
-    assert_allclose(odds, np.where(rows > 1, 0.3, 1) * expected)
-
-    features, lifts = sp.csr_array(rng.normal(size=(items, 5)).clip(0)), rng.normal(size=5)
-    parts = features.indptr, features.indices, features.data
-    scores.odds_by_features(got := np.empty(items), parts, 3 * lifts, expected, 0.05)
-    assert_allclose(got, expected * (1 + features @ (3 * lifts)).clip(0.05))
-
-    rows, chances = rng.permutation(15)[:items], np.full(15, -np.inf)
-    chances[rows] = odds.clip(0) / (1 + odds.clip(0))
-    assert_allclose(scores.chances_at(odds, rows, 15), chances)
+@given(generators, sizes)
+def test_own_odds(rng, items):
+    lifts = 2 * rng.normal(size=items + items // 2)
+    like_rates, seen_rates = rng.random((2, items))
+    rows = rng.permutation(15)[:items]
+    scoring.fill_odds(odds := np.zeros(15), rows, lifts, (like_rates, seen_rates), 0.8, 0.9)
+    liked, seen = np.split(1 + lifts, [items])
+    seen = np.pad(seen, (0, items - len(seen))) * seen_rates
+    assert_allclose(odds[rows], liked.clip(0) * like_rates / (1 - 0.8 * seen.clip(0, 0.9)))
 
 
 @given(generators, sizes, sizes, st.integers(0, 4))

@@ -67,8 +67,8 @@ def demo_model():
 
 def test_a_grid_takes_numbers(ask, planted):
     model = reticent.train(only_likes(planted))
-    replies = list(ask(model, "7\n1, 3\ns\nq\n", "--json").json["answers"].values())
-    assert replies == ["like", "unknown", "like", *["unknown"] * 3, *["skip"] * 6]
+    replies = list(ask(model, "13\n1, 3\ns\nq\n", "--json").json["answers"].values())
+    assert replies == ["like", "unknown", "like", *["unknown"] * 9, *["skip"] * 12]
 
 
 def test_without_attributes_the_leak_is_not_measured(ask, trained):

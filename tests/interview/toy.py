@@ -13,10 +13,10 @@ from pydantic import BaseModel
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.stored import as_stored, stored_floats, stored_ints
 from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.interviewer import Belief, Interviewer
 from reticent.interview.settings import Settings
-from reticent.interview.stored import as_stored, stored_floats, stored_ints
 from reticent.interview.targets import Targets, target_spans
 from reticent.ranking.evidence import Answer, Evidence, Kind
 

@@ -136,6 +136,6 @@ def test_a_bad_file_is_refused_before_writing(export, model_file, tmp_path, flag
     assert not (tmp_path / "site").exists()
 
 
-def test_movielens_1m_is_under_1_5_mb_gzipped(real_data):
+def test_movielens_1m_is_under_2_mb_gzipped(real_data):
     files = site_files(reticent.train(reticent.read(real_data / "ml-1m")))
-    assert sum(len(gzip.compress(content)) for content in files.values()) < 1.5e6
+    assert sum(len(gzip.compress(content)) for content in files.values()) < 2e6

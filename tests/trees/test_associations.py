@@ -1,4 +1,4 @@
-"""Trees and lists must use favourites, categories and dislikes of items that they never ask."""
+"""Trees and lists must tell what favourites and categories give away."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from trees import planted as p
-from trees.planted import DISLIKE, fit, train_set_of, world
+from trees.planted import fit, train_set_of, world
 
 from reticent.ranking.evidence import Evidence
 
 METHODS = ["treemulti", "popular"]
 FAVOURITE = int(p.FOR_FANS[0])
-# The first category is what fans like, and the second holds the items that rank worst.
+# The first category is what fans like.
 CATEGORIES = np.column_stack(
     [np.isin(np.arange(p.ITEMS), items) for items in (p.FOR_FANS, p.FOR_OTHERS)]
 )
@@ -34,33 +34,6 @@ def model(planted):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_favourite_raises_what_its_likers_like(model, method):
-    scores = model(method).believe(Evidence(favourites=(FAVOURITE,))).scores()
-    assert scores[p.FOR_FANS[1:]].min() > scores[p.FOR_OTHERS].max()
-    assert scores.max() <= 1
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_dislike_lowers_what_is_rated_alike_and_raises_nothing(model, method):
-    before, after = (
-        model(method).believe(Evidence(e)).scores() for e in ({}, {FAVOURITE: DISLIKE})
-    )
-    lowered = np.flatnonzero(after != before)
-    assert len(lowered)
-    assert set(lowered) <= {p.TASTE_ITEM, *p.FOR_FANS}
-    assert (after[lowered] < 0.8 * before[lowered]).all()
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_picked_category_holds_most_of_the_top_ten(model, method):
-    def share(evidence):
-        best = np.argsort(-model(method).believe(evidence).scores())[:10]
-        return np.isin(best, p.FOR_OTHERS).sum()
-
-    assert share(Evidence()) < 7 <= share(Evidence(categories=(1,)))
-
-
-@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("opening", [{"favourites": (FAVOURITE,)}, {"categories": (0,)}])
 def test_exposure_shows_what_the_opening_tells(model, method, opening):
     belief = model(method).believe(Evidence(**opening))
@@ -75,8 +48,8 @@ def test_a_favourite_that_a_tree_would_ask_counts_as_a_like(fitted):
 
 
 def test_nothing_is_kept_that_too_few_users_are_behind(model):
-    # About 200 users like one of these items, and about 55 like two.
+    # About 200 users like one of these items.
     arrays = model("popular", min_group=300).arrays()
     rows = np.flatnonzero(np.isin(arrays["sources"], p.FOR_FANS))
     assert len(rows) == len(p.FOR_FANS)
-    assert not any(arrays[name][rows].any() for name in ("rises", "similarities", "shifts"))
+    assert not arrays["shifts"][rows].any()

@@ -2,8 +2,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
+from reticent.data.linalg import solve_ridge
 from reticent.interview.factors import USER_PENALTY, Residuals
-from reticent.interview.linalg import solve_ridge
 
 
 def test_implicit_shortcuts_equal_fitting_every_cell():

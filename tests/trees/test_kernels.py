@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from reticent.interview.linalg import outer_products, solve_ridge, triangle
+from reticent.data.linalg import outer_products, solve_ridge, triangle
 from reticent.interview.trees.partition import add_by_answer
 
 seeds = st.integers(0, 1000)

@@ -41,6 +41,7 @@ class ModelTables:
 def read_tables(parts: ModelParts, data: Dataset) -> ModelTables:
     """`data` numbers the items, and settles what the file's integers stand for."""
     arrays = parts.interviewer.arrays()
+    arrays |= {f"ranker.{name}": array for name, array in parts.ranker.arrays().items()}
     catalogue = data.items.rows(parts.catalogue.items)
     raters = normalize(data.ratings.matrix().T.tocsr())
     popularity = np.append(data.ratings.per_item(), 0)  # the last is for items that the data lacks

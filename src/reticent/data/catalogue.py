@@ -51,7 +51,10 @@ class Catalogue:
     prices: Sequence[str] = ()
     """The text to show or "" per item, or nothing if no item has one."""
     texts: Sequence[str] = ()
-    """Per item, its words other than the title, or nothing. A model file does not keep them."""
+    """Per item, its words other than the title, or nothing."""
+
+    clustered: bool = False
+    """Whether the categories are taste clusters, and not the items file's own."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
@@ -96,6 +99,9 @@ class Catalogue:
                 raise ReticentError(f"There is no category {name!r:.60}. On offer are: {offered}.")
             positions.append(position)
         return positions
+
+    def has_category(self, name: str) -> bool:
+        return name.strip().casefold() in self._category_positions
 
     @cached_property
     def _category_positions(self) -> dict[str, int]:

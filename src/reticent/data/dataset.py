@@ -92,6 +92,7 @@ class Dataset:
         guessed: What reading chose by looking at many rows, such as {"scale": "1 5"}. What was
             stated is not here. docs/inputs.md lists the keys.
         examples: Sentences that quote the cells behind some notes. They are as secret as the data.
+        strengths: The strengths of kinds of event, as far as the caller stated them.
 
     Example:
         >>> data = reticent.read("ratings.csv", users="users.csv")
@@ -117,6 +118,7 @@ class Dataset:
     categorical: frozenset[str] = frozenset()
     guessed: Mapping[str, str] = field(default_factory=dict)
     examples: tuple[str, ...] = ()
+    strengths: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def guests(self) -> Mask:

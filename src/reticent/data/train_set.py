@@ -56,6 +56,13 @@ class Shard:
         """How much each rating counts, from 1 down, by its age and its strength."""
         return self.decay() if self.strongest is None else self.decay() * self.strengths()
 
+    def user_weights(self) -> Floats:
+        """The mean weight by age of each user's ratings."""
+        if self.recency is None:
+            return np.ones(len(self.keys))
+        totals = np.bincount(self.ratings.users(), self.decay(), len(self.keys))
+        return totals / np.maximum(self.ratings.per_user(), 1)
+
     def strengths(self) -> Floats:
         """How much of a like each event is, from 1 down. A rating is always whole."""
         if self.strongest is None:

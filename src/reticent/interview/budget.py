@@ -77,10 +77,9 @@ class _WorstLeak(NamedTuple):
 
 
 def fit_within_budget(
-    train_set: TrainSet, catalogue: Catalogue, settings: Settings, config: Any
+    trainer: PenalizedTrainer, train_set: TrainSet, catalogue: Catalogue, settings: Settings
 ) -> tuple[Interviewer, Catalogue]:
     """The interview, and the catalogue with as much of its opening as fits."""
-    trainer = _trainer(train_set, settings, config)
     max_auc = settings.max_auc
     with stage("Searching for questions that keep the secret") as advance:
         search = _Search(trainer, train_set, settings, advance)
@@ -187,7 +186,7 @@ def check_can_protect(method: str) -> None:
         )
 
 
-def _trainer(train_set: TrainSet, settings: Settings, config: Any) -> PenalizedTrainer:
+def penalized_trainer(train_set: TrainSet, settings: Settings, config: Any) -> PenalizedTrainer:
     check_can_protect(settings.method)
     module: Any = implementation_of(settings.method)
     trainer: PenalizedTrainer = module.PenalizedTrainer(train_set, settings, config)

@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.linalg import cross_product
 from reticent.data.scale import Scale
 from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.factors import by_column
-from reticent.interview.linalg import cross_product
 
 MAX_CLUSTERS = 16
 MIN_CLUSTER_ITEMS = 12

@@ -10,11 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.linalg import outer_products, solve_ridge, triangle
 from reticent.data.ratings import Ratings
 from reticent.data.shards import Shards
 from reticent.data.train_set import Shard, TrainSet
-from reticent.interview.item_means import ItemMeans, user_weights
-from reticent.interview.linalg import outer_products, solve_ridge, triangle
+from reticent.interview.item_means import ItemMeans
 from reticent.progress import stage
 
 # Bounds the model file and the bytes that a sweep moves, whatever the catalogue's size.
@@ -42,11 +42,11 @@ class Residuals:
         counted = by_column(ratings, frequent, weights)
         if implicit:
             counted.data[counted.indices == len(frequent)] = 0
-            return cls(counted, counted, user_weights(shard), np.r_[items.like_rates[frequent], 0])
+            return cls(counted, counted, shard.user_weights(), np.r_[items.like_rates[frequent], 0])
         residuals = (ratings.values - items.means[ratings.items]) / items.spread
         layout = counted.indices, counted.indptr
         weighted = sp.csr_array((weights * residuals, *layout), counted.shape)
-        return cls(counted, weighted, user_weights(shard), None)
+        return cls(counted, weighted, shard.user_weights(), None)
 
     def damped(self, most: float) -> "Residuals":
         """With each user's ratings weighing less than `most` in all.

@@ -14,16 +14,19 @@ from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
+from reticent.data.event_kinds import USUAL, event_key
 from reticent.data.ratings import Ratings
 from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_secret
-from reticent.data.train_set import ShardedDataset, TrainSet
+from reticent.data.train_set import Shard, ShardedDataset, TrainSet
 from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike
 from reticent.interview.interviewer import implementation_of
+from reticent.interview.mixture.training import MixtureTrainer
 from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
+from reticent.interview.ranker_training import fit_ranker, held_out_share, held_out_users
 from reticent.interview.settings import Settings
 from reticent.reading.lists import read_item_list, read_vectors
 from reticent.threads import single_threaded_blas
@@ -147,18 +150,42 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
     if settings.half_life is not None:
         train_set = train_set.decayed(settings.half_life)
     method = implementation_of(settings.method)
-    config = method.Config()
+    config: Any = method.Config()
     with single_threaded_blas():
         catalogue, train_set = choose_opening(
             training.catalogue, train_set, training.sensitive, settings
         )
+        held_out = held_out_share(train_set, settings.seed)
+        trainer: Any = None
         if settings.protect:
-            from reticent.interview.budget import fit_within_budget
+            from reticent.interview.budget import fit_within_budget, penalized_trainer
 
-            interviewer, catalogue = fit_within_budget(train_set, catalogue, settings, config)
+            trainer = penalized_trainer(train_set, settings, config)
+            interviewer, catalogue = fit_within_budget(trainer, train_set, catalogue, settings)
+        elif settings.method == "mixture":
+            trainer = MixtureTrainer(train_set, settings, config)
+            interviewer = trainer.fit(penalty=0)
         else:
             interviewer = method.fit(train_set, settings, config)
-    return ModelParts(interviewer, catalogue)
+        draft = interviewer
+        if isinstance(trainer, MixtureTrainer):  # its small prototypes remember their users
+            draft = trainer.without(held_out_users(train_set, held_out, settings.seed), interviewer)
+        ranker = fit_ranker(train_set, held_out, draft, catalogue)
+    return ModelParts(interviewer, catalogue, ranker, event_strengths(training))
+
+
+def event_strengths(training: TrainingInputs) -> dict[str, float]:
+    """As training counted them: beside the strongest kind that the log has."""
+    strongest = training.train_set.shards.gather(_strongest)[0] or 1
+    stated = {event_key(kind): strength for kind, strength in training.data.strengths.items()}
+    return {
+        kind: round(min(max(strength / strongest, -1), 1), 6)
+        for kind, strength in (USUAL | stated).items()
+    }
+
+
+def _strongest(shard: Shard) -> float | None:
+    return shard.strongest
 
 
 def _vectors(given: Any, role: str, ids: Vocabulary) -> Floats | None:

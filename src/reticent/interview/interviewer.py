@@ -23,7 +23,7 @@ class Belief(Protocol):
         """Predicted ratings. Row -1 is an unknown item, and gets the user's expected mean."""
 
     def scores(self) -> Floats:
-        """Per item, the chance that the user likes it. Recommendations are ranked by this.
+        """Per item, the method's own estimate of a like, which is one of the ranker's signals.
 
         It is -inf for an item that too few users have rated to tell.
         """
@@ -52,7 +52,7 @@ class Interviewer(Protocol):
     """The method's own constants: an instance of its module's `Config`."""
 
     def believe(self, evidence: Evidence) -> Belief:
-        """It must be quick: previews and reasons call it many times in a step."""
+        """It must be quick: previews call it many times in a step."""
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
         """The open questions: unanswered, available, and at most `settings.left_on_screen`."""

@@ -91,14 +91,6 @@ def fit_item_means(train_set: TrainSet, min_group: int) -> ItemMeans:
     )
 
 
-def user_weights(shard: Shard) -> Floats:
-    """The mean weight by age of each user's ratings."""
-    if shard.recency is None:
-        return np.ones(len(shard.keys))
-    totals = np.bincount(shard.ratings.users(), shard.decay(), len(shard.keys))
-    return totals / np.maximum(shard.ratings.per_user(), 1)
-
-
 def _gap(likes: float, liked_total: float, weight: float, total: float, min_group: int) -> float:
     if min(likes, weight - likes) < min_group:
         return 0.0
@@ -126,7 +118,7 @@ def _totals(shard: Shard, scale: Scale) -> _Totals:
     ]
     return _Totals(
         len(shard.keys),
-        float(user_weights(shard).sum()),
+        float(shard.user_weights().sum()),
         ratings.per_item(),
         np.array(per_item, np.float64),
     )

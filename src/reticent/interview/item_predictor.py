@@ -13,10 +13,10 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.stored import stored_floats, stored_ints
 from reticent.data.train_set import Shard
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.stored import stored_floats, stored_ints
 from reticent.ranking.evidence import Answers, Kind
 
 # The stored like-rate of an item with too few raters.

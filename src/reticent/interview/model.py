@@ -1,6 +1,5 @@
 """A trained interview, as users hold it."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 
@@ -11,7 +10,7 @@ from reticent.files import PathLike
 from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
 from reticent.interview.results import SearchResult
-from reticent.interview.session import SavedSession, Session, parse_answers
+from reticent.interview.session import SavedSession, Session, in_catalogue, parse_known
 from reticent.metrics.scores import Holdout
 from reticent.privacy.guarantee import Guarantee
 from reticent.ranking.evidence import Evidence, Reply
@@ -53,8 +52,8 @@ class Model:
 
     @property
     def coverage(self) -> float:
-        """The share of the catalogue that is available, and can be ranked."""
-        ranked = np.isfinite(self._parts.interviewer.believe(Evidence()).scores())
+        """The share of the catalogue that is available, and has ratings or words to rank it by."""
+        ranked = self._parts.ranker.informed
         available = self._parts.catalogue.available
         works = self._parts.catalogue.works
         ranked = ranked if works is None else ranked[works]
@@ -126,15 +125,16 @@ class Model:
         available: Iterable[str] | None = None,
         favourites: Iterable[str] = (),
         categories: Iterable[str] = (),
+        avoid: Iterable[str] = (),
     ) -> Session:
         """Begin an interview.
 
         Args:
-            known: Ratings that the user has already given, by item id. They use up no questions.
-                Ids that the model lacks are ignored, and listed in `session.ignored`.
+            known: What the user has already rated or done, as `Session.observe` takes it.
             available: The only items that may be asked or recommended.
             favourites: The ids of items that the user named, perhaps found by `search`.
             categories: Those that the user picked, from `categories`.
+            avoid: Categories whose items are never asked or recommended.
 
         Returns:
             A session with no answers yet.
@@ -155,15 +155,19 @@ class Model:
         if available is not None:
             marked = catalogue.marked(available)
             stock = catalogue.stock_of(marked if stock.items is None else marked & stock.items)
-        known, ignored = self._in_catalogue({} if known is None else known)
+        observed, ignored = parse_known(parts, {} if known is None else known)
         evidence = Evidence(
-            known=parse_answers(parts, known),
+            known=observed,
             favourites=tuple(sorted(set(catalogue.known_rows(favourites)))),
             categories=tuple(sorted(set(catalogue.category_positions(categories)))),
         )
         if parts.settings.protect:
             self._check_within_budget(evidence)
-        return Session(parts, evidence, stock, ignored)
+        avoided = tuple(sorted(set(catalogue.category_positions(avoid))))
+        if both := set(avoided) & set(evidence.categories):
+            name = catalogue.categories[min(both)]
+            raise ReticentError(f"{name!r:.60} is both picked and avoided. Leave it out of one.")
+        return Session(parts, evidence, stock, ignored, avoided)
 
     def resume(self, saved: str) -> Session:
         """Go on with a saved session.
@@ -187,19 +191,22 @@ class Model:
         answers = session.answers
         favourites = session.favourites
         categories = session.categories
+        avoid = session.avoid
         if session.model != self.id:
             catalogue = self._parts.catalogue
-            answers = dict(self._in_catalogue(answers)[0])
+            answers = dict(in_catalogue(self._parts, answers)[0])
             favourites = [
                 item for item in favourites if item in catalogue.items and self._takes_favourites
             ]
             allowed = self.categories if self._parts.settings.protect else catalogue.categories
             categories = [name for name in categories if name in allowed]
+            avoid = [name for name in avoid if catalogue.has_category(name)]
         start = self.start(
             known=session.known,
             available=session.available,
             favourites=favourites,
             categories=categories,
+            avoid=avoid,
         )
         return start.answer(answers)
 
@@ -223,21 +230,6 @@ class Model:
     @property
     def _takes_favourites(self) -> bool:
         return bool(len(self._parts.catalogue.searchable)) or not self._parts.settings.protect
-
-    def _in_catalogue(
-        self, replies: Mapping[str, Reply]
-    ) -> tuple[Mapping[str, Reply], tuple[str, ...]]:
-        """The replies to the model's items, and the ids of the rest."""
-        if not hasattr(replies, "items"):
-            return replies, ()
-        items = self._parts.catalogue.items
-        ignored = tuple(str(item) for item, _ in replies.items() if items.find(item) is None)
-        if ignored:
-            logging.getLogger("reticent").warning(
-                "Ignored %d answers to items that this model does not have.", len(ignored)
-            )
-        kept = {item: reply for item, reply in replies.items() if items.find(item) is not None}
-        return kept, ignored
 
     def _check_within_budget(self, evidence: Evidence) -> None:
         catalogue = self._parts.catalogue

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from safetensors import SafetensorError, safe_open
 
 from reticent.arrays import Array
@@ -17,6 +17,7 @@ from reticent.data.categories import membership
 from reticent.data.item_details import is_link
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
+from reticent.data.stored import as_stored, stored_ints
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike, whole_file
@@ -24,13 +25,14 @@ from reticent.interview.interviewer import implementation_of
 from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
 from reticent.interview.settings import Settings
-from reticent.interview.stored import as_stored, stored_ints
 from reticent.privacy.guarantee import Guarantee
+from reticent.ranking.ranker import Ranker
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2**30
 _SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the header's length
 _METHOD = "method."
+_RANKER = "ranker."
 
 
 class _Header(BaseModel):
@@ -43,7 +45,8 @@ class _Header(BaseModel):
     attributes: dict[str, tuple[str, ...]]
     categories: tuple[str, ...]
     offered: tuple[int, ...]
-    max_unseen: NonNegativeInt | None
+    clustered: bool
+    events: dict[str, Annotated[float, Field(ge=-1, le=1)]]
     guarantee: Guarantee | None = None
 
 
@@ -53,11 +56,12 @@ class _Items(BaseModel):
     pictures: list[str]
     links: list[str] = []
     prices: list[str] = []
+    texts: list[str] = []
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
         count = len(set(self.ids))
-        optional = filter(None, (self.pictures, self.links, self.prices))
+        optional = filter(None, (self.pictures, self.links, self.prices, self.texts))
         if any(len(cells) != count for cells in (self.ids, self.titles, *optional)):
             raise ValueError("the items' columns differ in length")
         if not all(map(is_link, filter(None, self.links))):
@@ -74,8 +78,10 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
         pictures=list(catalogue.pictures),
         links=list(catalogue.links),
         prices=list(catalogue.prices),
+        texts=list(catalogue.texts),
     )
     arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
+    arrays |= {_RANKER + name: array for name, array in parts.ranker.arrays().items()}
     arrays["items"] = np.frombuffer(items.model_dump_json(exclude_defaults=True).encode(), np.uint8)
     if catalogue.available is not None:
         arrays["available"] = catalogue.available
@@ -92,7 +98,8 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
         attributes=dict(schema.attributes),
         categories=catalogue.categories,
         offered=catalogue.offered,
-        max_unseen=parts.max_unseen,
+        clustered=catalogue.clustered,
+        events=dict(parts.events),
         guarantee=parts.guarantee,
     )
     with whole_file(path, private=parts.guarantee is None) as draft:
@@ -162,13 +169,17 @@ def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Mode
     shape = len(catalogue.items), len(header.categories)
     members = membership(stored_ints(arrays, "memberships", range(max(shape)), None, 2), *shape)
     schema = Schema(len(catalogue.items), header.scale, header.attributes, members)
-    own = {name.removeprefix(_METHOD): arrays[name] for name in arrays if name.startswith(_METHOD)}
     config = method.Config.model_validate(header.config)
     # A default would make the file's behaviour depend on the version that reads it.
     if config.model_fields_set != method.Config.model_fields.keys():
         raise ValueError("the config is not whole")
-    interviewer = method.load(own, schema, header.settings, config)
-    return ModelParts(interviewer, catalogue, header.max_unseen, header.id, header.guarantee)
+    interviewer = method.load(_under(_METHOD, arrays), schema, header.settings, config)
+    ranker = Ranker.from_arrays(_under(_RANKER, arrays), catalogue, schema)
+    return ModelParts(interviewer, catalogue, ranker, header.events, header.id, header.guarantee)
+
+
+def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
 
 def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
@@ -194,4 +205,6 @@ def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
         stored_ints(arrays, "rare", range(2), len(rows)).astype(bool) if "rare" in arrays else None,
         links=items.links,
         prices=items.prices,
+        texts=items.texts,
+        clustered=header.clustered,
     )

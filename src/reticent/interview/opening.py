@@ -92,7 +92,7 @@ def choose_opening(
     if not catalogue.categories:
         clusters = taste_clusters(train_set, settings.min_group)
         names = (" · ".join(catalogue.titles[row] for row in rows) for rows in clusters.typical)
-        catalogue = replace(catalogue, categories=tuple(names))
+        catalogue = replace(catalogue, categories=tuple(names), clustered=True)
         train_set = replace(
             train_set, schema=replace(train_set.schema, categories=clusters.members)
         )

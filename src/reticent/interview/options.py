@@ -41,7 +41,7 @@ class SharedArguments:
     """Those that `train` and `evaluate` both take."""
 
     per_screen: int | None = option(
-        "N", "Items on a screen. The default is 1, or 6 for implicit data."
+        "N", "Items on a screen. The default is 1, or 12 for implicit data."
     )
     answers: Literal["thumbs", "stars"] = option(
         "KIND", "What people answer with: thumbs or stars.", default="thumbs"

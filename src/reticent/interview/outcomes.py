@@ -117,8 +117,8 @@ def recalibrated(mixture: Mixture, people: Sequence[Evidence]) -> Mixture:
     given = sp.csr_array(
         (np.ones(len(users)), (users, columns)), (len(people), Kind.SKIP * len(items))
     )
-    openings = (mixture.opening.effects_of_one(it.favourites, it.categories) for it in people)
-    priors = np.vstack([opening.prior.log_weights for opening in openings])
+    openings = (mixture.opening.prior_of_one(it.favourites, it.categories) for it in people)
+    priors = np.vstack([prior.log_weights for prior in openings])
     _, disliked, liked = np.hstack([mixture.likelihood.chances_of(item) for item in items])
 
     def loss(logs: Floats) -> float:

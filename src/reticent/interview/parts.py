@@ -1,20 +1,23 @@
 """What a `Model` is made of. It is apart from `Model` so that none of it is promised to users."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
 
-from reticent.arrays import Floats
+from reticent.arrays import Floats, Mask
 from reticent.data.catalogue import Catalogue
 from reticent.data.schema import Schema
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.settings import Settings
+from reticent.metrics.top_k import top
 from reticent.privacy.guarantee import Guarantee
-from reticent.ranking.evidence import Evidence
-from reticent.ranking.rerank import Ranker, novelty_discounts
+from reticent.ranking.evidence import Answer, Evidence, Kind
+from reticent.ranking.ranker import Interview, Ranker, Ranking
+from reticent.ranking.rerank import Reranker, eligible_items
 from reticent.ranking.search import TitleIndex
 
 
@@ -22,8 +25,9 @@ from reticent.ranking.search import TitleIndex
 class ModelParts:
     interviewer: Interviewer
     catalogue: Catalogue
-    max_unseen: int | None = 3
-    """How many items that were just marked "not seen" may be recommended. None is any number."""
+    ranker: Ranker
+    events: Mapping[str, float] = field(default_factory=dict)
+    """The strength that each kind of event had in training, by its `event_key`."""
     stored_id: str | None = None
     """A loaded model keeps the id that it was saved with."""
     guarantee: Guarantee | None = None
@@ -36,13 +40,68 @@ class ModelParts:
     def settings(self) -> Settings:
         return self.interviewer.settings
 
-    @cached_property
-    def ranker(self) -> Ranker:
-        return Ranker(self.schema.categories, self.max_unseen)
+    def rank(self, evidence: Evidence) -> Ranking:
+        return self.ranker.rank(evidence, self.interview(evidence))
+
+    def interview(self, evidence: Evidence) -> Interview:
+        """What the method adds to the ranker.
+
+        It is not shown a history, which it would take for answers. Nor is it shown a dislike, which
+        it would take for "seen", and so raise similar items.
+        """
+        kept = Kind.LIKE, Kind.UNKNOWN
+        answers = {row: answer for row, answer in evidence.answers.items() if answer.kind in kept}
+        if not (answers or evidence.favourites or evidence.categories):
+            return Interview(0.0, None)
+        if evidence.known or len(answers) < len(evidence.answers):
+            evidence = replace(evidence, answers=answers, known={})
+        changes = np.maximum(self.interviewer.believe(evidence).scores(), 0)
+        changes -= self._own_prior
+        return Interview(min(len(answers) / self.settings.length, 1.0), changes)
 
     @cached_property
-    def novelty_discounts(self) -> Floats:
-        return novelty_discounts(self.interviewer.believe(Evidence()).scores())
+    def has_wall(self) -> bool:
+        """Whether the questions are the ranker's own best items, once the person has a corner.
+
+        Few people have bought any one item, so what tells most is whatever is likeliest to get a
+        yes. A leak budget covers only the method's own questions.
+        """
+        settings = self.settings
+        adapts = settings.method == "mixture" and not settings.protect
+        return adapts and self.schema.scale.implicit and len(self.catalogue.searchable) > 0
+
+    def on_wall(self, evidence: Evidence) -> bool:
+        if not self.has_wall:
+            return False
+        kinds = (answer.kind for answer in evidence.with_favourites.values())
+        return bool(evidence.categories) or Kind.LIKE in kinds
+
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        if not self.on_wall(evidence):
+            return self.interviewer.screen(evidence, available)
+        count = self.settings.left_on_screen(len(evidence.answers))
+        if not count:
+            return []
+        is_open = eligible_items(evidence, available, self.schema.n_items) & self._askable
+        is_open[list(evidence.by_item)] = False
+        odds, _ = self.reranker.promoted(self.rank(evidence).odds, evidence, is_open)
+        return list(top(odds, is_open, count).tolist())
+
+    def answer_probabilities(self, evidence: Evidence, item: int) -> Mapping[Answer, float]:
+        """How likely each answer to an open question is."""
+        if not self.on_wall(evidence):
+            return self.interviewer.believe(evidence).answer_probabilities(item)
+        odds = self.rank(evidence).odds.item(item)
+        return {Answer(Kind.UNKNOWN): 1 / (1 + odds), Answer(Kind.LIKE): odds / (1 + odds)}
+
+    @cached_property
+    def reranker(self) -> Reranker:
+        return Reranker(
+            self.ranker.tables.like_rates,
+            self.schema.categories,
+            has_quota=not self.catalogue.clustered,
+            caps_unseen=not self.schema.scale.implicit,
+        )
 
     @cached_property
     def title_index(self) -> TitleIndex:
@@ -55,10 +114,21 @@ class ModelParts:
         described = self.settings.model_dump(), self.interviewer.config.model_dump(by_alias=True)
         catalogue = self.catalogue
         items = catalogue.items.ids, catalogue.categories, catalogue.offered
-        digest = sha256(json.dumps([*described, *items]).encode())
+        digest = sha256(json.dumps([*described, *items, self.events]).encode())
         members = np.column_stack(self.schema.categories.nonzero()).astype(np.int64)
         for array in (members, catalogue.searchable, catalogue.works):
             digest.update(b"" if array is None else array.tobytes())
-        for _, array in sorted(self.interviewer.arrays().items()):
-            digest.update(np.ascontiguousarray(array).tobytes())
+        for part in self.interviewer, self.ranker:
+            for _, array in sorted(part.arrays().items()):
+                digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def _own_prior(self) -> Floats:
+        return np.maximum(self.interviewer.believe(Evidence()).scores(), 0)
+
+    @cached_property
+    def _askable(self) -> Mask:
+        askable = np.zeros(self.schema.n_items, bool)
+        askable[self.catalogue.searchable] = True
+        return askable

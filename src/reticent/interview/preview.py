@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.interview.interviewer import Interviewer
+from reticent.interview.parts import ModelParts
 from reticent.metrics.top_k import top
 from reticent.ranking.evidence import Evidence
 from reticent.ranking.rerank import eligible_items
@@ -26,58 +26,58 @@ class Effects(NamedTuple):
 
 
 def of_question(
-    interviewer: Interviewer, evidence: Evidence, item: int, available: Mask | None
+    parts: ModelParts, evidence: Evidence, item: int, available: Mask | None
 ) -> Effects:
     outcomes = {
         answer.kind.name.lower(): (chance, evidence.with_answers({item: answer}))
-        for answer, chance in interviewer.believe(evidence).answer_probabilities(item).items()
+        for answer, chance in parts.answer_probabilities(evidence, item).items()
     }
-    return _effects(interviewer, evidence, outcomes, available, item)
+    return _effects(parts, evidence, outcomes, available, item)
 
 
 def of_favourite(
-    interviewer: Interviewer, evidence: Evidence, item: int, available: Mask | None
+    parts: ModelParts, evidence: Evidence, item: int, available: Mask | None
 ) -> Effects:
     named = replace(evidence, favourites=tuple(sorted({*evidence.favourites, item})))
-    return _effects(interviewer, evidence, {"favourite": (1, named)}, available, item)
+    return _effects(parts, evidence, {"favourite": (1, named)}, available, item)
 
 
 def of_category(
-    interviewer: Interviewer, evidence: Evidence, category: int, available: Mask | None
+    parts: ModelParts, evidence: Evidence, category: int, available: Mask | None
 ) -> Effects:
     picked = replace(evidence, categories=tuple(sorted({*evidence.categories, category})))
-    return _effects(interviewer, evidence, {"category": (1, picked)}, available)
+    return _effects(parts, evidence, {"category": (1, picked)}, available)
 
 
 def stops_early(
-    interviewer: Interviewer, evidence: Evidence, screen: list[int], available: Mask | None
+    parts: ModelParts, evidence: Evidence, screen: list[int], available: Mask | None
 ) -> bool:
     """Whether the operator would rather end the interview than show this screen."""
-    least = interviewer.settings.stop_early
+    least = parts.settings.stop_early
     answers = len(evidence.answers)
-    if least is None or answers < MIN_ANSWERS or answers % interviewer.settings.per_screen:
+    if least is None or answers < MIN_ANSWERS or answers % parts.settings.per_screen:
         return False
-    return sum(of_question(interviewer, evidence, item, available).gain for item in screen) < least
+    return sum(of_question(parts, evidence, item, available).gain for item in screen) < least
 
 
 def _effects(
-    interviewer: Interviewer,
+    parts: ModelParts,
     evidence: Evidence,
     outcomes: Mapping[str, tuple[float, Evidence]],
     available: Mask | None,
     item: int | None = None,
 ) -> Effects:
-    now = interviewer.believe(evidence)
-    attributes = interviewer.schema.attributes
-    others = eligible_items(evidence, available, interviewer.schema.n_items)
+    now = parts.interviewer.believe(evidence)
+    attributes = parts.schema.attributes
+    others = eligible_items(evidence, available, parts.schema.n_items)
     if item is not None:  # or learning that it is liked would count as a gain
         others[item] = False
-    old_list = top(np.maximum(now.scores(), 0), others, LIST_LENGTH)
+    old_list = top(_chances(parts, evidence, others), others, LIST_LENGTH)
     with_old_list = with_new_list = 0.0
     shifts = {}
     for outcome, (chance, after) in outcomes.items():
-        then = interviewer.believe(after)
-        scores = np.maximum(then.scores(), 0)
+        then = parts.interviewer.believe(after)
+        scores = _chances(parts, after, others)
         with_old_list += chance * scores[old_list].sum()
         with_new_list += chance * scores[top(scores, others, LIST_LENGTH)].sum()
         shifts[outcome] = {
@@ -92,6 +92,11 @@ def _effects(
         for name in attributes
     }
     return Effects(max(float(gain), 0.0), leak, shifts)
+
+
+def _chances(parts: ModelParts, evidence: Evidence, eligible: Mask) -> Floats:
+    odds, _ = parts.reranker.promoted(parts.rank(evidence).odds, evidence, eligible)
+    return odds / (1 + odds)
 
 
 def _shift(before: Floats, after: Floats, has_classes: bool) -> float:

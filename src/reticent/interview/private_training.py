@@ -75,6 +75,7 @@ def fit_privately(
         _log.warning(
             "Left out for having no two classes that many users share: %s.", ", ".join(lost)
         )
+    copy = replace(copy, strengths=source.data.strengths)
     training = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
     return replace(fit_exact(training, settings), guarantee=guarantee)
 

@@ -10,9 +10,6 @@ _PHRASES = {
     "category": "you picked {}",
     "favourite": "{} is a favourite of yours",
     "like": "you liked {}",
-    "dislike": "you disliked {}",
-    "unknown": "you have not seen {}",
-    "history": "of your earlier ratings",
 }
 
 
@@ -21,9 +18,9 @@ class Reason:
     """Something that the person gave, and that raised a pick. As text, it follows "because"."""
 
     kind: str
-    """`category`, `favourite`, `like`, `dislike`, `unknown`, or `history` for many ratings."""
+    """`category`, `favourite` or `like`."""
     item: str | None
-    """The item's id. None for a category or a history."""
+    """The item's id. None for a category."""
     title: str
     """The item's title, or the category's name."""
     effect: float = 0.0
@@ -37,7 +34,7 @@ class Reason:
 class Recommendation:
     """One pick."""
 
-    # Reasons take a belief each, so they are worked out when first read, and are not a field.
+    # Reasons are worked out when first read, and are not a field.
     __slots__ = ("__dict__", "__weakref__", "_explain")
 
     item: str

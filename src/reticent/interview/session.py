@@ -1,8 +1,9 @@
 """One person's interview."""
 
 import json
+import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Literal
@@ -10,7 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, StrictFloat, StrictStr, ValidationError
 
-from reticent.arrays import Floats
+from reticent.arrays import Floats, Mask
 from reticent.data.catalogue import Stock
 from reticent.errors import ReticentError
 from reticent.interview import preview
@@ -20,6 +21,7 @@ from reticent.interview.reasons import Explainer
 from reticent.interview.results import Exposure, Preview, Recommendation, explained
 from reticent.metrics.top_k import top
 from reticent.ranking.evidence import Answers, Evidence, Reply, as_reply, parse_reply
+from reticent.ranking.ranker import Ranking
 from reticent.ranking.rerank import eligible_items
 
 
@@ -42,6 +44,7 @@ class Session:
     _given: Evidence
     _stock: Stock
     _ignored: tuple[str, ...] = ()
+    _avoided: tuple[int, ...] = ()
 
     @property
     def questions(self) -> list[str]:
@@ -64,8 +67,13 @@ class Session:
         return [self._parts.catalogue.categories[at] for at in self._given.categories]
 
     @property
+    def avoid(self) -> list[str]:
+        """The categories that are kept out of questions and picks."""
+        return [self._parts.catalogue.categories[at] for at in self._avoided]
+
+    @property
     def ignored(self) -> list[str]:
-        """The ids in `known` that are not in the model's catalogue, and so had no effect."""
+        """The known or observed ids that are not in the model's catalogue, and had no effect."""
         return list(self._ignored)
 
     def answer(self, answers: Mapping[str, Reply]) -> "Session":
@@ -87,7 +95,32 @@ class Session:
             (0, 1)
         """
         given = self._given.with_answers(parse_answers(self._parts, answers))
-        return Session(self._parts, given, self._stock, self._ignored)
+        return replace(self, _given=given)
+
+    def observe(self, events: Mapping[str, Reply]) -> "Session":
+        """Add what the person has rated or done since. It uses up no questions.
+
+        Args:
+            events: For each item id, a rating, "like", "dislike", or a kind of event such as
+                "view" or "purchase", which counts as it did in training. A rating takes the place
+                of what was known of the item, and an event does so if it is the stronger. Ids
+                that the model lacks are ignored, and listed in `ignored`.
+
+        Returns:
+            A new session. This one stays as it was.
+
+        Raises:
+            ReticentError: A value is not a rating or a kind of event.
+
+        Example:
+            >>> model = reticent.load("demo.reticent")
+            >>> later = model.start().observe({model.items[0]: 5, model.items[1]: "view"})
+            >>> model.items[0] in [pick.item for pick in later.recommend(100)]
+            False
+        """
+        observed, ignored = parse_known(self._parts, events)
+        ignored = tuple(dict.fromkeys((*self._ignored, *ignored)))
+        return replace(self, _given=self._given.with_observed(observed), _ignored=ignored)
 
     def recommend(
         self,
@@ -108,9 +141,8 @@ class Session:
             categories: If any are given, only items in one of these.
 
         Returns:
-            The items, best first, each with `item`, `title`, `score` and `because`. Last, with a
-            score of 0, come those that can't be ranked, and all but three of those that the
-            person marked "unknown".
+            The items, best first, each with `item`, `title`, `score` and `because`. With ratings,
+            all but three of those that the person marked "unknown" come last, with a score of 0.
 
         Raises:
             ReticentError: A number is out of range, or a category is not known.
@@ -127,27 +159,28 @@ class Session:
                 raise ReticentError(f"{name} can't be {value!r:.60}. Give a number from 0 to 1.")
         parts = self._parts
         evidence = self._evidence
-        eligible = eligible_items(evidence, self._stock.works, parts.schema.n_items)
+        reranker = parts.reranker
+        eligible = eligible_items(evidence, self._open, parts.schema.n_items)
         if len(excluded := parts.catalogue.work_rows(exclude)):
             eligible[excluded[excluded >= 0]] = False
         if wanted := parts.catalogue.category_positions(categories):
-            eligible &= parts.ranker.members(wanted)
-        scores = self._belief.scores()
-        keys = scores / parts.novelty_discounts ** (2 * novelty) if novelty else scores
-        if demoted := parts.ranker.demoted(keys, evidence, eligible):
+            eligible &= reranker.members(wanted)
+        odds = self._ranking.odds
+        keys, promotion = reranker.promoted(reranker.novel(odds, novelty), evidence, eligible)
+        if demoted := reranker.demoted(keys, evidence, eligible):
             keys = keys.copy()
-            keys[demoted] = -np.inf
+            keys[demoted] = 0
         if variety:
-            rows = parts.ranker.varied(keys, evidence, eligible, int(n), variety).tolist()
+            rows = reranker.varied(keys, evidence, eligible, int(n), variety)
         else:
-            rows = top(keys, eligible, n).tolist()
-        shown = [self._shown(row) for row in rows]
-        explain = Explainer(
-            parts, self._given, {item: row for (item, _), row in zip(shown, rows, strict=True)}
-        )
+            rows = top(keys, eligible, n)
+        odds = keys[rows] * reranker.fame[rows] ** (2 * novelty) if novelty else keys[rows]
+        shown = [self._shown(row) for row in rows.tolist()]
+        picks = {item: row for (item, _), row in zip(shown, rows.tolist(), strict=True)}
+        explain = Explainer(parts, self._given, self._ranking, promotion, picks)
         return [
-            explained(*names, 0.0 if row in demoted else min(max(score, 0.0), 1.0), explain)
-            for names, row, score in zip(shown, rows, scores[rows].tolist(), strict=True)
+            explained(item, title, score, explain)
+            for (item, title), score in zip(shown, (odds / (1 + odds)).tolist(), strict=True)
         ]
 
     def predict(self, items: Iterable[str]) -> Floats:
@@ -210,22 +243,22 @@ class Session:
             >>> horror.gain > question.gain > 0
             True
         """
-        interviewer = self._parts.interviewer
-        catalogue = self._parts.catalogue
+        parts = self._parts
+        catalogue = parts.catalogue
         evidence = self._evidence
-        available = self._stock.works
+        available = self._open
         previews = []
         for at in catalogue.category_positions(categories):
             name = catalogue.categories[at]
-            effects = preview.of_category(interviewer, evidence, at, available)
+            effects = preview.of_category(parts, evidence, at, available)
             previews.append(Preview(name, name, *effects))
         for row in catalogue.known_rows(favourites):
             work = row if catalogue.works is None else catalogue.works.item(row)
-            effects = preview.of_favourite(interviewer, evidence, work, available)
+            effects = preview.of_favourite(parts, evidence, work, available)
             previews.append(Preview(catalogue.items[row], catalogue.titles[row], *effects))
         for row in () if previews else self._screen:
             item, title = self._shown(row)
-            effects = preview.of_question(interviewer, evidence, row, available)
+            effects = preview.of_question(parts, evidence, row, available)
             previews.append(Preview(item, title, *effects))
         return previews
 
@@ -253,13 +286,14 @@ class Session:
         if stated is not None and stated is not catalogue.available:
             available = list(catalogue.items.take(np.flatnonzero(stated)))
         saved = SavedSession(
-            format=2,
+            format=3,
             model=self._parts.id,
             answers=self.answers,
             known=self._replies(self._given.known),
             available=available,
             favourites=self.favourites,
             categories=self.categories,
+            avoid=self.avoid,
         )
         return json.dumps(saved.model_dump())
 
@@ -275,11 +309,26 @@ class Session:
         return self._parts.interviewer.believe(self._evidence)
 
     @cached_property
+    def _ranking(self) -> Ranking:
+        return self._parts.rank(self._evidence)
+
+    @cached_property
+    def _open(self) -> Mask | None:
+        """The works that may be asked and recommended. None is all of them."""
+        in_stock = self._stock.works
+        if not self._avoided:
+            return in_stock
+        avoided = self._parts.reranker.members(self._avoided)
+        if (works := self._parts.catalogue.works) is not None:
+            avoided[works[avoided]] = True
+        return ~avoided if in_stock is None else in_stock & ~avoided
+
+    @cached_property
     def _screen(self) -> list[int]:
-        interviewer = self._parts.interviewer
-        available = self._stock.works
-        screen = interviewer.screen(self._evidence, available)
-        return [] if preview.stops_early(interviewer, self._evidence, screen, available) else screen
+        screen = self._parts.screen(self._evidence, self._open)
+        return (
+            [] if preview.stops_early(self._parts, self._evidence, screen, self._open) else screen
+        )
 
     def _shown(self, row: int) -> tuple[str, str]:
         """The id and title of a work's available variant."""
@@ -292,14 +341,15 @@ class Session:
 
 
 class SavedSession(BaseModel):
-    format: Literal[1, 2] = 1
-    """Format 1 is read, and no longer written. It has no favourites or categories."""
+    format: Literal[1, 2, 3] = 1
+    """Only 3 is written. Format 1 has no opening, and 2 has no `avoid` or kinds of event."""
     model: str
     answers: dict[str, StrictStr | StrictFloat]
     known: dict[str, StrictStr | StrictFloat]
     available: list[str] | None
     favourites: list[str] = []
     categories: list[str] = []
+    avoid: list[str] = []
 
     @classmethod
     def parse(cls, text: str) -> "SavedSession":
@@ -312,9 +362,33 @@ class SavedSession(BaseModel):
             ) from error
 
 
-def parse_answers(parts: ModelParts, replies: Mapping[str, Reply]) -> Answers:
+def parse_answers(
+    parts: ModelParts, replies: Mapping[str, Reply], events: Mapping[str, float] | None = None
+) -> Answers:
     if not hasattr(replies, "items"):
         raise ReticentError('Give the answers by item id, such as {"260": "like"}.')
-    catalogue = parts.catalogue
+    row = parts.catalogue.row
     scale = parts.schema.scale
-    return {catalogue.row(item): parse_reply(reply, scale) for item, reply in replies.items()}
+    return {row(item): parse_reply(reply, scale, events) for item, reply in replies.items()}
+
+
+def parse_known(parts: ModelParts, replies: Mapping[str, Reply]) -> tuple[Answers, tuple[str, ...]]:
+    """Ratings and events of the model's items, and the ids of the rest."""
+    kept, ignored = in_catalogue(parts, replies)
+    return parse_answers(parts, kept, parts.events), ignored
+
+
+def in_catalogue(
+    parts: ModelParts, replies: Mapping[str, Reply]
+) -> tuple[Mapping[str, Reply], tuple[str, ...]]:
+    """The replies to the model's items, and the ids of the rest."""
+    if not hasattr(replies, "items"):
+        return replies, ()
+    items = parts.catalogue.items
+    ignored = tuple(str(item) for item, _ in replies.items() if items.find(item) is None)
+    if not ignored:
+        return replies, ()
+    logging.getLogger("reticent").warning(
+        "Ignored %d answers to items that this model does not have.", len(ignored)
+    )
+    return {item: reply for item, reply in replies.items() if items.find(item) is not None}, ignored

@@ -12,7 +12,7 @@ from reticent.interview.methods import METHODS
 from reticent.privacy.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
-GRID_SIZE = 6
+GRID_SIZE = 12
 GRID_SCREENS = 3
 
 

@@ -79,10 +79,15 @@ def model_rounds(
         screens = np.full((len(transcripts), size), NO_ITEM)
         first_of_last_screen = transcripts.items[:, -size:][:, :1]
         going = np.flatnonzero((first_of_last_screen != NO_ITEM).all(axis=1))
-        screens[going] = interviewer.next_screens(transcripts.take(going), available)
+        if parts.has_wall:
+            for group in going[transcripts.take(going).has_corner].tolist():
+                items = parts.screen(transcripts.evidence(group), available)
+                screens[group, : len(items)] = items
+        asked = going[~transcripts.take(going).has_corner] if parts.has_wall else going
+        screens[asked] = interviewer.next_screens(transcripts.take(asked), available)
         for group in going.tolist() if settings.stop_early else ():
             items = [item for item in screens[group].tolist() if item != NO_ITEM]
-            if stops_early(interviewer, transcripts.evidence(group), items, available):
+            if stops_early(parts, transcripts.evidence(group), items, available):
                 screens[group] = NO_ITEM
         return screens
 

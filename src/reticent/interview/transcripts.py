@@ -63,6 +63,11 @@ class Transcripts:
     def has_opening(self) -> Mask:
         return np.asarray((np.hstack(self.openings) >= 0).any(axis=1))
 
+    @property
+    def has_corner(self) -> Mask:
+        """Who gave an opening or a like."""
+        return np.asarray(self.has_opening | (self.kinds == Kind.LIKE).any(axis=1))
+
     def __len__(self) -> int:
         return len(self.items)
 

@@ -156,6 +156,7 @@ def described(
         notes=sentences(space.notes),
         examples=sentences(space.examples),
         guessed=_guessed(space, data.scale),
+        strengths=dict(space.options.strengths or {}),
     )
 
 

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 import safetensors.numpy
 
-from reticent.arrays import Array, Ints, Mask
+from reticent.arrays import Array, Ints, Mask, Sparse
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
-from reticent.interview import preview, reasons
+from reticent.interview import preview
 from reticent.interview.methods import METHODS
 from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
 from reticent.metrics.top_k import top
+from reticent.ranking import ranker, reasons, rerank, signals, weights
 from reticent.ranking.evidence import Evidence
 from reticent.ranking.search import text_words
 
-FORMAT = 2
+FORMAT = 3
 MAX_ITEMS = 20_000
 MOST_RATING_BUTTONS = 11
 _TWINS = {"reticent.interview.mixture": "mixture", "reticent.interview.trees": "tree"}
@@ -28,13 +29,9 @@ _ARRAYS = {
     "mixture": """
         profiled askable seen_rates like_rates seen_loadings like_loadings means rating_loadings
         thumbs spread shares centres precision seen_noise candidates chances correlations
-        n_general goal_centres goal_loadings opened_goal_centres opened_goal_loadings boosts
-        penalties favourite_loadings category_loadings category_lifts link_sources link_items
-        link_strengths similar_items similar_penalties content_vectors content_loadings
-        content_log_rates vector_mean vector_loadings""",
-    "tree": """
-        items signs children shares tastes vectors ranked like_rates like_factors sources raised
-        rises lowered similarities""",
+        n_general goal_centres goal_loadings boosts penalties favourite_loadings category_loadings
+        category_lifts content_vectors content_loadings vector_mean vector_loadings""",
+    "tree": "items signs children shares tastes vectors ranked like_rates like_factors sources",
 }
 _PREDICTORS = {
     "mixture": """
@@ -42,8 +39,9 @@ _PREDICTORS = {
     "tree": "exposures deviations shifts",
 }
 # Past the limit, rows are renumbered. These arrays hold item rows, and those have one row per item.
-_ITEM_ROWS = {"profiled", "items", "ranked", "sources", "raised", "lowered", "searchable"}
-_PER_ITEM = {"mixture": {"content_vectors", "available"}, "tree": {"like_rates", "available"}}
+_ITEM_ROWS = {"profiled", "items", "ranked", "sources", "searchable", "ranker.items"}
+_PER_ITEM = {"mixture": "content_vectors", "tree": "like_rates"}
+_SHARED_PER_ITEM = {"available", "ranker.like_rates", "ranker.vectors"}
 
 
 def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
@@ -61,7 +59,8 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
     )
     rows: Ints = np.arange(schema.n_items)
     if is_cut(parts):
-        rows, arrays = _renumbered(arrays, named, _PER_ITEM[engine])
+        rows, arrays = _renumbered(arrays, named, {_PER_ITEM[engine], *_SHARED_PER_ITEM})
+    arrays |= _text_arrays(parts.ranker.text[rows])
 
     def column(values: Sequence[str]) -> list[str]:
         """Each work's id, title or picture, which is that of a variant in stock."""
@@ -76,12 +75,9 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "length_varies": engine == "tree" or settings.stop_early is not None,
         "stop_early": settings.stop_early,
         "min_answers": preview.MIN_ANSWERS,
-        "max_unseen": parts.max_unseen,
-        "reasons": {
-            "most": reasons.MAX_REASONS,
-            "least_effect": reasons.MIN_EFFECT,
-            "max_score": reasons.MAX_SCORE,
-        },
+        "has_wall": parts.has_wall,
+        "ranking": _ranking_constants(parts),
+        "events": dict(parts.events),
         "categories": [catalogue.categories[position] for position in catalogue.offered],
         "category_positions": catalogue.offered,
         "config": parts.interviewer.config.model_dump(by_alias=True),
@@ -89,7 +85,11 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "per_screen": settings.per_screen,
         "stars": settings.stars,
         "ratings": _rating_buttons(schema.scale) if settings.stars else [],
-        "scale": {"like_above": schema.scale.like_above, "implicit": schema.scale.implicit},
+        "scale": {
+            "low": schema.scale.low,
+            "like_above": schema.scale.like_above,
+            "implicit": schema.scale.implicit,
+        },
         "attributes": [
             {"name": name, "classes": schema.attributes[name], "start": at.start, "stop": at.stop}
             for name, at in spans.items()
@@ -121,7 +121,7 @@ def _named(parts: ModelParts) -> Mask:
     works, in_stock = _works(parts), parts.catalogue.stock.works
     if not is_cut(parts):
         return works
-    scores = parts.interviewer.believe(Evidence()).scores()
+    scores = parts.rank(Evidence()).odds
     best = top(scores, works if in_stock is None else in_stock, MAX_ITEMS)
     return np.isin(np.arange(len(works)), best)
 
@@ -131,9 +131,37 @@ def _arrays(parts: ModelParts, named: Mask, names: list[str]) -> dict[str, Array
     arrays = {name: np.asarray(stored[name], order="C") for name in names}
     if "correlations" in arrays:  # they are symmetric
         arrays["correlations"] = np.triu(arrays["correlations"])
+    arrays |= {f"ranker.{name}": array for name, array in parts.ranker.arrays().items()}
     available = named if in_stock is None else named & in_stock
     searchable = parts.catalogue.searchable.astype(np.int32)
     return {**arrays, "available": available, "searchable": searchable[named[searchable]]}
+
+
+def _text_arrays(text: Sparse) -> dict[str, Array]:
+    """The words go as numbers, so that a page needs neither the texts nor Python's tokens."""
+    return {
+        "ranker.word_counts": np.diff(text.indptr).astype(np.int32),
+        "ranker.words": np.unique(text.indices, return_inverse=True)[1].astype(np.int32),
+        "ranker.word_weights": text.data.astype(np.float16),
+    }
+
+
+def _ranking_constants(parts: ModelParts) -> dict[str, object]:
+    return {
+        "like_counts": weights.LIKE_COUNTS,
+        "filters": [signals.BROAD, signals.FINE],
+        "mildest_dislike": ranker.MILDEST_DISLIKE,
+        "like_support": ranker.LIKE_SUPPORT,
+        "correlation_weight": signals.CORRELATION_WEIGHT,
+        "max_reasons": reasons.MAX_REASONS,
+        "min_effect": reasons.MIN_EFFECT,
+        "has_quota": parts.reranker.has_quota,
+        "category_picks": rerank.CATEGORY_PICKS,
+        "outside_like_weight": rerank.OUTSIDE_LIKE_WEIGHT,
+        "category_margin": rerank.CATEGORY_MARGIN,
+        "caps_unseen": parts.reranker.caps_unseen,
+        "max_unseen": rerank.MAX_UNSEEN,
+    }
 
 
 def _renumbered(

@@ -1,27 +1,21 @@
 """One step of an interview: what `POST /v1/step` takes and returns."""
 
 from collections.abc import Callable, Collection
-from itertools import islice
 from typing import Annotated, Literal, NotRequired, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.interview.model import Model, parts_of
-from reticent.interview.results import Exposure, Reason, Recommendation
-from reticent.ranking.evidence import Kind, Reply, parse_reply
+from reticent.interview.results import Exposure, Reason
+from reticent.ranking.evidence import parse_reply
 
 # A step runs on the event loop. These limits hold the costliest one under 100 usual steps.
 MOST_RECOMMENDATIONS = 1000
 MOST_CHOICES = 100
 MOST_REPLIES = 2500
 MOST_EXPLAINED = 50
-MOST_EVIDENCE_EXPLAINED = 36
-# What explains the picks of a longer request.
-SAMPLE_OF_LIKES = 10
-SAMPLE_OF_CHOICES = 4
 
 Replies: TypeAlias = dict[str, Literal["like", "dislike", "unknown", "skip"] | float]
 
@@ -33,14 +27,18 @@ class StepRequest(BaseModel):
         default_factory=dict,
         description="Every answer so far, by item id. `unknown` is not seen; a number is a rating.",
     )
-    known: Replies = Field(
-        default_factory=dict, description="Ratings from before, which use up no questions."
+    known: dict[str, str | float] = Field(
+        default_factory=dict,
+        description="Ratings, and kinds of event such as `view`. They use up no questions.",
     )
     favourites: list[str] = Field(
         default_factory=list, max_length=MOST_CHOICES, description="Ids from `/v1/search`."
     )
     categories: list[str] = Field(
         default_factory=list, max_length=MOST_CHOICES, description="Names from `/v1/categories`."
+    )
+    avoid: list[str] = Field(
+        default_factory=list, max_length=MOST_CHOICES, description="Categories never to show."
     )
     model: str | None = Field(None, description="The `model` of the interview's first response.")
     n: int = Field(10, ge=0, le=MOST_RECOMMENDATIONS, description="How many items to recommend.")
@@ -53,9 +51,8 @@ class StepRequest(BaseModel):
     )
     reasons: bool | None = Field(
         None,
-        description=f"Whether to fill `because` for the first {MOST_EXPLAINED} picks, which takes "
-        "several times as long. By default it is filled if the request has `favourites` or "
-        "`categories`, even empty ones.",
+        description=f"Whether to fill `because` for the first {MOST_EXPLAINED} picks. By default "
+        "it is filled if the request has `favourites` or `categories`, even empty ones.",
     )
 
     @property
@@ -109,6 +106,7 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
         available=request.available,
         favourites=request.favourites,
         categories=request.categories,
+        avoid=request.avoid,
     ).answer(request.answers)
     picks = session.recommend(
         request.n,
@@ -117,7 +115,7 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
         variety=request.variety,
         categories=list(dict.fromkeys(request.only_categories)),
     )
-    reasons = _reasons(model, request, picks[:MOST_EXPLAINED]) if request.wants_reasons else {}
+    explained = MOST_EXPLAINED if request.wants_reasons else 0
     response: StepResponse = {
         "model": model.id,
         "questions": [{"item": item, "title": model.title(item)} for item in session.questions],
@@ -126,9 +124,9 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
                 "item": pick.item,
                 "title": pick.title,
                 "score": pick.score,
-                "because": reasons.get(pick.item, ()),
+                "because": pick.because if place < explained else (),
             }
-            for pick in picks
+            for place, pick in enumerate(picks)
         ],
         "ignored": ignored,
     }
@@ -137,29 +135,6 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
     if exposure:
         response["exposure"] = {name: _guess(each) for name, each in session.exposure().items()}
     return response
-
-
-def _reasons(
-    model: Model, request: StepRequest, picks: list[Recommendation]
-) -> dict[str, tuple[Reason, ...]]:
-    """Each piece of evidence costs a run of the model, so a long request is explained by a few."""
-    replies = request.known | request.answers
-    pieces = len(replies) + len(request.favourites) + len(request.categories)
-    if picks and pieces > MOST_EVIDENCE_EXPLAINED:
-        scale = parts_of(model).schema.scale
-        liked = (item for item in sorted(replies) if _is_like(replies[item], scale))
-        shorter = model.start(
-            known={item: replies[item] for item in islice(liked, SAMPLE_OF_LIKES)},
-            available=[pick.item for pick in picks],
-            favourites=sorted(request.favourites)[:SAMPLE_OF_CHOICES],
-            categories=sorted(request.categories)[:SAMPLE_OF_CHOICES],
-        )
-        picks = shorter.recommend(len(picks))
-    return {pick.item: pick.because for pick in picks}
-
-
-def _is_like(reply: Reply, scale: Scale) -> bool:
-    return parse_reply(reply, scale).kind == Kind.LIKE
 
 
 def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:
@@ -172,9 +147,10 @@ def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, lis
     items = parts.catalogue.items
     kept: dict[str, Collection[str]] = {}
     if request.model not in (None, model.id):
-        given = {*request.known.values(), *request.answers.values()}
-        valid = {reply for reply in given if _accepts(parse_reply, reply, parts.schema.scale)}
-        for field, replies in ("known", request.known), ("answers", request.answers):
+        scale = parts.schema.scale
+        for field, events in ("known", parts.events), ("answers", None):
+            replies = getattr(request, field)
+            valid = {it for it in set(replies.values()) if _accepts(parse_reply, it, scale, events)}
             kept[field] = {
                 item: reply
                 for item, reply in replies.items()
@@ -186,6 +162,7 @@ def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, lis
         kept["categories"] = [
             name for name in request.categories if _accepts(model.start, categories=[name])
         ]
+        kept["avoid"] = list(filter(parts.catalogue.has_category, request.avoid))
     elif request.known:
         kept["known"] = {
             item: reply for item, reply in request.known.items() if items.find(item) is not None

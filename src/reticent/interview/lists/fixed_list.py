@@ -8,12 +8,12 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
+from reticent.data.stored import stored_floats, stored_ints
 from reticent.interview.associations import Associations
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.settings import Settings
-from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
 from reticent.ranking.evidence import Answer, Evidence, Kind
 
@@ -104,9 +104,7 @@ class ListBelief:
 
     def scores(self) -> Floats:
         model = self.model
-        evidence = self.evidence
-        scores = model.predictor.scores(self.features @ model.like_profiles, evidence.by_item)
-        return model.associations.scores(scores, evidence)
+        return model.predictor.scores(self.features @ model.like_profiles, self.evidence.by_item)
 
     def exposure(self, attribute: str) -> Floats:
         return self.model.associations.exposure(self._guess(attribute), attribute, self.evidence)

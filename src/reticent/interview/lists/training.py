@@ -8,16 +8,16 @@ import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
 from reticent.data.scale import Scale
+from reticent.data.stored import as_stored
 from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.associations import association_arrays
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
-from reticent.interview.item_means import ItemMeans, fit_item_means, user_weights
+from reticent.interview.item_means import ItemMeans, fit_item_means
 from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, NormalEquations, regress, tuned_ridge
 from reticent.interview.settings import Settings
-from reticent.interview.stored import as_stored
 from reticent.interview.targets import Targets, first_attribute
 from reticent.progress import stage
 
@@ -111,7 +111,7 @@ def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
     return {
         "answers": NormalEquations.of(features, np.ones(len(known)), np.empty((len(known), 0))),
         "profiles": NormalEquations.of(features, activity, profiles),
-        "likes": NormalEquations.of(features, user_weights(shard), likes),
+        "likes": NormalEquations.of(features, shard.user_weights(), likes),
         "vectors": NormalEquations.of(features, known.astype(float), vectors),
     }
 

@@ -6,13 +6,11 @@ doubles the value, and "flat" means that neither change beat the noise there.
 
 from typing import Annotated, TypeAlias
 
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic import NonNegativeFloat as Weight
 from pydantic import NonNegativeInt as Count
 from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Size
-
-from reticent.ranking.category_picks import CategoryConfig
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
@@ -20,21 +18,24 @@ OpenShare: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 
 # Model files and the page know these fields by other names.
 _STORED_AS = {
-    "min_odds_ratio": "min_lift",
     "max_frequent_items": "max_profiled",
     "n_axes": "n_goals",
     "n_axis_items": "n_goal_items",
     "rating_weight": "rating_goal",
     "stars_weight": "stars_goal",
     "protected_rating_share": "protected_goal_share",
-    "opening_rating_share": "opened_goal_share",
     "within_weight": "within_goal",
 }
 
 
-class MixtureConfig(CategoryConfig):
+class MixtureConfig(BaseModel):
     model_config = ConfigDict(
-        alias_generator=lambda name: _STORED_AS.get(name, name), populate_by_name=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        validate_default=True,
+        alias_generator=lambda name: _STORED_AS.get(name, name),
+        populate_by_name=True,
     )
 
     # Reading an answer
@@ -66,24 +67,10 @@ class MixtureConfig(CategoryConfig):
     """The length of that Newton step. 1 in theory. Tuned."""
     favourite_floor: Positive = 0.15
     """Added to the lift of a favourite, so that it rules no prototype out. Tuned."""
-    implied_surprise: Weight = 5.0
-    """Favourites imply a category at this log likelihood ratio: odds of about 150 to 1. Tuned."""
 
     # Choosing a question
     min_weight: Annotated[float, Field(ge=0, lt=1)] = 0.1
     """Prototypes under this share of an even weight are left out, for speed. Ablation."""
-    rating_emphasis: Weight = 1.0
-    """What the gain from a rating counts for beside that from seeing. Neither is favoured."""
-    rating_emphasis_step: Weight = 0.0
-    """How much that grows with each answer. Only format 1 has it: the ablation found no use."""
-    max_rating_emphasis: Weight = 2.0
-    """Where it stops growing, in format 1."""
-    category_question_bonus: Positive = 3.0
-    """Multiplies the gain of a question in a picked category. The most that costs no lift."""
-    n_follow_ups: Count = 3
-    """Questions on the closest links of the favourites, which come first. Assumed."""
-    follow_up_lift: Positive = 1.5
-    """Such links add this many times the item's own rate. Set by trial: famous items have none."""
     explore_after: Size = 4
     """Someone who has seen none of this many items is asked about other categories. Tuned."""
     explore_discount: Share = 0.5
@@ -96,26 +83,10 @@ class MixtureConfig(CategoryConfig):
     """The most that the chance of having seen an item is taken to be. Ablation."""
     n_widely_seen: Count = 600
     """Only this many of the most rated items are raised for being widely seen. Ablation."""
-    min_odds_ratio: float = 0.05
-    """An item's least odds, over its rate. A guard, so that a category can still be raised."""
-    favourite_link_weight: Weight = 1.7
-    """What a favourite's links count for, where those of an unexpected like count 1. Tuned."""
-    dislike_link_weight: Weight = 0.0
-    """The same for a dislike. Only format 1 has it, whose links came from having seen an item."""
     max_dislike: Weight = 1.5
     """How many thumbs down a very low rating can count for. Assumed."""
     dislike_precision: Weight = 1.0
     """How hard a dislike pushes the vector away, where 1 halves the item's lift. Tuned."""
-    avoid_after: Size = 3
-    """This many dislikes in a category, and no like, count against all of it. Two cost lift."""
-    avoided_factor: Share = 0.35
-    """Multiplies the odds of items in such a category. Set by trial."""
-    implied_bonus: Positive = 4.0
-    """Multiplies the odds of items in a category that the favourites imply. Costs no lift."""
-    popularity_discount: Weight = 0.4
-    """Items more liked than every favourite lose this power of the ratio. As `implied_bonus`."""
-    min_favourite_rate: OpenShare = 0.03
-    """In that ratio, a favourite has at least this share of the top like rate. A guard."""
     progress_exponent: Positive = 0.75
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 
@@ -136,16 +107,8 @@ class MixtureConfig(CategoryConfig):
     """Principal axes that questions try to pin down. Ablation."""
     n_axis_items: Size = 600
     """The most rated items whose likes the axes stand for. Ablation."""
-    n_links: Count = 20
-    """Items that a like raises directly. Ablation."""
-    n_similar: Count = 10
-    """Items that a dislike lowers directly. Beyond these the penalty is slight."""
-    n_link_sources: Size = 2000
-    """The most rated items that have links. A bound on the table of pairs."""
     n_item_components: Size = 32
     """Principal components of the item vectors. A bound on the model file and a step's time."""
-    max_linked: Size = 3000
-    """The most rated items that links may lead to. A bound on the table of pairs."""
 
     # Training: rating factors
     em_iterations: Count = 5
@@ -184,10 +147,6 @@ class MixtureConfig(CategoryConfig):
     """The least share of the variance of seeing, within a prototype, that is noise. Ablation."""
     thumb_smoothing: Positive = 10.0
     """An item's mean like and dislike are blended with this many average ones. Ablation."""
-    link_smoothing: Positive = 20.0
-    """For its links, an item's likers are blended with this many average users. Ablation."""
-    boost_exponent: Weight = 1.5
-    """How far sparse data favours the questions whose yes changes the top ten. Ablation."""
     rating_weight: Weight = 2.64
     """What predicted ratings count for among the axes, where the ranking counts 1. Ablation."""
     stars_weight: Weight = 2.31
@@ -202,24 +161,10 @@ class MixtureConfig(CategoryConfig):
     """As `prototype_smoothing`, for picking a category. Tuned."""
     category_floor: Positive = 0.05
     """As `favourite_floor`, for a category. Set by trial."""
-    opening_rating_share: Share = 0.4
-    """What is left of `rating_weight` after an opening, when the list matters more. Tuned."""
-    similarity_smoothing: Positive = 20.0
-    """Added to an item's sum of squared opinions, so that few raters give low cosines. Assumed."""
-    min_similarity: Positive = 0.08
-    """A cosine that is more than noise. Nearly all of MovieLens 1M's top 200 have one above it."""
-    similarity_exponent: Positive = 4.0
-    """How fast the penalty falls from a disliked item's closest to the others. Tuned."""
-    dislike_penalty: Weight = 0.6
-    """What a dislike takes from the log odds of the closest item. The most that costs no lift."""
-    similarity_penalty: Weight = 2.0
-    """And this times the squared cosine, which is large only within a series. Set by trial."""
     content_penalty: Positive = 3.0
     """The ridge from features to loadings, in items. Tuned on items hidden from training."""
     content_smoothing: Positive = 20.0
     """In that regression, an item with this many likes counts half. Assumed."""
-    rare_item_likes: Positive = 1.5
-    """The likes that a rare item is taken to have. Their mean in MovieLens."""
     within_weight: Weight = 0.7
     """What differences within a prototype count for, beside those between them. Ablation."""
 
@@ -245,9 +190,6 @@ FORMAT_1 = MixtureConfig(
     min_unknown=0.02,
     min_rate_share=0.1,
     min_weight=0.1,
-    rating_emphasis=0.2,
-    rating_emphasis_step=0.35,
-    max_rating_emphasis=2.0,
     tie_resolution=1e9,
     max_seen=0.9,
     n_widely_seen=600,
@@ -259,8 +201,6 @@ FORMAT_1 = MixtureConfig(
     max_prototypes=320,
     n_axes=12,
     n_axis_items=600,
-    n_links=20,
-    max_linked=6000,
     em_iterations=5,
     bias_loading=0.43,
     offset_penalty=15.0,
@@ -277,8 +217,6 @@ FORMAT_1 = MixtureConfig(
     centre_smoothing=0.3,
     min_seen_noise=0.3,
     thumb_smoothing=10.0,
-    link_smoothing=20.0,
-    boost_exponent=1.5,
     rating_weight=2.64,
     stars_weight=2.31,
     protected_rating_share=0.65,
@@ -293,42 +231,16 @@ FORMAT_1 = MixtureConfig(
     opening_precision=1.4,
     opening_step=1.25,
     favourite_floor=0.15,
-    category_question_bonus=3.0,
-    n_follow_ups=0,
-    follow_up_lift=1.5,
     explore_after=4,
     explore_discount=1.0,
-    avoid_after=3,
-    avoided_factor=1.0,
-    min_odds_ratio=-1e9,
-    favourite_link_weight=1.7,
-    dislike_link_weight=1.0,
     max_dislike=1.5,
     dislike_precision=0.0,
-    category_bonus=1.15,
-    implied_surprise=5.0,
-    implied_bonus=4.0,
-    popularity_discount=0.4,
-    min_favourite_rate=0.03,
-    top_picks=10,
-    category_picks=8,
-    outside_like_weight=0.25,
-    category_margin=1.01,
     n_niche_candidates=250,
-    n_similar=10,
-    n_link_sources=2000,
     n_item_components=32,
     lesser_favourite=0.1,
     favourite_smoothing=5.0,
     category_smoothing=6.0,
     category_floor=0.05,
-    opening_rating_share=0.4,
-    similarity_smoothing=20.0,
-    min_similarity=0.08,
-    similarity_exponent=4.0,
-    dislike_penalty=1.0,
-    similarity_penalty=2.0,
     content_penalty=3.0,
     content_smoothing=20.0,
-    rare_item_likes=1.5,
 )

@@ -1,4 +1,4 @@
-"""Items with too few raters, scored by their categories and the team's own item vectors.
+"""What a favourite with too few raters says of a person, by its categories and item vector.
 
 A ridge regression over the frequent items predicts an item's loadings from those features.
 """
@@ -12,37 +12,22 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.data.train_set import TrainSet
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.kernels.scores import odds_by_features
 from reticent.interview.mixture.parameters import Parameters
 
 
 class ContentModel:
-    def __init__(self, p: Parameters, categories: Sparse, config: MixtureConfig) -> None:
-        features = _features(categories, p.content_vectors)
-        described = np.diff(features.indptr) > 1
-        described[p.frequent] = False
-        self.items = np.flatnonzero(described)
-        """The rows of the items that are not frequent, and have any feature."""
-        self._features = features[self.items]
-        self._index = np.full(len(described) + 1, -1)
-        self._index[self.items] = np.arange(len(self.items))
-        self._rates = np.exp(self._features @ p.content_log_rates)
-        self._like_loadings, self._favourite_loadings = p.content_loadings
-        self._min_odds_ratio = config.min_odds_ratio
-
-    def fill_odds(self, odds: Floats, state: Floats) -> None:
-        """Of a like, for each of `items`."""
-        features = self._features.indptr, self._features.indices, self._features.data
-        odds_by_features(
-            odds, features, self._like_loadings @ state, self._rates, self._min_odds_ratio
-        )
+    def __init__(self, p: Parameters, categories: Sparse) -> None:
+        self._features = _features(categories, p.content_vectors)
+        # Padding lands on an extra entry.
+        self._described = np.append(np.diff(self._features.indptr) > 1, False)
+        self._described[p.frequent] = False
+        self._loadings = p.content_loadings
 
     def favourite_loadings(self, rows: Ints) -> Floats:
-        """Zeros for a row that is not one of `items`."""
-        index = self._index[rows]
-        loadings = np.zeros((*rows.shape, self._favourite_loadings.shape[1]))
-        if (described := index >= 0).any():
-            loadings[described] = self._features[index[described]] @ self._favourite_loadings
+        """Zeros for an item that is frequent, or has no features."""
+        loadings = np.zeros((*rows.shape, self._loadings.shape[1]))
+        if (described := self._described[rows]).any():
+            loadings[described] = self._features[rows[described]] @ self._loadings
         return loadings
 
 
@@ -57,18 +42,9 @@ def with_content(
     weighted = sp.csr_array(features.T * (likes / (likes + config.content_smoothing)))
     gram = (weighted @ features).toarray()
     gram[np.diag_indices_from(gram)] += np.r_[TINY, np.full(len(gram) - 1, config.content_penalty)]
-    like_loadings, favourite_loadings, log_rates = (
-        np.linalg.solve(gram, weighted @ table)
-        for table in (p.like_loadings, p.favourite_loadings, np.log(likes + 1))
-    )
-    # Features tell which rare items are likelier, but all of them start from a few likes.
-    mean_log_rate = (features @ log_rates).sum() / max(len(likes), 1)
-    log_rates[0] += np.log(config.rare_item_likes / users) - mean_log_rate
+    loadings = np.linalg.solve(gram, weighted @ p.favourite_loadings)
     vectors[p.frequent] = 0
-    loadings = np.array([like_loadings, favourite_loadings])
-    return replace(
-        p, content_vectors=vectors, content_loadings=loadings, content_log_rates=log_rates
-    )
+    return replace(p, content_vectors=vectors, content_loadings=loadings)
 
 
 def _features(categories: Sparse, vectors: Floats) -> Sparse:

@@ -10,12 +10,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Sparse
+from reticent.data.linalg import truncated_svd
 from reticent.data.scale import Scale
 from reticent.data.shards import Shards
 from reticent.data.train_set import Shard
 from reticent.interview.factors import rows_of
-from reticent.interview.item_means import TINY, ItemMeans, user_weights
-from reticent.interview.linalg import truncated_svd
+from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.mixture.config import MixtureConfig
 
 
@@ -56,7 +56,7 @@ class RatingMatrices:
         return cls(
             shard,
             # The floor keeps a short half-life from resting the model on a handful of users.
-            np.maximum(user_weights(shard), 1e-3).astype(np.float32),
+            np.maximum(shard.user_weights(), 1e-3).astype(np.float32),
             seen,
             matrix(liked * seen.data),
             matrix((ratings.values - items.means[ratings.items]) / items.spread),
@@ -67,6 +67,20 @@ class RatingMatrices:
                 * np.where(ratings.values == best[ratings.users()], 1, config.lesser_favourite)
             ),
             scale.implicit,
+        )
+
+    def take(self, users: Ints) -> "RatingMatrices":
+        matrices = self.seen, self.liked, self.residuals, self.recency, self.favoured
+        seen, liked, residuals, recency, favoured = (matrix[users] for matrix in matrices)
+        return RatingMatrices(
+            self.shard.take(users),
+            self.weights[users],
+            seen,
+            liked,
+            residuals,
+            recency,
+            favoured,
+            self.implicit,
         )
 
     @property
@@ -161,6 +175,13 @@ class UserStates:
     features: Floats
     factor_covariance: Floats
     """The summed covariance of the users' rating factors."""
+
+    def among(self, keys: Ints) -> "UserStates":
+        users = np.flatnonzero(np.isin(self.matrices.shard.keys, keys))
+        covariance = self.factor_covariance * len(users) / max(len(self.states), 1)
+        return UserStates(
+            self.matrices.take(users), self.states[users], self.features[users], covariance
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,10 @@ import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.draws import draw
+from reticent.data.linalg import cross_product
 from reticent.data.schema import Schema
 from reticent.data.shards import Shards
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.linalg import cross_product
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.embedding import Embedding, RatingFactors, UserStates
 from reticent.interview.mixture.parameters import Parameters
@@ -36,9 +36,12 @@ def find_centres(
         sizes, sums = users.sum(_totals, centres, sampled, seed)
         kept = sizes >= min(max(min_size * min_group * sampled, 1), sizes.max())
         centres = (sums[kept] / sizes[kept, None]).astype(np.float32)
-    # With the centres fixed, dropping a group can only enlarge the others.
-    sizes = users.sum(_totals, centres, 1.0, seed)[0]
-    return np.asarray(centres[sizes >= min(min_group, sizes.max())])
+    # Dropping a centre changes how distances round, which can empty one of two that are alike.
+    while True:
+        sizes = users.sum(_totals, centres, 1.0, seed)[0]
+        if (kept := sizes >= min(min_group, sizes.max())).all():
+            return centres
+        centres = centres[kept]
 
 
 def nearest(features: Floats, centres: Floats) -> Ints:
@@ -152,7 +155,7 @@ def estimate(
     settings: Settings,
     config: MixtureConfig,
 ) -> Parameters:
-    """Everything but links, boosts, the content model and the heads."""
+    """Everything but the content model and the heads."""
     weight = sums.group_weights.sum()
     state = len(sums.gram)
     size = factors.loadings.shape[1]
@@ -182,17 +185,14 @@ def estimate(
     leading = slice(config.n_axis_items)
     rating_weight = config.stars_weight if settings.stars else config.rating_weight
     rating_weight *= config.protected_rating_share if settings.protect else 1
-    axes, opening_axes = (
-        _principal_axes(
-            expected(like_rates, like_loadings, leading).clip(0, 1),
-            like_rates[leading, None] * like_loadings[leading],
-            share * rating_weight * embedding.rating_metric,
-            shares,
-            centres,
-            covariance,
-            config,
-        )
-        for share in (1, config.opening_rating_share)
+    axes = _principal_axes(
+        expected(like_rates, like_loadings, leading).clip(0, 1),
+        like_rates[leading, None] * like_loadings[leading],
+        rating_weight * embedding.rating_metric,
+        shares,
+        centres,
+        covariance,
+        config,
     )
     likers = sums.thumbs[:, :1]
     favourite_loadings = _regression(sums.named, weight, inverse)[1]
@@ -227,8 +227,6 @@ def estimate(
         * (settings.per_screen > 1),
         axis_centres=axes[0],
         axis_loadings=axes[1],
-        opening_axis_centres=opening_axes[0],
-        opening_axis_loadings=opening_axes[1],
         favourite_loadings=favourite_loadings * likers / (likers + config.favourite_smoothing),
         category_lifts=category_lifts,
         category_loadings=category_loadings,

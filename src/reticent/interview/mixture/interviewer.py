@@ -12,11 +12,10 @@ from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.content import ContentModel
 from reticent.interview.mixture.kernels.updates import kalman_update
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
-from reticent.interview.mixture.priors import OpeningEffects, OpeningModel
+from reticent.interview.mixture.priors import OpeningModel
 from reticent.interview.mixture.scoring import ItemScorer
 from reticent.interview.mixture.selection import Exploration, QuestionSelector
 from reticent.interview.settings import Settings
@@ -45,15 +44,14 @@ class Mixture(Interviewer):
         self.positions = np.full(schema.n_items + 1, len(p.frequent))
         self.positions[p.frequent] = np.arange(len(p.frequent))
         self.candidate_items = p.frequent[p.candidates]
-        content = ContentModel(p, schema.categories, config)
-        self.opening = OpeningModel(self.likelihood, content, self.positions, schema.categories)
-        self.scorer = ItemScorer(self.likelihood, self.opening, content, schema)
+        self.opening = OpeningModel(self.likelihood, self.positions, schema.categories)
+        self.scorer = ItemScorer(self.likelihood, schema.n_items)
         self._exploration = Exploration(p, schema.categories, config)
         self._selectors = self._new_selectors()
         self._silent = (Kind.SKIP, Kind.DISLIKE) if schema.scale.implicit else (Kind.SKIP,)
         self._latest: MixtureBelief | None = None
         # Every step of an interview starts from the same opening.
-        self._effects_of = lru_cache(CACHED_OPENINGS)(self.opening.effects_of_one)
+        self._prior_of = lru_cache(CACHED_OPENINGS)(self.opening.prior_of_one)
 
     @classmethod
     def from_arrays(
@@ -91,19 +89,16 @@ class Mixture(Interviewer):
         """By whether the user gave an opening."""
         p = self.parameters
         selector = partial(QuestionSelector, p, self.likelihood, self.settings.stars)
-        return {
-            False: selector((p.axis_centres, p.axis_loadings), int(p.n_general)),
-            True: selector((p.opening_axis_centres, p.opening_axis_loadings), len(p.candidates)),
-        }
+        return {False: selector(int(p.n_general)), True: selector(len(p.candidates))}
 
     def believe(self, evidence: Evidence) -> "MixtureBelief":
         # A step asks for the questions and then for the recommendations, on the same answers.
         if (latest := self._latest) is not None and latest.evidence is evidence:
             return latest
         observations = self.observations(evidence.by_item)
-        opening = self._effects_of(evidence.favourites, evidence.categories)
-        posterior = self.likelihood.update(observations, opening.prior)
-        self._latest = belief = MixtureBelief(self, evidence, opening, observations, posterior)
+        prior = self._prior_of(evidence.favourites, evidence.categories)
+        posterior = self.likelihood.update(observations, prior)
+        self._latest = belief = MixtureBelief(self, evidence, observations, posterior)
         return belief
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
@@ -115,7 +110,6 @@ class Mixture(Interviewer):
         belief = self.believe(evidence)
         chosen = self._choose(
             bool(evidence.favourites or evidence.categories),
-            belief.opening,
             belief.observations,
             belief.posterior,
             lambda items: np.atleast_2d(is_open[items]),
@@ -135,49 +129,37 @@ class Mixture(Interviewer):
         if asked >= self.settings.length:
             return screens
         in_stock = np.ones(self.schema.n_items, bool) if available is None else available
-        needed = asked + per_screen + transcripts.favourites.shape[1] + self.config.n_follow_ups
+        needed = asked + per_screen + transcripts.favourites.shape[1]
         if in_stock[self._selectors[False].items].sum() < needed:  # the candidates may run out
             return super().next_screens(transcripts, available)
         for has_opening in False, True:
             users = np.flatnonzero(transcripts.has_opening == has_opening)
             for block in blocks(len(users), BLOCK):
                 part = transcripts.take(users[block])
-                opening = (
-                    self.opening.effects(part.openings) if has_opening else self._effects_of((), ())
-                )
+                prior = self.opening.prior(part.openings) if has_opening else None
                 observations = self._observed(part)
-                posterior = self.likelihood.update(observations, opening.prior)
+                posterior = self.likelihood.update(observations, prior)
                 is_open = partial(_is_open, in_stock, np.hstack([part.items, part.favourites]))
                 screens[users[block]] = self._choose(
-                    has_opening, opening, observations, posterior, is_open, per_screen
+                    has_opening, observations, posterior, is_open, per_screen
                 )
         return screens
 
     def _choose(
         self,
         has_opening: bool,
-        opening: OpeningEffects,
         observations: Observations,
         posterior: Posterior,
         is_open: Callable[[Ints], Mask],
         count: int,
     ) -> Ints:
-        """Users × `count` items, padded with NO_ITEM: follow-ups, and then the best candidates.
+        """Users × `count` items, padded with NO_ITEM.
 
         `is_open` says, as users × items, which of some items may still be asked.
         """
         selector = self._selectors[has_opening]
-        gains = opening.multipliers if has_opening else self._exploration.multipliers(observations)
-        multipliers = gains * is_open(selector.items)
-        follow_ups = opening.follow_ups
-        if not has_opening or not (is_due := (follow_ups >= 0) & is_open(follow_ups)).any():
-            return selector.choose(posterior, multipliers, count)
-        if is_due.sum(axis=1).min() < count:
-            multipliers *= (selector.items != follow_ups[..., None]).all(axis=1)
-            follow_ups = np.hstack([follow_ups, selector.choose(posterior, multipliers, count)])
-            is_due = np.hstack([is_due, np.ones((len(is_due), count), bool)])
-        due_first = np.argsort(~is_due, kind="stable")[:, :count]
-        return follow_ups[np.arange(len(follow_ups))[:, None], due_first]
+        gains = 1.0 if has_opening else self._exploration.multipliers(observations)
+        return selector.choose(posterior, gains * is_open(selector.items), count)
 
     def attribute_guesses(
         self, transcripts: Transcripts, names: Sequence[str]
@@ -216,7 +198,7 @@ class Mixture(Interviewer):
         kinds = []
         ratings = []
         frequent = len(self.parameters.frequent)
-        for item, (kind, rating) in answers.items():
+        for item, (kind, rating, _, _) in answers.items():
             if kind not in self._silent and (position := self.positions.item(item)) < frequent:
                 items.append(position)
                 kinds.append(int(kind))
@@ -227,15 +209,14 @@ class Mixture(Interviewer):
 
 
 def _is_open(in_stock: Mask, given: Ints, items: Ints) -> Mask:
-    """Users × items: in stock, and not yet given. `items` is per user, or one list for all."""
-    return np.asarray(in_stock[items] & (items[..., None, :] != given[..., None]).all(axis=1))
+    """Users × items: in stock, and not yet given."""
+    return np.asarray(in_stock[items] & (items != given[..., None]).all(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
 class MixtureBelief:
     mixture: Mixture
     evidence: Evidence
-    opening: OpeningEffects
     observations: Observations
     posterior: Posterior
 
@@ -251,9 +232,7 @@ class MixtureBelief:
         return np.asarray(means + p.spread * taste)
 
     def scores(self) -> Floats:
-        return self.mixture.scorer.scores(
-            self.evidence, self.observations, self.posterior, self.dislikes
-        )
+        return self.mixture.scorer.scores(self.observations, self.posterior)
 
     def exposure(self, attribute: str) -> Floats:
         p = self.mixture.parameters
@@ -298,7 +277,7 @@ class MixtureBelief:
         p = self.mixture.parameters
         strengths = {}
         dislike = Kind.DISLIKE
-        for item, (kind, rating) in self.evidence.by_item.items():
+        for item, (kind, rating, _, _) in self.evidence.by_item.items():
             if kind == dislike and (at := self.mixture.positions.item(item)) < len(p.frequent):
                 strengths[at] = 1.0
                 if rating is not None:

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints
+from reticent.data.linalg import rounded
 from reticent.data.schema import Schema
-from reticent.interview.stored import stored_floats, stored_ints
+from reticent.data.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
 
 
@@ -79,10 +80,8 @@ class Parameters:
     axis_centres: Floats = _table("prototypes", "axes", key="goal_centres")
     """On the principal axes: the few directions that recommendations depend on most."""
     axis_loadings: Floats = _table("axes", "state", key="goal_loadings")
-    opening_axis_centres: Floats = _table("prototypes", "opening axes", key="opened_goal_centres")
-    """An `opening_` table takes its namesake's place for someone who gave an opening."""
-    opening_axis_loadings: Floats = _table("opening axes", "state", key="opened_goal_loadings")
     boosts: Floats = _table("candidates")
+    """Multiplies each one's gain. It is 0 for those that protection rules out."""
     penalties: Floats = _table("candidates")
 
     favourite_loadings: Floats = _table("items", "state", dtype=np.float16)
@@ -91,26 +90,17 @@ class Parameters:
     category_lifts: Floats = _table("categories", "prototypes", positive=True)
     """The chance of picking the category, over the average user's."""
 
-    link_sources: Ints = _table("sources", below="items", later=True)
-    """The positions of the items that have links."""
-    link_items: Ints = _table("sources", "links", below="items", later=True)
-    link_strengths: Floats = _table("sources", "links", later=True)
-    """What a like of one item adds to the odds of another, beyond the state."""
-    similar_items: Ints = _table("sources", "similar", below="items", later=True)
-    similar_penalties: Floats = _table("sources", "similar", dtype=np.float16, later=True)
-    """What a dislike of one item takes from the log odds of another."""
-
     content_vectors: Floats = _table("catalogue", "components", dtype=np.float16, later=True)
     """The principal components of the team's item vectors. Zeros for a frequent item."""
-    content_loadings: Floats = _table(2, "features", "state", later=True)
-    """For a like and for a favourite. The features are 1, the categories and the components."""
-    content_log_rates: Floats = _table("features", later=True)
+    content_loadings: Floats = _table("features", "state", later=True)
+    """For a favourite. The features are 1, the categories and the components."""
 
     target_means: Floats = _table("targets", later=True)
     target_spreads: Floats = _table(2, "targets", later=True)
     """Before any answer, and after the interview."""
     target_loadings: Floats = _table("targets", "state", later=True)
     opening_target_spreads: Floats = _table(2, "targets", key="opened_target_spreads", later=True)
+    """An `opening_` table takes its namesake's place for someone who gave an opening."""
     opening_target_loadings: Floats = _table(
         "targets", "state", key="opened_target_loadings", later=True
     )
@@ -118,15 +108,10 @@ class Parameters:
     vector_loadings: Floats = _table("vector", "state", later=True)
 
     def rounded(self) -> Self:
-        """The large tables to within 1%, which is still finer than the data, and gzips well."""
-
-        def round_off(table: Floats) -> Any:
-            mantissas, exponents = np.frexp(table)
-            return np.ldexp(np.round(mantissas * 128) / 128, exponents)
-
+        """With the large tables rounded."""
         large = [name for name, table in _TABLES.items() if table.dtype is np.float16]
-        large.append("link_strengths")
-        return replace(self, **{name: round_off(getattr(self, name)) for name in large})
+        tables: dict[str, Any] = {name: rounded(getattr(self, name)) for name in large}
+        return replace(self, **tables)
 
     def arrays(self) -> dict[str, Array]:
         arrays = {}
@@ -137,8 +122,6 @@ class Parameters:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], schema: Schema) -> Self:
-        if "link_sources" not in arrays:
-            arrays = {**arrays, **_missing_from_format_1(arrays, schema)}
         spans = target_spans(schema.attributes).values()
         lengths: dict[str | int, int] = {
             "catalogue": schema.n_items,
@@ -180,24 +163,3 @@ def _read(arrays: Mapping[str, Array], name: str, lengths: dict[str | int, int])
     if table.positive and (array <= 0).any():
         raise ValueError(f"{key} must be positive")
     return array
-
-
-def _missing_from_format_1(arrays: Mapping[str, Array], schema: Schema) -> dict[str, Array]:
-    """Tables that change nothing that format 1 could do, and read a favourite much like a like."""
-    prototypes, state = stored_floats(arrays, "centres", None, None).shape
-    rates = stored_floats(arrays, "like_rates", None)
-    loadings = stored_floats(arrays, "like_loadings", len(rates), state)
-    asked = arrays["candidates"].size
-    general = "goal_centres", "goal_loadings", "target_spreads", "target_loadings"
-    return {f"opened_{name}": arrays[name] for name in general} | {
-        "n_general": np.array(asked),
-        "favourite_loadings": (loadings - rates @ loadings / (rates.sum() or 1)).astype(np.float16),
-        "category_loadings": np.zeros((0, state)),
-        "category_lifts": np.zeros((0, prototypes)),
-        "link_sources": arrays["candidates"],
-        "similar_items": np.zeros((asked, 0), int),
-        "similar_penalties": np.zeros((asked, 0)),
-        "content_vectors": np.zeros((schema.n_items, 0)),
-        "content_loadings": np.zeros((2, 1, state)),
-        "content_log_rates": np.zeros(1),
-    }

@@ -42,8 +42,6 @@ class Posterior(NamedTuple):
     states: Floats
     covariances: Floats
     """Users × state × state, within a prototype."""
-    innovations: Floats
-    """Users × answers: whether the item was seen, less the chance of that."""
 
 
 class Likelihood:
@@ -95,7 +93,7 @@ class Likelihood:
         shifts, covariances = kalman_update(
             prior.shifts, prior.covariances, rows, precisions, errors
         )
-        return Posterior(weights, centres + shifts, covariances, errors[..., 0])
+        return Posterior(weights, centres + shifts, covariances)
 
     def chances_of(self, item: int) -> Floats:
         """Kinds × prototypes."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Sparse
-from reticent.interview.linalg import moments, times
+from reticent.data.linalg import moments, times
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.kernels.gains import answer_effects
 from reticent.interview.mixture.kernels.screens import CandidateTerms, fill_screens
@@ -13,15 +13,8 @@ from reticent.ranking.evidence import SEEN, Kind
 
 
 class QuestionSelector:
-    def __init__(
-        self,
-        p: Parameters,
-        likelihood: Likelihood,
-        stars: bool,
-        axes: tuple[Floats, Floats],
-        count: int,
-    ) -> None:
-        """Chooses among the first `count` candidates. `axes` are by prototype and by state."""
+    def __init__(self, p: Parameters, likelihood: Likelihood, stars: bool, count: int) -> None:
+        """Chooses among the first `count` candidates."""
         self.items = p.frequent[p.candidates[:count]]
         self._items_or_none: Ints = np.append(self.items, -1)
         self._gainful = np.flatnonzero(p.boosts[:count])  # the others' effects are never needed
@@ -41,8 +34,8 @@ class QuestionSelector:
         self._by_prototype = _for_kernels(np.float32, seen, seen * ratings)
         rated = rating_rows[:, : p.rating_loadings.shape[1]]
         self._by_state = _for_kernels(np.float32, likelihood.rows[candidates, 0].T, rated.T)
-        self._axis_centres = axes[0].T.copy()
-        self._axis_loadings = axes[1]
+        self._axis_centres = p.axis_centres.T.copy()
+        self._axis_loadings = p.axis_loadings
         self._terms = CandidateTerms(
             *_for_kernels(
                 np.float64, p.boosts[:count], p.penalties[:count], p.correlations[:count, :count]
@@ -60,11 +53,6 @@ class QuestionSelector:
         chosen = fill_screens(by_seeing, by_rating, multipliers, self._terms, count, resolution)
         return self._items_or_none.take(chosen)
 
-    def gains(self, posterior: Posterior) -> Floats:
-        """Users × candidates: the expected drop in the axes' variance."""
-        by_seeing, by_rating = self._effects(posterior)
-        return np.asarray(np.square(by_seeing).sum(axis=1) + by_rating)
-
     def _effects(self, posterior: Posterior) -> tuple[Floats, Floats]:
         """How far an answer x moves each axis, which is cov(axis, x) / sd(x).
 
@@ -75,13 +63,9 @@ class QuestionSelector:
         seen, rated = (moments(weights, self._axis_centres, table) for table in self._by_prototype)
         spread = self._axis_loadings @ posterior.covariances
         seen_within, rated_within = (times(spread, table) for table in self._by_state)
-        answers = posterior.innovations.shape[1]
-        # How someone rates counts for more once it is known what they have seen.
-        emphasis = self._config.rating_emphasis + self._config.rating_emphasis_step * answers
         by_seeing, by_rating = answer_effects(
             seen, rated, seen_within, rated_within, self._variances
         )
-        by_rating *= min(emphasis, self._config.max_rating_emphasis)
         return self._widened(by_seeing), self._widened(by_rating)
 
     def _widened(self, effects: Floats) -> Floats:

@@ -1,22 +1,38 @@
 """Train a mixture, in passes over shards of users."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.data.train_set import TrainSet
+from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_means import fit_item_means
 from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.mixture.content import with_content
-from reticent.interview.mixture.embedding import RatingMatrices, embed, fit_rating_factors
-from reticent.interview.mixture.estimation import estimate, find_centres, sum_statistics
+from reticent.interview.mixture.embedding import (
+    RatingMatrices,
+    UserStates,
+    embed,
+    fit_rating_factors,
+)
+from reticent.interview.mixture.estimation import (
+    SufficientStatistics,
+    estimate,
+    find_centres,
+    sum_statistics,
+)
 from reticent.interview.mixture.heads import fit_heads, uncalibrated_loadings
 from reticent.interview.mixture.interviewer import Mixture
-from reticent.interview.mixture.links import with_links
 from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets, information
 from reticent.progress import stage
+
+_BY_ITEM = (
+    *("seen_rates", "like_rates", "seen_loadings", "like_loadings"),
+    *("chances", "favourite_loadings"),
+)
 
 
 class MixtureTrainer:
@@ -44,28 +60,29 @@ class MixtureTrainer:
             advance()
             general, niche = choose_candidates(train_set, frequent, settings, config)
             candidates = np.r_[general, niche]
-            sums = embedding.users.sum(
-                sum_statistics,
+            self._summands = (
                 centres,
                 candidates,
                 train_set.schema,
                 items.like_rates,
                 config.opening_size,
             )
-            parameters = estimate(
-                sums,
-                embedding,
-                factors,
-                items,
-                frequent,
-                candidates,
-                len(general),
-                train_set.askable,
-                settings,
-                config,
+            self._sums = embedding.users.sum(sum_statistics, *self._summands)
+            self._estimate = partial(
+                estimate,
+                embedding=embedding,
+                factors=factors,
+                items=items,
+                frequent=frequent,
+                candidates=candidates,
+                n_general=len(general),
+                askable=train_set.askable,
+                settings=settings,
+                config=config,
             )
-            parameters = with_links(parameters, matrices, items.users, settings, config)
-            parameters = with_content(parameters, train_set, items.users, config).rounded()
+            parameters = with_content(
+                self._estimate(self._sums), train_set, items.users, config
+            ).rounded()
         if settings.protect:  # only candidates have a measured leak
             parameters = replace(parameters, askable=np.zeros_like(parameters.askable))
         self._users = embedding.users
@@ -93,6 +110,18 @@ class MixtureTrainer:
         with stage("Simulating the interview"):
             heads = fit_heads(draft, self._users, self._items, self._targets, settings)
         return Mixture.from_arrays(heads.arrays(), train_set.schema, settings, draft.config)
+
+    def without(self, users: TrainSet, fitted: Interviewer) -> Mixture:
+        """What `fit` returned, as if its chances of each answer had not counted these users."""
+        assert isinstance(fitted, Mixture)
+        states = self._users.map(UserStates.among, users.keys())
+        theirs = states.sum(sum_statistics, *self._summands)
+        # A hundredth stays, so that no prototype or item is left with nobody.
+        rest = (whole - 0.99 * part for whole, part in zip(self._sums, theirs, strict=True))
+        estimated = self._estimate(SufficientStatistics._make(rest)).rounded()
+        tables = {name: getattr(estimated, name) for name in _BY_ITEM}
+        parameters = replace(fitted.parameters, **tables)
+        return Mixture(parameters, fitted.schema, fitted.settings, fitted.config)
 
 
 def fit_mixture(train_set: TrainSet, settings: Settings, config: MixtureConfig) -> Mixture:

@@ -17,7 +17,7 @@ from reticent.data.scale import Scale
 from reticent.data.shards import Shards
 from reticent.data.train_set import Shard
 from reticent.interview.factors import by_column
-from reticent.interview.item_means import TINY, ItemMeans, user_weights
+from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.item_predictor import weighted_likes
 from reticent.interview.targets import Targets
 from reticent.interview.trees.config import TreeConfig
@@ -114,7 +114,7 @@ def _by_leaf(partition: Partition, n_nodes: int, per_user: Callable[[Shard], Tab
 
 def _likes(top_items: Ints, scale: Scale, shard: Shard) -> Tables:
     likes = by_column(shard.ratings, top_items, weighted_likes(shard, scale))
-    return user_weights(shard)[:, None], likes
+    return shard.user_weights()[:, None], likes
 
 
 def _residuals(top_items: Ints, items: ItemMeans, shard: Shard) -> Tables:

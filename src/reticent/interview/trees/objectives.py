@@ -13,10 +13,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reticent.arrays import Floats, Ints, Mask
+from reticent.data.linalg import outer_products, solve_ridge, triangle
 from reticent.data.train_set import Shard
 from reticent.interview.factors import Residuals
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.linalg import outer_products, solve_ridge, triangle
 from reticent.interview.targets import Targets
 from reticent.interview.trees.config import TreeConfig
 

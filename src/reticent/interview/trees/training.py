@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reticent.arrays import Array, Floats
+from reticent.data.linalg import solve_ridge
 from reticent.data.shards import Shards
+from reticent.data.stored import as_stored
 from reticent.data.train_set import TrainSet
 from reticent.interview.associations import association_arrays
 from reticent.interview.factors import fit_factors
 from reticent.interview.item_means import ItemMeans, fit_item_means
 from reticent.interview.item_predictor import like_factors, low_rank, predictor_arrays
-from reticent.interview.linalg import solve_ridge
 from reticent.interview.settings import Settings
-from reticent.interview.stored import as_stored
 from reticent.interview.targets import Targets, first_attribute, information
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.grower import Grower, GrownTree

@@ -10,11 +10,11 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
+from reticent.data.stored import stored_floats, stored_ints
 from reticent.interview.associations import Associations
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.settings import Settings
-from reticent.interview.stored import stored_floats, stored_ints
 from reticent.interview.targets import target_spans
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.structure import NEITHER, NONE, SIDES, Structure
@@ -103,8 +103,7 @@ class TreeBelief:
         return self.tree.predictor.ratings(self._mean(self.tree.profiles), items, bias)
 
     def scores(self) -> Floats:
-        scores = self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
-        return self.tree.associations.scores(scores, self.evidence)
+        return self.tree.predictor.scores(self._mean(self.tree.like_profiles), self.walk.answers)
 
     def exposure(self, attribute: str) -> Floats:
         return self.tree.associations.exposure(self._guess(attribute), attribute, self.evidence)

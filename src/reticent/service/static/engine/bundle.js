@@ -1,6 +1,6 @@
 // Reads what `bundle.py` writes: a safetensors file, with the outline as its metadata.
 
-const FORMAT = 2;
+const FORMAT = 3;
 
 const READERS = {
   BOOL: (bytes) => new Float64Array(new Uint8Array(bytes)),

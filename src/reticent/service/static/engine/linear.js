@@ -90,7 +90,7 @@ export function solver(matrix) {
 /** The eligible positions with the highest scores, best first. Ties go to the lower position. */
 export function top(scores, eligible, count) {
   const best = [];
-  for (let position = 0; position < scores.length; position++) {
+  for (let position = 0; count > 0 && position < scores.length; position++) {
     if (!eligible[position]) continue;
     if (best.length === count && !(scores[position] > scores[best[count - 1]])) continue;
     let place = best.length;

@@ -4,7 +4,7 @@
 import { DISLIKE, LIKE, SKIP, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, solver, sum, times } from "./linear.js";
 import { Likelihood, measure } from "./posterior.js";
-import { ContentModel, followUps, impliedCategories, openingPrior, usualShares } from "./priors.js";
+import { openingPrior } from "./priors.js";
 import { itemScores } from "./scoring.js";
 import { QuestionSelector } from "./selection.js";
 
@@ -17,33 +17,23 @@ export class Mixture {
     this.likelihood = new Likelihood(parameters, outline.config);
     this.selector = new QuestionSelector(this.likelihood, outline.stars);
     this.positions = positionsOf(parameters.profiled);
-    this.sourceOf = positionsOf(parameters.link_sources);
-    this.content = new ContentModel(parameters, outline, this.positions);
-    this.usual = usualShares(parameters, outline);
   }
 
   believe(answers, { favourites = [], categories = [] } = {}) {
-    const implied = impliedCategories(this, favourites);
-    return new MixtureBelief(this, answers, { favourites, categories, implied });
+    return new MixtureBelief(this, answers, { favourites, categories });
   }
 
-  screen(belief, isAvailable, asked) {
-    const { parameters: p, outline: { questions, per_screen, config, item_categories } } = this;
+  screen(belief, isOpen, asked) {
+    const { parameters: p, outline: { questions, per_screen, item_categories } } = this;
     if (asked >= questions * per_screen) return [];
     const count = per_screen - (asked % per_screen);
-    const { favourites, categories, implied } = belief.opening;
-    const theirs = [...categories, ...implied];
-    const isOpen = (row) => isAvailable(row) && !favourites.includes(row);
     const rowOf = (candidate) => p.profiled[p.candidates[candidate]];
-    const rows = followUps(this, favourites).filter(isOpen);
-    const raised = (own) => (own.some((each) => theirs.includes(each)) ? config.category_question_bonus : 1);
-    const multiplier = belief.opened ? raised : this.#exploration(belief.observations);
+    const multiplier = belief.opened ? () => 1 : this.#exploration(belief.observations);
     const open = [...p.candidates.keys()]
       .filter((candidate) => belief.opened || candidate < p.n_general)
-      .filter((candidate) => isOpen(rowOf(candidate)) && !rows.includes(rowOf(candidate)))
+      .filter((candidate) => isOpen(rowOf(candidate)))
       .map((candidate) => ({ candidate, multiplier: multiplier(item_categories[rowOf(candidate)]) }));
-    const goals = [belief.table("goal_centres"), belief.table("goal_loadings")];
-    rows.push(...this.selector.choose(belief.posterior, goals, open, count).map(rowOf));
+    const rows = this.selector.choose(belief.posterior, open, count).map(rowOf);
     for (let position = 0; position < p.profiled.length && rows.length < count; position++) {
       const row = p.profiled[position];
       if (p.askable[position] && isOpen(row) && !rows.includes(row)) rows.push(row);
@@ -64,7 +54,7 @@ export class Mixture {
 class MixtureBelief {
   constructor(mixture, answers, opening) {
     const { parameters: p, outline: { scale, config }, positions, likelihood } = mixture;
-    Object.assign(this, { mixture, answers, opening });
+    Object.assign(this, { mixture });
     this.opened = opening.favourites.length + opening.categories.length;
     const profiled = [...answers]
       .filter(([row, { kind }]) => positions.has(row) && kind !== SKIP)
@@ -85,7 +75,7 @@ class MixtureBelief {
     return this.mixture.parameters[this.opened ? `opened_${name}` : name];
   }
 
-  appeal() {
+  scores() {
     return itemScores(this);
   }
 

@@ -35,7 +35,7 @@ export class Likelihood {
     // Within a prototype each answer is up to two linear measurements of the state.
     const sums = { precision: p.precision.map((row) => row.slice()), pull: centre.map(() => 0) };
     for (const measurement of prior.measurements) measure(sums, ...measurement);
-    const innovations = observations.map(({ item, kind, rating }, i) => {
+    observations.forEach(({ item, kind, rating }, i) => {
       const innovation = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
       measure(sums, this.seenRow(item), 1 / p.seen_noise[item], innovation);
       if (kind !== UNKNOWN) {
@@ -46,11 +46,10 @@ export class Likelihood {
         const given = rating ?? thumbs[kind === LIKE ? 1 : 0];
         measure(sums, row, share / rating_noise, (given - expected) / (share * p.spread));
       }
-      return innovation;
     });
     const { precision, pull } = sums;
     const solve = solver(precision);
-    return { weights, innovations, precision, solve, state: addScaled(centre, 1, solve(pull)) };
+    return { weights, precision, solve, state: addScaled(centre, 1, solve(pull)) };
   }
 
   seenRow(item) {

@@ -30,10 +30,10 @@ export class QuestionSelector {
   }
 
   /** Up to `count` of the open candidates, which are {candidate, multiplier} in ascending order. */
-  choose(posterior, goals, open, count) {
+  choose(posterior, open, count) {
     const { parameters: p, config: { tie_resolution } } = this;
     const chosen = [];
-    let rivals = this.#effects(posterior, goals, open);
+    let rivals = this.#effects(posterior, open);
     while (rivals.length && chosen.length < count) {
       const gains = rivals.map(
         ({ discount, bySeeing, ratingGain }) => discount * (dot(bySeeing, bySeeing) + ratingGain),
@@ -57,11 +57,10 @@ export class QuestionSelector {
   }
 
   /** Per candidate and goal: cov(goal, x) / sd(x), for x = seen and for x = the rating. */
-  #effects({ weights: all, innovations, solve }, [goalCentres, goalLoadings], open) {
+  #effects({ weights: all, solve }, open) {
     const p = this.parameters;
-    const { min_weight, rating_emphasis, rating_emphasis_step, max_rating_emphasis } = this.config;
-    const grown = rating_emphasis + rating_emphasis_step * innovations.length;
-    const emphasis = Math.min(grown, max_rating_emphasis);
+    const { goal_centres: goalCentres, goal_loadings: goalLoadings } = p;
+    const { min_weight } = this.config;
     const weights = normalised(all.map((weight) => (weight > min_weight / all.length ? weight : 0)));
     const means = weightedSum(weights, goalCentres);
     // Most of the work is in sums over prototypes, so those with no weight are left out of them.
@@ -87,7 +86,7 @@ export class QuestionSelector {
       for (let goal = 0; goal < bySeeing.length; goal++) {
         const withRating = withRatings[goal] - bySeeing[goal] * (rating / chance);
         const byRating = withRating + dot(c.ratingRow, within[goal]) * chance;
-        ratingGain += (emphasis * byRating ** 2) / (chance * c.ratingVariance);
+        ratingGain += byRating ** 2 / (chance * c.ratingVariance);
         bySeeing[goal] += seenWithin[goal] * (variance / c.seenVariance);
         bySeeing[goal] /= Math.sqrt(variance);
       }

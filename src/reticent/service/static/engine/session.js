@@ -1,13 +1,12 @@
-// The twin of session.py, preview.py, ranking.py and reasons.py in interview/.
+// The twin of interview/session.py.
 
-import { DISLIKE, KINDS, LIKE, SKIP, UNKNOWN, parseReply } from "./answers.js";
+import { KINDS, byItem, isSeen, parseReply, replaces } from "./answers.js";
 import { readBundle } from "./bundle.js";
 import { sum, top } from "./linear.js";
-import { Mixture } from "./mixture.js";
+import { Parts } from "./parts.js";
+import { demoted, eligibleItems, members, promoted } from "./rerank.js";
 import { TitleIndex } from "./search.js";
-import { Tree } from "./tree.js";
 
-const ENGINES = { mixture: Mixture, tree: Tree };
 const MOST_SUCCESSORS = 16;
 
 /** A session with no opening and no answers, on the model at this address. */
@@ -18,11 +17,11 @@ export async function start(address) {
   const model = {
     outline,
     arrays,
-    interviewer: new ENGINES[outline.engine](arrays, outline),
+    parts: new Parts(arrays, outline),
     rows: new Map(outline.items.map((item, row) => [item, row])),
     available: Uint8Array.from(arrays.available),
   };
-  return (model.first = new Session(model, { categories: [], favourites: [] }, new Map()));
+  return (model.first = new Session(model, { categories: [], favourites: [] }, new Map(), new Map()));
 }
 
 /** Never changes: `answer` returns a new one. Each result is worked out when it is first needed. */
@@ -30,23 +29,29 @@ class Session {
   #model;
   #opening;
   #evidence;
-  #belief;
+  #known;
+  #open;
   #cache = {};
   #successors = new Map();
 
-  /** `answers` is a Map from item id to "like", "dislike", "unknown", "skip" or a rating. */
-  constructor(model, opening, answers) {
-    const { outline, interviewer, rows } = (this.#model = model);
+  /** `answers` and `known` are Maps from item id to "like", "dislike", "unknown", "skip", a rating or an event. */
+  constructor(model, opening, answers, known) {
+    const { outline, rows, available } = (this.#model = model);
     this.outline = outline;
     this.answers = answers;
     this.#opening = opening;
-    const parsed = [...answers].map(([id, reply]) => [rows.get(id), parseReply(reply, outline.scale)]);
+    this.#known = known;
+    const parsed = (replies, events) => new Map([...replies].map(([id, reply]) => [rows.get(id), parseReply(reply, outline.scale, events)]));
+    const ascending = (numbers) => numbers.sort((a, b) => a - b);
+    const positions = (names) => ascending(names.map((name) => outline.category_positions[outline.categories.indexOf(name)]));
     this.#evidence = {
-      answers: new Map(parsed.sort(([a], [b]) => a - b)),
-      favourites: opening.favourites.map((item) => rows.get(item)).sort((a, b) => a - b),
-      categories: opening.categories.map((name) => outline.category_positions[outline.categories.indexOf(name)]).sort((a, b) => a - b),
+      answers: parsed(answers),
+      known: parsed(known, outline.events),
+      favourites: ascending(opening.favourites.map((item) => rows.get(item))),
+      categories: positions(opening.categories),
     };
-    this.#belief = interviewer.believe(this.#evidence.answers, this.#evidence);
+    const avoided = opening.avoid?.length && members(outline, positions(opening.avoid));
+    this.#open = avoided ? available.map((is, row) => is && !avoided[row]) : available;
   }
 
   /** The session that everyone starts from. */
@@ -54,9 +59,9 @@ class Session {
     return this.#model.first;
   }
 
-  /** `opening` has the names of `categories` and the ids of `favourites`. */
+  /** `opening` has the names of `categories` and the ids of `favourites`, and may name categories to `avoid`. */
   opened(opening) {
-    return new Session(this.#model, opening, this.answers);
+    return new Session(this.#model, opening, this.answers, this.#known);
   }
 
   /** The same answers give the same session, so the page can work it out before they are given. */
@@ -64,9 +69,25 @@ class Session {
     const key = JSON.stringify([...answers]);
     if (!this.#successors.has(key)) {
       if (this.#successors.size >= MOST_SUCCESSORS) this.#successors.clear();
-      this.#successors.set(key, new Session(this.#model, this.#opening, new Map([...this.answers, ...answers])));
+      this.#successors.set(key, new Session(this.#model, this.#opening, new Map([...this.answers, ...answers]), this.#known));
     }
     return this.#successors.get(key);
+  }
+
+  /** Later ratings and events, as pairs of an item id and a reply. Unknown ids are ignored. */
+  observe(events) {
+    const { rows, outline } = this.#model;
+    const before = byItem(this.#evidence);
+    const answers = new Map(this.answers);
+    const known = new Map(this.#known);
+    for (const [item, reply] of events) {
+      const observed = parseReply(reply, outline.scale, outline.events);
+      if (!rows.has(item) || !replaces(observed, before.get(rows.get(item)))) continue;
+      known.set(item, reply);
+      const answered = this.#evidence.answers.get(rows.get(item));
+      if (answered && isSeen(answered) && isSeen(observed)) answers.set(item, observed.rating ?? KINDS[observed.kind]);
+    }
+    return new Session(this.#model, this.#opening, answers, known);
   }
 
   /** Whether this model has the item, and offers the reply. */
@@ -78,31 +99,29 @@ class Session {
     return (this.#cache.questions ??= this.#screen().map(this.#entryAt));
   }
 
-  /** The recommendations, best first. Only a few of the items just marked "not seen" get in. */
+  /** The recommendations, best first. */
   get picks() {
-    if (this.#cache.picks) return this.#cache.picks;
-    const { max_unseen, list_length } = this.outline;
-    const [keys, eligible] = [this.#scores.slice(), this.#eligible()];
-    const unseen = [...this.#evidence.answers].filter(([row, { kind }]) => kind === UNKNOWN && eligible[row]);
-    unseen.sort(([a], [b]) => keys[b] - keys[a] || 0);
-    for (const [row] of unseen.slice(max_unseen ?? Infinity)) keys[row] = -Infinity;
-    const pick = (row) => ({ ...this.#entryAt(row), score: Math.min(Math.max(keys[row], 0), 1) });
-    return (this.#cache.picks = top(keys, eligible, list_length).map(pick));
+    return (this.#cache.picks ??= this.recommend(this.outline.list_length));
   }
 
-  /** For each pick, the parts of the evidence without which its score falls most. */
+  recommend(count) {
+    const { keys, eligible } = this.#reranked;
+    return top(keys, eligible, count).map((row) => ({ ...this.#entryAt(row), score: keys[row] / (1 + keys[row]) }));
+  }
+
+  /** For each of `picks`, its reasons. */
   get reasons() {
-    const { most, least_effect, max_score } = this.outline.reasons;
-    const odds = (score) => 1 / (1 / Math.min(Math.max(score, 0), max_score) - 1);
-    const rests = this.#leavingOneOut();
-    return this.picks.map(({ item }) => {
-      const row = this.#model.rows.get(item);
-      const effect = (rest) => 1 - odds(rest.#scores[row]) / odds(this.#scores[row]);
-      return rests
-        .map(([kind, title, rest]) => ({ kind, title, effect: this.#scores[row] > 0 ? effect(rest) : 0 }))
-        .filter(({ effect }) => effect >= least_effect)
-        .sort((a, b) => b.effect - a.effect)
-        .slice(0, most);
+    return this.picks.map(({ item }) => this.reasonsFor(item));
+  }
+
+  /** The favourites, likes and categories that a pick owes most to, strongest first. */
+  reasonsFor(item) {
+    const { parts, rows, outline: { categories, category_positions } } = this.#model;
+    const causes = parts.ranker.causes(parts.rank(this.#evidence), rows.get(item), this.#reranked.factor);
+    return causes.map(({ row, category, effect }) => {
+      if (row === undefined) return { kind: "category", title: categories[category_positions.indexOf(category)], effect };
+      const { item, title } = this.#entryAt(row);
+      return { kind: this.#evidence.favourites.includes(row) ? "favourite" : "like", item, title, effect };
     });
   }
 
@@ -113,19 +132,7 @@ class Session {
 
   /** How many more of the picks the person should like after answering an open question, as a share. */
   gain(item) {
-    const [row, length] = [this.#model.rows.get(item), this.outline.list_length];
-    const others = this.#eligible();
-    others[row] = 0;
-    const oldList = top(this.#scores.map((score) => Math.max(score, 0)), others, length);
-    let [withOldList, withNewList] = [0, 0];
-    for (const [answer, chance] of this.#belief.chances(row)) {
-      const answers = new Map(this.#evidence.answers).set(row, answer);
-      const scores = this.#model.interviewer.believe(answers, this.#evidence).appeal();
-      const hits = (list) => sum(list.map((row) => Math.max(scores[row], 0)));
-      withOldList += chance * hits(oldList);
-      withNewList += chance * hits(top(scores, others, length));
-    }
-    return withOldList ? Math.max(withNewList / withOldList - 1, 0) : 0;
+    return this.#model.parts.gain(this.#evidence, this.#model.rows.get(item), this.#open);
   }
 
   get vector() {
@@ -154,28 +161,11 @@ class Session {
   }
 
   #screen() {
-    const { interviewer, available, outline: { stop_early, min_answers, per_screen, items } } = this.#model;
-    const { answers, favourites } = this.#evidence;
-    const isOpen = (row) => available[row] && !answers.has(row) && !favourites.includes(row);
-    const screen = interviewer.screen(this.#belief, isOpen, answers.size);
+    const { parts, outline: { stop_early, min_answers, per_screen, items } } = this.#model;
+    const { answers } = this;
+    const screen = parts.screen(this.#evidence, this.#open);
     const mayStop = stop_early !== null && answers.size >= min_answers && answers.size % per_screen === 0;
     return mayStop && sum(screen.map((row) => this.gain(items[row]))) < stop_early ? [] : screen;
-  }
-
-  /** Each part of the evidence as its kind, its title and the session without it. */
-  #leavingOneOut() {
-    const { categories, favourites } = this.#opening;
-    const without = (key, gone) => this.opened({ ...this.#opening, [key]: this.#opening[key].filter((it) => it !== gone) });
-    const answered = [...this.#evidence.answers].filter(([, { kind }]) => kind !== SKIP);
-    return [
-      ...categories.map((name) => ["category", name, without("categories", name)]),
-      ...favourites.map((item) => ["favourite", this.entry(item).title, without("favourites", item)]),
-      ...answered.map(([row, { kind }]) => {
-        const { item, title } = this.#entryAt(row);
-        const others = new Map([...this.answers].filter(([other]) => other !== item));
-        return [KINDS[kind], title, new Session(this.#model, this.#opening, others)];
-      }),
-    ];
   }
 
   #entryAt = (row) => {
@@ -183,16 +173,16 @@ class Session {
     return { item: items[row], title: titles[row], picture: pictures[row] };
   };
 
-  get #scores() {
-    return (this.#cache.scores ??= this.#belief.appeal());
+  get #belief() {
+    return this.#model.parts.believe(this.#evidence);
   }
 
-  #eligible() {
-    const eligible = this.#model.available.slice();
-    for (const row of this.#evidence.favourites) eligible[row] = 0;
-    for (const [row, { kind }] of this.#evidence.answers) {
-      if (kind === LIKE || kind === DISLIKE) eligible[row] = 0;
-    }
-    return eligible;
+  get #reranked() {
+    if (this.#cache.reranked) return this.#cache.reranked;
+    const eligible = eligibleItems(this.#evidence, this.#open);
+    const { odds, factor } = promoted(this.#model.parts.rank(this.#evidence).odds, this.#evidence, eligible, this.outline);
+    const keys = odds.slice();
+    for (const row of demoted(keys, this.#evidence, eligible, this.outline)) keys[row] = 0;
+    return (this.#cache.reranked = { keys, eligible, factor });
   }
 }

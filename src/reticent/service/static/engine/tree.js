@@ -9,7 +9,7 @@ export class Tree {
   constructor(arrays, outline) {
     this.arrays = arrays;
     this.outline = outline;
-    this.associations = new Associations(arrays, outline);
+    this.associations = new Associations(arrays);
     const { like_factors, ranked } = arrays;
     const shared = like_factors.at(-1);
     this.itemFactors = outline.items.map(() => shared);
@@ -29,23 +29,18 @@ export class Tree {
 class TreeBelief {
   constructor(tree, answers, opening) {
     this.tree = tree;
-    this.answers = answers;
     this.opening = opening;
     const likes = opening.favourites.map((row) => [row, { kind: LIKE }]);
     this.walk = new Walk(tree.arrays, new Map([...likes, ...answers]));
     this.nodes = this.walk.nodes();
   }
 
-  appeal() {
+  /** By item row, and 0 if unscored. */
+  scores() {
     const { arrays: { like_rates, tastes }, itemFactors } = this.tree;
     const lifts = times(itemFactors, this.#mean(tastes));
     for (const [row, { kind }] of this.walk.answers) if (kind === UNKNOWN) lifts[row] = 0;
-    const appeal = new Float64Array(like_rates.length);
-    for (let row = 0; row < appeal.length; row++) {
-      const rate = like_rates[row];
-      appeal[row] = rate < 0 ? -Infinity : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1);
-    }
-    return this.tree.associations.scores(appeal, this.answers, this.opening);
+    return like_rates.map((rate, row) => (rate < 0 ? 0 : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1)));
   }
 
   exposure(attribute) {

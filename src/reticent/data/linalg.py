@@ -76,6 +76,12 @@ def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
     return columns, values
 
 
+def rounded(table: Floats) -> Floats:
+    """To within 1%, which is still finer than the data, and gzips well."""
+    mantissas, exponents = np.frexp(table)
+    return np.asarray(np.ldexp(np.round(mantissas * 128) / 128, exponents))
+
+
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     # Unsigned indices spare the kernel a check for negative ones.
     pointers = matrix.indptr.astype(np.uint64)

@@ -1,0 +1,136 @@
+"""The one ranker: from what a person gave to the odds that they like each item."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from reticent.arrays import Array, Floats, Ints, Mask, Sparse
+from reticent.data.catalogue import Catalogue
+from reticent.data.schema import Schema
+from reticent.data.stored import stored_floats
+from reticent.ranking.evidence import Evidence, Kind
+from reticent.ranking.signals import Items, Signals
+from reticent.ranking.tables import Tables
+from reticent.ranking.text import text_vectors
+from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, rectified
+
+# The lightest dislike is a rating just short of a like. It counts for this much of a thumb down.
+MILDEST_DISLIKE = 0.2
+# Dislikes close to an item are weighed against the likes close to it, and this much more.
+LIKE_SUPPORT = 2.0
+
+
+class Interview(NamedTuple):
+    """What the method that asked the questions adds."""
+
+    progress: float
+    """The share of the questions that have been answered, but for dislikes and skips."""
+    changes: Floats | None
+    """Per item, how far the evidence moved the method's own odds. None if it has none to give."""
+
+
+class Ranking(NamedTuple):
+    odds: Floats
+    """Per item, the odds of a like. They are never 0."""
+    sums: Floats
+    """The weighted sum of the signals, which the odds rise with."""
+    weights: Floats
+    likes: Items
+    categories: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    tables: Tables
+    weights: Floats
+    """Points of the grid × (signals, level, dislikes)."""
+    vectors: Floats
+    """Items × the principal components of the team's item vectors, if there are any."""
+    text: Sparse
+    schema: Schema
+
+    @classmethod
+    def of(
+        cls, tables: Tables, weights: Floats, vectors: Floats, catalogue: Catalogue, schema: Schema
+    ) -> Self:
+        return cls(tables, weights, vectors, text_vectors(catalogue, schema.categories), schema)
+
+    @cached_property
+    def signals(self) -> Signals:
+        return Signals(self.tables, self.text, self.vectors, self.schema.categories)
+
+    @cached_property
+    def informed(self) -> Mask:
+        """The items that anything is known of: a row in the tables, a rate, words or a vector."""
+        rates = self.tables.like_rates
+        informed = (np.diff(self.text.indptr) > 0) | self.vectors.any(axis=1)
+        informed[self.tables.items] = True
+        return np.asarray(informed | (rates > rates.min()))
+
+    def rank(self, evidence: Evidence, interview: Interview) -> Ranking:
+        """A dislike has no part in the signals. All that it can do is lower the odds."""
+        likes, dislikes = self.opinions(evidence)
+        weights = position_of(likes, interview) @ self.weights
+        query = self.signals.query(likes, evidence.categories, interview.changes)
+        sums = self.signals.sums(query, weights)
+        odds = weights[LEVEL] * rectified(sums)
+        if len(dislikes.rows):
+            odds /= 1 + weights[DISLIKES] * self.aversion(likes, dislikes)
+        return Ranking(odds, sums, weights, likes, evidence.categories)
+
+    def aversion(self, likes: Items, dislikes: Items) -> Floats:
+        """Per item. It is a cube, so that it falls on the closest items and spares the rest."""
+        support = LIKE_SUPPORT + (self.signals.closeness(likes) if len(likes.rows) else 0)
+        ratios = self.signals.closeness(dislikes) / support
+        return np.asarray(ratios * ratios * ratios)
+
+    def opinions(self, evidence: Evidence) -> tuple[Items, Items]:
+        """The likes, with the favourites among them, and the dislikes."""
+        likes = {}
+        dislikes = {}
+        for row, (kind, rating, strength, _) in evidence.with_favourites.items():
+            if kind == Kind.LIKE:
+                likes[row] = strength
+            elif kind == Kind.DISLIKE:
+                dislikes[row] = strength if rating is None else self._severity(rating)
+        return _items(likes), _items(dislikes)
+
+    def categories_of(self, row: int) -> list[int]:
+        """SciPy takes a hundred times as long to slice a row."""
+        members = self.schema.categories
+        span = slice(members.indptr.item(row), members.indptr.item(row + 1))
+        return sorted(members.indices[span].tolist())
+
+    def _severity(self, rating: float) -> float:
+        scale = self.schema.scale
+        shortfall = (scale.like_above - rating) / max(scale.like_above - scale.low, 1e-9)
+        return max(shortfall, MILDEST_DISLIKE) if rating > scale.low else 1.0
+
+    def arrays(self) -> dict[str, Array]:
+        own: dict[str, Array] = {
+            "weights": self.weights.astype(np.float32),
+            "vectors": self.vectors.astype(np.float16),
+        }
+        return self.tables.arrays() | own
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], catalogue: Catalogue, schema: Schema) -> Self:
+        weights = stored_floats(arrays, "weights", N_POINTS, DISLIKES + 1)
+        if (weights < 0).any() or not weights[:, LEVEL].all():
+            raise ValueError("the ranker has negative weights")
+        vectors = stored_floats(arrays, "vectors", schema.n_items, None)
+        tables = Tables.from_arrays(arrays, schema.n_items)
+        return cls.of(tables, weights, vectors, catalogue, schema)
+
+
+def position_of(likes: Items, interview: Interview) -> Floats:
+    return grid_position(likes.strengths.sum(), interview.progress)
+
+
+def _items(strengths: Mapping[int, float]) -> Items:
+    ordered = sorted(strengths)
+    rows: Ints = np.array(ordered, np.int64)
+    return Items(rows, np.array([strengths[row] for row in ordered], float))

@@ -1,0 +1,195 @@
+"""What each signal counts for, by how much a person has given, fitted on held-out users.
+
+The weights stand on a grid: before and after the questions, by the number of likes. Between its
+points they are interpolated.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from math import log1p
+from typing import NamedTuple
+
+import numpy as np
+
+from reticent.arrays import Floats, Ints, Mask
+from reticent.compiled import kernel
+from reticent.metrics.metrics import TOP
+from reticent.ranking.signals import Signal
+from reticent.ranking.tables import Tables
+
+LIKE_COUNTS = (0, 1, 3, 10, 30, 100, 300)
+GRID = (2, len(LIKE_COUNTS))
+N_POINTS = GRID[0] * GRID[1]
+LEVEL = len(Signal)
+"""After the signals' columns, the weights have one that turns a weighted sum's square into odds."""
+DISLIKES = LEVEL + 1
+"""And one for how far dislikes lower those odds."""
+
+# In units of the highest like rate. These are near what seven public catalogues fit.
+USUAL_WEIGHTS = (5.0, 2.0, 2.0, 3.0, 5.0, 8.0, 2.0, 0.1, 1.0)
+# What holds each weight near its usual value, and near its neighbours on the grid, in examples.
+PRIOR_STRENGTH = 0.3
+SMOOTHNESS = 3.0
+# Rare items have only their links, text and categories to go by, and are too seldom held out to
+# speak up for those. So these signals keep this share of their usual weight.
+LEAST_CONTENT_SHARE = 0.25
+# People have mostly seen what resembles their dislikes, so a free fit would often raise it. The
+# first of these is a promise, and the others are for data whose dislikes say more.
+DISLIKE_WEIGHTS = (0.25, 1.0, 4.0, 16.0, 64.0)
+# What each step up must gain in log likelihood.
+DISLIKE_STEP_COST = 0.5
+MAX_ITERATIONS = 60
+
+_KNOTS = [log1p(count) for count in LIKE_COUNTS]
+_IDEAL_DCGS = np.cumsum(1 / np.log2(np.arange(TOP) + 2))
+
+
+class Example(NamedTuple):
+    """One held-out user, at one stage."""
+
+    position: Floats
+    """What `grid_position` gives for their evidence."""
+    signals: Floats
+    """Signals × some items that could reach their top ten."""
+    liked: Mask
+    """Which of those they like, among the ratings that they kept back."""
+    n_liked: int
+    """The same count over the whole catalogue."""
+    aversion: Floats | None = None
+    """To each of those items, if they gave any dislikes."""
+
+
+def grid_position(likes: float, progress: float) -> Floats:
+    """The share of each point of the grid. `progress` runs from 0 to 1 over the questions."""
+    size = min(log1p(likes), _KNOTS[-1])
+    upper = min(bisect_right(_KNOTS, size), len(_KNOTS) - 1)
+    rise = (size - _KNOTS[upper - 1]) / (_KNOTS[upper] - _KNOTS[upper - 1])
+    shares = np.zeros(GRID)
+    for row, share in enumerate((1 - progress, progress)):
+        shares[row, upper - 1] = share * (1 - rise)
+        shares[row, upper] = share * rise
+    return shares.reshape(-1)
+
+
+def usual_weights(tables: Tables) -> Floats:
+    """Points of the grid × (signals, level, dislikes), for when there is no one to fit them on."""
+    highest = max(tables.like_rates.max(initial=0), 1e-9)
+    weights = np.array(USUAL_WEIGHTS) / highest
+    weights[Signal.TEXT] *= highest  # a bare cosine, which is no rate
+    level = highest / rectified(np.array([USUAL_WEIGHTS[Signal.POPULARITY]]))[0]
+    return np.tile(np.append(weights, [level, DISLIKE_WEIGHTS[0]]), (N_POINTS, 1))
+
+
+@kernel
+def rectified(sums: Floats) -> Floats:
+    """A smooth max(x, 0)², which keeps the order and is never 0."""
+    squares = np.empty(len(sums))
+    for at, total in enumerate(sums):
+        squares[at] = ((total + np.sqrt(total * total + 1)) / 2) ** 2
+    return squares
+
+
+def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: float) -> Floats:
+    """The weights under which the items that people kept back are likeliest among their rivals.
+
+    Each example counts as it would in a mean of NDCG. No weight is negative, so a like never
+    counts against what resembles it.
+    """
+    from scipy.optimize import minimize
+
+    useful = [example for example in examples if example.liked.any()]
+    if not useful:
+        return usual
+    positions = np.array([example.position for example in useful])
+    signals = np.hstack([example.signals for example in useful], dtype=np.float32)
+    starts = np.cumsum([0, *(len(example.liked) for example in useful)])
+    gains = np.hstack([_gains(example) for example in useful])
+    # In these units a step in any weight moves the sums about as far.
+    spreads = np.mean([example.signals.std(axis=1) for example in useful[:500]], axis=0)
+    units = np.where(spreads > 0, spreads, 1)
+    prior = usual[:, :LEVEL] * units
+    penalty = _penalty()
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        scaled = flat.reshape(prior.shape)
+        total, gradients = cross_entropy(positions @ (scaled / units), signals, gains, starts)
+        pull = penalty @ (scaled - prior)
+        gradient = positions.T @ gradients / units + pull
+        return total + np.vdot(pull, scaled - prior) / 2, gradient.ravel()
+
+    lowest = np.zeros_like(prior)
+    content = [Signal.CATEGORIES, Signal.LINKS, Signal.POPULAR_TEXT, Signal.VECTORS]
+    lowest[:, content] = LEAST_CONTENT_SHARE * prior[:, content]
+    lowest[:, Signal.POPULARITY] = 1e-3 * prior[:, Signal.POPULARITY]
+    bounds = [(low, None) for low in lowest.ravel()]
+    options = {"maxiter": MAX_ITERATIONS}
+    best = minimize(loss, prior.ravel(), jac=True, bounds=bounds, options=options)
+    weights = best.x.reshape(prior.shape) / units
+    levels = _levels(examples, weights, usual[:, LEVEL], held_out_share)
+    return np.column_stack([weights, levels, np.full(N_POINTS, _dislike_weight(useful, weights))])
+
+
+def _gains(example: Example) -> Floats:
+    return np.asarray(example.liked / _IDEAL_DCGS[min(example.n_liked, TOP) - 1])
+
+
+def _dislike_weight(examples: Sequence[Example], weights: Floats) -> float:
+    losses = DISLIKE_STEP_COST * np.arange(len(DISLIKE_WEIGHTS))
+    for example in examples:
+        if example.aversion is not None:
+            odds = rectified(example.position @ weights @ example.signals)
+            odds = odds / (1 + np.outer(DISLIKE_WEIGHTS, example.aversion))
+            losses -= np.log(odds / odds.sum(axis=1, keepdims=True)) @ _gains(example)
+    return DISLIKE_WEIGHTS[int(losses.argmin())]
+
+
+def _penalty() -> Floats:
+    """The quadratic form, over the points of the grid, of the prior and of smoothness."""
+    points = np.eye(N_POINTS).reshape(*GRID, -1)
+    steps = np.vstack([*np.diff(points, axis=1), 0.5 * np.diff(points, axis=0)[0]])
+    return np.asarray(PRIOR_STRENGTH * np.eye(steps.shape[1]) + SMOOTHNESS * steps.T @ steps)
+
+
+def _levels(examples: Sequence[Example], weights: Floats, usual: Floats, share: float) -> Floats:
+    """Those at which the odds add up to the likes that were kept back, over their `share`."""
+    positions = np.array([example.position for example in examples])
+    found = np.array([example.liked.sum() for example in examples]) / share
+    expected = [rectified(each.position @ weights @ each.signals).sum() for each in examples]
+    # A point with no examples gets the level of them all, and that starts from one usual like.
+    overall = (found.sum() + 1) / (sum(expected) + 1 / usual.mean())
+    return np.asarray((found @ positions + TOP) / (expected @ positions + TOP / overall))
+
+
+@kernel
+def cross_entropy(
+    weights: Floats, signals: Floats, gains: Floats, starts: Ints
+) -> tuple[float, Floats]:
+    """Of the liked items, when each is drawn by its odds. And its gradient, for each example."""
+    total = 0.0
+    gradients = np.zeros(weights.shape)
+    for example in range(len(weights)):
+        first = starts[example]
+        last = starts[example + 1]
+        own_gains = gains[first:last]
+        sums = np.zeros(last - first)
+        for signal in range(len(signals)):
+            values = signals[signal, first:last]
+            for item in range(len(sums)):
+                sums[item] += weights[example, signal] * values[item]
+        odds = rectified(sums)
+        all_odds = odds.sum()
+        all_gains = own_gains.sum()
+        slopes = np.empty(len(sums))
+        for item in range(len(sums)):
+            excess = all_gains * odds[item] / all_odds - own_gains[item]
+            slopes[item] = 2 * excess / np.sqrt(sums[item] ** 2 + 1)
+        for item in range(len(sums)):
+            if own_gains[item]:
+                total -= own_gains[item] * np.log(odds[item] / all_odds)
+        for signal in range(len(signals)):
+            values = signals[signal, first:last]
+            slope = 0.0
+            for item in range(len(sums)):
+                slope += slopes[item] * values[item]
+            gradients[example, signal] = slope
+    return total, gradients

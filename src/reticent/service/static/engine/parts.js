@@ -1,0 +1,91 @@
+// The twin of interview/parts.py: an interviewer and the ranker, working on item rows.
+
+import { LIKE, UNKNOWN, byItem, withFavourites } from "./answers.js";
+import { top } from "./linear.js";
+import { Mixture } from "./mixture.js";
+import { Ranker } from "./ranker.js";
+import { eligibleItems, promoted } from "./rerank.js";
+import { Tree } from "./tree.js";
+
+const ENGINES = { mixture: Mixture, tree: Tree };
+const RANKER = "ranker.";
+
+export class Parts {
+  #beliefs = new WeakMap();
+  #rankings = new WeakMap();
+  #ownPrior;
+
+  constructor(arrays, outline) {
+    const tables = Object.entries(arrays).filter(([name]) => name.startsWith(RANKER));
+    this.arrays = arrays;
+    this.outline = outline;
+    this.interviewer = new ENGINES[outline.engine](arrays, outline);
+    this.ranker = new Ranker(Object.fromEntries(tables.map(([name, table]) => [name.slice(RANKER.length), table])), outline);
+  }
+
+  believe(evidence) {
+    if (!this.#beliefs.has(evidence)) this.#beliefs.set(evidence, this.interviewer.believe(byItem(evidence), evidence));
+    return this.#beliefs.get(evidence);
+  }
+
+  rank(evidence) {
+    if (!this.#rankings.has(evidence)) this.#rankings.set(evidence, this.ranker.rank(evidence, this.#interview(evidence)));
+    return this.#rankings.get(evidence);
+  }
+
+  /** The rows of the open questions. */
+  screen(evidence, available) {
+    const { questions, per_screen } = this.outline;
+    const given = withFavourites(evidence);
+    const asked = evidence.answers.size;
+    if (!this.#onWall(evidence)) {
+      return this.interviewer.screen(this.believe(evidence), (row) => available[row] && !given.has(row), asked);
+    }
+    if (asked >= questions * per_screen) return [];
+    const isOpen = new Uint8Array(available.length);
+    for (const row of this.arrays.searchable) isOpen[row] = available[row] && !given.has(row);
+    const { odds } = promoted(this.rank(evidence).odds, evidence, isOpen, this.outline);
+    return top(odds, isOpen, per_screen - (asked % per_screen));
+  }
+
+  /** How many more of the picks the person should like after answering an open question, as a share. */
+  gain(evidence, row, available) {
+    const others = eligibleItems(evidence, available);
+    others[row] = 0;
+    const chances = (given) => promoted(this.rank(given).odds, given, others, this.outline).odds.map((odds) => odds / (1 + odds));
+    const best = (scores) => top(scores, others, this.outline.list_length);
+    const oldList = best(chances(evidence));
+    let withOldList = 0;
+    let withNewList = 0;
+    for (const [answer, chance] of this.#answerChances(evidence, row)) {
+      const scores = chances({ ...evidence, answers: new Map(evidence.answers).set(row, { strength: 1, ...answer }) });
+      const hits = (list) => list.reduce((total, each) => total + scores[each], 0);
+      withOldList += chance * hits(oldList);
+      withNewList += chance * hits(best(scores));
+    }
+    return withOldList ? Math.max(withNewList / withOldList - 1, 0) : 0;
+  }
+
+  #answerChances(evidence, row) {
+    if (!this.#onWall(evidence)) return this.believe(evidence).chances(row);
+    const odds = this.rank(evidence).odds[row];
+    return [[{ kind: UNKNOWN }, 1 / (1 + odds)], [{ kind: LIKE }, odds / (1 + odds)]];
+  }
+
+  #onWall(evidence) {
+    if (!this.outline.has_wall) return false;
+    return evidence.categories.length > 0 || [...withFavourites(evidence).values()].some(({ kind }) => kind === LIKE);
+  }
+
+  /** The method is shown neither a history nor a dislike. */
+  #interview(evidence) {
+    const { questions, per_screen } = this.outline;
+    const answers = new Map([...evidence.answers].filter(([, { kind }]) => kind === LIKE || kind === UNKNOWN));
+    if (!(answers.size || evidence.favourites.length || evidence.categories.length)) return { progress: 0, changes: null };
+    const whole = !evidence.known.size && answers.size === evidence.answers.size;
+    const scores = this.believe(whole ? evidence : { ...evidence, answers, known: new Map() }).scores();
+    this.#ownPrior ??= this.interviewer.believe(new Map()).scores();
+    const changes = scores.map((score, row) => score - this.#ownPrior[row]);
+    return { progress: Math.min(answers.size / (questions * per_screen), 1), changes };
+  }
+}

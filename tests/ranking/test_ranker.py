@@ -1,0 +1,167 @@
+"""The ranker finds what was planted in a bookshop, and keeps its promises."""
+
+import copy
+import json
+from dataclasses import asdict, replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from interview.people import finish
+
+import reticent
+from reticent import ReticentError
+from reticent.data.dataset import Unrated
+from reticent.data.ratings import Ratings
+from reticent.data.scale import IMPLICIT
+from reticent.data.vocabulary import Vocabulary
+from reticent.interview.model import parts_of
+
+SHELVES = ("baking", "sailing", "poetry", "chess")
+SIZE = 20
+IDS = [f"{shelf}{number}" for shelf in SHELVES for number in range(SIZE)]
+
+
+def bookshop(taste=0.35, users=900):
+    """Each customer buys from one shelf most. Earlier numbers sell better."""
+    rng = np.random.default_rng(0)
+    shelves, numbers = np.divmod(np.arange(len(IDS)), SIZE)
+    own = rng.integers(len(SHELVES), size=(users, 1)) == shelves
+    bought = rng.random(own.shape) < (0.06 + taste * own) * 8 / (numbers + 4)
+    ratings = Ratings.from_triples(*np.nonzero(bought), np.ones(bought.sum()), bought.shape)
+    authors = ["Okafor" if item == "chess3" else f"Writer{item}" for item in IDS]
+    return reticent.Dataset(
+        Vocabulary(map(str, range(users))),
+        Vocabulary(IDS),
+        ratings,
+        IMPLICIT,
+        [item.upper() + "!" for item in IDS],
+        item_columns={"category": [SHELVES[at] for at in shelves], "author": authors},
+        unrated=Unrated(
+            Vocabulary(["new", "other"]),
+            ["Endgames", "Openings"],
+            {"category": ["chess", "chess"], "author": ["Okafor", "Lund"]},
+        ),
+        strengths={"peek": 0.2},
+    )
+
+
+@cache
+def shop():
+    return reticent.train(bookshop())
+
+
+def picks(session, n=10):
+    return [pick.item for pick in session.recommend(n)]
+
+
+def scores(session):
+    return {pick.item: pick.score for pick in session.recommend(999)}
+
+
+def share_on(shelf, items):
+    return np.mean([item.startswith(shelf) for item in items])
+
+
+@pytest.mark.parametrize("shelf", SHELVES)
+def test_more_evidence_finds_the_shelf_no_worse(shelf):
+    for count in 2, 5, 10:
+        bought = dict.fromkeys([f"{shelf}{number}" for number in range(count)], "purchase")
+        assert share_on(shelf, picks(shop().start(known=bought), 5)) == 1
+
+
+def test_where_tastes_do_not_differ_it_falls_back_on_best_sellers():
+    model = reticent.train(replace(bookshop(taste=0, users=4000), item_columns={}))
+    best_sellers = {f"{shelf}{number}" for shelf in SHELVES for number in range(3)}
+    session = model.start(favourites=["poetry11", "poetry12"])
+    assert len(best_sellers & set(picks(session))) >= 9
+
+
+def test_a_new_book_follows_its_author_and_brings_the_author(tmp_path):
+    shop().save(tmp_path / "m")
+    for model in shop(), reticent.load(tmp_path / "m"):
+        after = scores(model.start(favourites=["chess3"]))
+        assert after["new"] > after["other"]
+        assert picks(model.start(favourites=["new"]), 1) == ["chess3"]
+
+
+@settings(max_examples=25)
+@given(st.dictionaries(st.sampled_from(IDS), st.sampled_from(["like", "unknown", "dislike"])))
+def test_dislikes_raise_nothing(answers):
+    others = {item: reply for item, reply in answers.items() if reply != "dislike"}
+    before = scores(shop().start().answer(others))
+    after = scores(shop().start().answer(answers))
+    assert all(after[item] <= before[item] + 1e-12 for item in after)
+
+
+def test_dislikes_lower_their_own_shelf():
+    start = shop().start()
+    session = start.answer(dict.fromkeys(["chess5", "chess6", "chess7"], "dislike"))
+    assert share_on("chess", picks(session)) == 0 < share_on("chess", picks(start))
+
+
+def test_reasons_are_favourites_likes_and_the_picks_own_category():
+    session = shop().start(favourites=["poetry4"], categories=["baking"], known={"chess1": "view"})
+    session = session.answer({"sailing2": "like", "chess0": "dislike", "baking0": "unknown"})
+    named = {}
+    for pick in session.recommend(80):
+        assert copy.deepcopy(pick).because == pick.because
+        assert list(asdict(pick)) == ["item", "title", "score"]
+        for reason in pick.because:
+            named.setdefault((reason.kind, reason.item or reason.title), []).append(pick.item)
+    assert set(named) == {("favourite", "poetry4"), ("category", "baking"), ("like", "sailing2")}
+    assert share_on("baking", named["category", "baking"]) == 1
+    assert share_on("poetry", named["favourite", "poetry4"]) > 0.8
+    assert shop().start().recommend(1)[0].because == ()
+
+
+def test_the_wall_is_drawn_from_the_persons_corner():
+    assert share_on("sailing", shop().start().questions) < 0.5
+    session = shop().start(favourites=["sailing3", "sailing7"])
+    assert len(session.questions) == 12
+    assert share_on("sailing", session.questions) > 0.7
+    assert len(session.preview()) == 12
+
+
+def test_not_having_bought_a_best_seller_keeps_it_among_the_picks():
+    session = finish(shop().start(), lambda item: "unknown")
+    assert len(set(picks(session)) & set(session.answers)) > 5
+
+
+def test_events_count_by_their_strength():
+    start = shop().start()
+    kinds = "impression", "view", "Peek", "addToCart", "purchase"
+    rises = [scores(start.observe({"poetry2": kind}))["poetry1"] for kind in kinds]
+    assert scores(start)["poetry1"] == rises[0]
+    assert rises[:3] == sorted(set(rises[:3]))
+    assert rises[-1] == scores(start.observe({"poetry2": "like"}))["poetry1"]
+
+
+def test_a_weaker_event_changes_nothing_and_a_return_takes_a_purchase_back():
+    bought = shop().start().observe({"poetry2": "purchase", "gone": "view"})
+    assert bought.ignored == ["gone"]
+    assert scores(bought.observe({"poetry2": "view"})) == scores(bought)
+    returned = bought.observe({"poetry2": "refund"})
+    assert scores(returned)["poetry1"] < scores(shop().start())["poetry1"]
+    with pytest.raises(ReticentError, match="kind of event"):
+        bought.observe({"poetry2": "sniff"})
+
+
+def test_in_a_log_of_views_a_view_is_a_like():
+    data = bookshop(users=100)
+    views = replace(data.ratings, values=data.ratings.values / 10)
+    events = parts_of(reticent.train(replace(data, ratings=views), method="popular")).events
+    assert events["view"] == events["purchase"] == 1
+
+
+def test_an_avoided_category_is_never_asked_or_picked_even_after_resuming():
+    session = shop().start(avoid=["Chess"], favourites=["chess1"], known={"poetry1": "view"})
+    saved = session.to_json()
+    assert json.loads(saved)["known"] == {"poetry1": "view"}
+    resumed = finish(shop().resume(saved), lambda item: "unknown")
+    assert resumed.avoid == ["chess"]
+    assert share_on("chess", [*resumed.answers, *picks(resumed, 999)]) == 0
+    with pytest.raises(ReticentError, match="both picked and avoided"):
+        shop().start(avoid=["chess"], categories=["chess"])
