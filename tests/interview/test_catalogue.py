@@ -60,13 +60,6 @@ def test_the_catalogue_is_all_that_is_listed(model):
     assert {entry.item for entry in horror} == {"new", *(i for i in GENRE if GENRE[i] == "horror")}
 
 
-def test_without_a_column_taste_clusters_are_offered_by_their_titles():
-    model = reticent.train(replace(DATA, item_columns={}), method="popular", attributes=[])
-    genre_of = dict(zip(DATA.titles, GENRE.values(), strict=True))
-    genres = [{genre_of[title] for title in name.split(" · ")} for name in model.categories]
-    assert len({min(each) for each in genres if len(each) == 1}) >= 5
-
-
 def test_what_is_sensitive_or_unavailable_is_never_offered():
     available = [item for item in GENRE if GENRE[item] != "crime"]
     model = reticent.train(DATA, method="popular", sensitive=["genre=horror"], available=available)

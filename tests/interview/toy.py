@@ -5,7 +5,7 @@ from everyone else, in what they like and in their attributes. A belief adds tho
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import BaseModel
@@ -111,6 +111,12 @@ class Toy(Interviewer):
     def arrays(self) -> dict[str, Array]:
         names = "questions", "shares", "prior", "effects", "spreads"
         return as_stored({name: getattr(self, name) for name in names})
+
+    def extended(self, schema: Schema) -> Interviewer:
+        ends = np.full(schema.n_items - self.schema.n_items, self.schema.n_items)
+        prior = np.insert(self.prior, ends, 0)
+        effects = np.insert(self.effects, ends, 0, axis=2)
+        return replace(self, schema=schema, prior=prior, effects=effects)
 
 
 @dataclass

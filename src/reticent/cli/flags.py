@@ -1,8 +1,8 @@
 """Make a command's flags from the options that its Python function declares."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import Field, fields
+from collections.abc import Callable, Iterable
+from dataclasses import Field
 from typing import Annotated, Any
 
 from typer import Option
@@ -37,13 +37,15 @@ def flag_of(option: Field[Any]) -> inspect.Parameter:
     )
 
 
-def takes_flags(arguments: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def takes_flags(
+    options: Iterable[Field[Any]],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command a flag for each option that it does not declare itself, in `**options`."""
 
     def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         *own, _ = inspect.signature(command).parameters.values()
         declared = {*_PYTHON_ONLY, *(parameter.name for parameter in own)}
-        added = [flag_of(option) for option in fields(arguments) if option.name not in declared]
+        added = [flag_of(option) for option in options if option.name not in declared]
         vars(command)["__signature__"] = inspect.Signature([*own, *added])
         return command
 

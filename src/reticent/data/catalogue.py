@@ -52,7 +52,10 @@ class Catalogue:
     """The text to show or "" per item, or nothing if no item has one."""
     texts: Sequence[str] = ()
     """Per item, its words other than the title, or nothing."""
-
+    sensitive: Mask | None = None
+    """The items that are never asked about or found by search, if there are any."""
+    retired: Mask | None = None
+    """The items that are unavailable only because an update's items file lacked them."""
     clustered: bool = False
     """Whether the categories are taste clusters, and not the items file's own."""
 
@@ -79,11 +82,11 @@ class Catalogue:
 
     def rows(self, items: Iterable[object]) -> Ints:
         """The row of each item, or -1 where it is unknown."""
-        return self.items.find_all(_a_list(items, "item ids"))
+        return self.items.find_all(a_list(items, "item ids"))
 
     def known_rows(self, items: Iterable[object]) -> list[int]:
         """The row of each item, all of which must be in the catalogue."""
-        return [self.row(item) for item in _a_list(items, "item ids")]
+        return [self.row(item) for item in a_list(items, "item ids")]
 
     def work_rows(self, items: Iterable[object]) -> Ints:
         """The row that stands for each item's work, or -1 where the item is unknown."""
@@ -93,7 +96,7 @@ class Catalogue:
     def category_positions(self, names: Iterable[object]) -> list[int]:
         """In any case."""
         known, positions = self._category_positions, []
-        for name in _a_list(names, "categories"):
+        for name in a_list(names, "categories"):
             if (position := known.get(str(name).strip().casefold())) is None:
                 offered = listing((self.categories[at] for at in self.offered), len(self.offered))
                 raise ReticentError(f"There is no category {name!r:.60}. On offer are: {offered}.")
@@ -155,7 +158,7 @@ def with_unrated(data: Dataset) -> Dataset:
     )
 
 
-def _a_list(given: object, what: str) -> Iterable[object]:
+def a_list(given: object, what: str) -> Iterable[object]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ReticentError(f"Give a list of {what}, such as [{given!r:.60}].")
     return given

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, Posit
 
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.schema import Schema
-from reticent.data.stored import stored_floats, stored_ints
+from reticent.data.stored import as_stored, stored_floats, stored_ints
 from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.factors import by_column, rows_of
 from reticent.interview.item_means import TINY, ItemMeans
@@ -54,6 +54,11 @@ class Associations:
             return np.array([guess[0] + shift[0], guess[1]])
         odds = guess * np.exp(shift - shift.max())
         return np.asarray(odds / (odds.sum() or 1))
+
+    def extended_arrays(self, schema: Schema) -> dict[str, Array]:
+        """The arrays that change when the schema has further categories, which tell nothing."""
+        added = schema.categories.shape[1] - self.schema.categories.shape[1]
+        return as_stored({"shifts": np.pad(self.shifts, [(0, added), (0, 0)])})
 
     def _rows(self, items: tuple[int, ...]) -> Ints:
         rows = self._row_of[list(items)]

@@ -116,6 +116,7 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
     if works is not None:  # one sensitive variant makes its work so
         sensitive = np.isin(works, works[sensitive])
     if settings.sensitive:
+        catalogue = replace(catalogue, sensitive=sensitive)
         data = with_secret(data, source.per_user(has_any, sensitive), settings.sensitive)
         names.append(SENSITIVE)
     attributes = data.attributes_named(names)

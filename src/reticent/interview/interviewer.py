@@ -60,6 +60,9 @@ class Interviewer(Protocol):
     def arrays(self) -> dict[str, Array]:
         """Everything that the model file must keep, beside the three attributes above."""
 
+    def extended(self, schema: Schema) -> "Interviewer":
+        """With further items and categories after its own, which nobody has rated or picked."""
+
     def next_screens(self, transcripts: Transcripts, available: Mask | None) -> Ints:
         """`screen` for many users, padded with NO_ITEM. Override it only to be faster."""
         screens = np.full((len(transcripts), self.settings.per_screen), NO_ITEM)

@@ -13,7 +13,7 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
-from reticent.data.stored import stored_floats, stored_ints
+from reticent.data.stored import as_stored, stored_floats, stored_ints
 from reticent.data.train_set import Shard
 from reticent.interview.factors import rows_of
 from reticent.interview.item_means import TINY, ItemMeans
@@ -47,6 +47,13 @@ class ItemPredictor:
         # No one who gave this answer in training liked the item, but only as they hadn't seen it.
         lifts[[item for item, answer in answers.items() if answer.kind == Kind.UNKNOWN]] = 0
         return np.where(self.like_rates < 0, -np.inf, (self.like_rates * (1 + lifts)).clip(0, 1))
+
+    def extended_arrays(self, schema: Schema) -> dict[str, Array]:
+        """The arrays that change when the schema has further items, which nobody has rated."""
+        added = (0, schema.n_items - len(self.like_rates))
+        means = np.pad(self.means, added, "edge")
+        like_rates = np.pad(self.like_rates, added, constant_values=POOLED)
+        return as_stored({"means": means, "like_rates": like_rates})
 
     @cached_property
     def _ranks(self) -> Ints:

@@ -1,7 +1,9 @@
 """A trained interview, as users hold it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from reticent.interview.session import SavedSession, Session, in_catalogue, pars
 from reticent.metrics.scores import Holdout
 from reticent.privacy.guarantee import Guarantee
 from reticent.ranking.evidence import Evidence, Reply
+from reticent.reading.options import Input, ReadOptions
 
 
 class Model:
@@ -159,11 +162,11 @@ class Model:
         evidence = Evidence(
             known=observed,
             favourites=tuple(sorted(set(catalogue.known_rows(favourites)))),
-            categories=tuple(sorted(set(catalogue.category_positions(categories)))),
+            categories=tuple(sorted(set(parts.category_positions(categories)))),
         )
         if parts.settings.protect:
             self._check_within_budget(evidence)
-        avoided = tuple(sorted(set(catalogue.category_positions(avoid))))
+        avoided = tuple(sorted(set(parts.category_positions(avoid))))
         if both := set(avoided) & set(evidence.categories):
             name = catalogue.categories[min(both)]
             raise ReticentError(f"{name!r:.60} is both picked and avoided. Leave it out of one.")
@@ -174,7 +177,8 @@ class Model:
 
         Args:
             saved: What `Session.to_json` returned. If an older model wrote it, whatever this
-                one no longer has or offers is left out.
+                one no longer has or offers is left out, and listed in `ignored`. A taste
+                cluster becomes the nearest of this model's.
 
         Returns:
             The session, with its answers.
@@ -188,27 +192,48 @@ class Model:
             True
         """
         session = SavedSession.parse(saved)
-        answers = session.answers
-        favourites = session.favourites
-        categories = session.categories
-        avoid = session.avoid
+        left_out: list[str] = []
         if session.model != self.id:
-            catalogue = self._parts.catalogue
-            answers = dict(in_catalogue(self._parts, answers)[0])
-            favourites = [
-                item for item in favourites if item in catalogue.items and self._takes_favourites
-            ]
-            allowed = self.categories if self._parts.settings.protect else catalogue.categories
-            categories = [name for name in categories if name in allowed]
-            avoid = [name for name in avoid if catalogue.has_category(name)]
+            session, left_out = self._without_stale(session)
         start = self.start(
             known=session.known,
             available=session.available,
-            favourites=favourites,
-            categories=categories,
-            avoid=avoid,
+            favourites=session.favourites,
+            categories=session.categories,
+            avoid=session.avoid,
         )
-        return start.answer(answers)
+        ignored = tuple(dict.fromkeys([*left_out, *start.ignored]))
+        return replace(start, _ignored=ignored).answer(session.answers)
+
+    def update(
+        self,
+        items: Input,
+        *,
+        available: Input | Iterable[str] | None = None,
+        read_options: Mapping[str, Any] | None = None,
+    ) -> "Model":
+        """Add, rename and retire items. It reads no one's data, so a guarantee still holds.
+
+        Args:
+            items: The whole catalogue as it is now, as a file or a frame. New items are ranked by
+                their words and categories. Those that it lacks are no longer offered.
+            available: The only items that may be asked or recommended. The default is those that
+                training allowed, or all.
+            read_options: Arguments of `reticent.read` for that table, such as `title_column`.
+
+        Returns:
+            A new model, with a new id. It resumes this one's sessions.
+
+        Raises:
+            ReticentError: The table can't be read, or has none of the model's items.
+
+        Example:
+            >>> model = reticent.load("demo.reticent").update("items.csv")
+        """
+        from reticent.interview.update import updated  # serving a model needs no reader
+
+        options = ReadOptions.named(read_options or {})
+        return Model(updated(self._parts, items, available, options))
 
     def save(self, path: PathLike) -> None:
         """Write the model file. That of a model with no guarantee is readable by its owner alone.
@@ -230,6 +255,27 @@ class Model:
     @property
     def _takes_favourites(self) -> bool:
         return bool(len(self._parts.catalogue.searchable)) or not self._parts.settings.protect
+
+    def _without_stale(self, saved: SavedSession) -> tuple[SavedSession, list[str]]:
+        """Another model's session with what this one takes, and the ids and names of the rest."""
+        parts = self._parts
+        items = parts.catalogue.items
+        avoid = [name for name in saved.avoid if parts.current_name(name)]
+        closed = set(parts.category_positions(avoid))
+        if parts.settings.protect:
+            closed |= set(range(len(parts.catalogue.categories))) - set(parts.catalogue.offered)
+        kept: dict[str, Collection[str]] = {
+            "answers": in_catalogue(parts, saved.answers)[0],
+            "favourites": [it for it in saved.favourites if it in items and self._takes_favourites],
+            "categories": [
+                name
+                for name in saved.categories
+                if parts.current_name(name) and closed.isdisjoint(parts.category_positions([name]))
+            ],
+            "avoid": avoid,
+        }
+        left_out = [it for field in kept for it in getattr(saved, field) if it not in kept[field]]
+        return saved.model_copy(update=kept), left_out
 
     def _check_within_budget(self, evidence: Evidence) -> None:
         catalogue = self._parts.catalogue

@@ -33,6 +33,7 @@ MAX_BYTES = 2**30
 _SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the header's length
 _METHOD = "method."
 _RANKER = "ranker."
+_MASKS = ("available", "rare", "sensitive", "retired")
 
 
 class _Header(BaseModel):
@@ -83,10 +84,8 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
     arrays |= {_RANKER + name: array for name, array in parts.ranker.arrays().items()}
     arrays["items"] = np.frombuffer(items.model_dump_json(exclude_defaults=True).encode(), np.uint8)
-    if catalogue.available is not None:
-        arrays["available"] = catalogue.available
-    if catalogue.rare is not None:
-        arrays["rare"] = catalogue.rare
+    masks = {name: getattr(catalogue, name) for name in _MASKS}
+    arrays |= {name: mask for name, mask in masks.items() if mask is not None}
     rows = {"works": catalogue.works, "searchable": catalogue.searchable}
     rows["memberships"] = np.column_stack(schema.categories.nonzero())
     arrays |= as_stored({name: array for name, array in rows.items() if array is not None})
@@ -185,10 +184,12 @@ def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
 def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
     items = _Items.model_validate_json(arrays["items"].tobytes())
     rows = range(len(items.ids))
-    available = None
+    masks: dict[str, Any] = {
+        name: stored_ints(arrays, name, range(2), len(rows)).astype(bool)
+        for name in _MASKS
+        if name in arrays
+    }
     works = None
-    if "available" in arrays:
-        available = stored_ints(arrays, "available", range(2), len(rows)).astype(bool)
     if "works" in arrays:
         works = stored_ints(arrays, "works", rows, len(rows))
     if not set(header.offered) <= set(range(len(header.categories))):
@@ -197,14 +198,13 @@ def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
         Vocabulary(items.ids),
         items.titles,
         items.pictures,
-        available,
-        works,
-        header.categories,
-        header.offered,
-        stored_ints(arrays, "searchable", rows, None),
-        stored_ints(arrays, "rare", range(2), len(rows)).astype(bool) if "rare" in arrays else None,
+        works=works,
+        categories=header.categories,
+        offered=header.offered,
+        searchable=stored_ints(arrays, "searchable", rows, None),
         links=items.links,
         prices=items.prices,
         texts=items.texts,
         clustered=header.clustered,
+        **masks,
     )

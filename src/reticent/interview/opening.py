@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.catalogue import Catalogue
 from reticent.data.draws import draw_per_rating
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
 from reticent.data.train_set import Shard, TrainSet
+from reticent.interview.cluster_names import cluster_names
 from reticent.interview.clusters import taste_clusters
 from reticent.interview.settings import Settings
 
@@ -89,30 +90,33 @@ def choose_opening(
     catalogue: Catalogue, train_set: TrainSet, sensitive: Mask, settings: Settings
 ) -> tuple[Catalogue, TrainSet]:
     """Decide on the opening. Where the items have no categories, taste clusters stand in."""
+    raters, likes = train_set.shards.sum(_counts, train_set.scale)
     if not catalogue.categories:
         clusters = taste_clusters(train_set, settings.min_group)
-        names = (" · ".join(catalogue.titles[row] for row in rows) for rows in clusters.typical)
-        catalogue = replace(catalogue, categories=tuple(names), clustered=True)
+        names = cluster_names(catalogue, clusters.members, likes, clusters.typical)
+        catalogue = replace(catalogue, categories=names, clustered=True)
         train_set = replace(
             train_set, schema=replace(train_set.schema, categories=clusters.members)
         )
     members = train_set.schema.categories
-    askable = train_set.askable.astype(np.float32)
-    raters, likes = train_set.shards.sum(_counts, train_set.scale)
-    sizes = askable @ members
-    liked = askable * likes @ members
-    worth_offering = (
-        (sizes >= MIN_ITEMS)
-        & (liked >= settings.min_group)
-        & (liked <= MAX_SHARE * (askable @ likes))
-        & (2 * (sensitive.astype(np.float32) @ members) < members.sum(axis=0))
-    )
+    liked = train_set.askable * likes @ members
+    worthy = worth_offering(members, train_set.askable, sensitive, likes)
+    worthy &= liked >= settings.min_group
     most_liked = np.argsort(-liked, kind="stable")
-    offered = most_liked[worth_offering[most_liked]][:MAX_OFFERED]
+    offered = most_liked[worthy[most_liked]][:MAX_OFFERED]
     # The order of rare items would tell of their few raters.
     best_known = np.argsort(-raters * (raters >= settings.min_group), kind="stable")
     searchable = best_known[train_set.askable[best_known]]
     return replace(catalogue, offered=tuple(offered.tolist()), searchable=searchable), train_set
+
+
+def worth_offering(members: Sparse, askable: Mask, sensitive: Mask, likes: Floats | Ints) -> Mask:
+    """The categories with a few items, not nearly all likes, and not mostly sensitive items."""
+    return np.asarray(
+        (askable.astype(np.float32) @ members >= MIN_ITEMS)
+        & (askable * likes @ members <= MAX_SHARE * (askable @ likes))
+        & (2 * (sensitive.astype(np.float32) @ members) < members.sum(axis=0))
+    )
 
 
 def simulate_choices(

@@ -1,7 +1,7 @@
 """What a `Model` is made of. It is apart from `Model` so that none of it is promised to users."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -9,8 +9,9 @@ from hashlib import sha256
 import numpy as np
 
 from reticent.arrays import Floats, Mask
-from reticent.data.catalogue import Catalogue
+from reticent.data.catalogue import Catalogue, a_list
 from reticent.data.schema import Schema
+from reticent.interview.cluster_names import ClusterFinder
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.settings import Settings
 from reticent.metrics.top_k import top
@@ -94,6 +95,16 @@ class ModelParts:
         odds = self.rank(evidence).odds.item(item)
         return {Answer(Kind.UNKNOWN): 1 / (1 + odds), Answer(Kind.LIKE): odds / (1 + odds)}
 
+    def current_name(self, category: str) -> str | None:
+        """This model's name for a category, or for another model's taste cluster."""
+        if self.catalogue.has_category(category):
+            return category
+        return self._cluster_finder.successor(category) if self.catalogue.clustered else None
+
+    def category_positions(self, names: Iterable[object]) -> list[int]:
+        current = [self.current_name(str(name)) or name for name in a_list(names, "categories")]
+        return self.catalogue.category_positions(current)
+
     @cached_property
     def reranker(self) -> Reranker:
         return Reranker(
@@ -114,14 +125,20 @@ class ModelParts:
         described = self.settings.model_dump(), self.interviewer.config.model_dump(by_alias=True)
         catalogue = self.catalogue
         items = catalogue.items.ids, catalogue.categories, catalogue.offered
-        digest = sha256(json.dumps([*described, *items, self.events]).encode())
+        shown = catalogue.titles, catalogue.texts, catalogue.pictures, catalogue.links
+        texts = list(map(list, [*shown, catalogue.prices]))
+        digest = sha256(json.dumps([*described, *items, *texts, self.events]).encode())
         members = np.column_stack(self.schema.categories.nonzero()).astype(np.int64)
-        for array in (members, catalogue.searchable, catalogue.works):
+        for array in (members, catalogue.searchable, catalogue.works, catalogue.available):
             digest.update(b"" if array is None else array.tobytes())
         for part in self.interviewer, self.ranker:
             for _, array in sorted(part.arrays().items()):
                 digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def _cluster_finder(self) -> ClusterFinder:
+        return ClusterFinder(self.catalogue, self.schema.categories)
 
     @cached_property
     def _own_prior(self) -> Floats:

@@ -73,7 +73,7 @@ class Session:
 
     @property
     def ignored(self) -> list[str]:
-        """The known or observed ids that are not in the model's catalogue, and had no effect."""
+        """The ids and categories that were given, don't fit this model, and had no effect."""
         return list(self._ignored)
 
     def answer(self, answers: Mapping[str, Reply]) -> "Session":
@@ -163,7 +163,7 @@ class Session:
         eligible = eligible_items(evidence, self._open, parts.schema.n_items)
         if len(excluded := parts.catalogue.work_rows(exclude)):
             eligible[excluded[excluded >= 0]] = False
-        if wanted := parts.catalogue.category_positions(categories):
+        if wanted := parts.category_positions(categories):
             eligible &= reranker.members(wanted)
         odds = self._ranking.odds
         keys, promotion = reranker.promoted(reranker.novel(odds, novelty), evidence, eligible)
@@ -248,7 +248,7 @@ class Session:
         evidence = self._evidence
         available = self._open
         previews = []
-        for at in catalogue.category_positions(categories):
+        for at in parts.category_positions(categories):
             name = catalogue.categories[at]
             effects = preview.of_category(parts, evidence, at, available)
             previews.append(Preview(name, name, *effects))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 DEFAULT_DELTA = 1e-6
+ITEMS_FILE = "the items file"
 
 
 @dataclass(frozen=True)

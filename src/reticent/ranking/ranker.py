@@ -1,7 +1,7 @@
 """The one ranker: from what a person gave to the odds that they like each item."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -57,6 +57,13 @@ class Ranker:
         cls, tables: Tables, weights: Floats, vectors: Floats, catalogue: Catalogue, schema: Schema
     ) -> Self:
         return cls(tables, weights, vectors, text_vectors(catalogue, schema.categories), schema)
+
+    def extended(self, catalogue: Catalogue, schema: Schema) -> Self:
+        """For a newer catalogue. Its further items are as rare as any, and have only their text."""
+        added = (0, schema.n_items - self.schema.n_items)
+        tables = replace(self.tables, like_rates=np.pad(self.tables.like_rates, added, "minimum"))
+        vectors = np.pad(self.vectors, [added, (0, 0)])
+        return self.of(tables, self.weights, vectors, catalogue, schema)
 
     @cached_property
     def signals(self) -> Signals:

@@ -1,6 +1,6 @@
 """An items file alone, with no one's data, as a Catalogue."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from reticent.data.categories import read_categories
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import IMPLICIT
+from reticent.data.sensitive import sensitive_items
 from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -29,6 +30,7 @@ def read_catalogue(
     known: Iterable[str] = (),
     category_column: str | None = None,
     variant_column: str | None = None,
+    sensitive: Sequence[str] = (),
 ) -> tuple[Catalogue, Sparse]:
     """The items in order of their ids, and the matrix of items × categories.
 
@@ -50,4 +52,5 @@ def read_catalogue(
         raise ReticentError(f"{table.name} has no item that is not excluded.")
     categories, members = read_categories(data, category_column)
     works = find_works(data, variant_column, np.zeros(len(data.items), int))
-    return replace(Catalogue.of(data), works=works, categories=categories), members
+    catalogue = replace(Catalogue.of(data), works=works, categories=categories)
+    return replace(catalogue, sensitive=sensitive_items(data, sensitive)), members

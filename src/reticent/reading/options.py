@@ -33,6 +33,11 @@ class SparseMatrix(Protocol):
 
 Input: TypeAlias = PathLike | Frame | SparseMatrix
 Layout: TypeAlias = Literal["wide", "lists", "blocks"]
+ITEM_OPTIONS = (
+    *("item_key", "title_column", "parent_column", "exclude_items"),
+    *("items_table", "items_query", "encoding", "skip_bad_rows"),
+)
+"""The options that bear on an items file alone."""
 _NONE = 'The text "none" ignores a column that has a usual name.'
 
 

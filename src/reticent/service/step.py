@@ -162,7 +162,7 @@ def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, lis
         kept["categories"] = [
             name for name in request.categories if _accepts(model.start, categories=[name])
         ]
-        kept["avoid"] = list(filter(parts.catalogue.has_category, request.avoid))
+        kept["avoid"] = list(filter(parts.current_name, request.avoid))
     elif request.known:
         kept["known"] = {
             item: reply for item, reply in request.known.items() if items.find(item) is not None

@@ -1,5 +1,6 @@
 """reticent evaluate"""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @reads_data
-@takes_flags(EvaluateArguments)
+@takes_flags(fields(EvaluateArguments))
 def command(
     source: DataOptions,
     output: Annotated[

@@ -1,7 +1,7 @@
 """reticent train"""
 
 import shlex
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @reads_data
-@takes_flags(TrainArguments)
+@takes_flags(fields(TrainArguments))
 def command(
     source: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],

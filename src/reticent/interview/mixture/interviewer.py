@@ -66,6 +66,20 @@ class Mixture(Interviewer):
     def arrays(self) -> dict[str, Array]:
         return self.parameters.arrays()
 
+    def extended(self, schema: Schema) -> Self:
+        p = self.parameters
+        items = [(0, schema.n_items - self.schema.n_items), (0, 0)]
+        before = len(p.category_lifts)
+        added = schema.categories.shape[1] - before
+        parameters = replace(
+            p,
+            category_loadings=np.pad(p.category_loadings, [(0, added), (0, 0)]),
+            category_lifts=np.pad(p.category_lifts, [(0, added), (0, 0)], constant_values=1),
+            content_vectors=np.pad(p.content_vectors, items),
+            content_loadings=np.insert(p.content_loadings, np.full(added, 1 + before), 0, axis=0),
+        )
+        return type(self)(parameters, schema, self.settings, self.config)
+
     def revised(self, penalties: Floats, means: Floats, loadings: Floats) -> Self:
         """With other penalties and attribute predictors. It shares the look-up tables."""
         other = object.__new__(type(self))

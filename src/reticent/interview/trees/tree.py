@@ -55,6 +55,11 @@ class Tree(Interviewer):
     def arrays(self) -> dict[str, Array]:
         return dict(self.stored)
 
+    def extended(self, schema: Schema) -> Self:
+        arrays = self.arrays() | self.predictor.extended_arrays(schema)
+        arrays |= self.associations.extended_arrays(schema)
+        return self.from_arrays(arrays, schema, self.settings, self.config)
+
     @classmethod
     def from_arrays(
         cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: TreeConfig

@@ -2,6 +2,7 @@
 
 from reticent.data.dataset import GUESSES, Dataset
 from reticent.errors import ReticentError
+from reticent.privacy.guarantee import ITEMS_FILE
 from reticent.privacy.synthesis.scales import UnknownScale, public_scale
 
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
@@ -58,7 +59,7 @@ def public_facts(data: Dataset) -> tuple[str, ...]:
     else:
         facts = [f"{scale}, with likes above {scale.like_above:g}"]
     if data.listed is not None:
-        facts.append("the items file")
+        facts.append(ITEMS_FILE)
     return (*facts, "the files' format and column names")
 
 

@@ -1,0 +1,70 @@
+"""reticent update"""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from reticent.cli.flags import split_commas, takes_flags
+from reticent.cli.output import JsonFlag, print_json, printable, say
+from reticent.cli.page_flags import ModelFile
+from reticent.cli.training_flags import Available
+from reticent.errors import listing
+from reticent.files import check_writable
+from reticent.reading.options import ITEM_OPTIONS, ReadArguments
+
+if TYPE_CHECKING:
+    from reticent.data.catalogue import Catalogue
+
+
+@takes_flags(option for option in fields(ReadArguments) if option.name in ITEM_OPTIONS)
+def command(
+    model: ModelFile,
+    items: Annotated[str, Option(metavar="FILE", help="The whole catalogue, as it is now.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="NEW", help="The file to write. The default is MODEL."),
+    ] = None,
+    available: Available = None,
+    json: JsonFlag = False,
+    **options: Any,
+) -> None:
+    """Add, rename and retire a model's items. It reads no one's data, and spends no budget."""
+    from reticent.interview.model import load, parts_of
+    from reticent.reading.locations import local_files
+
+    output = output or model
+    check_writable(output, [path for it in (items, available) if it for path in local_files(it)])
+    options["exclude_items"] = split_commas(options["exclude_items"])
+    old = load(model)
+    new = old.update(items, available=available, read_options=options)
+    new.save(output)
+
+    changes = _changes(parts_of(old).catalogue, parts_of(new).catalogue)
+    if json:
+        print_json({"model": str(output), "id": new.id, **changes})
+        return
+    for change, changed in changes.items():
+        if changed:
+            titles = printable(listing(map(new.title, changed), 3))
+            say(f"{change.capitalize()} {len(changed):,}: {titles}")
+    say(f"Saved {output}." + (" Its guarantee holds, and nothing was spent." * bool(new.guarantee)))
+
+
+def _changes(old: "Catalogue", new: "Catalogue") -> dict[str, list[str]]:
+    retired_before = _retired(old)
+    retired_now = _retired(new)
+    titles = zip(old.items, old.titles, new.titles, strict=False)
+    return {
+        "added": list(new.items.ids[len(old.items) :]),
+        "renamed": [item for item, before, now in titles if before != now],
+        "retired": [item for item in retired_now if item not in retired_before],
+        "restored": [item for item in retired_before if item not in retired_now],
+    }
+
+
+def _retired(catalogue: "Catalogue") -> dict[str, None]:
+    """An ordered set."""
+    rows = () if catalogue.retired is None else catalogue.retired.nonzero()[0].tolist()
+    return dict.fromkeys(catalogue.items[row] for row in rows)
