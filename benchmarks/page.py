@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import threading
+from collections import defaultdict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,32 +16,40 @@ from yardstick import real_data
 import reticent
 from reticent.service.site import site_files, write_site
 
-FRAME_MS = 16
-INTERVIEWS = 5
+INTERVIEWS = 4
 MODELS = {
     "mixture": {},
-    "mixture, 6 a screen": {"per_screen": 6},
+    "mixture, a wall of 12": {"per_screen": 12},
     "treemulti": {"method": "treemulti"},
 }
-# A step lasts from the click until the next questions, the picks and the meter are laid out.
-# The previews and the reasons are computed once that frame has been drawn.
-ANSWER_ALL = """async (draws) => {
-  const afterFrame = (delay) =>
-    new Promise((done) => requestAnimationFrame(() => setTimeout(done, delay))).then(now);
-  const [times, now] = [[], () => performance.now()];
-  while (document.querySelector(".question")) {
-    await afterFrame(600); // the page ignores presses for half a second
-    const choices = [...document.querySelectorAll(".question")].map((question) => {
-      const all = question.querySelectorAll(".choice");
-      return all[Math.floor(draws.pop() * all.length)];
-    });
-    if (choices.length > 1) for (const choice of choices.splice(0)) choice.click();
+# A step lasts from the press until the next questions are laid out. The picks, the previews and
+# the meter follow once that frame has been drawn. In haste, Next comes at once after the last tap,
+# so that the page has had no time to work out the next wall.
+ANSWER_ALL = """async ([draws, inHaste]) => {
+  const pause = () => new Promise((done) => setTimeout(done, 600));
+  const drawn = (selector) => {
+    const all = document.querySelectorAll(selector);
+    return all[Math.floor(draws.pop() * all.length)];
+  };
+  const times = [];
+  const press = (kind, button) => {
     document.body.offsetHeight;
-    const [drawn, start] = [afterFrame(0), now()];
-    (choices[0] ?? document.getElementById("next")).click();
+    const start = performance.now();
+    button.click();
     document.body.offsetHeight;
-    const [step, previewed] = [now() - start, afterFrame(0)];
-    times.push([step, (await previewed) - (await drawn)]);
+    times.push([kind, performance.now() - start]);
+  };
+  while (document.querySelector(".question, .wall")) {
+    await pause(); // the page ignores presses for half a second
+    if (document.querySelector(".question")) {
+      press("step", drawn(".choice"));
+      continue;
+    }
+    for (let taps = 3; taps--; ) {
+      press("tap", drawn(".tile"));
+      if (taps || !inHaste) await pause();
+    }
+    press(inHaste ? "step in haste" : "step", document.getElementById("next"));
   }
   return times;
 }"""
@@ -53,9 +62,10 @@ class QuietFiles(SimpleHTTPRequestHandler):
 
 def step_times(browser, address):
     """Each interview is in a new tab, so that no code has been warmed up."""
-    rng, times = np.random.default_rng(0), []
-    for _ in range(INTERVIEWS):
-        with browser.new_page() as page:
+    rng = np.random.default_rng(0)
+    times = defaultdict(list)
+    for in_haste in [False, True] * INTERVIEWS:
+        with browser.new_page(viewport={"width": 390, "height": 780}) as page:
             page.goto(address)
             for chip in rng.choice(8, 3, replace=False):
                 page.locator("#categories .chip").nth(chip).click()
@@ -63,8 +73,9 @@ def step_times(browser, address):
                 page.locator("#search").fill(text)
                 page.locator("#found button").first.click()
             page.locator("#next").click()
-            times += page.evaluate(ANSWER_ALL, rng.random(100).tolist())
-    return np.array(times)
+            for kind, taken in page.evaluate(ANSWER_ALL, [rng.random(100).tolist(), in_haste]):
+                times[kind].append(taken)
+    return times
 
 
 def main():
@@ -77,14 +88,11 @@ def main():
             files = site_files(reticent.train(data, **options))
             write_site(files, Path(folder))
             size = sum(len(gzip.compress(content)) for content in files.values())
-            times, previews = step_times(browser, f"http://127.0.0.1:{server.server_port}/").T
-            median, slow, slowest = np.percentile(times, [50, 95, 100])
-            print(
-                f"{name:20} {size / 1e6:.2f} MB gzipped. Step: median {median:.1f} ms, "
-                f"95% {slow:.1f}, slowest {slowest:.1f}. "
-                f"{np.sum(times <= FRAME_MS)} of {len(times)} fit in a frame. "
-                f"Previews and reasons: median {np.median(previews):.1f} ms."
-            )
+            print(f"{name}: {size / 1e6:.2f} MB gzipped")
+            address = f"http://127.0.0.1:{server.server_port}/"
+            for kind, times in step_times(browser, address).items():
+                median, slow = np.percentile(times, [50, 95])
+                print(f"  {kind:14} median {median:.1f} ms, 95% {slow:.1f}, of {len(times)}")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @dataclass

@@ -1,3 +1,6 @@
+import json
+import shutil
+import subprocess
 import threading
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +13,7 @@ from service.visitor import pass_opening
 
 import reticent
 from reticent.data.generated import demo_data
+from reticent.data.scale import IMPLICIT
 from reticent.service.site import site_files, write_site
 
 
@@ -29,6 +33,34 @@ def trained(data):
 @pytest.fixture(scope="session")
 def model(trained):
     return trained(questions=5)
+
+
+@pytest.fixture(scope="session")
+def wall(trained):
+    return trained(per_screen=12)
+
+
+@pytest.fixture(scope="session")
+def shop_model(data):
+    """From purchases, which have no stars."""
+    purchases = replace(data.ratings, values=np.ones_like(data.ratings.values))
+    return reticent.train(replace(data, ratings=purchases, scale=IMPLICIT))
+
+
+@pytest.fixture
+def node(tmp_path):
+    """Run an ES module in a folder, and return the JSON that it prints."""
+    program = shutil.which("node") or pytest.skip("there is no node on PATH")
+
+    def run(script, given=None, folder=tmp_path):
+        command = [program, "--input-type=module", "--eval", script]
+        done = subprocess.run(
+            command, input=json.dumps(given), cwd=folder, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import json
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
-from service.visitor import expect_session, press, with_catalogue
+from service.visitor import answer, expect_session, mark, press, unfold, with_catalogue
 
 PHONE, DESKTOP = {"width": 320, "height": 640}, {"width": 1280, "height": 800}
 
@@ -15,7 +15,7 @@ def violations(page):
 
 def tab_to(page, name):
     target = page.get_by_role("button", name=name).first
-    for _ in range(30):
+    for _ in range(40):
         if target.evaluate("button => button === document.activeElement"):
             return
         page.keyboard.press("Tab")
@@ -23,21 +23,27 @@ def tab_to(page, name):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing(page, visit, model, trained, scheme):
+@pytest.mark.slow
+def test_axe_finds_nothing(page, visit, model, wall, scheme):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size(PHONE)
     visit(model)
     for name in ["Like", "Dislike", "Skip", "Like"]:
         press(page, name)
+    unfold(page, "#preview")
     assert violations(page) == []
-    press(page, "Finish now")
+    press(page, "Finish")
+    unfold(unfold(page), "#reveals")
     assert violations(page) == []
 
     page.set_viewport_size(DESKTOP)
-    visit(trained(per_screen=4)).get_by_label("Like", exact=True).first.check()
+    assert violations(visit(wall, opening=True)) == []
+    page.locator("#next").click()
+    mark(page, {wall.start().questions[0]: "dislike"})
     assert violations(page) == []
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_is_enough(visit, model):
     page, sessions = visit(model), [model.start()]
     tab_to(page, "Dislike")
@@ -46,39 +52,37 @@ def test_the_keyboard_alone_is_enough(visit, model):
         page.keyboard.press(key)
         sessions.append(sessions[-1].answer({sessions[-1].questions[0]: "dislike"}))
     expect_session(page, sessions[3])
-    for name, left in [("Undo", 2), ("Go back", 0)]:
+    page.locator("#history > summary").press("Enter")
+    for name, left in [("Back", 2), ("Go back", 0)]:
         tab_to(page, name)
         page.keyboard.press("Enter")
         expect_session(page, sessions[left])
     press(page, "Like")
-    tab_to(page, "Finish now")
+    tab_to(page, "Finish")
     page.keyboard.press("Enter")
     expect(page.locator("#heading")).to_be_focused()
-    tab_to(page, "Save my answers")
+    tab_to(page, "Download my answers")
     with page.expect_download():
         page.keyboard.press("Enter")
 
 
-def test_the_keyboard_marks_a_grid(visit, trained):
-    model = trained(per_screen=4)
-    page, first = visit(model), model.start()
-    page.locator("#heading").focus()
-    for key in ["Tab", "ArrowRight", "Tab", "Space"]:
+def test_the_keyboard_marks_a_wall(visit, wall):
+    page = visit(wall)
+    first = wall.start()
+    page.locator(".tile").first.focus()
+    for key in ["Space", "Tab", "Enter"]:
         page.keyboard.press(key)
-    tab_to(page, "Next")
-    page.keyboard.press("Enter")
-    replies = zip(first.questions, ["dislike", "like", "unknown", "unknown"], strict=True)
-    expect_session(page, first.answer(dict(replies)))
+    for name in ["Dislike", "Next"]:
+        tab_to(page, name)
+        page.keyboard.press("Enter")
+    marks = dict(zip(first.questions, ["like", "dislike"], strict=False))
+    expect_session(page, first.answer(dict.fromkeys(first.questions, "unknown") | marks))
 
 
-def test_a_screen_reader_hears_the_next_question_and_the_effects(visit, model):
-    page, first = visit(model), model.start()
-    press(page, "Like")
-    second = first.answer({first.questions[0]: "like"})
-    expect(page.locator("[aria-live]")).to_contain_text(
-        f"Question 2 of 5. {model.title(second.questions[0])}. "
-        f"Top pick now: {second.recommend()[0].title}. Revealed: "
-    )
+def test_a_screen_reader_hears_the_next_question(visit, model):
+    page = visit(model)
+    second = answer(page, model.start(), "like")
+    expect(page.locator("#announcer")).to_have_text(f"2 of 5. {model.title(second.questions[0])}")
 
 
 def test_long_titles_fit_a_narrow_phone(page, visit, model):
@@ -100,7 +104,7 @@ MISFITS = """() => {
       const range = new Range();
       range.setStart(text, index);
       range.setEnd(text, index + word.length);
-      return range.getClientRects().length > 1;
+      return new Set([...range.getClientRects()].map(({ top }) => Math.round(top))).size > 1;
     }),
   );
   return [...small.map((control) => control.outerHTML), ...broken.map(String)];
@@ -110,30 +114,35 @@ MISFITS = """() => {
 @pytest.mark.parametrize(
     "options", [{"answers": "stars"}, {"answers": "stars", "per_screen": 3}], ids=str
 )
+@pytest.mark.slow
 def test_controls_are_large_and_words_stay_whole_on_a_narrow_phone(page, visit, trained, options):
     model = trained(**options)
     page.set_viewport_size(PHONE)
     visit(
-        with_catalogue(model, titles=["Koyaanisqatsi Reconsidered"] * len(model.items)),
+        with_catalogue(model, titles=["Magnificent Gladiator"] * len(model.items)),
         opening=True,
     )
-    for control in ["#next", ".choice", "#stop", "#erasing"]:
+    for control in ["#next", ".tile", ".choice", "#stop", "#history > summary", "#erasing"]:
         assert page.evaluate(MISFITS) == []
         if page.locator(control).first.is_visible():
             page.locator(control).first.click()
 
 
-@pytest.mark.parametrize("per_screen", [1, 4])
+@pytest.mark.parametrize("per_screen", [1, 12])
+@pytest.mark.slow
 def test_the_focus_is_visible_and_on_screen_after_every_step(page, visit, trained, per_screen):
     page.set_viewport_size(PHONE)
     visit(trained(per_screen=per_screen))
+    press(page, "Skip")
+    unfold(page)
     forward = "Like" if per_screen == 1 else "Next"
-    for name in [forward, forward, "Undo", "Go back", forward, "Finish now", "Keep answering"]:
+    for name in [forward, forward, "Back", "Go back", forward, "Finish", "Keep answering"]:
         page.get_by_role("button", name=name).first.press("Enter")
         expect(page.locator(":focus")).to_be_in_viewport(ratio=0.99)
         expect(page.locator(":focus")).to_have_css("outline-style", "solid")
 
 
+@pytest.mark.slow
 def test_arrows_follow_the_direction_of_the_text(visit, model, tmp_path):
     (wording := tmp_path / "ar.json").write_text(json.dumps({"direction": "rtl"}))
     page = visit(model, wording=wording)

@@ -1,146 +1,169 @@
-"""The browser's engine against Python's, on random interviews."""
+"""The JavaScript package against Python, on random interviews."""
 
 import json
 import random
-from dataclasses import replace
+from dataclasses import asdict, replace
 
-import numpy as np
 import pytest
-from playwright.sync_api import expect
 from service.visitor import with_catalogue
 
 import reticent
-from reticent.data.scale import IMPLICIT
 from reticent.service.boundary import limited
+from reticent.service.site import site_files, write_site
 
 WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
-PREVIEWED = 4
-REPLAY = """async ([text, previewed]) => {
-  const first = await (await import("./engine/session.js")).start("model.bin");
-  const replay = ([opening, answers], number) => {
-    const session = first.opened(opening).answer(Object.entries(answers));
-    const questions = session.questions.map(({ item }) => item);
-    const picks = session.picks;
-    const previews = number < previewed ? questions.map((item) => session.gain(item)) : [];
-    const reasons = number < previewed ? session.reasons.flat() : [];
-    const numbers = [
-      picks.map(({ score }) => score),
-      session.exposure(),
-      session.vector ?? [],
-      previews,
-      reasons.map(({ effect }) => effect),
-    ];
-    const named = [picks.map(({ item }) => item), reasons.map(({ title }) => title)];
-    return [questions, ...named, numbers.flat(3)];
+EVENTS = ["view", "Add to cart", "purchase", "like", "dislike"]
+PREVIEWED = 3
+OPEN = """
+import { readFileSync } from "node:fs";
+import { load } from "./reticent.js";
+const model = await load(readFileSync("model.bin"));
+const given = JSON.parse(readFileSync(0, "utf8"));
+"""
+REPLAY = """
+const replay = ({ start, answers, events, controls, choices }) => {
+  const session = model.start(start).answer(answers).observe(events);
+  const picks = session.recommend(10, controls);
+  return {
+    saved: JSON.parse(model.resume(session.to_json()).to_json()),
+    questions: session.questions,
+    picks: picks.map(({ item, title, score, because }) => ({ item, title, score, because })),
+    exposure: session.exposure(),
+    vector: session.vector,
+    previews: choices && [...session.preview(), ...session.preview(choices)],
   };
-  return JSON.stringify(JSON.parse(text).map((steps, n) => steps.map((step) => replay(step, n))));
-}"""
+};
+console.log(JSON.stringify(given.map(replay)));
+"""
 
 
-def described(session, previewed):
-    picks = session.recommend(10)
-    numbers = [pick.score for pick in picks]
-    for guess in session.exposure().values():
-        numbers += guess.probabilities.values() or [guess.mean, guess.std]
-    numbers += [] if session.vector is None else session.vector.tolist()
-    for preview in session.preview() if previewed else []:
-        numbers += [preview.gain]
-    reasons = [reason for pick in picks for reason in pick.because] if previewed else []
-    numbers += [reason.effect for reason in reasons]
-    named = [pick.item for pick in picks], [reason.title for reason in reasons]
-    return [session.questions, *named, pytest.approx(numbers, abs=1e-4)]
+def roughly(value):
+    if isinstance(value, dict):
+        return {key: roughly(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [roughly(each) for each in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
-def shown_items(model):
-    """One id for each work in stock."""
-    return [pick.item for pick in model.start().recommend(len(model.items))]
+def described(model, start, answers, events, controls, choices):
+    session = model.start(**start).answer(answers).observe(events)
+    picks = session.recommend(10, **controls)
+    previews = choices and [*session.preview(), *session.preview(**choices)]
+    return {
+        "saved": json.loads(session.to_json()),
+        "questions": session.questions,
+        "picks": [vars(pick) | {"because": list(map(asdict, pick.because))} for pick in picks],
+        "exposure": {name: asdict(guess) for name, guess in session.exposure().items()},
+        "vector": None if session.vector is None else session.vector.tolist(),
+        "previews": previews and list(map(asdict, previews)),
+    }
 
 
-def random_interview(model, items, replies, rng):
-    """Every session on the way. Now and then an answer is to an item that was not asked."""
-    categories = rng.sample(model.categories, rng.choice([0, 0, 1, 3]))
-    favourites = rng.sample(items, rng.choice([0, 0, 1, 3]))
-    sessions = [model.start(categories=categories, favourites=favourites)]
-    while questions := sessions[-1].questions:
-        asked = questions if rng.random() < 0.95 else [rng.choice(items)]
-        sessions.append(sessions[-1].answer({item: rng.choice(replies) for item in asked}))
-    return sessions
+def random_steps(model, replies, rng, previewed):
+    """Each step of one interview. Now and then an answer is to an item that was not asked."""
+
+    def some(values):
+        return rng.sample(values, rng.choice([0, 0, 1, 3]))
+
+    avoided, *offered = rng.sample(model.categories, len(model.categories))
+    start = {
+        "categories": some(offered),
+        "favourites": some(model.items),
+        "known": {item: rng.choice(EVENTS) for item in some(model.items)},
+        "avoid": rng.choice([[], [], [avoided.upper()]]),
+        "available": rng.choice([None, None, None, rng.sample(model.items, 200)]),
+    }
+    session = model.start(**start)
+    while True:
+        events = {item: rng.choice(EVENTS) for item in some([*session.answers, *model.items[:5]])}
+        controls = {
+            "novelty": rng.choice([0, 0, 0.4]),
+            "variety": rng.choice([0, 0, 0.6]),
+            "exclude": some(model.items[:20]),
+            "categories": rng.choice([[], [], offered[:2]]),
+        }
+        choices = {"categories": offered[:1], "favourites": some(model.items)}
+        yield {
+            "start": start,
+            "answers": session.answers,
+            "events": events,
+            "controls": controls,
+            "choices": choices if previewed else None,
+        }
+        if not session.questions:
+            return
+        asked = session.questions if rng.random() < 0.95 else [rng.choice(model.items)]
+        session = session.answer({item: rng.choice(replies) for item in asked})
 
 
-def assert_agreement(page, model, count, replies=WORDS, items=None):
-    rng = random.Random(10)
-    interviews = [random_interview(model, items or model.items, replies, rng) for _ in range(count)]
-    answers = [
-        [
-            [{"categories": it.categories, "favourites": it.favourites}, it.answers]
-            for it in sessions
+@pytest.fixture
+def in_node(node, tmp_path):
+    def run(model, script, given):
+        write_site(site_files(model), tmp_path)
+        return node(OPEN + script, given)
+
+    return run
+
+
+@pytest.fixture
+def assert_agreement(in_node):
+    def check(model, count=12, replies=WORDS):
+        rng = random.Random(10)
+        steps = [
+            step for n in range(count) for step in random_steps(model, replies, rng, n < PREVIEWED)
         ]
-        for sessions in interviews
-    ]
-    replayed = json.loads(page.evaluate(REPLAY, [json.dumps(answers), PREVIEWED]))
-    for number, (sessions, steps) in enumerate(zip(interviews, replayed, strict=True)):
-        assert steps == [described(session, number < PREVIEWED) for session in sessions]
-    assert len({str(steps[-1]) for steps in answers}) > count / 2
+        for step, replayed in zip(steps, in_node(model, REPLAY, steps), strict=True):
+            assert replayed == roughly(described(model, **step)), step
+
+    return check
 
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
-def test_random_interviews(visit, trained, method):
-    model = trained(method=method)
-    assert_agreement(visit(model), model, 80)
+def test_random_interviews(assert_agreement, trained, method):
+    assert_agreement(trained(method=method), 25)
 
 
+def test_purchases(assert_agreement, shop_model):
+    assert_agreement(shop_model)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
         {"answers": "stars"},
-        {"per_screen": 4},
+        {"per_screen": 12},
         {"stop_early": 0.02},
         {"method": "treemulti", "per_screen": 3, "answers": "stars"},
         {"method": "treemean"},
     ],
     ids=str,
 )
-def test_stars_grids_and_other_trees(visit, trained, options):
-    model = trained(**options)
-    assert_agreement(visit(model), model, 15, [*WORDS, 1, 3, 3.5, 5])
+def test_stars_walls_and_other_trees(assert_agreement, trained, options):
+    assert_agreement(trained(**options), replies=[*WORDS, 1, 3, 3.5, 5])
 
 
-@pytest.mark.parametrize("method", ["mixture", "treemulti"])
-def test_a_limited_catalogue(visit, trained, method):
-    model = trained(method=method)
-    model = limited(model, model.items[::2])
-    assert_agreement(visit(model), model, 15)
-
-
-def test_a_recalibrated_model(visit, data, model):
+@pytest.mark.slow
+def test_a_recalibrated_model(assert_agreement, data, model):
     outcome = {"model": model.id, "answers": dict.fromkeys(model.items[:4], "like")}
     recalibrated = reticent.train(data, questions=5, interviews=[outcome] * 30)
     assert recalibrated.start().preview() != model.start().preview()
-    assert_agreement(visit(recalibrated), recalibrated, 15)
+    assert_agreement(recalibrated)
 
 
-@pytest.mark.parametrize("method", ["mixture", "treemulti"])
-def test_variants_of_which_some_are_in_stock(visit, data, method):
+@pytest.mark.parametrize("method", ["mixture", pytest.param("treemulti", marks=pytest.mark.slow)])
+def test_variants_of_which_some_are_in_stock(assert_agreement, data, method):
     titles = [f"Work {row // 2}" for row in range(len(data.items))]
     model = reticent.train(replace(data, titles=titles), method=method, questions=4)
-    model = limited(model, model.items[::3])
-    assert_agreement(visit(model), model, 12, items=shown_items(model))
+    assert_agreement(limited(model, [*model.items[::3], *model.items[1::6]]))
 
 
-def test_a_private_model(visit, data):
-    model = reticent.train(data, epsilon=8, questions=4)
-    page = visit(model)
-    assert_agreement(page, model, 12)
-    expect(page.locator("footer")).to_contain_text("differential privacy (ε = 8, δ = 1e-06)")
+@pytest.mark.slow
+def test_a_private_model(assert_agreement, data):
+    assert_agreement(reticent.train(data, epsilon=8, questions=4))
 
 
-def test_implicit_data(visit, data):
-    clicks = replace(data.ratings, values=np.ones_like(data.ratings.values))
-    model = reticent.train(replace(data, ratings=clicks, scale=IMPLICIT))
-    assert_agreement(visit(model), model, 15)
-
-
-def test_search(visit, model):
+def test_search(in_node, model):
     rng = random.Random(10)
     odd = [
         "Amélie (2001)",
@@ -150,21 +173,20 @@ def test_search(visit, model):
         "千と千尋の神隠し",
         "Брат",
         "(500) Days",
+        "Rocky II",
     ]
     titles = [*odd, *map(model.title, model.items[len(odd) :])]
     model = with_catalogue(model, titles=titles)
 
     def mangled(title):
-        cut, dropped = rng.randrange(len(title)), rng.choice([0, 1, 1, 99])
-        added = rng.choice(["", "", "e", " ", title[cut + 1 : cut + 2] + title[cut]])
-        return title[:cut] + added + title[cut + dropped + (len(added) == 2) :]
+        cut = rng.randrange(len(title) or 1)
+        added = rng.choice(["", "", "e", " ", title[cut : cut + 2][::-1]])
+        dropped = rng.choice([0, 1, 1, 99]) + (len(added) == 2)
+        return title[:cut] + added + title[cut + dropped :]
 
     texts = [mangled(title) for title in odd * 20 + titles]
-    search = """async (texts) => {
-      const first = await (await import("./engine/session.js")).start("model.bin");
-      return texts.map((text) => first.search(text, 10).map(({ item }) => item));
-    }"""
-    expected = [[match.item for match in model.search(text)] for text in texts]
-    found = visit(model).evaluate(search, texts)
-    assert dict(zip(texts, found, strict=True)) == dict(zip(texts, expected, strict=True))
-    assert sum(map(bool, expected)) > 0.7 * len(texts)
+    texts += [*map(mangled, texts), *(text.replace(" ", "") for text in texts), "rocky 2", "horor"]
+    search = "console.log(JSON.stringify(given.map((it) => model.search(it).map((x) => x.item))))"
+    expected = {text: [match.item for match in model.search(text)] for text in texts}
+    assert dict(zip(texts, in_node(model, search, texts), strict=True)) == expected
+    assert sum(map(bool, expected.values())) > 0.6 * len(expected)

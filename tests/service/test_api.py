@@ -1,10 +1,12 @@
 import json
 from dataclasses import replace
 from functools import partial
+from unittest.mock import ANY
 
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
+from service.visitor import with_catalogue
 
 import reticent
 import reticent.service
@@ -32,7 +34,10 @@ def items(entries):
 
 
 def described(picks):
-    return [vars(it) | {"because": [vars(reason) for reason in it.because]} for it in picks]
+    return [
+        vars(it) | {"because": [vars(reason) for reason in it.because], "reason": ANY}
+        for it in picks
+    ]
 
 
 def test_a_whole_interview_equals_a_session(client, model):
@@ -47,6 +52,20 @@ def test_a_whole_interview_equals_a_session(client, model):
         }
         session = session.answer(dict.fromkeys(session.questions, reply))
     assert len(session.answers) == 5
+
+
+def test_items_come_with_their_link_price_and_picture_and_picks_with_a_sentence(model, tmp_path):
+    details = {"link": "/p/{}", "price": "{}.50 EUR", "picture": "https://img.example/{}"}
+    columns = {f"{name}s": list(map(form.format, model.items)) for name, form in details.items()}
+    (wording := tmp_path / "de.json").write_text('{"because_favourite": "Wegen {title}"}')
+    client = TestClient(create_app(with_catalogue(model, **columns), wording=wording, page=False))
+    response = step(client, favourites=["1"])
+    matches = step(client, "/v1/search", text="comet")["matches"]
+    for entry in [*response["questions"], *response["recommendations"], *matches]:
+        assert all(entry[name] == form.format(entry["item"]) for name, form in details.items())
+    assert response["recommendations"][0]["reason"] == "Wegen The Orbital Comet"
+    [pick] = step(client, reasons=True, n=1)["recommendations"]
+    assert pick["reason"] == "Popular with many people"
 
 
 def test_known_ratings_exclusions_and_length(client, model):

@@ -1,4 +1,4 @@
-"""A whole interview and its hand-over in Firefox and WebKit, through WebDriver."""
+"""The page in a cross-site frame in Firefox and WebKit, through WebDriver."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from service.visitor import framing
 from reticent.service.site import site_files
 
 LISTEN = b"<script>addEventListener('message', ({ data }) => (window.heard = data))</script>"
+STORED = "return [sessionStorage.length, localStorage.length]"
 
 
 def program(name):
@@ -49,35 +50,66 @@ class Visitor:
         self.driver, self.until = driver, WebDriverWait(driver, 30, 0.05).until
 
     def find(self, selector):
-        ready = f"body:not(.settling) #interview:not([hidden]) {selector}"
+        ready = f"#reticent:not(.settling) #interview:not([hidden]) {selector}"
         return self.until(lambda driver: driver.find_element("css selector", ready))
+
+    def open(self, shop):
+        self.driver.get(shop)
+        self.driver.switch_to.frame(0)
+        self.find("#heading")
+
+    def press(self, *selectors):
+        for selector in selectors:
+            found = self.find(selector)
+            self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", found)
+            found.click()
+
+    def expect_picks(self, session):
+        titles = [pick.title for pick in session.recommend()]
+        self.until(lambda _: self.texts("#picks .title") == titles)
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)"
         return self.driver.execute_script(script, selector)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("browser", "referrer_only"), [(firefox, True), (webkit, False)])
-def test_a_whole_interview_and_the_hand_over(browser, referrer_only, host, model):
-    shop = host({"index.html": LISTEN + framing(host(site_files(model)), 390)})
-    session = model.start(categories=model.categories[:1], favourites=["1"])
+def test_an_interview_is_kept_shared_and_erased(browser, referrer_only, host, wall):
+    # To a browser, localhost is another site than 127.0.0.1, and its storage is a third party's.
+    interview = host(site_files(wall)).replace("127.0.0.1", "localhost")
+    shop = host({"index.html": LISTEN + framing(interview, 390)})
+    session = wall.start(categories=wall.categories[:1], favourites=["1"])
     with browser() as driver:
         visitor = Visitor(driver)
-        driver.get(shop)
-        driver.switch_to.frame(0)
+        visitor.open(shop)
         assert driver.execute_script("return !location.ancestorOrigins") == referrer_only
-        visitor.find("#categories button").click()
+        visitor.press("#categories button")
         visitor.find("#search").send_keys("orbitl com")
-        visitor.find("#found button").click()
-        visitor.find("#next").click()
-        for reply in ["like", "dislike", "unknown", "skip", "like"]:
-            visitor.find(f"button.{reply}").click()
-            session = session.answer({session.questions[0]: reply})
-            assert visitor.texts("#picks .title") == [it.title for it in session.recommend()]
-        visitor.find("#agree").click()
-        assert visitor.texts("#hand-over") == [f"Share with {shop.removeprefix('http://')}"]
-        visitor.find("#hand-over").click()
+        visitor.press("#found button", "#next")
+        for _ in range(2):
+            liked, disliked, *rest = session.questions
+            visitor.press(f'[data-item="{liked}"]', f'[data-item="{disliked}"]', "#tray .dislike")
+            visitor.press("#next")
+            marks = {liked: "like", disliked: "dislike"}
+            session = session.answer(dict.fromkeys(rest, "unknown") | marks)
+            visitor.expect_picks(session)
+            visitor.open(shop)
+            visitor.expect_picks(session)
+        assert visitor.texts("#kept")[0].startswith("They are kept in this tab")
+
+        visitor.press("#stop", "#remember", "#agree")
+        assert visitor.texts("#share") == [f"Share with {shop.removeprefix('http://')}"]
+        visitor.press("#share")
         driver.switch_to.default_content()
         outcome = visitor.until(lambda _: driver.execute_script("return window.heard"))
-    assert (outcome["answers"], outcome["favourites"]) == (session.answers, ["1"])
-    assert outcome["vector"] == pytest.approx(session.vector.tolist(), abs=1e-5)
+        assert (outcome["answers"], outcome["favourites"]) == (session.answers, ["1"])
+        assert outcome["vector"] == pytest.approx(session.vector.tolist(), abs=1e-5)
+
+        visitor.open(shop)
+        visitor.expect_picks(session)
+        assert driver.execute_script(STORED) == [0, 1]
+        visitor.press("#history > summary", "#erasing > summary", "#erase")
+        visitor.open(shop)
+        visitor.expect_picks(wall.start())
+        assert driver.execute_script(STORED) == [0, 0]

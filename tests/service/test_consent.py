@@ -7,6 +7,7 @@ from service.visitor import framing, pass_opening, press
 from reticent.service.site import site_files
 
 REAL_TIME = True
+pytestmark = pytest.mark.slow
 
 
 def centre(locator):
@@ -39,15 +40,15 @@ def test_no_run_of_clicks_in_one_place_shares(page, host, trained, width):
     page.goto(host({"index.html": framing(host(site_files(trained(questions=1))), width)}))
     page.evaluate("addEventListener('message', () => (window.shared = true))")
     frame = pass_opening(page.frames[1])
-    skip = centre(frame.get_by_role("button", name="Skip"))
+    skip = centre(frame.get_by_role("button", name="Skip", exact=True))
     page.mouse.dblclick(*skip)
-    for place in [centre(frame.locator("#hand-over")), skip]:
+    for place in [centre(frame.locator("#share")), skip]:
         for _ in range(3):
             page.mouse.click(*place)
-    expect(frame.locator("#hand-over")).to_be_visible()
+    expect(frame.locator("#share")).to_be_visible()
     assert page.evaluate("window.shared") is None
 
     frame.locator("#agree").check()
-    press(frame, "Undo")
+    press(frame, "Back")
     press(frame, "Skip")
-    expect(frame.locator("#hand-over")).to_be_disabled()
+    expect(frame.locator("#share")).to_be_disabled()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from service.visitor import answer, framing, pass_opening, press, share
+from service.visitor import answer, framing, pass_opening, press, share, unfold
 
 from reticent.service.site import site_files
 
@@ -33,9 +33,8 @@ def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host,
     shop = host({"index.html": framing(interview)})
     page.goto(host({"index.html": framing(shop)}))
     outer, middle, frame = page.frames
-    session = answer(
-        pass_opening(frame), model.start(), "like", "skip", "dislike", "like", "unknown"
-    )
+    expect(pass_opening(frame).get_by_text("the site sees what you skipped")).to_be_visible()
+    session = answer(frame, model.start(), "like", "skip", "dislike", "like", "unknown")
     end_messages(frame)
     assert heard(middle) == heard(outer) == []
 
@@ -55,12 +54,15 @@ def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host,
     assert heard(middle) == [{"origin": interview, "data": outcome}]
     assert heard(outer) == []
     expect(frame.locator("#stage").get_by_role("button")).to_have_count(0)
+    unfold(unfold(frame), "#erasing")
+    expect(frame.locator("#erasing")).to_contain_text(f"{shop[7:]} keeps the copy that you shared")
 
 
+@pytest.mark.slow
 def test_what_was_shared_with_one_site_is_not_shown_as_shared_with_another(page, host, interview):
     shop, other = (host({"index.html": framing(interview)}) for _ in range(2))
     page.goto(shop)
-    for name in ["Like", "Finish now"]:
+    for name in ["Like", "Finish"]:
         press(pass_opening(page.frames[1]), name)
     share(page.frames[1], shop)
     for address, heading in [(other, "What are you into?"), (shop, "Shared with")]:
@@ -68,18 +70,20 @@ def test_what_was_shared_with_one_site_is_not_shown_as_shared_with_another(page,
         expect(page.frames[1].locator("#heading")).to_contain_text(heading)
 
 
+@pytest.mark.slow
 def test_a_site_can_embed_its_own_copy(page, host, model):
     page.add_init_script(LISTEN)
     site = host(site_files(model) | {"welcome.html": framing("index.html")})
     page.goto(f"{site}/welcome.html")
     frame = page.frames[1]
     session = answer(pass_opening(frame), model.start(), "like")
-    press(frame, "Finish now")
+    press(frame, "Finish")
     share(frame, site)
     end_messages(frame)
     assert [message["data"]["answers"] for message in heard(page)] == [session.answers]
 
 
+@pytest.mark.slow
 def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, interview, model):
     manual = (Path(__file__).parents[2] / "docs/serving.md").read_text("utf-8")
     snippet = re.search(r"```html(.*?)```", manual, re.DOTALL)[1]
@@ -90,14 +94,16 @@ def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, in
     with page.expect_console_message(lambda line: line.type == "log") as logging:
         stranger.evaluate("parent.postMessage({type: 'reticent:outcome', answers: {}}, '*')")
         session = answer(pass_opening(frame), model.start(), "like")
-        press(frame, "Finish now")
+        press(frame, "Finish")
         share(frame, shop)
     assert logging.value.args[0].json_value() == session.answers
 
 
+@pytest.mark.slow
 def test_an_embedder_with_no_origin_is_offered_nothing(page, interview, tmp_path):
     (outer := tmp_path / "outer.html").write_bytes(framing(interview))
     page.goto(outer.as_uri())
     press(pass_opening(page.frames[1]), "Like")
-    press(page.frames[1], "Finish now")
-    expect(page.frames[1].locator("#hand-over")).to_have_text("Save my answers")
+    press(page.frames[1], "Finish")
+    expect(page.frames[1].locator("#heading")).to_have_text("Picked for you")
+    expect(page.frames[1].locator("#sharing")).to_be_hidden()

@@ -71,6 +71,14 @@ def test_export_does_not_overwrite_another_site(export, model_file, tmp_path):
     assert "not from an earlier export" in run.err
 
 
+def test_export_keeps_a_sites_own_package_file(export, model_file, tmp_path):
+    assert export(model_file, "-o", tmp_path).status == 0
+    (tmp_path / "reticent.js").unlink()
+    (tmp_path / "package.json").write_text("mine")
+    assert export(model_file, "-o", tmp_path).status == 2
+    assert (tmp_path / "package.json").read_text() == "mine"
+
+
 @pytest.mark.parametrize("name", ["ratings.csv", "keys/key.csv", "ledger.sqlite", "u.data"])
 def test_a_folder_with_private_files_is_never_suggested(export, model_file, tmp_path, name):
     (tmp_path / "logo.png").touch()
@@ -97,7 +105,7 @@ def test_a_guarantee_is_shown_to_operators_and_visitors(model):
     notice = page_notices(private, exposure=False, wording=None)[0]
     assert ("ε = 4 and δ = 1e-06" in notice, "exact" in notice) == (True, False)
     assert "(ε = 4, δ = 1e-06)" in site_files(private)[INDEX].decode()
-    assert b"<footer" not in site_files(model)[INDEX]
+    assert b'id="guarantee"' not in site_files(model)[INDEX]
 
 
 def test_a_fixed_list_does_not_export(export, trained, tmp_path):
@@ -136,6 +144,7 @@ def test_a_bad_file_is_refused_before_writing(export, model_file, tmp_path, flag
     assert not (tmp_path / "site").exists()
 
 
+@pytest.mark.slow
 def test_movielens_1m_is_under_2_mb_gzipped(real_data):
     files = site_files(reticent.train(reticent.read(real_data / "ml-1m")))
     assert sum(len(gzip.compress(content)) for content in files.values()) < 2e6

@@ -1,124 +1,123 @@
 """What the page says is true, and what it hands over is what the person said."""
 
 import json
-import random
 import re
 from dataclasses import replace
 
-import numpy as np
+import pytest
 from playwright.sync_api import expect
-from service.visitor import answer, expect_picks, mark, press, saved_outcome
+from service.visitor import answer, expect_meter, mark, press, tile, unfold
 
 import reticent
 from reticent.data.attribute import Attribute
-from reticent.data.scale import IMPLICIT
 from reticent.service.boundary import limited
 
-# The badge of each attribute, and the numbers beside it, along random interviews.
-METER_READINGS = """async (interviews) => {
-  const first = await (await import("./engine/session.js")).start("model.bin");
-  const meter = document.createElement("div");
-  const show = (await import("./page/meter.js")).buildMeter(meter, first);
-  return interviews.flatMap((replies) => {
-    let session = first;
-    return replies.map((reply) => {
-      show((session = session.answer([[session.questions[0].item, reply]])));
-      return [...meter.querySelectorAll(".badge, .value")].map((part) => part.textContent);
-    });
-  });
-}"""
+PREVIEWS = """(list) =>
+  [...list.children].map((row) => [...row.children].map((part) => part.textContent))"""
+READINGS = """(meter) => [...meter.children].map((attribute) =>
+  [...attribute.querySelectorAll("h3, .badge, .value")].map((part) => part.textContent))"""
 
 
 def number(text):
     return int(re.search(r"\d+", text)[0])
 
 
-def test_a_preview_names_the_answer_that_reveals_most(visit, model):
-    page, session = visit(model), model.start()
-    for reply in ["like", "unknown", "dislike"]:
-        [preview], age = session.preview(), round(session.exposure()["age"].mean)
-        moves = {
-            label: abs(round(session.answer({preview.item: it}).exposure()["age"].mean) - age)
-            for label, it in [("Like", "like"), ("Dislike", "dislike"), ("Not seen", "unknown")]
-        }
-        worst = max(moves, key=moves.get)
-        assert moves[worst] > 0
-        expect(page.locator(".preview .leak")).to_contain_text(
-            f"“{worst}” moves a guess at your age by {moves[worst]} year"
-        )
-        expect(page.locator(".preview .gain")).to_contain_text(f"About {preview.gain:.0%} better")
-        session = answer(page, session, reply)
+def expect_the_meter_to_read(page, preview, deviation):
+    """Its badges must follow from the numbers beside them, too."""
+    attribute, reading = preview.split(": ")
+    now = page.locator(".attribute", has_text=attribute).locator(".now .value")
+    expect(now).to_have_text(reading)
+    for name, badge, now, before in page.locator("#meter").evaluate(READINGS):
+        points = abs(number(now) - number(before)) * (40 / deviation if name == "age" else 1)
+        assert badge == ("Little" if points < 5 else "Some" if points < 20 else "A lot")
+        assert now.split()[-1] == before.split()[-1]
 
 
-def test_the_badge_follows_from_the_numbers_beside_it(visit, model):
-    rng, levels = random.Random(10), set()
-    interviews = [rng.choices(["like", "dislike", "unknown"], k=5) for _ in range(100)]
-    deviation = model.start().exposure()["age"].std
-    for texts in visit(model).evaluate(METER_READINGS, interviews):
-        assert texts[1].split()[-1] == texts[2].split()[-1]
-        assert texts[4].endswith(" years")
-        for (badge, now, before), scale in [(texts[:3], 1), (texts[3:], 40 / deviation)]:
-            points = scale * abs(number(now) - number(before))
-            assert badge.split()[0] == ("Little" if points < 5 else "Some" if points < 20 else "A")
-            levels.add(badge)
-    assert len(levels) == 3
+def most_telling(page, left):
+    """The first choice of the preview and what it foretells, once there are so many."""
+    expect(page.locator("#preview-detail > div")).to_have_count(left)
+    previews = page.locator("#preview-detail").evaluate(PREVIEWS)
+    return next(pair for pair in previews if not pair[0].startswith("Going on"))
 
 
+def test_a_preview_says_what_the_meter_will_read(visit, wall):
+    page = visit(wall, opening=True)
+    deviation = wall.start().exposure()["age"].std
+    expect(page.locator("#preview-line")).to_have_text(re.compile("your (age|gender)$"))
+    expect(page.locator("#preview-line")).to_be_in_viewport()
+    expect(page.locator("#preview-detail")).to_be_hidden()
+    for left in [len(wall.categories), len(wall.categories) - 1]:
+        category, preview = most_telling(page, left)
+        press(page, category)
+        expect_the_meter_to_read(page, preview, deviation)
+    press(page, "Continue")
+    for left in [13, 12, 11]:
+        title, preview = most_telling(page, left)
+        press(page, title)
+        expect_the_meter_to_read(page, preview, deviation)
+
+
+def test_a_search_result_warns_of_what_it_would_reveal(visit, model):
+    page = visit(model, opening=True)
+    before = model.start().exposure()["gender"].probabilities["F"]
+
+    def move(item):
+        return abs(model.start(favourites=[item]).exposure()["gender"].probabilities["F"] - before)
+
+    telling = max(model.items[:100], key=move)
+    assert move(telling) > 0.06
+    page.locator("#search").fill(model.title(telling))
+    expect(page.locator(".found .warning").first).to_contain_text("This may")
+
+
+def test_the_meter_counts_the_marks_on_an_open_wall(visit, wall):
+    page = visit(wall)
+    marks = dict.fromkeys(wall.start().questions[:3], "like")
+    mark(page, marks)
+    expect_meter(page, wall.start().answer(marks))
+    for item in marks:
+        tile(page, item).click()
+    expect_meter(page, wall.start())
+
+
+@pytest.mark.slow
 def test_a_code_is_shown_only_by_its_label(cli, visit, data, tmp_path):
     job = Attribute("job", data.attributes["gender"].values, ("17", "4"))
     model = reticent.train(replace(data, attributes={"job": job}), questions=2)
-    expect(visit(model).locator(".now .value")).to_contain_text("% likely in one particular group")
+    page = unfold(visit(model), "#reveals")
+    expect(page.locator("#meter")).to_have_text("jobLittle")
+    expect(page.locator("#preview-detail")).to_contain_text("This ")
+    expect(page.locator("#preview-detail")).not_to_contain_text("%")
     model.save(path := tmp_path / "jobs.reticent")
-    assert (
-        "no words for 'job=17', 'job=4'"
-        in cli("export", path, "--allow-exact", "-o", tmp_path / "site").err
-    )
-    (wording := tmp_path / "jobs.json").write_text(json.dumps({"labels": {"job=4": "a clerk"}}))
-    expect(visit(model, wording=wording).locator(".now .value")).to_contain_text("likely a clerk")
-
-
-def test_finishing_early_leaves_the_rest_of_a_grid_unanswered(visit, trained):
-    model = trained(per_screen=4)
-    page, first = visit(model), model.start()
-    mark(page, model, {first.questions[1]: "like"})
-    press(page, "Finish now")
-    outcome = saved_outcome(page)
-    assert (outcome["answers"], outcome["screens"]) == (
-        {first.questions[1]: "like"},
-        [first.questions],
-    )
-    expect_picks(page, first.answer(outcome["answers"]))
-
-
-def test_next_comes_after_every_item_that_it_would_count_as_not_seen(page, visit, trained):
-    page.set_viewport_size({"width": 320, "height": 568})
-    visit(trained(per_screen=4))
-    expect(page.locator(".question").last).not_to_be_in_viewport()
-    expect(page.locator("#next")).not_to_be_in_viewport()
+    run = cli("export", path, "--allow-exact", "-o", tmp_path / "site")
+    assert "no words for 'job=17', 'job=4'" in run.err
+    labels = {"job=17": "a cook", "job=4": "a clerk"}
+    (wording := tmp_path / "jobs.json").write_text(json.dumps({"labels": labels}))
+    expect(visit(model, wording=wording).locator(".now .value")).to_contain_text("likely a c")
 
 
 def test_the_ending_claims_no_more_than_there_is(visit, model):
     page, heading = visit(model), "#heading"
-    press(page, "Finish now")
+    press(page, "Finish")
     expect(page.locator(heading)).to_have_text("You haven’t answered anything")
-    expect(page.locator("#hand-over")).to_be_hidden()
+    expect(page.locator("#history")).to_be_hidden()
     press(page, "Keep answering")
     answer(page, model.start(), *["skip"] * 5)
     expect(page.locator(heading)).to_have_text("Nothing personal to go on yet")
-    expect(page.locator("#picks-lede")).to_have_text("The same for everyone, so far.")
 
 
 def test_a_catalogue_of_three_has_three_questions_and_then_no_picks(visit, model):
     few = limited(model, [entry.item for entry in model.start().recommend(3)])
     page = visit(few)
-    expect(page.locator("#progress")).to_have_text("Question 1 of 3")
+    expect(page.locator("#progress")).to_have_text("1 of 3")
     answer(page, few.start(), "like", "like", "dislike")
     expect(page.locator("#heading")).to_have_text("There is nothing left to recommend")
 
 
-def test_implicit_data_offers_no_dislike(visit, data):
-    clicks = replace(data.ratings, values=np.ones_like(data.ratings.values))
-    page = visit(reticent.train(replace(data, ratings=clicks, scale=IMPLICIT)))
-    expect(page.locator(".question").first.locator(".choice")).to_have_text(
-        ["Like", "Not seen", "Skip"]
-    )
+def test_a_shopper_is_not_asked_what_they_have_seen(visit, shop_model):
+    page = visit(shop_model)
+    mark(page, {shop_model.start().questions[0]: "like"})
+    expect(page.locator("#tray")).to_be_hidden()
+    press(page, "Next")
+    expect(unfold(page).locator("#answers .badge")).to_have_text(["Like", "Not for me"])
+    assert not re.search(r"\bseen?\b|know it|better picks", page.locator("#stage").inner_text())

@@ -1,39 +1,89 @@
-"""Nothing that a person has done is lost unless they erase it."""
+"""What a person has done lasts as long as the page says, and no longer."""
 
+import pytest
 from playwright.sync_api import expect
-from service.visitor import answer, expect_picks, expect_session, mark, press
+from service.visitor import answer, erase, expect_picks, expect_session, press, unfold
 
-DENY_STORAGE = """Object.defineProperty(window, "sessionStorage", {
-  get() { throw new DOMException("denied", "SecurityError"); },
-})"""
+from reticent.service.site import site_files
+
+DENY_STORAGE = """for (const name of ["sessionStorage", "localStorage"]) {
+  Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
+}"""
+STORED = "[sessionStorage.length, localStorage.length]"
+MINUTE = 60_000
 
 
 def test_answers_outlive_a_reload_and_back_until_they_are_erased(visit, host, model):
     page = visit(model)
     session = answer(page, model.start(), "like", "dislike")
-    expect(page.get_by_text("kept in this tab, on this device")).to_be_visible()
     page.reload()
     expect_session(page, session)
     page.goto(host({"index.html": b"elsewhere"}))
     page.go_back()
     expect_session(page, session)
-
-    page.get_by_text("Erase my answers").click()
-    press(page, "Yes, erase them and start again")
+    assert page.evaluate(STORED) == [1, 0]
+    erase(page)
     expect_picks(page, model.start())
-    assert page.evaluate("sessionStorage.length") == 0
+    assert page.evaluate(STORED) == [0, 0]
+
+
+@pytest.mark.slow
+def test_answers_expire_in_an_open_tab_and_in_a_restored_one(browser, host, model):
+    address = host(site_files(model))
+    with browser.new_page() as page:
+        page.clock.install()
+        for restored in False, True:
+            page.goto(address)
+            press(page, "horror")
+            expect(unfold(page).locator("#kept")).to_contain_text("for an hour")
+            page.clock.fast_forward(59 * MINUTE)
+            assert page.evaluate(STORED) == [1, 0]
+            if restored:
+                page.goto(f"{address}/package.json")
+            page.clock.fast_forward(2 * MINUTE)
+            if restored:
+                page.goto(address)
+            expect_picks(page, model.start())
+            assert page.evaluate(STORED) == [0, 0]
+
+
+@pytest.mark.slow
+def test_with_consent_it_outlives_the_tab_until_any_tab_erases_it(visit, model):
+    page = visit(model)
+    session = answer(page, model.start(), "like", "dislike")
+    press(page, "Finish")
+    with page.context.new_page() as other:
+        other.goto(page.url)
+        expect_picks(other, model.start())
+        page.get_by_label("Remember my taste on this device").check()
+        other.reload()
+        expect_picks(other, session)
+        expect(other.locator("#answers .badge")).to_have_text(["Like", "Dislike"])
+        erase(other)
+    page.bring_to_front()
+    expect_picks(page, model.start())
+    assert page.evaluate(STORED) == [0, 0]
 
 
 def test_an_answer_to_an_item_that_is_gone_is_dropped_alone(visit, model):
     page = visit(model)
-    gone, kept = answer(page, model.start(), "like", "dislike").answers
+    gone = model.start().questions[0]
+    [kept] = answer(page, model.start(), "like", "dislike").answers.keys() - {gone}
     page.evaluate(
         """(item) => Object.entries(sessionStorage).forEach(([key, text]) =>
-             sessionStorage.setItem(key, text.replace(JSON.stringify(item), '"gone"')))""",
+             sessionStorage.setItem(key, text.replace(RegExp(`"${item}\\\\b`, "g"), '"gone')))""",
         gone,
     )
     page.reload()
     expect_session(page, model.start().answer({kept: "dislike"}))
+
+
+def test_going_back_after_finishing_early_drops_nothing(visit, model):
+    page = visit(model)
+    session = answer(page, model.start(), "like", "dislike")
+    press(page, "Finish")
+    press(page, "Back")
+    expect_session(page, session)
 
 
 def test_without_storage_the_page_says_so_and_warns_before_leaving(page, visit, model):
@@ -45,31 +95,3 @@ def test_without_storage_the_page_says_so_and_warns_before_leaving(page, visit, 
     assert asking.value.type == "beforeunload"
     asking.value.dismiss()
     page.close()
-
-
-def test_undo_after_finishing_early_drops_nothing(visit, model):
-    page = visit(model)
-    session = answer(page, model.start(), "like", "dislike")
-    press(page, "Finish now")
-    press(page, "Undo")
-    expect_session(page, session)
-
-
-def test_a_grids_marks_outlive_undo_finishing_and_a_reload(visit, trained):
-    model = trained(per_screen=4)
-    page, first = visit(model), model.start()
-    marks = {first.questions[1]: "like", first.questions[3]: "skip"}
-    radios = mark(page, model, marks)
-    expect_picks(page, first.answer(marks))
-    second = first.answer(dict.fromkeys(first.questions, "unknown") | marks)
-    press(page, "Next")
-    expect_session(page, second)
-    [later] = mark(page, model, {second.questions[0]: "dislike"})
-
-    press(page, "Undo")
-    for radio in radios:
-        expect(radio).to_be_checked()
-    for name in ["Next", "Finish now", "Undo"]:
-        press(page, name)
-    page.reload()
-    expect(later).to_be_checked()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from playwright.sync_api import expect
-from service.visitor import answer, expect_picks, press, saved_outcome, with_catalogue
+from service.visitor import answer, expect_picks, press, saved_outcome, unfold, with_catalogue
 
 import reticent
 from reticent.data.dataset import Unrated
@@ -31,14 +31,14 @@ def test_the_opening_steers_the_interview_without_a_request(visit, model):
     session = model.start(categories=["horror"], favourites=["1"])
     expect_picks(page, session)
     press(page, "Continue")
-    expect(page.locator(".question h3")).to_have_text(model.title(session.questions[0]))
+    expect(page.locator(".question .title")).to_have_text(model.title(session.questions[0]))
 
     session = answer(page, session, "like")
     assert any(pick.because for pick in session.recommend())
     expect(page.locator(".reason")).to_contain_text(
         [pick.because[0].title if pick.because else "Popular" for pick in session.recommend()]
     )
-    press(page, "Finish now")
+    press(page, "Finish")
     outcome = saved_outcome(page)
     assert (outcome["categories"], outcome["favourites"]) == (["horror"], ["1"])
     assert outcome["screens"] == [list(session.answers), session.questions]
@@ -50,7 +50,7 @@ def test_changing_the_opening_keeps_the_answers(visit, model):
     press(page, "horror")
     press(page, "Continue")
     answers = answer(page, model.start(categories=["horror"]), "like").answers
-    press(page, "Change horror")
+    press(unfold(page), "Change horror")
     press(page, "comedy")
     page.reload()
     press(page, "Continue")
@@ -60,9 +60,37 @@ def test_changing_the_opening_keeps_the_answers(visit, model):
 def test_a_search_that_finds_nothing_says_so(visit, model):
     page = visit(model, opening=True)
     page.locator("#search").fill("zzzzzz")
-    expect(page.get_by_role("status")).to_contain_text("No title matches")
+    expect(page.get_by_role("status")).to_contain_text("Nothing matches")
 
 
+def test_typed_text_is_never_dropped_unsaid(visit, model):
+    page = visit(model, opening=True)
+    page.locator("#search").fill("orbital comet")
+    for name in ["horror", "Continue"]:
+        press(page, name)
+    expect(page.get_by_role("status")).to_contain_text("Tap a match to add it")
+    expect(page.locator("#found button")).to_have_count(1)
+    press(page, "Continue")
+    expect(page.locator(".question")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_card_names_the_category_that_was_picked(visit, data):
+    genres = [
+        f"{genre}|{'|'.join('abcd' * (row % 3 == 0))}"
+        for row, genre in enumerate(data.item_columns["genre"])
+    ]
+    model = reticent.train(replace(data, item_columns={"genre": genres}), questions=1)
+    session = model.start(categories=["cooking"], available=model.items[-48::3])
+    assert model.categories.index("cooking") > 3
+    page = visit(limited(model, model.items[-48::3]), opening=True)
+    for name in ["cooking", "Continue"]:
+        press(page, name)
+    expect(page.locator(".question .title")).to_have_text(model.title(session.questions[0]))
+    expect(page.locator(".facts")).to_have_text("cooking · a · b")
+
+
+@pytest.mark.slow
 def test_results_show_above_a_phones_keyboard(browser, host, model):
     with browser.new_page(viewport={"width": 320, "height": 568}, has_touch=True) as page:
         page.goto(host(site_files(model)))
@@ -76,6 +104,7 @@ def test_results_show_above_a_phones_keyboard(browser, host, model):
         )
 
 
+@pytest.mark.slow
 def test_the_keys_move_through_the_results(visit, model):
     page = visit(model, opening=True)
     for keys in [["ArrowDown"] * 3 + ["ArrowUp", "Enter"], ["Enter"]]:
@@ -86,20 +115,28 @@ def test_the_keys_move_through_the_results(visit, model):
     expect(page.locator("#favourites button")).to_have_text([second, first])
 
 
+@pytest.mark.slow
 def test_a_catalogues_title_is_shown_as_people_say_it(visit, model):
     titles = ["Me, Myself and Irene", "Shining, The (1980)", *map(model.title, model.items[2:])]
     page = visit(with_catalogue(model, titles=titles), opening=True)
     name_favourite(page, "shining 1980", "The Shining (1980)")
-    expect(page.locator(".reason")).to_contain_text(["Because you named \u2068The Shining\u2069"])
+    expect(page.locator(".reason")).to_contain_text(["Because you love \u2068The Shining\u2069"])
     name_favourite(page, "irene", "Me, Myself and Irene")
+
+
+@pytest.mark.slow
+def test_a_catalogue_in_capitals_is_not_shouted(visit, model):
+    titles = [model.title(item).upper() for item in model.items]
+    expect_picks(visit(with_catalogue(model, titles=titles)), model.start())
 
 
 def test_a_model_that_offers_nothing_starts_with_its_questions(visit, model):
     page = visit(with_catalogue(model, offered=(), searchable=np.empty(0, int)), opening=True)
-    expect(page.locator("#progress")).to_have_text("Question 1 of 5")
+    expect(page.locator("#progress")).to_have_text("1 of 5")
     expect(page.locator("#undo")).to_be_disabled()
 
 
+@pytest.mark.slow
 def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
     titles = [f"Work {row // 2}" for row in range(len(data.items))]
     model = reticent.train(replace(data, titles=titles), questions=2)
@@ -111,6 +148,7 @@ def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
 
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
+@pytest.mark.slow
 def test_past_the_limit_the_page_holds_the_best_known_items(visit, data, method, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_ITEMS", 50)
     ids = [f"-{number}" for number in range(3000)]

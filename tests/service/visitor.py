@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from reticent.interview.model import Model, parts_of
 from reticent.privacy.guarantee import Guarantee
 
-BUTTONS = {"like": "Like", "dislike": "Dislike", "unknown": "Not seen", "skip": "Skip"}
+BUTTONS = {"like": "Like", "dislike": "Dislike", "unknown": "Don’t know it", "skip": "Skip"}
 
 
 def press(page, name):
@@ -41,20 +41,32 @@ def answer(page, session, *replies):
     return session
 
 
-def mark(page, model, marks):
-    """Mark items on a grid, and return their radio buttons."""
-    radios = [
-        page.get_by_role("group", name=model.title(item)).get_by_label(BUTTONS[reply], exact=True)
-        for item, reply in marks.items()
-    ]
-    for radio in radios:
-        radio.check()
-    return radios
+def tile(page, item):
+    return page.locator(f'.tile:has([data-item="{item}"])')
+
+
+def mark(page, marks):
+    """Tap items on a wall. What is not a like takes a second step."""
+    for item, reply in marks.items():
+        tile(page, item).click()
+        if reply != "like":
+            press(page.locator("#tray"), BUTTONS.get(reply, f"{reply} out of 5"))
+
+
+def unfold(page, part="#history"):
+    if page.locator(part).get_attribute("open") is None:
+        page.locator(f"{part} > summary").click()
+    return page
+
+
+def erase(page):
+    unfold(unfold(page), "#erasing")
+    press(page, "Yes, erase them and start again")
 
 
 def saved_outcome(page):
     with page.expect_download() as saving:
-        press(page, "Save my answers")
+        press(unfold(page), "Download my answers")
     return json.loads(saving.value.path().read_text())
 
 
@@ -70,8 +82,7 @@ def expect_meter(page, session):
 
 
 def expect_session(page, session):
-    expect(page.locator(".question h3")).to_have_text([it.title for it in session.preview()])
-    expect(page.locator("#answers li")).to_have_count(len(session.answers))
+    expect(page.locator("#questions .title")).to_have_text([it.title for it in session.preview()])
     expect_picks(page, session)
     expect_meter(page, session)
 

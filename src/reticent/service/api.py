@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -11,8 +12,8 @@ from starlette.requests import ClientDisconnect
 
 from reticent.errors import ReticentError, listing
 from reticent.interview.model import Model, parts_of
-from reticent.interview.results import SearchResult
-from reticent.service.step import StepRequest, StepResponse, step
+from reticent.service.step import Question, StepRequest, StepResponse, described, step
+from reticent.service.wording import Words
 
 MAX_BODY_BYTES = 256 * 1024
 _TOO_LARGE = f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB."
@@ -26,6 +27,10 @@ class SearchRequest(BaseModel):
 
     text: str = Field(description="What the person has typed so far.")
     n: int = Field(10, ge=0, le=100, description="The most matches to return.")
+
+
+class SearchResult(Question):
+    """An item that a search found."""
 
 
 class SearchResponse(BaseModel):
@@ -58,13 +63,14 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
+def add_api(app: FastAPI, model: Model, exposure: bool, words: Words) -> None:
     # FastAPI caches endpoints for the life of the process. So they take the model from the app,
     # and not from a closure, which would keep every model that was ever served.
     app.state.model = model
     app.state.exposure = exposure
+    app.state.words = words
     # Both run once now, so that no request waits for a kernel to load or an index to be built.
-    first_questions = step(model, StepRequest(), exposure)["questions"]
+    first_questions = step(model, StepRequest(), exposure, words)["questions"]
     model.search("")
 
     example = {"answers": {question["item"]: "like" for question in first_questions}}
@@ -98,14 +104,16 @@ def add_api(app: FastAPI, model: Model, exposure: bool) -> None:
 
 async def _step(request: Request) -> Response:
     state = request.app.state
-    return await _reply(request, StepRequest, lambda body: step(state.model, body, state.exposure))
+    answer = partial(step, state.model, exposure=state.exposure, words=state.words)
+    return await _reply(request, StepRequest, answer)
 
 
 async def _search(request: Request) -> Response:
     model: Model = request.app.state.model
 
     def search(body: SearchRequest) -> SearchResponse:
-        return SearchResponse(model=model.id, matches=model.search(body.text, body.n))
+        matches = [described(model, match.item) for match in model.search(body.text, body.n)]
+        return SearchResponse(model=model.id, matches=matches)
 
     return await _reply(request, SearchRequest, search)
 

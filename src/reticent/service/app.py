@@ -16,6 +16,7 @@ from reticent.service.api import add_api
 from reticent.service.boundary import publishable
 from reticent.service.bundle import ENGINES
 from reticent.service.site import INDEX, content_policy, site_files
+from reticent.service.wording import read_wording
 
 _ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -23,6 +24,8 @@ _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
     ".js": "text/javascript",
+    ".json": "application/json",
+    ".ts": "text/plain",
     ".bin": "application/octet-stream",
 }
 _FIXED_LIST_PAGE = (
@@ -84,7 +87,7 @@ def create_app(
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    add_api(app, model, exposure is True)
+    add_api(app, model, exposure is True, read_wording(wording, model))
     if not page:
         files = {}
     elif model.method in ENGINES:

@@ -61,11 +61,10 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
     if is_cut(parts):
         rows, arrays = _renumbered(arrays, named, {_PER_ITEM[engine], *_SHARED_PER_ITEM})
     arrays |= _text_arrays(parts.ranker.text[rows])
+    arrays["works"] = rows.searchsorted(_works(parts)[rows]).astype(np.int32)
 
     def column(values: Sequence[str]) -> list[str]:
-        """Each work's id, title or picture, which is that of a variant in stock."""
-        shown = catalogue.stock.substitutes
-        return [values[shown.get(row, row)] if named[row] else "" for row in rows.tolist()]
+        return [values[row] if named[row] else "" for row in rows.tolist()] if values else []
 
     header = {
         "format": FORMAT,
@@ -78,8 +77,9 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "has_wall": parts.has_wall,
         "ranking": _ranking_constants(parts),
         "events": dict(parts.events),
-        "categories": [catalogue.categories[position] for position in catalogue.offered],
-        "category_positions": catalogue.offered,
+        "categories": catalogue.categories,
+        "offered": catalogue.offered,
+        "protect": bool(settings.protect),
         "config": parts.interviewer.config.model_dump(by_alias=True),
         "questions": settings.questions,
         "per_screen": settings.per_screen,
@@ -87,6 +87,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "ratings": _rating_buttons(schema.scale) if settings.stars else [],
         "scale": {
             "low": schema.scale.low,
+            "high": schema.scale.high,
             "like_above": schema.scale.like_above,
             "implicit": schema.scale.implicit,
         },
@@ -97,9 +98,9 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "items": column(catalogue.items.ids),
         "titles": column(catalogue.titles),
         "pictures": column(catalogue.pictures) if pictures else [],
-        "links": column(catalogue.links) if catalogue.links else [],
-        "prices": column(catalogue.prices) if catalogue.prices else [],
-        "texts": [" ".join(text_words(catalogue.texts[row])) for row in rows if catalogue.texts],
+        "links": column(catalogue.links),
+        "prices": column(catalogue.prices),
+        "texts": [" ".join(text_words(text)) for text in column(catalogue.texts)],
         "item_categories": schema.categories[rows].tolil().rows.tolist(),
     }
     packed = {name: _packed(array) for name, array in arrays.items()}
@@ -108,26 +109,28 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
 
 def is_cut(parts: ModelParts) -> bool:
     """Whether the catalogue is past the page's limit."""
-    return bool(_works(parts).sum() > MAX_ITEMS)
+    return len(np.unique(_works(parts))) > MAX_ITEMS
 
 
-def _works(parts: ModelParts) -> Mask:
-    rows, works = np.arange(parts.schema.n_items), parts.catalogue.works
-    return np.asarray(rows == (rows if works is None else works))
+def _works(parts: ModelParts) -> Ints:
+    """Per item, the row that stands for its work."""
+    works = parts.catalogue.works
+    return np.arange(parts.schema.n_items) if works is None else works
 
 
 def _named(parts: ModelParts) -> Mask:
-    """The rows that the page names: one per work, and past the limit the best available alone."""
-    works, in_stock = _works(parts), parts.catalogue.stock.works
+    """The items that the page names. Past the limit, those of the best available works."""
+    works = _works(parts)
     if not is_cut(parts):
-        return works
-    scores = parts.rank(Evidence()).odds
-    best = top(scores, works if in_stock is None else in_stock, MAX_ITEMS)
-    return np.isin(np.arange(len(works)), best)
+        return np.ones(len(works), bool)
+    in_stock = parts.catalogue.stock.works
+    eligible = works == np.arange(len(works)) if in_stock is None else in_stock
+    return np.isin(works, top(parts.rank(Evidence()).odds, eligible, MAX_ITEMS))
 
 
 def _arrays(parts: ModelParts, named: Mask, names: list[str]) -> dict[str, Array]:
-    stored, in_stock = parts.interviewer.arrays(), parts.catalogue.stock.works
+    stored = parts.interviewer.arrays()
+    in_stock = parts.catalogue.available
     arrays = {name: np.asarray(stored[name], order="C") for name in names}
     if "correlations" in arrays:  # they are symmetric
         arrays["correlations"] = np.triu(arrays["correlations"])
@@ -161,6 +164,11 @@ def _ranking_constants(parts: ModelParts) -> dict[str, object]:
         "category_margin": rerank.CATEGORY_MARGIN,
         "caps_unseen": parts.reranker.caps_unseen,
         "max_unseen": rerank.MAX_UNSEEN,
+        "obscure_rank": rerank.OBSCURE_RANK,
+        "pool": rerank.POOL,
+        "pool_per_category": rerank.POOL_PER_CATEGORY,
+        "max_pooled_categories": rerank.MAX_POOLED_CATEGORIES,
+        "coverage_smoothing": rerank.COVERAGE_SMOOTHING,
     }
 
 

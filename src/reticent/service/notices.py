@@ -8,8 +8,7 @@ from reticent.errors import listing
 from reticent.files import PathLike
 from reticent.interview.model import Model, parts_of
 from reticent.service import bundle
-from reticent.service.site import wording_for
-from reticent.service.wording import unnamed
+from reticent.service.wording import read_wording, unnamed
 
 _WEB_SUFFIXES = {
     *(".html", ".htm", ".css", ".js", ".mjs", ".map", ".webmanifest"),
@@ -36,7 +35,7 @@ def page_notices(
             f"Every visitor also gets the predictors of {listing(attributes)}, and can apply them "
             "to anyone's ratings. --no-exposure leaves them out."
         )
-        if nameless := unnamed(wording_for(model, wording), attributes):
+        if nameless := unnamed(read_wording(wording, model), attributes):
             notices.append(
                 f"The page has no words for {listing(nameless, 4)}, so its meter is vague about "
                 'them. Give "labels" for codes and "units" for numbers with --wording.'

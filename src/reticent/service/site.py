@@ -1,11 +1,9 @@
 """The page's files, for a server to hand out or for a folder."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -13,13 +11,16 @@ from reticent.errors import ReticentError
 from reticent.files import PathLike, check_writable, whole_file
 from reticent.interview.model import Model, parts_of
 from reticent.service.bundle import bundle
-from reticent.service.wording import read_text, read_wording
+from reticent.service.modules import joined
+from reticent.service.theme import theme_sheet
+from reticent.service.wording import read_wording
 
 INDEX = "index.html"
 MODEL = "model.bin"
+ENGINE = "reticent.js"
+PACKAGE = "package.json"
 _HERE = Path(__file__).parent
-_DARK_RULES = re.compile(r"@media[^{]*prefers-color-scheme\s*:\s*dark")
-_COLOUR = re.compile(r"color|background|--(panel|wash|line|text|quiet|accent|on-accent|gain|leak)")
+_STATIC = _HERE / "static"
 
 
 def site_files(
@@ -32,46 +33,29 @@ def site_files(
 ) -> dict[str, bytes]:
     """Each file's content, by its path within the site. Give it a `publishable` model."""
     parts = parts_of(model)
-    static = _HERE / "static"
     if pictures and not parts.catalogue.pictures:
         raise ReticentError(
             "This model has no pictures. Leave out --pictures, or train with an items file that "
             "has a column of web addresses, named such as image_url."
         )
-    files = {
-        path.relative_to(static).as_posix(): path.read_bytes()
-        for path in sorted([*static.rglob("*.js"), *static.glob("*.css")])
-    }
-    words = wording_for(model, wording)
+    page = sorted(_STATIC.glob("page/*.js"))
+    copied = [*page, *sorted(path for path in _STATIC.iterdir() if path.is_file())]
+    files = {path.relative_to(_STATIC).as_posix(): path.read_bytes() for path in copied}
+    words = read_wording(wording, model)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     index = environment.from_string((_HERE / INDEX).read_text("utf-8")).render(
         words=words if exposure else words | {"labels": {}, "units": {}},
         policy=content_policy(pictures),
         pictures=pictures,
         guarantee=model.guarantee,
-        meter=exposure and bool(parts.schema.attributes),
-        modules=[name for name in files if name.endswith(".js")],
+        modules=[ENGINE, *(f"page/{path.name}" for path in page)],
     )
     return files | {
+        ENGINE: joined(_STATIC / ENGINE).encode(),
         "theme.css": theme_sheet(theme).encode(),
         MODEL: bundle(parts, exposure=exposure, pictures=pictures),
         INDEX: index.encode(),
     }
-
-
-def wording_for(model: Model, path: PathLike | None) -> dict[str, Any]:
-    return read_wording(path, parts_of(model).schema.attributes, model.categories)
-
-
-def theme_sheet(path: PathLike | None) -> str:
-    """Our colours and the file's, in an order that never mixes light ones with dark ones."""
-    light = (_HERE / "static/theme.css").read_text("utf-8")
-    dark = (_HERE / "dark.css").read_text("utf-8")
-    theirs = "" if path is None else read_text(path)
-    if rules := _DARK_RULES.search(theirs):
-        return "\n".join([light, theirs[: rules.start()], dark, theirs[rules.start() :]])
-    # Colours that were chosen for one scheme keep the page in that scheme.
-    return "\n".join([light, "" if _COLOUR.search(theirs) else dark, theirs])
 
 
 def content_policy(pictures: bool) -> str:
@@ -88,7 +72,10 @@ def write_site(files: Mapping[str, bytes], folder: Path, inputs: Iterable[PathLi
     paths = {folder / name: content for name, content in files.items()}
     inputs = list(inputs)
     taken = [path for path in paths if os.path.lexists(path)]
-    if taken and not {folder / MODEL, folder / "engine/session.js"} <= set(taken):
+    if {folder / MODEL, folder / "page/main.js"} <= set(taken):
+        # Where the export has no engine, a package.json is the site's own.
+        taken = [] if (folder / ENGINE).exists() else [it for it in taken if it.name == PACKAGE]
+    if taken:
         raise ReticentError(f"{taken[0]} is not from an earlier export. Name another folder.")
     try:
         for parent in sorted({path.parent for path in paths}):

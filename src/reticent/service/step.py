@@ -1,7 +1,7 @@
 """One step of an interview: what `POST /v1/step` takes and returns."""
 
 from collections.abc import Callable, Collection
-from typing import Annotated, Literal, NotRequired, TypeAlias
+from typing import Annotated, Literal, NotRequired, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
@@ -10,6 +10,7 @@ from reticent.errors import ReticentError
 from reticent.interview.model import Model, parts_of
 from reticent.interview.results import Exposure, Reason
 from reticent.ranking.evidence import parse_reply
+from reticent.service.wording import Words
 
 # A step runs on the event loop. These limits hold the costliest one under 100 usual steps.
 MOST_RECOMMENDATIONS = 1000
@@ -63,15 +64,19 @@ class StepRequest(BaseModel):
 
 
 class Question(TypedDict):
+    """An item. It has a link, a price and a picture where the items file gives them."""
+
     item: str
     title: str
+    link: NotRequired[str]
+    price: NotRequired[str]
+    picture: NotRequired[str]
 
 
-# Generated clients know this schema as `Recommendation`, a name that the interview has a class of.
-Pick = TypedDict(  # type: ignore[name-match]  # noqa: UP013
-    "Recommendation",
-    {"item": str, "title": str, "score": float, "because": tuple[Reason, ...]},
-)
+class Recommendation(Question):
+    score: float
+    because: tuple[Reason, ...]
+    reason: NotRequired[Annotated[str, Field(description="The strongest reason, as a sentence.")]]
 
 
 class ClassGuess(TypedDict):
@@ -86,7 +91,7 @@ class NumberGuess(TypedDict):
 class StepResponse(TypedDict):
     model: str
     questions: Annotated[list[Question], Field(description="Empty when the interview is over.")]
-    recommendations: list[Pick]
+    recommendations: list[Recommendation]
     ignored: Annotated[
         list[str], Field(description="The ids and categories that don't fit this model.")
     ]
@@ -94,7 +99,7 @@ class StepResponse(TypedDict):
     exposure: NotRequired[dict[str, ClassGuess | NumberGuess]]
 
 
-def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
+def step(model: Model, request: StepRequest, exposure: bool, words: Words) -> StepResponse:
     if len(request.answers) + len(request.known) > MOST_REPLIES:
         raise ReticentError(
             f"answers and known may hold {MOST_REPLIES:,} items together. Send the latest ones, "
@@ -115,19 +120,18 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
         variety=request.variety,
         categories=list(dict.fromkeys(request.only_categories)),
     )
-    explained = MOST_EXPLAINED if request.wants_reasons else 0
+    recommendations = [
+        cast(Recommendation, {**described(model, pick.item), "score": pick.score, "because": ()})
+        for pick in picks
+    ]
+    explained = picks[:MOST_EXPLAINED] if request.wants_reasons else []
+    for pick, entry in zip(explained, recommendations, strict=False):
+        entry["because"] = pick.because
+        entry["reason"] = _sentence(entry["because"], request, words)
     response: StepResponse = {
         "model": model.id,
-        "questions": [{"item": item, "title": model.title(item)} for item in session.questions],
-        "recommendations": [
-            {
-                "item": pick.item,
-                "title": pick.title,
-                "score": pick.score,
-                "because": pick.because if place < explained else (),
-            }
-            for place, pick in enumerate(picks)
-        ],
+        "questions": [described(model, item) for item in session.questions],
+        "recommendations": recommendations,
         "ignored": ignored,
     }
     if (vector := session.vector) is not None:
@@ -135,6 +139,33 @@ def step(model: Model, request: StepRequest, exposure: bool) -> StepResponse:
     if exposure:
         response["exposure"] = {name: _guess(each) for name, each in session.exposure().items()}
     return response
+
+
+def described(model: Model, item: str) -> Question:
+    catalogue = parts_of(model).catalogue
+    row = catalogue.row(item)
+    entry: Question = {"item": item, "title": catalogue.titles[row]}
+    if catalogue.links and catalogue.links[row]:
+        entry["link"] = catalogue.links[row]
+    if catalogue.prices and catalogue.prices[row]:
+        entry["price"] = catalogue.prices[row]
+    if catalogue.pictures and catalogue.pictures[row]:
+        entry["picture"] = catalogue.pictures[row]
+    return entry
+
+
+def _sentence(reasons: tuple[Reason, ...], request: StepRequest, words: Words) -> str:
+    """In the page's words. A purchase is not called a like."""
+    if not reasons:
+        return str(words["because_nothing"])
+    kind = reasons[0].kind
+    title = reasons[0].title
+    if kind == "category":
+        title = words["categories"].get(title, title)
+    known = request.known.get(reasons[0].item or "", "like")
+    if kind == "like" and isinstance(known, str) and known != "like":
+        kind = "event"
+    return str(words[f"because_{kind}"].replace("{title}", title))
 
 
 def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:

@@ -10,8 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
+from reticent.interview.model import Model, parts_of
 
 Phrase: TypeAlias = str | dict[str, str]
+Words: TypeAlias = Mapping[str, Any]
 Attributes: TypeAlias = Mapping[str, Sequence[str]]
 """Each attribute's classes. A number has none."""
 
@@ -27,14 +29,23 @@ _FORMS = {
 }
 
 
-def read_wording(
-    path: PathLike | None, attributes: Attributes, categories: Collection[str]
-) -> dict[str, Any]:
-    """The page's phrases, with those in the file in place of ours."""
-    ours = json.loads(Path(__file__).with_name("wording.json").read_bytes())
+def read_wording(path: PathLike | None, model: Model) -> dict[str, Any]:
+    """The phrases that suit the model's data, with those in the file in place of ours."""
+    parts = parts_of(model)
+    attributes = parts.schema.attributes
+    ours = _ours("wording.json")
+    if parts.schema.scale.implicit:
+        ours |= _ours("wording-implicit.json")
     theirs = {} if path is None else _parsed(path)
     classes = [f"{name}={value}" for name, values in attributes.items() for value in values]
-    table_keys = {"labels": [*attributes, *classes], "units": attributes, "categories": categories}
+    table_keys: dict[str, Collection[str]] = {
+        "labels": [*attributes, *classes],
+        "units": attributes,
+        "categories": parts.catalogue.categories,
+    }
+    for table, keys in table_keys.items():
+        if isinstance(entries := theirs.get(table), dict):
+            theirs[table] = _respelled(entries, keys)
     for key, phrase in theirs.items():
         if fault := _fault(key, phrase, ours) or _table_fault(key, phrase, table_keys):
             raise ReticentError(f"{path}: {key!r:.40} {fault}.")
@@ -53,7 +64,7 @@ def read_wording(
     return words
 
 
-def unnamed(words: Mapping[str, Any], attributes: Attributes) -> list[str]:
+def unnamed(words: Words, attributes: Attributes) -> list[str]:
     """The classes that have no label, and the numbers that have no unit."""
     classes = (f"{name}={value}" for name, values in attributes.items() for value in values)
     numbers = (name for name, values in attributes.items() if not values)
@@ -70,6 +81,19 @@ def read_text(path: PathLike) -> str:
         raise ReticentError(f"Can't read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:
         raise ReticentError(f"Can't read {path}. Save it as UTF-8.") from None
+
+
+def _ours(name: str) -> dict[str, Any]:
+    return dict(json.loads(Path(__file__).with_name(name).read_bytes()))
+
+
+def _respelled(entries: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
+    """A key may be in any case, as everywhere else."""
+    spellings = {key.strip().casefold(): key for key in keys}
+    return {
+        key if key in keys else spellings.get(key.strip().casefold(), key): text
+        for key, text in entries.items()
+    }
 
 
 def _parsed(path: PathLike) -> dict[str, Phrase]:

@@ -1,5 +1,7 @@
 // Reads what `bundle.py` writes: a safetensors file, with the outline as its metadata.
 
+import { ReticentError } from "./errors.js";
+
 const FORMAT = 3;
 
 const READERS = {
@@ -10,21 +12,38 @@ const READERS = {
   F32: (bytes) => new Float64Array(new Float32Array(bytes)),
 };
 
+/** @param {ArrayBufferLike} buffer */
 export function readBundle(buffer) {
-  const start = 8 + new DataView(buffer).getUint32(0, true);
-  const { __metadata__, ...tensors } = JSON.parse(new TextDecoder().decode(buffer.slice(8, start)));
-  const outline = JSON.parse(__metadata__.reticent);
-  if (outline.format !== FORMAT) throw new Error("The model and the page are of different ages.");
+  const { start, outline, tensors } = readHeader(buffer);
+  if (outline.format !== FORMAT) throw new ReticentError("model.bin and reticent.js are from different exports.");
   const arrays = {};
-  for (const [name, { dtype, shape, data_offsets: [from, to] }] of Object.entries(tensors)) {
-    if (start + to > buffer.byteLength) throw new Error("The model is truncated.");
+  for (const [
+    name,
+    {
+      dtype,
+      shape,
+      data_offsets: [from, to],
+    },
+  ] of Object.entries(tensors)) {
+    if (start + to > buffer.byteLength) throw new ReticentError("The model is truncated.");
     const values = READERS[dtype](buffer.slice(start + from, start + to));
     arrays[name] = nested(values, dtype === "U8" ? shape.slice(1) : shape);
   }
   return { outline, arrays };
 }
 
-function nested(values, [length, ...inner]) {
+function readHeader(buffer) {
+  try {
+    const start = 8 + new DataView(buffer).getUint32(0, true);
+    const { __metadata__, ...tensors } = JSON.parse(new TextDecoder().decode(buffer.slice(8, start)));
+    return { start, outline: JSON.parse(__metadata__.reticent), tensors };
+  } catch (cause) {
+    throw new ReticentError("This is not a whole model.bin, as `reticent export` writes it.", { cause });
+  }
+}
+
+function nested(values, shape) {
+  const [length, ...inner] = shape;
   if (length === undefined) return values[0];
   if (!inner.length) return values;
   const size = values.length / length;

@@ -26,7 +26,10 @@ export function times(matrix, vector) {
     const second = matrix[Math.min(row + 1, last)];
     const third = matrix[Math.min(row + 2, last)];
     const fourth = matrix[Math.min(row + 3, last)];
-    let a = 0, b = 0, c = 0, d = 0;
+    let a = 0,
+      b = 0,
+      c = 0,
+      d = 0;
     for (let i = 0; i < first.length; i++) {
       const value = vector[i];
       a += first[i] * value;
@@ -67,7 +70,8 @@ export function solver(matrix) {
     const pivot = rows[k];
     for (let i = k + 1; i < size; i++) {
       const row = rows[i];
-      const factor = (row[k] /= pivot[k]);
+      const factor = row[k] / pivot[k];
+      row[k] = factor;
       for (let j = k + 1; j < size; j++) row[j] -= factor * pivot[j];
     }
   }

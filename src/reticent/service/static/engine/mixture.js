@@ -54,7 +54,7 @@ export class Mixture {
 class MixtureBelief {
   constructor(mixture, answers, opening) {
     const { parameters: p, outline: { scale, config }, positions, likelihood } = mixture;
-    Object.assign(this, { mixture });
+    this.mixture = mixture;
     this.opened = opening.favourites.length + opening.categories.length;
     const profiled = [...answers]
       .filter(([row, { kind }]) => positions.has(row) && kind !== SKIP)

@@ -1,10 +1,11 @@
 // The twin of interview/parts.py: an interviewer and the ranker, working on item rows.
 
 import { LIKE, UNKNOWN, byItem, withFavourites } from "./answers.js";
+import { Catalogue } from "./catalogue.js";
 import { top } from "./linear.js";
 import { Mixture } from "./mixture.js";
 import { Ranker } from "./ranker.js";
-import { eligibleItems, promoted } from "./rerank.js";
+import { fame, promoted } from "./rerank.js";
 import { Tree } from "./tree.js";
 
 const ENGINES = { mixture: Mixture, tree: Tree };
@@ -19,6 +20,8 @@ export class Parts {
     const tables = Object.entries(arrays).filter(([name]) => name.startsWith(RANKER));
     this.arrays = arrays;
     this.outline = outline;
+    this.catalogue = new Catalogue(outline, arrays);
+    this.fame = fame(arrays["ranker.like_rates"], outline);
     this.interviewer = new ENGINES[outline.engine](arrays, outline);
     this.ranker = new Ranker(Object.fromEntries(tables.map(([name, table]) => [name.slice(RANKER.length), table])), outline);
   }
@@ -43,30 +46,18 @@ export class Parts {
     }
     if (asked >= questions * per_screen) return [];
     const isOpen = new Uint8Array(available.length);
-    for (const row of this.arrays.searchable) isOpen[row] = available[row] && !given.has(row);
+    for (const row of this.arrays.searchable) isOpen[row] = given.has(row) ? 0 : available[row];
     const { odds } = promoted(this.rank(evidence).odds, evidence, isOpen, this.outline);
     return top(odds, isOpen, per_screen - (asked % per_screen));
   }
 
-  /** How many more of the picks the person should like after answering an open question, as a share. */
-  gain(evidence, row, available) {
-    const others = eligibleItems(evidence, available);
-    others[row] = 0;
-    const chances = (given) => promoted(this.rank(given).odds, given, others, this.outline).odds.map((odds) => odds / (1 + odds));
-    const best = (scores) => top(scores, others, this.outline.list_length);
-    const oldList = best(chances(evidence));
-    let withOldList = 0;
-    let withNewList = 0;
-    for (const [answer, chance] of this.#answerChances(evidence, row)) {
-      const scores = chances({ ...evidence, answers: new Map(evidence.answers).set(row, { strength: 1, ...answer }) });
-      const hits = (list) => list.reduce((total, each) => total + scores[each], 0);
-      withOldList += chance * hits(oldList);
-      withNewList += chance * hits(best(scores));
-    }
-    return withOldList ? Math.max(withNewList / withOldList - 1, 0) : 0;
+  /** Per attribute: each class's chance, or a mean and a deviation. */
+  exposure(evidence) {
+    return this.outline.attributes.map((attribute) => Array.from(this.believe(evidence).exposure(attribute)));
   }
 
-  #answerChances(evidence, row) {
+  /** Pairs of an answer to an open question and its chance. */
+  answerChances(evidence, row) {
     if (!this.#onWall(evidence)) return this.believe(evidence).chances(row);
     const odds = this.rank(evidence).odds[row];
     return [[{ kind: UNKNOWN }, 1 / (1 + odds)], [{ kind: LIKE }, odds / (1 + odds)]];

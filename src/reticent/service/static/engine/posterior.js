@@ -13,7 +13,8 @@ export class Likelihood {
   #knownLogs = new WeakMap();
 
   constructor(parameters, config) {
-    const p = (this.parameters = parameters);
+    const p = parameters;
+    this.parameters = parameters;
     this.config = config;
     this.candidateOf = new Map(Array.from(p.candidates, (item, candidate) => [item, candidate]));
     const column = (table, candidate) => Float64Array.from(table, (row) => row[candidate]);
@@ -36,7 +37,7 @@ export class Likelihood {
     const sums = { precision: p.precision.map((row) => row.slice()), pull: centre.map(() => 0) };
     for (const measurement of prior.measurements) measure(sums, ...measurement);
     observations.forEach(({ item, kind, rating }, i) => {
-      const innovation = (kind !== UNKNOWN) - 1 + dot(chances[i][UNKNOWN], weights);
+      const innovation = (kind === UNKNOWN ? -1 : 0) + dot(chances[i][UNKNOWN], weights);
       measure(sums, this.seenRow(item), 1 / p.seen_noise[item], innovation);
       if (kind !== UNKNOWN) {
         const share = rating === undefined ? thumb_information : 1;

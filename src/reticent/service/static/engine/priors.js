@@ -7,7 +7,9 @@ function contentLoadings({ content_loadings, content_vectors, category_lifts }, 
   const loadings = new Float64Array(content_loadings[0].length);
   if (!categories.length && !content_vectors[row].some((value) => value)) return loadings;
   for (const at of [0, ...categories.map((category) => 1 + category)]) addScaled(loadings, 1, content_loadings[at]);
-  content_vectors[row].forEach((value, i) => addScaled(loadings, value, content_loadings[1 + category_lifts.length + i]));
+  content_vectors[row].forEach((value, i) =>
+    addScaled(loadings, value, content_loadings[1 + category_lifts.length + i]),
+  );
   return loadings;
 }
 
@@ -37,7 +39,10 @@ export function openingPrior({ parameters: p, outline: { config, item_categories
   }
   const weights = softmax(logWeights);
   const measurements = choices.map(({ loadings, lifts, share }) => {
-    const inverseLift = dot(weights, lifts.map((lift) => 1 / lift));
+    const inverseLift = dot(
+      weights,
+      lifts.map((lift) => 1 / lift),
+    );
     const gradient = loadings.map((loading) => loading * inverseLift);
     return [gradient, config.opening_precision * share, config.opening_step];
   });

@@ -17,7 +17,9 @@ export class Ranker {
   rank(evidence, { progress, changes }) {
     const given = [...withFavourites(evidence)].sort(([a], [b]) => a - b);
     const likes = given.filter(([, { kind }]) => kind === LIKE).map(([row, { strength }]) => [row, strength]);
-    const dislikes = given.filter(([, { kind }]) => kind === DISLIKE).map(([row, answer]) => [row, this.#severity(answer)]);
+    const dislikes = given
+      .filter(([, { kind }]) => kind === DISLIKE)
+      .map(([row, answer]) => [row, this.#severity(answer)]);
     const weights = this.#weights(sum(likes.map(([, strength]) => strength)), progress);
     const sums = this.signals.sums(likes, evidence.categories, changes, weights);
     const odds = sums.map((total) => weights[LEVEL] * rectified(total));
@@ -51,11 +53,17 @@ export class Ranker {
     const upper = Math.min(knots.filter((knot) => knot <= size).length, knots.length - 1);
     const rise = (size - knots[upper - 1]) / (knots[upper] - knots[upper - 1]);
     const along = knots.map((_, at) => (at === upper ? rise : at === upper - 1 ? 1 - rise : 0));
-    return weightedSum([1 - progress, progress].flatMap((share) => along.map((each) => share * each)), this.tables.weights);
+    return weightedSum(
+      [1 - progress, progress].flatMap((share) => along.map((each) => share * each)),
+      this.tables.weights,
+    );
   }
 
   #severity({ rating, strength }) {
-    const { scale: { low, like_above }, ranking: { mildest_dislike } } = this.outline;
+    const {
+      scale: { low, like_above },
+      ranking: { mildest_dislike },
+    } = this.outline;
     if (rating === undefined) return strength;
     return rating > low ? Math.max((like_above - rating) / Math.max(like_above - low, 1e-9), mildest_dislike) : 1;
   }

@@ -16,7 +16,10 @@ export function itemScores({ mixture: { parameters: p, outline, likelihood }, ob
   for (const { item, kind } of observations) {
     if (kind !== UNKNOWN || !likelihood.candidateOf.has(item)) continue;
     const [disliked, liked] = likelihood.thumbShares[likelihood.candidateOf.get(item)];
-    odds[p.profiled[item]] = dot(posterior.weights, liked.map((share, k) => ifUnseen(share, disliked[k] + share)));
+    odds[p.profiled[item]] = dot(
+      posterior.weights,
+      liked.map((share, k) => ifUnseen(share, disliked[k] + share)),
+    );
   }
   return odds;
 }

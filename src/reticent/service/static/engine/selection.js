@@ -5,8 +5,9 @@ import { addScaled, dot, normalised, solver, times, weightedSum } from "./linear
 
 export class QuestionSelector {
   constructor(likelihood, stars) {
-    const p = (this.parameters = likelihood.parameters);
-    const config = (this.config = likelihood.config);
+    const { parameters: p, config } = likelihood;
+    this.parameters = p;
+    this.config = config;
     const share = stars ? 1 : config.thumb_information;
     const solve = solver(p.precision);
     this.candidates = Array.from(p.candidates, (item, candidate) => {
@@ -23,7 +24,10 @@ export class QuestionSelector {
         seenRatings,
         seenRow: likelihood.seenRow(item),
         ratingRow,
-        seenVariance: dot(p.shares, seen.map((chance) => chance * (1 - chance))),
+        seenVariance: dot(
+          p.shares,
+          seen.map((chance) => chance * (1 - chance)),
+        ),
         ratingVariance: dot(ratingRow, solve(ratingRow)) + share * config.rating_noise,
       };
     });
@@ -31,7 +35,10 @@ export class QuestionSelector {
 
   /** Up to `count` of the open candidates, which are {candidate, multiplier} in ascending order. */
   choose(posterior, open, count) {
-    const { parameters: p, config: { tie_resolution } } = this;
+    const {
+      parameters: p,
+      config: { tie_resolution },
+    } = this;
     const chosen = [];
     let rivals = this.#effects(posterior, open);
     while (rivals.length && chosen.length < count) {

@@ -1,188 +1,238 @@
-// The twin of interview/session.py.
+// The twin of interview/session.py and reasons.py.
 
-import { KINDS, byItem, isSeen, parseReply, replaces } from "./answers.js";
-import { readBundle } from "./bundle.js";
-import { sum, top } from "./linear.js";
-import { Parts } from "./parts.js";
-import { demoted, eligibleItems, members, promoted } from "./rerank.js";
-import { TitleIndex } from "./search.js";
+import { asReply, byItem, byWork, LIKE, parseReply, withObserved } from "./answers.js";
+import { checkCount, ReticentError, refuseOthers } from "./errors.js";
+import { top } from "./linear.js";
+import { ofCategory, ofFavourite, ofQuestion, stopsEarly } from "./preview.js";
+import { demoted, eligibleItems, members, promoted, varied } from "./rerank.js";
 
-const MOST_SUCCESSORS = 16;
+/** @import * as Declared from "../reticent.d.ts" */
+/** @import { Stock } from "./catalogue.js" */
+/** @import { Parts } from "./parts.js" */
+/** @typedef {{ given: any, stock: Stock, ignored: string[], avoided: number[] }} State */
 
-/** A session with no opening and no answers, on the model at this address. */
-export async function start(address) {
-  const response = await fetch(address);
-  if (!response.ok) throw new Error(`${address} came back with status ${response.status}.`);
-  const { outline, arrays } = readBundle(await response.arrayBuffer());
-  const model = {
-    outline,
-    arrays,
-    parts: new Parts(arrays, outline),
-    rows: new Map(outline.items.map((item, row) => [item, row])),
-    available: Uint8Array.from(arrays.available),
-  };
-  return (model.first = new Session(model, { categories: [], favourites: [] }, new Map(), new Map()));
+const FORMAT = 3;
+
+function entriesOf(replies) {
+  if (replies instanceof Map) return [...replies];
+  if (typeof replies === "object" && replies && !Array.isArray(replies)) return Object.entries(replies);
+  throw new ReticentError('Give the answers by item id, such as {"260": "like"}.');
 }
 
-/** Never changes: `answer` returns a new one. Each result is worked out when it is first needed. */
-class Session {
-  #model;
-  #opening;
-  #evidence;
-  #known;
-  #open;
+/** Ratings and events of the model's items, and the ids of the rest. */
+export function parseKnown({ catalogue, outline: { scale, events } }, replies) {
+  const observed = new Map();
+  const ignored = [];
+  for (const [item, reply] of entriesOf(replies)) {
+    if (catalogue.has(item)) observed.set(catalogue.row(item), parseReply(reply, scale, events));
+    else ignored.push(String(item));
+  }
+  return { observed, ignored };
+}
+
+export function parseSaved(text) {
+  try {
+    const { format = 1, answers, known, available, favourites = [], categories = [], avoid = [] } = JSON.parse(text);
+    const isWhole = answers && known && [favourites, categories, avoid].every(Array.isArray);
+    if (format <= FORMAT && isWhole) return { answers, known, available, favourites, categories, avoid };
+  } catch {
+    // The message below fits this too.
+  }
+  throw new ReticentError("This is not a session that this version can resume. Give the text that to_json() returned.");
+}
+
+/**
+ * Each result is worked out when it is first needed.
+ *
+ * @implements {Declared.Session}
+ */
+export class Session {
+  #parts;
+  #state;
   #cache = {};
-  #successors = new Map();
 
-  /** `answers` and `known` are Maps from item id to "like", "dislike", "unknown", "skip", a rating or an event. */
-  constructor(model, opening, answers, known) {
-    const { outline, rows, available } = (this.#model = model);
-    this.outline = outline;
-    this.answers = answers;
-    this.#opening = opening;
-    this.#known = known;
-    const parsed = (replies, events) => new Map([...replies].map(([id, reply]) => [rows.get(id), parseReply(reply, outline.scale, events)]));
-    const ascending = (numbers) => numbers.sort((a, b) => a - b);
-    const positions = (names) => ascending(names.map((name) => outline.category_positions[outline.categories.indexOf(name)]));
-    this.#evidence = {
-      answers: parsed(answers),
-      known: parsed(known, outline.events),
-      favourites: ascending(opening.favourites.map((item) => rows.get(item))),
-      categories: positions(opening.categories),
-    };
-    const avoided = opening.avoid?.length && members(outline, positions(opening.avoid));
-    this.#open = avoided ? available.map((is, row) => is && !avoided[row]) : available;
-  }
-
-  /** The session that everyone starts from. */
-  get first() {
-    return this.#model.first;
-  }
-
-  /** `opening` has the names of `categories` and the ids of `favourites`, and may name categories to `avoid`. */
-  opened(opening) {
-    return new Session(this.#model, opening, this.answers, this.#known);
-  }
-
-  /** The same answers give the same session, so the page can work it out before they are given. */
-  answer(answers) {
-    const key = JSON.stringify([...answers]);
-    if (!this.#successors.has(key)) {
-      if (this.#successors.size >= MOST_SUCCESSORS) this.#successors.clear();
-      this.#successors.set(key, new Session(this.#model, this.#opening, new Map([...this.answers, ...answers]), this.#known));
-    }
-    return this.#successors.get(key);
-  }
-
-  /** Later ratings and events, as pairs of an item id and a reply. Unknown ids are ignored. */
-  observe(events) {
-    const { rows, outline } = this.#model;
-    const before = byItem(this.#evidence);
-    const answers = new Map(this.answers);
-    const known = new Map(this.#known);
-    for (const [item, reply] of events) {
-      const observed = parseReply(reply, outline.scale, outline.events);
-      if (!rows.has(item) || !replaces(observed, before.get(rows.get(item)))) continue;
-      known.set(item, reply);
-      const answered = this.#evidence.answers.get(rows.get(item));
-      if (answered && isSeen(answered) && isSeen(observed)) answers.set(item, observed.rating ?? KINDS[observed.kind]);
-    }
-    return new Session(this.#model, this.#opening, answers, known);
-  }
-
-  /** Whether this model has the item, and offers the reply. */
-  accepts(item, reply) {
-    return this.#model.rows.has(item) && (typeof reply === "string" || this.outline.ratings.includes(reply));
+  /**
+   * @param {Parts} parts
+   * @param {State} state
+   */
+  constructor(parts, state) {
+    this.#parts = parts;
+    this.#state = state;
   }
 
   get questions() {
-    return (this.#cache.questions ??= this.#screen().map(this.#entryAt));
+    return this.#screen.map((row) => this.#shown(row).item);
   }
 
-  /** The recommendations, best first. */
-  get picks() {
-    return (this.#cache.picks ??= this.recommend(this.outline.list_length));
+  get answers() {
+    return this.#replies(this.#state.given.answers);
   }
 
-  recommend(count) {
-    const { keys, eligible } = this.#reranked;
-    return top(keys, eligible, count).map((row) => ({ ...this.#entryAt(row), score: keys[row] / (1 + keys[row]) }));
+  get known() {
+    return this.#replies(this.#state.given.known);
   }
 
-  /** For each of `picks`, its reasons. */
-  get reasons() {
-    return this.picks.map(({ item }) => this.reasonsFor(item));
+  get favourites() {
+    return this.#state.given.favourites.map((row) => this.#parts.outline.items[row]);
   }
 
-  /** The favourites, likes and categories that a pick owes most to, strongest first. */
-  reasonsFor(item) {
-    const { parts, rows, outline: { categories, category_positions } } = this.#model;
-    const causes = parts.ranker.causes(parts.rank(this.#evidence), rows.get(item), this.#reranked.factor);
-    return causes.map(({ row, category, effect }) => {
-      if (row === undefined) return { kind: "category", title: categories[category_positions.indexOf(category)], effect };
-      const { item, title } = this.#entryAt(row);
-      return { kind: this.#evidence.favourites.includes(row) ? "favourite" : "like", item, title, effect };
-    });
+  get categories() {
+    return this.#state.given.categories.map((position) => this.#parts.outline.categories[position]);
   }
 
-  /** In the order of `outline.attributes`: each class's chance, or a mean and a deviation. */
-  exposure() {
-    return this.outline.attributes.map((attribute) => Array.from(this.#belief.exposure(attribute)));
+  get avoid() {
+    return this.#state.avoided.map((position) => this.#parts.outline.categories[position]);
   }
 
-  /** How many more of the picks the person should like after answering an open question, as a share. */
-  gain(item) {
-    return this.#model.parts.gain(this.#evidence, this.#model.rows.get(item), this.#open);
+  get ignored() {
+    return [...this.#state.ignored];
   }
 
   get vector() {
-    const vector = this.#belief.vector();
+    const vector = this.#parts.believe(this.#evidence).vector();
     return vector.length ? Array.from(vector) : null;
   }
 
-  get canSearch() {
-    return this.#model.arrays.searchable.length > 0;
+  answer(replies) {
+    const { catalogue, outline } = this.#parts;
+    const { given } = this.#state;
+    const answers = new Map(given.answers);
+    for (const [item, reply] of entriesOf(replies)) answers.set(catalogue.row(item), parseReply(reply, outline.scale));
+    return new Session(this.#parts, { ...this.#state, given: { ...given, answers } });
   }
 
-  search(text, count) {
-    this.#model.index ??= new TitleIndex(this.outline.titles, this.#model.arrays.searchable, this.outline.texts);
-    return this.#model.index.find(text, count).map(this.#entryAt);
+  observe(events) {
+    const { observed, ignored } = parseKnown(this.#parts, events);
+    return new Session(this.#parts, {
+      ...this.#state,
+      given: withObserved(this.#state.given, observed),
+      ignored: [...new Set([...this.#state.ignored, ...ignored])],
+    });
   }
 
-  entry(item) {
-    return this.#entryAt(this.#model.rows.get(item));
+  /**
+   * @param {number} n
+   * @param {Declared.RecommendOptions} options
+   */
+  recommend(n = 10, { exclude = [], novelty = 0, variety = 0, categories = [], ...others } = {}) {
+    refuseOthers(others);
+    checkCount(n);
+    for (const [name, value] of Object.entries({ novelty, variety })) {
+      if (!(value >= 0 && value <= 1)) throw new ReticentError(`${name} can't be ${value}. Give a number from 0 to 1.`);
+    }
+    const { catalogue, outline } = this.#parts;
+    const evidence = this.#evidence;
+    let eligible = eligibleItems(evidence, this.#open);
+    for (const row of catalogue.findRows(exclude)) eligible[catalogue.works[row]] = 0;
+    const wanted = catalogue.positions(categories);
+    if (wanted.length) eligible = members(outline, wanted).map((isMember, row) => isMember && eligible[row]);
+
+    const ranking = this.#parts.rank(evidence);
+    const discount = (row) => (novelty ? this.#parts.fame[row] ** (2 * novelty) : 1);
+    const novel = ranking.odds.map((odds, row) => odds / discount(row));
+    const { odds: keys, factor } = promoted(novel, evidence, eligible, outline);
+    for (const row of demoted(keys, evidence, eligible, outline)) keys[row] = 0;
+    const rows = variety ? varied(keys, evidence, eligible, n, variety, outline) : top(keys, eligible, n);
+    return rows.map((row) => {
+      const odds = keys[row] * discount(row);
+      const explain = () => this.#parts.ranker.causes(ranking, row, factor).map((cause) => this.#reason(cause));
+      return {
+        ...this.#shown(row),
+        score: odds / (1 + odds),
+        get because() {
+          return explain();
+        },
+      };
+    });
   }
 
-  /** The item's own, among those that the opening offers. */
-  categoriesOf(item) {
-    const { categories, category_positions, item_categories } = this.outline;
-    const own = item_categories[this.#model.rows.get(item)];
-    return categories.filter((_, at) => own.includes(category_positions[at]));
+  exposure() {
+    const guesses = this.#parts.exposure(this.#evidence);
+    const named = ({ name, classes }, at) => {
+      const probabilities = Object.fromEntries(classes.map((value, i) => [value, guesses[at][i]]));
+      const [mean, std] = classes.length ? [null, null] : guesses[at];
+      return [name, { probabilities, mean, std }];
+    };
+    return Object.fromEntries(this.#parts.outline.attributes.map(named));
   }
 
-  #screen() {
-    const { parts, outline: { stop_early, min_answers, per_screen, items } } = this.#model;
-    const { answers } = this;
-    const screen = parts.screen(this.#evidence, this.#open);
-    const mayStop = stop_early !== null && answers.size >= min_answers && answers.size % per_screen === 0;
-    return mayStop && sum(screen.map((row) => this.gain(items[row]))) < stop_early ? [] : screen;
+  preview({ categories = [], favourites = [], ...others } = {}) {
+    refuseOthers(others);
+    const parts = this.#parts;
+    const { catalogue, outline } = parts;
+    const named = ({ item, title }, effectsOf, subject) => ({
+      item,
+      title,
+      ...effectsOf(parts, this.#evidence, subject, this.#open),
+    });
+    const asItem = (name) => ({ item: name, title: name });
+    const choices = [
+      ...catalogue.positions(categories).map((at) => named(asItem(outline.categories[at]), ofCategory, at)),
+      ...catalogue.rows(favourites).map((row) => named(catalogue.item(row), ofFavourite, catalogue.works[row])),
+    ];
+    return choices.length ? choices : this.#screen.map((row) => named(this.#shown(row), ofQuestion, row));
   }
 
-  #entryAt = (row) => {
-    const { items, titles, pictures } = this.outline;
-    return { item: items[row], title: titles[row], picture: pictures[row] };
-  };
-
-  get #belief() {
-    return this.#model.parts.believe(this.#evidence);
+  to_json() {
+    const { catalogue, outline } = this.#parts;
+    const { stock } = this.#state;
+    const { answers, known, favourites, categories, avoid } = this;
+    const available = stock === catalogue.stock ? null : outline.items.filter((_, row) => stock.items[row]);
+    return JSON.stringify({
+      format: FORMAT,
+      model: outline.id,
+      answers,
+      known,
+      available,
+      favourites,
+      categories,
+      avoid,
+    });
   }
 
-  get #reranked() {
-    if (this.#cache.reranked) return this.#cache.reranked;
-    const eligible = eligibleItems(this.#evidence, this.#open);
-    const { odds, factor } = promoted(this.#model.parts.rank(this.#evidence).odds, this.#evidence, eligible, this.outline);
-    const keys = odds.slice();
-    for (const row of demoted(keys, this.#evidence, eligible, this.outline)) keys[row] = 0;
-    return (this.#cache.reranked = { keys, eligible, factor });
+  get #evidence() {
+    this.#cache.evidence ??= byWork(this.#state.given, this.#parts.catalogue.works);
+    return this.#cache.evidence;
+  }
+
+  /** The works that may be asked and recommended. */
+  get #open() {
+    const { stock, avoided } = this.#state;
+    if (!avoided.length) return stock.works;
+    const open = stock.works.slice();
+    members(this.#parts.outline, avoided).forEach((isAvoided, row) => {
+      if (isAvoided) open[this.#parts.catalogue.works[row]] = 0;
+    });
+    return open;
+  }
+
+  /** @returns {number[]} */
+  get #screen() {
+    if (!this.#cache.screen) {
+      const screen = this.#parts.screen(this.#evidence, this.#open);
+      this.#cache.screen = stopsEarly(this.#parts, this.#evidence, screen, this.#open) ? [] : screen;
+    }
+    return this.#cache.screen;
+  }
+
+  /** A work's available variant. */
+  #shown(row) {
+    return this.#parts.catalogue.item(this.#state.stock.substitutes.get(row) ?? row);
+  }
+
+  /** @returns {Declared.Reason} It names the variant that the person named. */
+  #reason({ row, category, effect }) {
+    const { catalogue, outline } = this.#parts;
+    if (row === undefined) return { kind: "category", item: null, title: outline.categories[category], effect };
+    const { given } = this.#state;
+    const isOfWork = (variant) => catalogue.works[variant] === row;
+    const favourite = given.favourites.findLast(isOfWork);
+    const liked = () => [...byItem(given)].findLast(([variant, { kind }]) => kind === LIKE && isOfWork(variant))[0];
+    const { item, title } = catalogue.item(favourite ?? liked());
+    return { kind: favourite === undefined ? "like" : "favourite", item, title, effect };
+  }
+
+  #replies(answers) {
+    return Object.fromEntries([...answers].map(([row, answer]) => [this.#parts.outline.items[row], asReply(answer)]));
   }
 }

@@ -2,8 +2,19 @@
 
 import { addScaled, dot, sum, times } from "./linear.js";
 
-export const [POPULARITY, INTERVIEW, CATEGORIES, BROAD_TASTES, FINE_TASTES, LINKS, POPULAR_TEXT, TEXT, VECTORS, LEVEL, DISLIKES] =
-  Array(11).keys();
+export const [
+  POPULARITY,
+  INTERVIEW,
+  CATEGORIES,
+  BROAD_TASTES,
+  FINE_TASTES,
+  LINKS,
+  POPULAR_TEXT,
+  TEXT,
+  VECTORS,
+  LEVEL,
+  DISLIKES,
+] = Array(11).keys();
 
 export class Signals {
   constructor(tables, { ranking: { filters, correlation_weight }, item_categories }) {
@@ -12,7 +23,11 @@ export class Signals {
     this.categoriesOf = item_categories;
     this.positions = new Map(Array.from(tables.items, (row, position) => [row, position]));
     this.filters = filters.map((c) => tables.eigenvalues.map((value) => value / (1 + value / c)));
-    const squared = (taste) => dot(taste.map((value) => value * value), this.filters[0]);
+    const squared = (taste) =>
+      dot(
+        taste.map((value) => value * value),
+        this.filters[0],
+      );
     this.inverseLengths = tables.tastes.map((taste) => 1 / Math.max(Math.sqrt(squared(taste)), 1e-6));
     const highest = tables.like_rates.reduce((a, b) => Math.max(a, b), 0);
     this.rootRates = tables.like_rates.map((rate) => Math.sqrt(rate * highest));
@@ -25,7 +40,8 @@ export class Signals {
       this.wordsOf.push([]);
       for (const end = entry + count; entry < end; entry++) {
         this.wordsOf[row].push([tables.words[entry], tables.word_weights[entry]]);
-        (this.itemsWith[tables.words[entry]] ??= []).push([row, tables.word_weights[entry]]);
+        this.itemsWith[tables.words[entry]] ??= [];
+        this.itemsWith[tables.words[entry]].push([row, tables.word_weights[entry]]);
       }
     });
   }
@@ -47,7 +63,10 @@ export class Signals {
         if (own.includes(category)) sums[row] += (weights[CATEGORIES] / categories.length) * like_rates[row];
       });
     }
-    const byTaste = times(tastes, this.#taste(means, (source) => scales[source], this.#blend(weights)));
+    const byTaste = times(
+      tastes,
+      this.#taste(means, (source) => scales[source], this.#blend(weights)),
+    );
     items.forEach((row, position) => (sums[row] += byTaste[position] / scales[position]));
     return this.#addLinks(sums, means, () => weights[LINKS]);
   }
@@ -64,8 +83,15 @@ export class Signals {
       part += weights[VECTORS] * this.rootRates[pick] * dot(vectors[row], vectors[pick]);
       const source = this.positions.get(row);
       if (source !== undefined && target !== undefined) {
-        part += weights[LINKS] * sum(link_strengths[source].filter((_, link) => link_positions[source][link] === target));
-        part += (dot(blend.map((weight, k) => weight * tastes[source][k]), tastes[target]) * scales[source]) / scales[target];
+        part +=
+          weights[LINKS] * sum(link_strengths[source].filter((_, link) => link_positions[source][link] === target));
+        part +=
+          (dot(
+            blend.map((weight, k) => weight * tastes[source][k]),
+            tastes[target],
+          ) *
+            scales[source]) /
+          scales[target];
       }
       return share * part;
     });
@@ -74,10 +100,23 @@ export class Signals {
   /** Per item, how close it is to these, in taste, links, text and vectors. At least 0. */
   closeness(given) {
     const { items, tastes, scales } = this.tables;
-    const sums = addScaled(this.#vectorCosines(given).map((cosine) => Math.max(cosine, 0)), 1, this.#textCosines(given));
-    const cosines = times(tastes, this.#taste(given, (source) => this.inverseLengths[source], this.filters[0]));
-    const correlations = times(tastes, this.#taste(given, () => 1, this.filters[0]));
-    items.forEach((row, at) => (sums[row] += Math.max(cosines[at] * this.inverseLengths[at] + this.correlationWeight * correlations[at], 0)));
+    const sums = addScaled(
+      this.#vectorCosines(given).map((cosine) => Math.max(cosine, 0)),
+      1,
+      this.#textCosines(given),
+    );
+    const cosines = times(
+      tastes,
+      this.#taste(given, (source) => this.inverseLengths[source], this.filters[0]),
+    );
+    const correlations = times(
+      tastes,
+      this.#taste(given, () => 1, this.filters[0]),
+    );
+    items.forEach(
+      (row, at) =>
+        (sums[row] += Math.max(cosines[at] * this.inverseLengths[at] + this.correlationWeight * correlations[at], 0)),
+    );
     return this.#addLinks(sums, given, (source, target) => (this.correlationWeight * scales[target]) / scales[source]);
   }
 
@@ -93,14 +132,17 @@ export class Signals {
 
   #taste(given, scale, filter) {
     const taste = new Float64Array(filter.length);
-    for (const [position, weight] of this.#placed(given)) addScaled(taste, weight * scale(position), this.tables.tastes[position]);
+    for (const [position, weight] of this.#placed(given))
+      addScaled(taste, weight * scale(position), this.tables.tastes[position]);
     return taste.map((value, k) => value * filter[k]);
   }
 
   #addLinks(sums, given, factor) {
     const { items, link_positions, link_strengths } = this.tables;
     for (const [source, weight] of this.#placed(given)) {
-      link_positions[source].forEach((target, link) => (sums[items[target]] += factor(source, target) * weight * link_strengths[source][link]));
+      link_positions[source].forEach(
+        (target, link) => (sums[items[target]] += factor(source, target) * weight * link_strengths[source][link]),
+      );
     }
     return sums;
   }

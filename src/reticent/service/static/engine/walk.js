@@ -3,7 +3,11 @@
 import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
 
 const NONE = -1;
-const VOTES = new Map([[DISLIKE, -1], [UNKNOWN, 0], [LIKE, 1]]);
+const VOTES = new Map([
+  [DISLIKE, -1],
+  [UNKNOWN, 0],
+  [LIKE, 1],
+]);
 
 export class Walk {
   constructor(arrays, answers) {
@@ -69,13 +73,15 @@ export class Walk {
     let scores = new Map([[0, 1]]);
     this.#items(node).forEach((item, place) => {
       const [dislike, like] = shares[node][place];
-      const usual = [[-1, dislike], [0, Math.max(1 - dislike - like, 0)], [1, like]];
+      const usual = [
+        [-1, dislike],
+        [0, Math.max(1 - dislike - like, 0)],
+        [1, like],
+      ];
       const votes = this.#vote(item) === undefined ? usual : [[this.#vote(item), 1]];
       const sign = signs[node][place];
       scores = totals(
-        [...scores].flatMap(([score, chance]) =>
-          votes.map(([vote, share]) => [score + sign * vote, chance * share]),
-        ),
+        [...scores].flatMap(([score, chance]) => votes.map(([vote, share]) => [score + sign * vote, chance * share])),
       );
     });
     return totals([...scores].map(([score, p]) => [children[node][1 + Math.sign(score)], p]));

@@ -1,50 +1,60 @@
 // How far a guess has moved. It is measured on the rounded numbers that are shown, so that the
 // badge, the previews and the numbers can't disagree.
 
-import { classLabel, exactly, percent, say, withUnit } from "./words.js";
+/** @import { Exposure } from "../reticent.d.ts" */
+/** @import { Words } from "./words.js" */
+/** @typedef {{ text: string, range?: string, from: number, width: number }} Reading A text and a bar. */
 
 // A shift of one standard deviation moves about 40% of a normal distribution's mass.
 const POINTS_PER_DEVIATION = 40;
+const SOME_POINTS = 5;
+const MANY_POINTS = 20;
 // A number's track spans this many of its first standard deviations.
 const TRACK_WIDTH = 6;
 
+export const levelOf = (points) => (points < SOME_POINTS ? "same" : points < MANY_POINTS ? "some" : "much");
+
 /**
- * `points` is the move on one scale for all attributes, and `amount` the same in words. `before`
- * and `now` each have a `text` and a bar's `from` and `width`. `prior` is the guess with no answers.
+ * `points` is the move on one scale for all attributes. A class that is a bare code has no readings.
+ *
+ * @param {Words} words
+ * @param {string} name
+ * @param {Exposure} before
+ * @param {Exposure} now
+ * @param {Exposure} prior The guess with no answers.
+ * @returns {{ points: number, before?: Reading, now?: Reading }}
  */
-export function compare(attribute, before, now, prior) {
-  return (attribute.classes.length ? compareChances : compareNumbers)(attribute, before, now, prior);
+export function compare(words, name, before, now, prior) {
+  return now.mean === null ? compareChances(words, name, before, now) : compareNumbers(words, name, before, now, prior);
 }
 
 /** On the class that moved most. Of equals the one that rose, and then the likeliest. */
-function compareChances({ name, classes }, before, now) {
-  const [{ value, from, to }] = classes
-    .map((value, i) => ({ value, from: Math.round(100 * before[i]), to: Math.round(100 * now[i]) }))
+function compareChances(words, name, before, now) {
+  const rounded = (guess, value) => Math.round(100 * guess.probabilities[value]);
+  const [{ value, from, to }] = Object.keys(now.probabilities)
+    .map((value) => ({ value, from: rounded(before, value), to: rounded(now, value) }))
     .map((move) => ({ ...move, rise: move.to - move.from }))
     .sort((a, b) => Math.abs(b.rise) - Math.abs(a.rise) || b.rise - a.rise || b.to - a.to);
-  const reading = (chance) => {
-    const text = say("meter_class", { guess: classLabel(name, value), percent: percent(chance) });
-    return { text, from: 0, width: chance };
-  };
-  const points = Math.abs(to - from);
-  return { points, amount: percent(points / 100), before: reading(from / 100), now: reading(to / 100) };
+  const guess = words.classOf(name, value);
+  const reading = (chance) =>
+    guess && { text: words.say("meter_class", { guess, percent: words.percent(chance) }), from: 0, width: chance };
+  return { points: Math.abs(to - from), before: reading(from / 100), now: reading(to / 100) };
 }
 
-function compareNumbers({ name }, before, now, [firstMean, firstDeviation]) {
-  const deviation = firstDeviation || 1;
+function compareNumbers(words, name, before, now, prior) {
+  const deviation = prior.std || 1;
   const step = 10 ** Math.floor(Math.log10(deviation / 5));
   const rounded = (value) => Math.round(value / step) * step + 0;
-  const place = (value) => 0.5 + (value - firstMean) / (TRACK_WIDTH * deviation);
-  const reading = ([mean, spread]) => {
-    const [low, high] = [mean - spread, mean + spread];
-    return {
-      text: say("meter_mean", { value: withUnit(name, rounded(mean)) }),
-      range: say("meter_number", { low: exactly(rounded(low)), high: exactly(rounded(high)) }),
-      from: place(low),
-      width: place(high) - place(low),
-    };
-  };
-  const moved = Math.abs(rounded(now[0]) - rounded(before[0]));
-  const points = (POINTS_PER_DEVIATION * moved) / deviation;
-  return { points, amount: withUnit(name, moved), before: reading(before), now: reading(now) };
+  const place = (value) => 0.5 + (value - prior.mean) / (TRACK_WIDTH * deviation);
+  const reading = ({ mean, std }) => ({
+    text: words.say("meter_mean", { value: words.withUnit(name, rounded(mean)) }),
+    range: words.say("meter_number", {
+      low: words.exactly(rounded(mean - std)),
+      high: words.exactly(rounded(mean + std)),
+    }),
+    from: place(mean - std),
+    width: place(mean + std) - place(mean - std),
+  });
+  const points = (POINTS_PER_DEVIATION * Math.abs(rounded(now.mean) - rounded(before.mean))) / deviation;
+  return { points, before: reading(before), now: reading(now) };
 }

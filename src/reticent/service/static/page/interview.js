@@ -1,190 +1,331 @@
 // Shows the trail, and says what each button does to it.
 
-import { start } from "../engine/session.js";
-import { Effects } from "./effects.js";
-import { byId, element } from "./elements.js";
-import { save, share, site } from "./handover.js";
-import { keep, recall } from "./keeping.js";
-import { answerRows } from "./lists.js";
+import { afterDrawing, element } from "./elements.js";
+import { save } from "./handover.js";
+import { historyRows } from "./history.js";
+import { Meter } from "./meter.js";
 import { Opening } from "./opening.js";
-import { severalQuestions, singleQuestion } from "./questions.js";
-import { settle } from "./settling.js";
+import { Picks } from "./picks.js";
+import { loneQuestion, opinions, Wall } from "./questions.js";
+import { settler } from "./settling.js";
 import { Trail } from "./trail.js";
-import { exactly, say } from "./words.js";
 
-export async function openPage() {
-  const first = await start("model.bin");
-  warmUp(first);
-  new Interview(first);
-  byId("interview").hidden = false;
-}
+/** @import { Profile } from "../reticent.d.ts" */
+/** @import { View } from "./elements.js" */
+/** @import { Receiver } from "./handover.js" */
+/** @import { Words } from "./words.js" */
 
-/** Run the model's loops until the browser has compiled them, so that no real step is slow. */
-function warmUp(first) {
-  let session = first;
-  for (let step = 0; step < 12 && session.questions.length; step++) {
-    const [{ item }] = session.questions;
-    session.gain(item);
-    session = session.answer([[item, ["like", "unknown", "dislike"][step % 3]]]);
-  }
-}
+const warn = (event) => event.preventDefault();
 
-/** How many screens are left for someone who skips them all. */
-function screensLeft(session) {
-  let count = 0;
-  for (; session.questions.length; count++) {
-    session = session.answer(session.questions.map(({ item }) => [item, "skip"]));
-  }
-  return count;
-}
-
-class Interview {
-  #first;
+export class Interview {
+  #root;
+  /** @type {View} */
+  #view;
+  #profile;
+  #receiver;
+  /** @type {Trail} */
   #trail;
-  #effects;
   #opening;
+  #picks;
+  #meter;
+  #later = afterDrawing();
+  #stopWatching;
+  #isSaving = false;
+  /** The trail as it was before the latest step, if that dropped answers. */
+  #beforeDropping;
   /** How many screens there are, counted once the opening is known. */
   #total;
+  /** How many items there are to ask about, if that could cut the interview short. */
+  #stock;
 
-  constructor(first) {
-    this.#first = first;
-    this.#trail = new Trail(first, recall());
-    this.#effects = new Effects(first);
-    this.#opening = new Opening(first, (changes) => this.#edit(() => this.#trail.choose(changes)));
-    const steps = {
-      next: (trail) => (trail.phase === "opening" ? trail.ask() : trail.finishGrid()),
-      undo: (trail) => trail.undo(),
-      stop: (trail) => (trail.phase = "reviewing"),
-      resume: (trail) => trail.ask(),
-      erase: () => (this.#trail = new Trail(first)),
+  /**
+   * @param {Document | ShadowRoot} root
+   * @param {Words} words
+   * @param {Profile} profile
+   * @param {Receiver} [receiver] The site that the person may share with.
+   */
+  constructor(root, words, profile, receiver) {
+    const byId = (id) => root.getElementById(id);
+    this.#root = root;
+    this.#view = { byId, words, model: profile.model, settle: settler(byId("reticent")) };
+    this.#profile = profile;
+    this.#receiver = receiver;
+    this.#picks = new Picks(this.#view);
+    this.#meter = new Meter(this.#view);
+    const choose = (changes) => this.#edit(() => this.#trail.choose(changes));
+    this.#opening = new Opening(this.#view, choose, (item) => this.#warningFor(item));
+    const { questions, per_screen } = profile.model.settings;
+    this.#stock = profile.model.start().recommend(questions * per_screen).length;
+    this.#listen();
+    this.#recall();
+    byId("interview").hidden = false;
+  }
+
+  /** Follow what others do to the profile: the app around it, another tab, or its expiry. */
+  watch(isOnPage) {
+    this.#stopWatching?.();
+    if (isOnPage && this.#stopWatching) this.#recall();
+    this.#stopWatching = isOnPage ? this.#profile.subscribe(() => this.#isSaving || this.#recall()) : () => {};
+    if (!isOnPage) removeEventListener("beforeunload", warn);
+  }
+
+  #listen() {
+    const { byId } = this.#view;
+    const clicks = {
+      next: () => this.#goOn(),
+      "skip-rest": () => this.#step((trail) => trail.answer(trail.completed("skip"))),
+      undo: () => this.#step((trail) => trail.undo()),
+      stop: () => this.#step((trail) => Object.assign(trail, { phase: "reviewing" })),
+      resume: () => this.#step((trail) => trail.ask()),
+      restore: () => this.#step(() => this.#open(...this.#beforeDropping)),
+      erase: () => this.#erase(),
+      share: () => this.#share(),
+      save: () => save(this.#trail.outcome()),
     };
-    for (const [id, step] of Object.entries(steps)) {
-      byId(id).addEventListener("click", () => this.#step(step));
-    }
-    byId("agree").addEventListener("change", () => this.#showConsent());
-    byId("hand-over").addEventListener("click", () => this.#handOver());
+    for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
+    // Sharing takes presses in two places, so no run of presses in one can do it.
+    byId("agree").addEventListener("change", () => byId("share").toggleAttribute("disabled", !byId("agree").checked));
+    byId("remember").addEventListener("change", () => {
+      this.#save(() => this.#profile.keep(byId("remember").checked));
+      this.#showKeeping();
+    });
+  }
+
+  #open(session, progress) {
+    this.#trail = new Trail(this.#view.model, session, progress);
+    if (this.#trail.phase === "shared" && !this.#receiver) this.#trail.phase = "reviewing";
+  }
+
+  #recall() {
+    this.#open(this.#profile.session, this.#profile.progress);
+    this.#beforeDropping = undefined;
     this.#showScreen();
   }
 
-  #handOver() {
-    if (!site) return save(this.#trail.outcome());
-    share(this.#trail.outcome());
-    this.#step((trail) => (trail.phase = "shared"));
+  #save(change = () => this.#profile.update(this.#trail.result, this.#trail.toJSON())) {
+    this.#isSaving = true;
+    change();
+    this.#isSaving = false;
+  }
+
+  #goOn() {
+    if (this.#trail.phase !== "opening") this.#step((trail) => trail.answer(trail.completed("unknown")));
+    else if (this.#opening.mayLeave()) this.#step((trail) => trail.ask());
+  }
+
+  #share() {
+    this.#receiver.share(this.#trail.outcome());
+    this.#step((trail) => Object.assign(trail, { phase: "shared" }));
+  }
+
+  #erase() {
+    this.#save(() => this.#profile.erase());
+    this.#opening.clear();
+    this.#open(this.#profile.session);
+    this.#step(() => {});
   }
 
   /** A change within a screen. */
   #edit(change) {
     change();
+    this.#save();
+    this.#beforeDropping = undefined;
     this.#showResults();
   }
 
   /** A change of screen. */
   #step(change) {
-    const pressed = document.activeElement;
+    const { byId, settle } = this.#view;
+    const pressed = this.#root.activeElement;
+    const before = { count: this.#trail.opinionCount, state: [this.#trail.result, this.#trail.toJSON()] };
     change(this.#trail);
+    // Taking back one answer is what the person asked for. Losing more is said, and can be undone.
+    const takenBack = this.#view.model.settings.per_screen > 1 ? 0 : 1;
+    this.#beforeDropping = before.count - this.#trail.opinionCount > takenBack ? before.state : undefined;
+    this.#save();
     this.#showScreen();
     settle();
+
     // From one lone question to the next the focus stays put, so one key answers again.
-    const buttons = [...byId("questions").querySelectorAll("button")];
-    const same = pressed.matches(".choice") && buttons.find(({ value }) => value === pressed.value);
-    const undoing = pressed === byId("undo") && !pressed.disabled && !byId("controls").hidden;
-    const focused = same || (undoing ? pressed : byId("heading"));
+    const same =
+      pressed?.matches(".choice") && byId("questions").querySelector(`[value="${pressed.getAttribute("value")}"]`);
+    const isUndoing = pressed === byId("undo") && !byId("undo").disabled && !byId("controls").hidden;
+    const focused = same || (isUndoing ? pressed : byId("heading"));
     focused.focus({ preventScroll: true });
     for (const shown of [byId("heading"), byId("controls"), focused]) shown.scrollIntoView({ block: "nearest" });
-
-    const titles = [...byId("questions").querySelectorAll("h3")].map((title) => title.textContent);
-    const news = [byId("progress").textContent, ...titles, ...this.#effects.spoken];
-    byId("announcer").textContent = news.filter(Boolean).join(". ");
+    const lone = byId("questions").querySelector(".question .title")?.textContent;
+    byId("announcer").textContent = [byId("progress").textContent, lone].filter(Boolean).join(". ");
   }
 
   #showScreen() {
-    const { phase, session, canUndo, isEmpty } = this.#trail;
-    const [opening, asking, reviewing] = ["opening", "asking", "reviewing"].map((it) => it === phase);
-    const several = asking && session.questions.length > 1;
+    const { byId, words, model } = this.#view;
+    const { phase, canUndo, isEmpty } = this.#trail;
+    const isAsking = phase === "asking";
+    const isReviewing = phase === "reviewing";
+    const isWall = isAsking && model.settings.per_screen > 1;
     const visible = {
-      controls: asking || reviewing,
-      stop: asking,
-      resume: reviewing && session.questions.length > 0,
-      way: asking,
-      seal: false,
-      summary: !asking || several,
-      opening,
-      questions: asking,
-      glance: opening || asking,
-      "skip-note": asking,
-      next: opening || several,
-      consent: reviewing && !isEmpty && Boolean(site),
-      "hand-over": reviewing && !isEmpty,
+      controls: isAsking || isReviewing,
+      stop: isAsking,
+      resume: isReviewing && this.#trail.questions.length > 0,
+      way: isAsking,
+      summary: !isAsking,
+      opening: phase === "opening",
+      questions: isAsking,
+      dock: phase === "opening" || isAsking,
+      tray: false,
+      preview: this.#meter.exists && (phase === "opening" || isAsking),
+      reveals: this.#meter.exists,
+      "skip-rest": isWall,
+      next: phase === "opening" || isWall,
+      "wall-note": isWall,
+      "skip-note": isAsking && Boolean(this.#receiver),
+      sharing: isReviewing && !isEmpty && Boolean(this.#receiver),
       "answers-note": phase !== "shared",
+      "erase-note": phase === "shared",
     };
     for (const [id, shown] of Object.entries(visible)) byId(id).hidden = !shown;
-    document.body.dataset.phase = phase;
+    byId("reticent").dataset.phase = phase;
     byId("undo").disabled = !canUndo;
-    byId("erasing").open = byId("agree").checked = false;
+    byId("erasing").open = false;
+    byId("agree").checked = false;
+    byId("share").disabled = true;
     byId("progress").textContent = "";
     byId("questions").replaceChildren();
 
-    if (opening) this.#showHeading(say("opening"), say("opening_note"));
-    else if (asking) this.#showQuestions(several);
+    if (phase === "opening") this.#showHeading(words.say("opening"), words.say("opening_note"));
+    else if (isAsking) this.#showQuestions(isWall);
     else this.#showEnding();
     this.#showResults();
   }
 
   #showResults() {
+    const { byId, words } = this.#view;
     const trail = this.#trail;
-    const opening = trail.phase === "opening";
-    if (opening) {
+    const isOpening = trail.phase === "opening";
+    if (isOpening) {
       this.#total = undefined;
       this.#opening.show(trail.opening);
     }
-    byId("next").textContent = say(opening ? (trail.isEmpty ? "begin_empty" : "begin") : "next");
-    byId("next").classList.toggle("modest", opening && trail.isEmpty);
-    this.#effects.show(trail.result, trail.earlier);
-    byId("history").hidden = trail.isEmpty;
-    byId("answers").replaceChildren(...answerRows(trail, (change) => this.#step(change)));
-    byId("kept").textContent = say(keep(trail) ? "kept" : "not_kept");
+    byId("next").textContent = words.say(isOpening ? (trail.isEmpty ? "begin_empty" : "begin") : "next");
+    byId("skip-rest").textContent = words.say(trail.marks.size ? "skip_rest" : "skip");
+    byId("dropped").hidden = !this.#beforeDropping;
+    this.#showKeeping();
+    this.#later(
+      () => {
+        this.#meter.show(trail.result);
+        byId("answers").replaceChildren(...historyRows(this.#view, trail, (change) => this.#step(change)));
+      },
+      () => this.#meter.exists && this.#meter.preview(trail.result, this.#choices()),
+      () => this.#picks.show(trail.result),
+      // A session keeps what it has worked out, so the press that leads to it only has to draw.
+      ...this.#nextScreens().map((screen) => () => trail.with(screen).questions),
+    );
   }
 
-  #showHeading(heading, summary) {
-    byId("heading").textContent = heading;
-    byId("summary").textContent = summary;
+  #showKeeping() {
+    const { byId, words } = this.#view;
+    const { place, isEmpty } = this.#profile;
+    const isOver = ["reviewing", "shared"].includes(this.#trail.phase);
+    byId("history").hidden = isEmpty && place !== "device";
+    byId("keeping").hidden = place !== "device" && (isEmpty || !isOver || place === "memory");
+    byId("remember").checked = place === "device";
+    byId("kept").textContent = words.say({ memory: "not_kept", tab: "kept", device: "kept_on_device" }[place]);
+    const wouldBeLost = place === "memory" && !isEmpty && this.#trail.phase !== "shared";
+    (wouldBeLost ? addEventListener : removeEventListener)("beforeunload", warn);
   }
 
-  #showQuestions(several) {
-    const { session, marks, screens: { length: done } } = this.#trail;
-    this.#total = Math.max(this.#total ?? done + screensLeft(session), done + 1);
-    const place = { number: exactly(done + 1), total: exactly(this.#total) };
-    byId("progress").textContent = say(session.outline.length_varies ? "progress_about" : "progress", place);
+  #showHeading(heading, summary = "") {
+    this.#view.byId("heading").textContent = heading;
+    this.#view.byId("summary").textContent = summary;
+  }
+
+  #showQuestions(isWall) {
+    const { byId, words, model } = this.#view;
+    const trail = this.#trail;
+    const done = trail.screens.length;
+    this.#total = Math.max(this.#total ?? this.#screenCount(), done + 1);
+    const place = { number: words.exactly(done + 1), total: words.exactly(this.#total) };
+    byId("progress").textContent = words.say(model.settings.length_varies ? "progress_about" : "progress", place);
     const tick = (_, index) => element(index <= done ? "span.done" : "span");
     byId("ticks").replaceChildren(...Array.from({ length: this.#total }, tick));
+    this.#showHeading(words.say(isWall ? "ask_many" : "ask_one"));
+    const mark = (item, reply) => this.#edit(() => trail.mark(item, reply));
+    const answer = (reply) => this.#step(() => trail.answer(trail.completed(reply)));
+    byId("questions").append(isWall ? new Wall(this.#view, trail, mark).node : loneQuestion(this.#view, trail, answer));
+  }
 
-    const cards = several
-      ? severalQuestions(session, marks, (item, reply) => this.#edit(() => marks.set(item, reply)))
-      : [singleQuestion(session, (answer) => this.#step((trail) => trail.answer([answer])))];
-    this.#showHeading(say(several ? "ask_many" : "ask_one"), say("ask_many_note"));
-    byId("questions").className = several ? "several" : "single";
-    byId("questions").replaceChildren(...cards);
+  /** Where the length varies, it is that for someone who skips all that is left. */
+  #screenCount() {
+    const { questions, per_screen, length_varies } = this.#view.model.settings;
+    if (!length_varies) return Math.min(questions, Math.ceil(this.#stock / per_screen));
+    let session = this.#trail.with(this.#trail.completed("skip"));
+    let count = this.#trail.screens.length + 1;
+    for (; session.questions.length; count++) {
+      session = session.answer(Object.fromEntries(session.questions.map((item) => [item, "skip"])));
+    }
+    return count;
   }
 
   #showEnding() {
+    const { byId, words } = this.#view;
     const { phase, result, isEmpty } = this.#trail;
-    const kind = this.#effects.kindOfList(result);
-    const handOver = isEmpty ? [] : [site ? "review_share" : "review_save"];
-    const [heading, ...summary] = {
+    const site = this.#receiver?.site;
+    const [heading, summary] = {
       shared: ["shared", "shared_note"],
-      personal: ["review", ...handOver],
-      popular: [isEmpty ? "review_empty" : "review_popular", "review_popular_note", ...handOver],
-      empty: ["review_no_picks", ...handOver],
-    }[phase === "shared" ? phase : kind];
-    this.#showHeading(say(heading, { site }), summary.map((key) => say(key, { site })).join(" "));
-    byId("seal").hidden = !["shared", "review"].includes(heading);
-    byId("consent-text").textContent = say("consent", { site });
-    byId("hand-over").textContent = say(site ? "share" : "save", { site });
-    this.#showConsent();
+      personal: ["review", "review_note"],
+      popular: [isEmpty ? "review_empty" : "review_popular", "review_popular_note"],
+      empty: ["review_no_picks"],
+    }[phase === "shared" ? phase : this.#picks.kindOfList(result)];
+    this.#showHeading(words.say(heading, { site }), summary && words.say(summary, { site }));
+    this.#picks.show(result);
+    const phrases = {
+      "share-note": "review_share",
+      "consent-text": "consent",
+      share: "share",
+      "erase-note": "erase_shared",
+    };
+    for (const [id, key] of Object.entries(phrases)) byId(id).textContent = words.say(key, { site });
   }
 
-  /** Sharing takes presses in two places, so no run of presses in one can do it. */
-  #showConsent() {
-    byId("hand-over").disabled = Boolean(site) && !byId("agree").checked;
+  /** Each thing that the person could do on this screen, and the session that it would lead to. */
+  #choices() {
+    const { words, model } = this.#view;
+    const trail = this.#trail;
+    if (trail.phase === "opening") {
+      const { categories } = trail.opening;
+      const adding = (name) => ({
+        label: words.category(name),
+        after: trail.with([], { categories: [...categories, name] }),
+      });
+      return model.categories
+        .filter((name) => !categories.includes(name) && !trail.result.avoid.includes(name))
+        .map(adding);
+    }
+    if (trail.phase !== "asking") return [];
+    const answering = (label, answers) => ({ label, after: trail.with(answers) });
+    if (model.settings.per_screen === 1) {
+      return [...opinions(this.#view), "unknown"].map((reply) => answering(words.reply(reply), trail.completed(reply)));
+    }
+    const unmarked = trail.questions.filter((item) => !trail.marks.has(item));
+    return [
+      ...unmarked.map((item) => answering(words.title(model.title(item)), [[item, "like"]])),
+      answering(words.say("leak_next"), trail.completed("unknown")),
+    ];
+  }
+
+  #nextScreens() {
+    if (this.#trail.phase === "opening") return [[]];
+    if (this.#trail.phase !== "asking") return [];
+    const replies =
+      this.#view.model.settings.per_screen > 1 ? ["unknown"] : [...opinions(this.#view), "unknown", "skip"];
+    return replies.map((reply) => this.#trail.completed(reply));
+  }
+
+  #warningFor(item) {
+    if (!this.#meter.exists) return undefined;
+    const trail = this.#trail;
+    const after = trail.with([], { favourites: [...trail.opening.favourites, item] });
+    const { level, line } = this.#meter.effect(trail.result, after);
+    return level === "same" ? undefined : line;
   }
 }

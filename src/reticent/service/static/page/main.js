@@ -1,11 +1,21 @@
 // Imports nothing up front, so that it can say so if anything else fails to load.
 
+const loading = document.getElementById("loading");
 try {
-  const { openPage } = await import("./interview.js");
-  await openPage();
-  document.getElementById("loading").hidden = true;
+  const { load, Profile } = await import("../reticent.js");
+  const [model, { embedder }, { Interview }, { Words }] = await Promise.all([
+    load("model.bin"),
+    import("./handover.js"),
+    import("./interview.js"),
+    import("./words.js"),
+  ]);
+  // What was told to one site must not show on another.
+  const name = embedder && embedder.site !== location.host ? `${model.folder}:${embedder.site}` : model.folder;
+  new Interview(document, Words.of(document, model), new Profile(model, { name }), embedder).watch(true);
+  loading.hidden = true;
 } catch (error) {
-  const { failed } = JSON.parse(document.getElementById("words").textContent);
-  document.getElementById("loading").textContent = failed;
+  loading.textContent = JSON.parse(document.getElementById("words").textContent).failed;
   throw error;
 }
+
+export {};

@@ -1,43 +1,91 @@
-// What a service could guess now, beside what it could guess with no answers.
+// What a service could guess now, and what it could guess after each choice on the screen.
 
 import { element } from "./elements.js";
-import { compare } from "./guesses.js";
-import { attributeLabel, say } from "./words.js";
+import { compare, levelOf } from "./guesses.js";
 
-const [SOME_POINTS, MANY_POINTS] = [5, 20];
+/** @import { Session } from "../reticent.d.ts" */
+/** @import { View } from "./elements.js" */
+/** @import { Reading } from "./guesses.js" */
+/** @typedef {{ label: string, after: Session }} Choice */
 
-/** Fills the container. The result shows a session there, and names the guess that moved most. */
-export function buildMeter(container, first) {
-  const priors = first.exposure();
-  const updates = first.outline.attributes.map((attribute, i) => {
-    const [badge, label] = [element("span"), attributeLabel(attribute.name)];
-    const readings = { now: reading("now"), before: reading("before") };
-    const head = element("div.ends", element("h3", label), badge);
-    container.append(element("div.attribute", head, readings.now.node, readings.before.node));
-    return (guess) => {
-      const { points, now, before } = compare(attribute, priors[i], guess, priors[i]);
-      const level = points < SOME_POINTS ? "same" : points < MANY_POINTS ? "some" : "much";
-      badge.className = `badge ${level}`;
-      badge.textContent = say(`meter_${level}`);
-      readings.now.show(now);
-      readings.before.show(before);
-      const news = say("glance_some", { attribute: label, guess: now.text });
-      return { points, text: level === "same" ? say("glance_none") : news };
+const largestFirst = (a, b) => b.points - a.points;
+
+export class Meter {
+  #view;
+  #priors;
+
+  /** @param {View} view */
+  constructor(view) {
+    this.#view = view;
+    this.#priors = view.model.start().exposure();
+    this.exists = Object.keys(this.#priors).length > 0;
+  }
+
+  /** @param {Session} session */
+  show(session) {
+    if (!this.exists) return;
+    const { byId, words } = this.#view;
+    const moves = this.#moves(this.#priors, session.exposure());
+    const row = ({ name, points, now, before }) => {
+      const badge = element(`span.badge.${levelOf(points)}`, words.say(`meter_${levelOf(points)}`));
+      const head = element("div.ends", element("h3", words.attribute(name)), badge);
+      return element("div.attribute", head, now && this.#bar("now", now), before && this.#bar("before", before));
     };
-  });
-  return (session) => {
-    const moves = session.exposure().map((guess, i) => updates[i](guess));
-    return moves.sort((a, b) => b.points - a.points)[0].text;
-  };
-}
+    byId("meter").replaceChildren(...moves.map(row));
+    const level = levelOf(moves.sort(largestFirst)[0].points);
+    byId("meter-level").className = `badge ${level}`;
+    byId("meter-level").textContent = words.say(`meter_${level}`);
+  }
 
-function reading(when) {
-  const [value, detail, bar] = [element("span.value"), element("p.range"), element("div.bar")];
-  const caption = element("p.ends", element("span", say(`meter_${when}`)), value);
-  const show = ({ text, range = "", from, width }) => {
-    [value.textContent, detail.textContent] = [text, range];
+  /**
+   * One line for the most telling choice, and on request a line for each.
+   *
+   * @param {Session} session
+   * @param {Choice[]} choices
+   */
+  preview(session, choices) {
+    if (!this.exists) return;
+    const { byId, words } = this.#view;
+    const effects = choices.map(({ label, after }) => ({ label, ...this.effect(session, after) })).sort(largestFirst);
+    const row = ({ label, detail }) => element("div", element("dt", element("bdi", label)), element("dd", detail));
+    byId("preview").className = levelOf(effects[0]?.points ?? 0);
+    byId("preview-line").textContent = effects[0]?.line ?? words.say("leak_same");
+    byId("preview-detail").replaceChildren(...effects.map(row));
+  }
+
+  /** The guess that moves most between two sessions. Its detail is what the meter would then read. */
+  effect(session, after) {
+    const { words } = this.#view;
+    const guesses = after.exposure();
+    const [{ name, points }] = this.#moves(session.exposure(), guesses).sort(largestFirst);
+    const { now } = compare(words, name, this.#priors[name], guesses[name], this.#priors[name]);
+    const attribute = words.attribute(name);
+    const line = words.say(`leak_${levelOf(points)}`, { attribute });
+    const detail = now && points ? words.say("leak_reading", { attribute, guess: now.text }) : line;
+    return { points, level: levelOf(points), line, detail };
+  }
+
+  #moves(before, now) {
+    const { words } = this.#view;
+    return Object.entries(this.#priors).map(([name, prior]) => ({
+      name,
+      ...compare(words, name, before[name], now[name], prior),
+    }));
+  }
+
+  /**
+   * @param {"now" | "before"} when
+   * @param {Reading} reading
+   */
+  #bar(when, { text, range, from, width }) {
+    const bar = element("div.bar");
     bar.style.marginInlineStart = `${100 * from}%`;
     bar.style.width = `${100 * width}%`;
-  };
-  return { node: element(`div.reading.${when}`, caption, element("div.track", bar), detail), show };
+    const caption = element(
+      "p.ends",
+      element("span", this.#view.words.say(`meter_${when}`)),
+      element("span.value", text),
+    );
+    return element(`div.reading.${when}`, caption, element("div.track", bar), range && element("p.range", range));
+  }
 }

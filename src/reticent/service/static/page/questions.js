@@ -1,87 +1,130 @@
-// The items on a screen, each with what answering it would bring and give away.
+// The items on a screen: one with its buttons, or a wall of covers to tap.
 
-import { afterDrawing, button, cover, element, icon, replyKind, title } from "./elements.js";
-import { compare } from "./guesses.js";
-import { attributeLabel, briefly, categoryLabel, isCluster, percent, replyLabel, say, titleLabel } from "./words.js";
+import { button, cover, element, icon, replyKind } from "./elements.js";
+import { isCluster } from "./words.js";
 
-const LEAST_GAIN = 0.005;
+/** @import { Reply } from "../reticent.d.ts" */
+/** @import { View } from "./elements.js" */
+/** @import { Trail } from "./trail.js" */
+
 const MOST_CATEGORIES = 3;
 
-/** A lone item. Pressing a button calls `answer` with the pair of item and reply. */
-export function singleQuestion(session, answer) {
-  const [entry] = session.questions;
-  const whileReading = (work) => afterDrawing(() => afterDrawing(work));
-  return card(session, entry, (reply, face) => {
-    const made = button(`choice.${replyKind(reply)}`, () => answer([entry.item, reply]), ...face);
-    whileReading(() => made.isConnected && prepare(session.answer([[entry.item, reply]])));
-    made.value = reply;
-    made.setAttribute("aria-label", replyLabel(reply, session.outline));
-    return made;
-  });
+/**
+ * Implicit data holds no dislikes, so that answer would do nothing.
+ *
+ * @param {View} view
+ * @returns {readonly Reply[]}
+ */
+export function opinions({ model: { settings } }) {
+  if (settings.implicit) return ["like"];
+  return settings.ratings.length ? settings.ratings : ["dislike", "like"];
 }
 
-/** A session keeps what it has worked out, so the press that leads to it only has to draw. */
-const prepare = ({ questions, picks }) => [questions, picks];
-
-/** Several items, whose radio buttons start as in the Map `marks`, and call `mark`. */
-export function severalQuestions(session, marks, mark) {
-  return session.questions.map((entry, place) =>
-    card(session, entry, (reply, face) => {
-      const checked = marks.get(entry.item) === reply;
-      const radio = Object.assign(element("input"), { type: "radio", name: `q${place}`, checked });
-      radio.setAttribute("aria-label", replyLabel(reply, session.outline));
-      radio.addEventListener("change", () => mark(entry.item, reply));
-      return element(`label.choice.${replyKind(reply)}`, radio, ...face);
-    }),
-  );
+function choice({ words }, reply, action) {
+  const face = typeof reply === "string" ? words.say(reply) : words.briefly(reply);
+  const made = button(`choice.${replyKind(reply)}`, action, icon(replyKind(reply)), element("span", face));
+  made.setAttribute("value", reply);
+  made.setAttribute("aria-label", words.reply(reply));
+  return made;
 }
 
-/** Implicit data holds no dislikes, so that answer would do nothing. */
-const opinions = ({ stars, ratings, scale }) => (scale.implicit ? ["like"] : stars ? ratings : ["like", "dislike"]);
-
-function card(session, entry, control) {
-  const choice = (reply) =>
-    control(reply, [icon(replyKind(reply)), typeof reply === "string" ? say(reply) : briefly(reply)]);
-  const rows = [opinions(session.outline), ["unknown", "skip"]];
-  const choices = element("div.choices", ...rows.map((row) => element("div", ...row.map(choice))));
-  choices.setAttribute("role", "group");
-  choices.setAttribute("aria-label", titleLabel(entry));
-  const art = cover(entry);
-  const kinds = session.categoriesOf(entry.item).map(categoryLabel).filter((label) => !isCluster(label));
-  const kindsLine = element("p.quiet.small", kinds.slice(0, MOST_CATEGORIES).join(" · "));
-  const caption = element("div", element("h3", title(entry)), kindsLine);
-  const item = element("div.item", art, caption);
-  item.style.setProperty("--hue", art.style.getPropertyValue("--hue"));
-  return element("div.question", item, choices, preview(session, entry));
+function group(label, ...children) {
+  const made = element("div.choices", ...children);
+  made.setAttribute("role", "group");
+  made.setAttribute("aria-label", label);
+  return made;
 }
 
-function preview(session, { item }) {
-  const kinds = session.outline.attributes.length ? ["gain", "leak"] : ["gain"];
-  const rows = kinds.map((kind) => element(`div.${kind}`, element("dt", say(kind))));
-  afterDrawing(() => {
-    const gain = session.gain(item);
-    const gained = say(gain < LEAST_GAIN ? "gain_none" : "gain_some", { percent: percent(gain) });
-    const leaked = worstLeaks(session, item).slice(0, session.questions.length > 1 ? 1 : 2);
-    const phrases = [[gained], leaked.length ? leaked : [say("leak_none")]];
-    rows.forEach((row, i) => row.append(...phrases[i].map((text) => element("dd", text))));
-  });
-  return element("dl.preview", ...rows);
+/**
+ * @param {View} view
+ * @param {Trail} trail
+ * @param {(reply: Reply) => void} answer
+ */
+export function loneQuestion(view, trail, answer) {
+  const { words, model } = view;
+  const item = model.item(trail.questions[0]);
+  const isChosen = (name) => Number(trail.opening.categories.includes(name));
+  const names = item.categories.filter((name) => model.categories.includes(name) && !isCluster(name));
+  const shown = names.sort((a, b) => isChosen(b) - isChosen(a)).slice(0, MOST_CATEGORIES);
+  const facts = [...shown.map((name) => words.category(name)), item.price && words.price(item.price)];
+  const row = (replies) => element("div", ...replies.map((reply) => choice(view, reply, () => answer(reply))));
+  const choices = group(words.title(item.title), row(opinions(view)), row(["unknown", "skip"]));
+  return element("div.question", cover(words, item), element("p.facts", facts.filter(Boolean).join(" · ")), choices);
 }
 
-/** For each attribute, the answer that would move its guess most. The largest comes first. */
-function worstLeaks(session, item) {
-  const { outline } = session;
-  const [priors, guesses] = [session.first.exposure(), session.exposure()];
-  const outcomes = [...opinions(outline), "unknown"].map((reply) => ({
-    answer: replyLabel(reply, outline),
-    after: session.answer([[item, reply]]).exposure(),
-  }));
-  const largestFirst = (a, b) => b.points - a.points;
-  const worst = outline.attributes.map((attribute, i) => {
-    const moves = outcomes.map(({ answer, after }) => ({ answer, ...compare(attribute, guesses[i], after[i], priors[i]) }));
-    const [{ answer, amount, points, now }] = moves.sort(largestFirst);
-    const values = { answer, amount, percent: amount, guess: now.text, attribute: attributeLabel(attribute.name) };
-    return { points, text: say(attribute.classes.length ? "leak_class" : "leak_number", values) };
-  });
-  return worst.filter(({ points }) => points > 0).sort(largestFirst).map(({ text }) => text);
+/** A tap is a like. The tray under the wall then offers a dislike or stars for that item. */
+export class Wall {
+  #view;
+  #trail;
+  #mark;
+  #tiles;
+
+  /**
+   * @param {View} view
+   * @param {Trail} trail
+   * @param {(item: string, reply?: Reply) => void} mark
+   */
+  constructor(view, trail, mark) {
+    this.#view = view;
+    this.#trail = trail;
+    this.#mark = mark;
+    this.#tiles = new Map(trail.questions.map((item) => [item, this.#tile(item)]));
+    this.node = group(view.words.say("ask_many"), ...this.#tiles.values());
+    this.node.className = trail.questions.some((item) => view.model.item(item).picture) ? "wall pictures" : "wall";
+    for (const item of trail.marks.keys()) this.#showMark(item);
+    this.#showTray();
+  }
+
+  #tile(item) {
+    const { words, model } = this.#view;
+    const toggle = () => this.#set(item, this.#trail.marks.has(item) ? undefined : "like");
+    const tile = button("tile", toggle, cover(words, model.item(item)), element("span.mark"));
+    tile.setAttribute("aria-pressed", "false");
+    // A favourite is liked already. It is on a wall only if it was named after the wall was marked.
+    tile.hidden = this.#trail.opening.favourites.includes(item);
+    return tile;
+  }
+
+  #set(item, reply) {
+    this.#mark(item, reply);
+    this.#showMark(item);
+    this.#showTray(reply === undefined ? undefined : item);
+  }
+
+  #showMark(item) {
+    const { words } = this.#view;
+    const reply = this.#trail.marks.get(item);
+    const tile = this.#tiles.get(item);
+    const stars = typeof reply === "number" ? words.briefly(reply) : "";
+    tile.setAttribute("aria-pressed", String(reply !== undefined));
+    tile.setAttribute("aria-description", reply === undefined ? "" : words.reply(reply));
+    tile.lastElementChild.replaceChildren(...(reply === undefined ? [] : [icon(replyKind(reply)), stars]));
+    tile.dataset.reply = reply ?? "";
+  }
+
+  #showTray(item) {
+    const { byId, words, model } = this.#view;
+    const replies = opinions(this.#view);
+    byId("tray").hidden = replies.length < 2;
+    if (item === undefined) {
+      byId("tray").replaceChildren(
+        element("p.quiet", words.say(model.settings.ratings.length ? "tray_stars" : "tray")),
+      );
+      return;
+    }
+    const showChosen = () => {
+      for (const [i, made] of buttons.entries()) {
+        made.setAttribute("aria-pressed", String(this.#trail.marks.get(item) === replies[i]));
+      }
+    };
+    const refine = (reply) => () => {
+      this.#mark(item, reply);
+      this.#showMark(item);
+      showChosen();
+    };
+    const buttons = replies.map((reply) => choice(this.#view, reply, refine(reply)));
+    const [name] = words.titleParts(model.title(item));
+    byId("tray").replaceChildren(element("p", element("bdi", name)), group(name, ...buttons));
+    showChosen();
+  }
 }

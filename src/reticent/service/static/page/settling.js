@@ -3,22 +3,23 @@
 // The usual longest gap within a double click.
 const SETTLING_MS = 500;
 
-const { classList } = document.body;
-let timer;
-
 function swallow(event) {
   event.preventDefault();
   event.stopPropagation();
 }
 
-addEventListener("click", (event) => classList.contains("settling") && swallow(event), true);
-addEventListener("keydown", (event) => {
-  if (event.repeat && ["Enter", " "].includes(event.key) && event.target.type !== "search") swallow(event);
-}, true);
-
-/** Ignore presses for a moment, since the screen has just changed. */
-export function settle() {
-  clearTimeout(timer);
-  classList.add("settling");
-  timer = setTimeout(() => classList.remove("settling"), SETTLING_MS);
+/**
+ * @param {HTMLElement} area
+ * @returns {() => void} Ignores presses in the area for a moment.
+ */
+export function settler(area) {
+  const isHeld = ({ repeat, key, target }) => repeat && ["Enter", " "].includes(key) && target.type !== "search";
+  area.addEventListener("click", (event) => area.classList.contains("settling") && swallow(event), true);
+  area.addEventListener("keydown", (event) => isHeld(/** @type {any} */ (event)) && swallow(event), true);
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    area.classList.add("settling");
+    timer = setTimeout(() => area.classList.remove("settling"), SETTLING_MS);
+  };
 }

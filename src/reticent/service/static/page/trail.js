@@ -1,112 +1,143 @@
 // All that the person has done, and the sessions that follow from it. Nothing here touches the page.
 
-export class Trail {
-  /** "opening", "asking", "reviewing" or "shared". */
-  phase;
-  opening;
-  /** Per finished screen, its pairs of item and reply. */
-  screens;
-  /** Marks on grids, by item. They outlast Undo, and count only while their item is on screen. */
-  marks;
-  #first;
-  #sessions;
+/** @import { Model, Reply, Session } from "../reticent.d.ts" */
+/** @typedef {[item: string, reply: Reply][]} Screen */
 
-  /** `saved` is an earlier trail's JSON. What a newer model no longer has is left out. */
-  constructor(first, saved = {}) {
-    const { opening: { categories = [], favourites = [] } = {}, screens = [], marks = [] } = saved;
-    const fitting = (answers) => answers.filter(([item, reply]) => first.accepts(item, reply));
-    this.#first = first;
+const MOST_REMEMBERED = 64;
+
+const isOpinion = ([, reply]) => reply !== "unknown" && reply !== "skip";
+
+export class Trail {
+  /** @type {"opening" | "asking" | "reviewing" | "shared"} */
+  phase;
+  /** @type {{ categories: string[], favourites: string[] }} */
+  opening;
+  /** @type {Screen[]} Those that are finished. */
+  screens;
+  /** @type {Map<string, Reply>} The marks on the open wall. Each counts until it is taken off. */
+  marks;
+  /** @type {string[]} The open wall's items. While it has marks, they stay whatever the opening becomes. */
+  wall;
+  #model;
+  #history;
+  #sessions = new Map();
+
+  /**
+   * @param {Model} model
+   * @param {Session} session All that is known of the person, on this model.
+   * @param {any} saved An earlier trail's JSON. What a newer model no longer has is left out.
+   */
+  constructor(model, session, saved) {
+    const answered = Object.entries(session.answers);
+    const { screens = answered.length ? [answered] : [], marks = [], wall = [], phase = "opening" } = saved ?? {};
+    const fitting = (screen) => screen.filter(([item]) => Object.hasOwn(session.answers, item));
+    this.#model = model;
+    this.#history = { known: session.known, avoid: session.avoid };
+    this.opening = { categories: session.categories, favourites: session.favourites };
     this.screens = screens.map(fitting).filter((screen) => screen.length);
     this.marks = new Map(fitting(marks));
-    this.choose({
-      categories: categories.filter((name) => first.outline.categories.includes(name)),
-      favourites: favourites.filter((item) => first.canSearch && first.accepts(item, "like")),
-    });
-    this.phase = saved.phase ?? "opening";
-    if (this.phase === "asking" || (this.phase === "opening" && !this.hasOpening)) this.ask();
+    this.wall = wall.filter((item) => model.has(item));
+    this.phase = phase;
+    if (phase === "asking" || (phase === "opening" && !this.hasOpening)) this.ask();
   }
 
   get hasOpening() {
-    return this.#first.outline.categories.length > 0 || this.#first.canSearch;
+    return this.#model.categories.length > 0 || this.#model.settings.search;
   }
 
-  /** The session that the open screen comes from. */
-  get session() {
-    return this.#sessions.at(-1);
+  get questions() {
+    return this.marks.size ? this.wall : this.#session([]).questions;
   }
 
-  /** With the marks on the open screen too. Its unmarked items are left unanswered. */
+  /** With the marks on the open wall. Its other items are left unanswered. */
   get result() {
-    const marked = this.session.questions.filter(({ item }) => this.marks.has(item));
-    const answers = marked.map(({ item }) => [item, this.marks.get(item)]);
-    return answers.length ? this.session.answer(answers) : this.session;
-  }
-
-  /** The session before the latest change to `result`. */
-  get earlier() {
-    if (this.session.questions.some(({ item }) => this.marks.has(item))) return this.session;
-    return this.#sessions.at(-2) ?? this.#first;
+    return this.with([]);
   }
 
   get isEmpty() {
     const { categories, favourites } = this.opening;
-    return !categories.length && !favourites.length && !this.result.answers.size;
+    return !categories.length && !favourites.length && !this.screens.length && !this.marks.size;
   }
 
   get canUndo() {
-    const stopped = this.phase === "reviewing" && this.session.questions.length > 0;
-    return stopped || this.screens.length > 0 || this.hasOpening;
+    return this.screens.length > 0 || this.hasOpening || (this.phase === "reviewing" && this.questions.length > 0);
   }
 
-  /** Change the opening. The answers stay. */
+  /** How many likes, dislikes and ratings there are. */
+  get opinionCount() {
+    return [...this.screens.flat(), ...this.marks].filter(isOpinion).length;
+  }
+
+  /** What `result` would be after these answers, or these changes to the opening. */
+  with(answers, changes = {}) {
+    return this.#session([...this.marks, ...answers], { ...this.opening, ...changes });
+  }
+
+  /** @returns {Screen} The open screen, with this reply to each item that has no mark. */
+  completed(reply) {
+    return this.questions.map((item) => [item, this.marks.get(item) ?? reply]);
+  }
+
   choose(changes) {
     this.opening = { ...this.opening, ...changes };
-    this.#sessions = [this.#first.opened(this.opening)];
-    for (const screen of this.screens) this.#sessions.push(this.session.answer(screen));
+  }
+
+  /** With no reply, the mark comes off. */
+  mark(item, reply) {
+    this.wall = this.questions;
+    if (reply === undefined) this.marks.delete(item);
+    else this.marks.set(item, reply);
   }
 
   ask() {
-    this.phase = this.session.questions.length ? "asking" : "reviewing";
+    this.phase = this.questions.length ? "asking" : "reviewing";
   }
 
+  /** @param {Screen} screen */
   answer(screen) {
-    for (const [item] of screen) if (screen.length === 1) this.marks.delete(item);
     this.screens.push(screen);
-    this.#sessions.push(this.session.answer(screen));
+    this.marks.clear();
     this.ask();
   }
 
-  finishGrid() {
-    this.answer(this.session.questions.map(({ item }) => [item, this.marks.get(item) ?? "unknown"]));
-  }
-
+  /** Open an earlier screen again. A wall gets its marks back, and all later answers are dropped. */
   goBack(position) {
-    this.screens.length = position;
-    this.#sessions.length = position + 1;
+    const [screen] = this.screens.splice(position);
+    if (screen) {
+      this.wall = screen.map(([item]) => item);
+      this.marks = new Map(this.#model.settings.per_screen > 1 ? screen.filter(isOpinion) : []);
+    }
     this.ask();
   }
 
   undo() {
-    if (this.phase === "reviewing" && this.session.questions.length) this.ask();
+    if (this.phase === "reviewing" && this.questions.length) this.ask();
     else if (this.screens.length) this.goBack(this.screens.length - 1);
     else this.phase = "opening";
   }
 
   /** What is handed over. If the person stopped early, the last screen is the one they left. */
   outcome() {
-    const { outline, answers, vector } = this.result;
-    const open = this.session.questions.map(({ item }) => item);
-    const screens = this.screens.map((screen) => screen.map(([item]) => item));
-    return {
-      model: outline.id,
-      ...this.opening,
-      answers: Object.fromEntries(answers),
-      screens: open.length ? [...screens, open] : screens,
-      vector,
-    };
+    const { answers, vector } = this.result;
+    const screens = [...this.screens.map((screen) => screen.map(([item]) => item)), this.questions];
+    return { model: this.#model.id, ...this.opening, answers, screens: screens.filter((it) => it.length), vector };
   }
 
   toJSON() {
-    return { ...this, marks: [...this.marks] };
+    return { phase: this.phase, screens: [...this.screens], marks: [...this.marks], wall: this.wall };
+  }
+
+  /** @returns {Session} It is remembered, so the page can work out a step before it is taken. */
+  #session(more, opening = this.opening) {
+    // A favourite is liked, whatever else was said of it.
+    const agreed = ([item, reply]) => [item, opening.favourites.includes(item) ? "like" : reply];
+    const answers = [...new Map([...this.screens.flat(), ...more].map(/** @type {any} */ (agreed)))].sort();
+    const key = JSON.stringify([opening, answers]);
+    if (!this.#sessions.has(key)) {
+      if (this.#sessions.size >= MOST_REMEMBERED) this.#sessions.delete(this.#sessions.keys().next().value);
+      const start = this.#model.start({ ...opening, avoid: this.#history.avoid });
+      this.#sessions.set(key, start.answer(Object.fromEntries(answers)).observe(this.#history.known));
+    }
+    return this.#sessions.get(key);
   }
 }

@@ -1,0 +1,9 @@
+import type { Profile } from "reticent";
+
+declare module "react" {
+  namespace JSX {
+    interface IntrinsicElements {
+      "reticent-interview": { src: string; profile: Profile };
+    }
+  }
+}
