@@ -32,6 +32,7 @@ NAMES = ["user", "item", "rating", "time", "comment"]
 # A table's role, format, header and rows.
 TABLES = {
     "CSV": ("ratings", "csv", NAMES, STARS),
+    "a CSV file for each day": ("ratings", "days", NAMES, STARS),
     "TSV": ("ratings", "tsv", NAMES, STARS),
     "CSV that nobody quoted": ("ratings", "raw", NAMES, [[*row, 'the 12"'] for row in SIMPLE]),
     "CSV without a header": ("ratings", "raw", None, SIMPLE),
@@ -50,6 +51,10 @@ ODD_CELLS = [
 
 
 def save(path, form, header, rows):
+    if form == "days":
+        for day, part in enumerate([rows[:1], rows[1:40], rows[40:]]):
+            save(path.with_name(f"day{day}.csv"), "csv", header, part)
+        return path.with_name("day*.csv")
     if form == "parquet":
         pq.write_table(pa.table(list(zip(*rows, strict=True)), names=header), path)
         return path

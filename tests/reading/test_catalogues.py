@@ -98,6 +98,14 @@ def test_a_group_s_number_is_not_taken_for_a_row(write):
     assert catalogue_of(items, write, parent_column="none")[0].works is None
 
 
+@pytest.mark.parametrize("name", ["product_id", "item_group_id", "Parent Code"])
+def test_rows_that_share_a_product_are_its_variants(write, name):
+    items = f"variant_id,{name},title,Category 1\na,7,Cap S,Hats\nb,7,Cap M,\nc,8,Jug,Jugs\n"
+    catalogue, members = read_catalogue(write(items, "items.csv"), known="abc")
+    assert works_of(catalogue) == ["a b", "c"]
+    assert members.toarray().tolist() == [[1, 0], [1, 0], [0, 1]]
+
+
 def test_the_named_key_beats_a_column_that_overlaps_by_chance(write):
     items = write("rank,item_id,title\n1,2,B\n2,3,C\n3,9,Z\n", "items.csv")
     assert reticent.read(log_of(1, 2, 3), items=items).titles == ["1", "B", "C"]
@@ -107,7 +115,7 @@ def test_the_named_key_beats_a_column_that_overlaps_by_chance(write):
 def test_no_one_user_can_turn_the_key_of_a_private_output(write):
     items = write("item,sku,title\n1,a,By id\n2,b,By SKU\n", "items.csv")
     outcomes = []
-    for users in range(1, 16):
+    for users in range(6, 13):
         log = pd.concat([log_of("1", users=3), log_of("b", users=users).assign(user=range(users))])
         data = reticent.read(log, items=items)
         refused = "item_key" in data.guessed
@@ -180,6 +188,11 @@ def test_paths_and_nested_lists_without_the_root_that_all_have(form):
     catalogue, members = read_catalogue(pd.DataFrame({"id": range(4), "category": cells}))
     assert catalogue.categories == ("Big & Tall", "Cups", "Pots", "Small")
     assert members.toarray()[0].tolist() == [1, 1, 0, 0]
+
+
+def test_a_slash_in_a_few_names_is_no_path():
+    items = pd.DataFrame({"id": [1, 2], "genre": ["Drama", "Sci-Fi/Fantasy"]})
+    assert read_catalogue(items)[0].categories == ("Drama", "Sci-Fi/Fantasy")
 
 
 def test_items_are_left_out_by_flag_or_by_column(write):

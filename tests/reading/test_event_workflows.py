@@ -34,6 +34,7 @@ def test_a_log_of_views_alone_trains_as_likes_do(log):
     assert [pick.item for pick in graded] == [pick.item for pick in plain]
 
 
+@pytest.mark.slow
 def test_strengths_are_attacked():
     rng = np.random.default_rng(10)
     rows = [
@@ -47,6 +48,7 @@ def test_strengths_are_attacked():
     assert attribute_leak(Release.in_place(data), gender).value > 0.9
 
 
+@pytest.mark.slow
 def test_a_synthetic_copy_keeps_its_strengths(cli, log, tmp_path):
     log.to_csv(tmp_path / "log.csv", index=False)
     run = cli("synthesize", tmp_path / "log.csv", "--epsilon", 50, "-o", tmp_path / "copy.csv")
@@ -54,6 +56,7 @@ def test_a_synthetic_copy_keeps_its_strengths(cli, log, tmp_path):
     assert reticent.read(tmp_path / "copy.csv").graded
 
 
+@pytest.mark.slow
 def test_from_an_order_export_to_a_page(cli, log, write, tmp_path):
     bought = log[log.event != "view"]
     orders = {

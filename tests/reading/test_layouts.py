@@ -79,10 +79,9 @@ LIKES = {
 @pytest.mark.parametrize("form", [*RATINGS, *LIKES])
 def test_the_advice_works(cli, write, form):
     path = write((RATINGS | LIKES)[form])
-    refused = cli("inspect", path)
-    assert refused.status == 2
-    assert "--skip-bad-rows" not in refused.err
-    flags = shlex.split(re.search("(?:give|fit): (--.*)", refused.err)[1])
+    message = refusal(path)
+    assert "--skip-bad-rows" not in message
+    flags = shlex.split(re.search("(?:give|fit): (--.*)", message)[1])
     read = cli("inspect", path, *flags, "--json").json
     assert (read["ratings"], read["users"], read["items"]) == (len(LOG), *WIDE.shape)
     assert read["mean"] == (round(LOG.rating.mean(), 4) if form in RATINGS else None)

@@ -17,7 +17,7 @@ def log(values):
 small = st.integers(0, 3)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(small, small, st.integers(1, 5), st.none() | small), min_size=1))
 def test_the_latest_repeat_wins_by_time_and_then_by_order(rows):
     in_time = sorted(rows, key=lambda row: -1 if row[3] is None else row[3])

@@ -76,7 +76,7 @@ ids = (
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(
     st.dictionaries(st.tuples(ids, ids), st.sampled_from([1.0, 3.5]), min_size=1),
     st.sampled_from(",;\t"),

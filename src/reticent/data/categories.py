@@ -23,6 +23,7 @@ USUAL_COLUMNS = (
 # Bounds the model's tables. The categories with the most items are kept.
 MAX_CATEGORIES = 200
 _PLACEHOLDERS = {"", "(no genres listed)", "unknown", "none", "n/a", "null", "uncategorized"}
+_OTHER_COLUMN = re.compile(r"(categor(y|ies)|genres?|productcat)(names?|l(evel)?\d|\d)?$")
 _MAX_SHARE = 0.9
 _FEW_ITEMS = 3
 _LIST = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
@@ -53,10 +54,17 @@ def listed_in(cell: str, separators: str = "|;,") -> list[str]:
     return [_unquoted(entry.strip()) for entry in entries]
 
 
-def levels(value: str) -> list[str]:
-    """Kitchen > Cups is in both Kitchen and Cups."""
-    slashed = value.count("/") > 1 and ">" not in value
-    return [level.strip() for level in (value.split("/") if slashed else _PATH.split(value))]
+def levels(value: str, slashes: bool = False) -> list[str]:
+    """Kitchen > Cups is in both Kitchen and Cups. `slashes` says that so is Kitchen/Cups."""
+    return [level.strip() for level in (value.split("/") if slashes else _PATH.split(value))]
+
+
+def _are_slashed(values: Sequence[str]) -> bool:
+    """Whether these are paths, and not names such as Sci-Fi/Fantasy."""
+    if any(">" in value for value in values):
+        return False
+    depths = [value.count("/") for value in values if value]
+    return bool(depths) and (min(depths) > 0 or 5 * sum(d > 1 for d in depths) > len(depths))
 
 
 def _unquoted(entry: str) -> str:
@@ -68,9 +76,11 @@ def _unquoted(entry: str) -> str:
 
 
 def category_column(data: Dataset) -> str | None:
-    """The first column with a usual name."""
+    """The first column with a usual name, or else with one such as "Category 1"."""
     keys = {_key(name): name for name in reversed(list(data.item_columns))}
-    return next((keys[name] for name in USUAL_COLUMNS if name in keys), None)
+    usual = [keys[name] for name in USUAL_COLUMNS if name in keys]
+    others = [name for name in data.item_columns if _OTHER_COLUMN.search(_key(name))]
+    return next(iter(usual + others), None)
 
 
 def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...], Sparse]:
@@ -80,9 +90,11 @@ def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...],
     counts = Counter(cells)
     # Where bars or semicolons part the values, a comma belongs to one: Home, Garden|Toys.
     separator = next((mark for mark in "|;" if any(mark in cell for cell in counts)), ",")
+    paths = {cell: listed_in(cell, separator) for cell in counts}
+    slashes = _are_slashed([path for own in paths.values() for path in own])
     values = {
-        cell: [level for value in listed_in(cell, separator) for level in levels(value)]
-        for cell in counts
+        cell: [level for path in own for level in levels(path, slashes)]
+        for cell, own in paths.items()
     }
     useless = _PLACEHOLDERS | _nearly_universal(values, counts)
     spellings: Counter[str] = Counter()

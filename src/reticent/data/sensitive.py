@@ -51,7 +51,9 @@ def _matching(data: Dataset, rule: str) -> Mask:
         raise ReticentError(f"--sensitive takes COLUMN=VALUE, such as genre=Health, not {rule!r}.")
     cells = column_named(data, column, "--sensitive")
     listed = {
-        cell: [name for part in listed_in(cell) for name in (part, *levels(part))]
+        cell: [
+            name for part in listed_in(cell) for name in (part, *levels(part), *levels(part, True))
+        ]
         for cell in set(cells)
     }
     hits = {

@@ -29,12 +29,9 @@ from reticent.reading.table import Table
 EXCLUDE = "exclude"
 """The name of the column that marks the items to leave out."""
 _KEPT = {"", "no", "n", "false", "0", "0.0"}
-# In order of preference.
-_PARENTS = (
-    *("parent", "parentid", "parentsku", "parentasin", "parentproductid", "postparent"),
-    *("itemgroupid", "masterid", "workid", "handle"),
-)
-_GROUPS = ("itemgroupid", "workid", "handle")  # these never point to a row
+_PARENT = re.compile(r"(post|product)?parent(product|item)?(id|sku|asin|code|number|no|handle)?")
+# These name a group, and never point to a row. In order of preference.
+_GROUPS = ("itemgroupid", "masterid", "workid", "handle", "productid", "productcode")
 _NO_PARENT = {"", "0", "-1", "none", "null", "nan", "na", "n/a"}
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};)")
 _LONGEST_TITLE = 100  # a description whose median length is more is no name
@@ -189,8 +186,12 @@ def _parent_column(side: SideTable) -> int | None:
     table = side.table
     if stated := table.space.options.parent_column:
         return stated_column(table.name, table.columns, "--parent-column", stated)
-    found = (column_called(table.columns, name) for name in _PARENTS)
-    return next((at for at in found if at is not None), None)
+    names = list(map(key, table.columns))
+    parents = [at for at, name in enumerate(names) if _PARENT.fullmatch(name)]
+    groups = [names.index(name) for name in _GROUPS if name in names]
+    # As the key, a handle still joins the rows on which Shopify spreads one product.
+    usable = (at for at in parents + groups if at != side.id_column or names[at] == "handle")
+    return next(usable, None)
 
 
 def _rows_named(side: SideTable, parent_column: int, named: list[str]) -> dict[str, int]:

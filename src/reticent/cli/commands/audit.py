@@ -177,7 +177,7 @@ def print_audit(result: "Audit") -> None:
 
 def _plain_table(given: DataOptions, users: str | None) -> DataOptions:
     """Side tables, columns and filters describe the original. What a row means holds for both."""
-    shared = "implicit", "shared_items", "separate_users"
+    shared = "implicit", "shared_items", "separate_items", "separate_users"
     categorical = given.categorical if users else ()
     flags = {name: getattr(given, name) for name in shared}
     return DataOptions(given.data, users=users, categorical=categorical, **flags)
