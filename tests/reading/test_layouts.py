@@ -76,7 +76,13 @@ LIKES = {
 }
 
 
-@pytest.mark.parametrize("form", [*RATINGS, *LIKES])
+QUICK = ("wide", "blocks", "lists", "a rating first", "unknown names")
+OTHERS = [
+    pytest.param(form, marks=pytest.mark.slow) for form in RATINGS | LIKES if form not in QUICK
+]
+
+
+@pytest.mark.parametrize("form", [*QUICK, *OTHERS])
 def test_the_advice_works(cli, write, form):
     path = write((RATINGS | LIKES)[form])
     message = refusal(path)
