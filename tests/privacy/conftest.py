@@ -1,6 +1,7 @@
 import pytest
 from privacy.camps import write_camps
 
+from reticent.interview import private_steps
 from reticent.privacy.synthesis import generator
 
 
@@ -9,6 +10,7 @@ def small_copies(monkeypatch):
     monkeypatch.setattr(generator, "SIMULATED_STATES", 500)
     monkeypatch.setattr(generator, "MIN_USERS", 600)
     monkeypatch.setattr(generator, "MAX_USERS", 2000)
+    monkeypatch.setattr(private_steps, "EXAMPLE_USERS", 60)
 
 
 @pytest.fixture

@@ -65,8 +65,8 @@ def test_what_is_not_accounted_for_is_refused(shop, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--min-lift 0", "--min-lift can't be used with --epsilon"),
-        ("--half-life 30", "--half-life can't be used with --epsilon"),
+        ("--half-life 30", "--half-life needs a time"),
+        ("--item-vectors nowhere.csv", "nowhere.csv"),
         ("--user-vectors users.csv", "--user-vectors can't be used with --epsilon"),
         ("--interviews users.csv", "--interviews can't be used with --epsilon"),
         ("--min-item-ratings 2", "Leave out --min-item-ratings"),

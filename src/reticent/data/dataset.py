@@ -34,6 +34,7 @@ GUESSES = {
     "event_column": "which column without a usual name holds kinds of event, if any",
     "ids": "that an id such as 7.0 is not the 7 of another row",
     "time_format": "whether dates have the day or the month first",
+    "time_unit": "that times are a spreadsheet's day numbers",
     "bad_times": "which rows to skip, for times that are written in another way",
     "guest_id": "the user id that stands for any guest",
     "min_item_ratings": "which items have enough ratings",

@@ -22,7 +22,7 @@ from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike
-from reticent.interview.interviewer import implementation_of
+from reticent.interview.interviewer import Interviewer, implementation_of
 from reticent.interview.mixture.training import MixtureTrainer
 from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
@@ -139,6 +139,23 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
     return TrainingInputs(source, data, attributes, catalogue, sensitive, bots, train_set)
 
 
+def fit_interviewer(
+    train_set: TrainSet, catalogue: Catalogue, settings: Settings
+) -> tuple[Interviewer, Catalogue, object]:
+    """Also returns the catalogue, whose opening a leak budget may narrow, and any trainer."""
+    method = implementation_of(settings.method)
+    config: Any = method.Config()
+    if settings.protect:
+        from reticent.interview.budget import fit_within_budget, penalized_trainer
+
+        penalized = penalized_trainer(train_set, settings, config)
+        return *fit_within_budget(penalized, train_set, catalogue, settings), penalized
+    if settings.method == "mixture":
+        trainer = MixtureTrainer(train_set, settings, config)
+        return trainer.fit(penalty=0), catalogue, trainer
+    return method.fit(train_set, settings, config), catalogue, None
+
+
 def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
     """Fit the method to the users themselves, with no differential privacy."""
     train_set = training.train_set
@@ -150,24 +167,12 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
     settings = settings.resolved(train_set.schema)
     if settings.half_life is not None:
         train_set = train_set.decayed(settings.half_life)
-    method = implementation_of(settings.method)
-    config: Any = method.Config()
     with single_threaded_blas():
         catalogue, train_set = choose_opening(
             training.catalogue, train_set, training.sensitive, settings
         )
         held_out = held_out_share(train_set, settings.seed)
-        trainer: Any = None
-        if settings.protect:
-            from reticent.interview.budget import fit_within_budget, penalized_trainer
-
-            trainer = penalized_trainer(train_set, settings, config)
-            interviewer, catalogue = fit_within_budget(trainer, train_set, catalogue, settings)
-        elif settings.method == "mixture":
-            trainer = MixtureTrainer(train_set, settings, config)
-            interviewer = trainer.fit(penalty=0)
-        else:
-            interviewer = method.fit(train_set, settings, config)
+        interviewer, catalogue, trainer = fit_interviewer(train_set, catalogue, settings)
         draft = interviewer
         if isinstance(trainer, MixtureTrainer):  # its small prototypes remember their users
             draft = trainer.without(held_out_users(train_set, held_out, settings.seed), interviewer)

@@ -126,10 +126,14 @@ def simulate_choices(
     catalogue: Catalogue,
     counts: tuple[int, int],
     seed: int,
+    like_rates: Floats | None = None,
 ) -> Openings:
-    """Each user picks up to so many (categories, favourites), among those on offer."""
+    """Each user picks up to so many (categories, favourites), among those on offer.
+
+    Categories are favoured against `like_rates`, or else against these users' own likes.
+    """
     likes = ratings.keep(schema.scale.liked(ratings.values))
-    rates: Floats = likes.per_item().astype(float)
+    rates: Floats = likes.per_item().astype(float) if like_rates is None else like_rates
     offered = np.array(catalogue.offered, np.int64)
     choosable = replace(schema, categories=schema.categories[:, offered])
     picked = favoured_categories(likes, choosable, rates, counts[0])

@@ -3,27 +3,24 @@
 from reticent.errors import ReticentError
 from reticent.interview.settings import Settings
 
-PAID = frozenset({"attributes", "include_guests"})
-"""They choose what the private summary measures."""
+PAID = frozenset({"attributes", "include_guests", "half_life", "min_lift"})
+"""They choose what is measured with noise."""
 
-PUBLIC = frozenset({"available", "sensitive", "category_column", "variant_column"})
+PUBLIC = frozenset({"available", "sensitive", "category_column", "variant_column", "item_vectors"})
 """They are about items, and are taken to say nothing of any user."""
 
 POST_PROCESSING = frozenset(
     {"method", "questions", "per_screen", "answers", "loss", "min_group", "seed"}
     | {"stop_early", "protect", "max_auc"}
 )
-"""They act on the synthetic users alone."""
+"""They shape the interviewer, which learns from synthetic users alone."""
 
 OPERATOR = frozenset({"epsilon", "delta", "ledger", "budget", "delta_budget", "holdout"})
 """They set the guarantee, or give figures that stay out of the model."""
 
 REFUSED = {
-    "min_lift": "real held-out users would decide whether the model is written",
     "user_vectors": "each vector is one user's data, which the private summary does not cover",
-    "item_vectors": "vectors are often learnt from users, and the model would show them",
     "interviews": "the people who shared them are not covered by the private summary",
-    "half_life": "the times of ratings are not part of the private summary",
 }
 _NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")
 

@@ -1,7 +1,10 @@
-"""Train with a guarantee: make a synthetic copy, and then train on that as usual."""
+"""Train with a guarantee.
+
+The interviewer learns from a synthetic copy, and the ranker straight from noisy sums.
+"""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,22 +12,30 @@ import numpy as np
 from reticent.arrays import Ints
 from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
+from reticent.data.dataset import Dataset
 from reticent.data.sensitive import SENSITIVE, sensitive_items
 from reticent.data.train_set import ShardedDataset
 from reticent.data.variants import find_works
-from reticent.errors import ReticentError
+from reticent.errors import LimitError, ReticentError
+from reticent.interview import private_steps
 from reticent.interview.budget import check_can_protect
-from reticent.interview.fitting import TrainingInputs, fit_exact, prepare
+from reticent.interview.fitting import TrainingInputs, event_strengths, fit_interviewer, prepare
 from reticent.interview.model import Model
+from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
+from reticent.interview.private_ranker import fit_private_ranker
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
 from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
-from reticent.privacy.synthesis.copies import CopyRequest, synthetic_copy, user_columns
+from reticent.privacy.synthesis.copies import CopyRequest, draw_copy, private_release, user_columns
 from reticent.privacy.synthesis.generator import MAX_USERS
+from reticent.privacy.synthesis.public import check_times
 from reticent.privacy.synthesis.scales import warn_if_misread
-from reticent.reading.lists import read_item_list
+from reticent.reading.lists import read_item_list, read_vectors
+from reticent.threads import single_threaded_blas
 
+TESTED_SHARE = 0.1
+"""Of the users, who are held out of the model to decide --min-lift."""
 _log = logging.getLogger("reticent")
 
 
@@ -37,6 +48,11 @@ def train_privately(
     )
     _check_inputs(source, settings)
     spending.announce(source.data, settings.include_guests)
+    if settings.item_vectors is not None:
+        _log.warning(
+            "The item vectors are taken as public too. If they were learnt from your "
+            "users, leave them out: the guarantee would not hold."
+        )
     if settings.protect:
         _log.warning(
             "--protect is met on synthetic users, whose attributes show less than real ones do. "
@@ -60,24 +76,61 @@ def fit_privately(
         settings.include_guests,
         min_size=settings.min_users,
         seed=settings.seed,
+        half_life=settings.half_life,
+        later_shares=private_steps.SHARES,
+        tested_share=0 if settings.min_lift is None else TESTED_SHARE,
     )
-    copy, guarantee = synthetic_copy(source, request, keys)
+    release, real = private_release(source, request, keys)
+    copy = replace(draw_copy(release, request), strengths=source.data.strengths)
     if keys is None:
         warn_if_misread(copy.scale, source.data.scale)
-    lost = [name for name in request.columns if name not in copy.attributes]
+    _check_columns(request.columns, copy, settings, warn=keys is None)
+
+    made_up = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
+    settings = settings.resolved(made_up.train_set.schema)
+    with single_threaded_blas():
+        catalogue, train_set = choose_opening(
+            made_up.catalogue, made_up.train_set, made_up.sensitive, settings
+        )
+        interviewer, catalogue, _ = fit_interviewer(train_set, catalogue, settings)
+        strongest = float(copy.ratings.values.max()) if copy.scale.implicit else None
+        users = private_steps.over_works(real.summarised, catalogue.works, strongest)
+        ranker = fit_private_ranker(release, users, interviewer, catalogue, train_set.item_vectors)
+        guarantee = release.guarantee
+        if settings.item_vectors is not None:
+            guarantee = replace(guarantee, public=(*guarantee.public, "the item vectors"))
+        events = event_strengths(made_up)
+        parts = ModelParts(interviewer, catalogue, ranker, events, guarantee=guarantee)
+        if settings.min_lift is not None:
+            tested = private_steps.over_works(real.tested, catalogue.works, strongest)
+            n_tested = release.summary.projection.n_users * TESTED_SHARE / (1 - TESTED_SHARE)
+            _check_lift(private_steps.measure_lift(tested, parts, n_tested), settings.min_lift)
+    return parts
+
+
+def _check_columns(wanted: Sequence[str], copy: Dataset, settings: Settings, warn: bool) -> None:
+    lost = [name for name in wanted if name not in copy.attributes]
     protected = {name.casefold() for name in settings.protect}
     if unprotected := [name for name in lost if name.casefold() in protected]:
         raise ReticentError(
             f"Too few users share the classes of {unprotected[0]!r} for them to be named "
             "privately, so it can't be protected. Give a larger --epsilon."
         )
-    if lost and keys is None:
+    if lost and warn:
         _log.warning(
             "Left out for having no two classes that many users share: %s.", ", ".join(lost)
         )
-    copy = replace(copy, strengths=source.data.strengths)
-    training = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
-    return replace(fit_exact(training, settings), guarantee=guarantee)
+
+
+def _check_lift(lift: float | None, min_lift: float) -> None:
+    found = "is hidden by the noise" if lift is None else f"is {lift:.3f} with noise"
+    said = f"On the users held out for --min-lift, the lift over a popularity list {found}"
+    if lift is None or lift < min_lift:
+        raise LimitError(
+            f"{said}, and --min-lift asks for {min_lift:g}. "
+            "Ask more questions, train on more ratings, or lower --min-lift."
+        )
+    _log.warning("%s.", said)
 
 
 def fit_private_subset(training: TrainingInputs, settings: Settings) -> ModelParts:
@@ -116,12 +169,18 @@ def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
     find_works(data, settings.variant_column, np.zeros(len(data.items), int))
     if settings.available is not None:
         Catalogue.of(data).marked(read_item_list(settings.available))
+    if settings.item_vectors is not None:
+        read_vectors(settings.item_vectors, data.items, "item")
+    if settings.half_life is not None:
+        check_times(source.data)
+        source.train_set([]).decayed(settings.half_life)  # refuses data without times
 
 
 def _hold_out(source: ShardedDataset, settings: Settings) -> Holdout | None:
     """Whether the test can be run depends on real data, so its failure must not end the run."""
     from reticent.interview.holdout import hold_out
 
+    settings = settings.replace(min_lift=None)  # these figures must decide nothing
     try:
         holdout = hold_out(prepare(source, settings), settings, fit_private_subset)
     except ReticentError as error:

@@ -112,13 +112,14 @@ def keep_back(users: TrainSet, seed: int) -> HeldOut:
     )
 
 
-def examples_of(draft: ModelParts, users: HeldOut) -> list[Example]:
-    """Half of the users give an opening, which is cut short at random."""
+def examples_of(draft: ModelParts, users: HeldOut, ask: bool = True) -> list[Example]:
+    """Half of the users give an opening, which is cut short at random. `ask` adds the questions."""
     if not len(users.keys):
         return []
     settings = draft.settings
+    rates = draft.ranker.tables.like_rates
     choices = simulate_choices(
-        users.keys, users.given, draft.schema, draft.catalogue, USUAL_CHOICES, settings.seed
+        users.keys, users.given, draft.schema, draft.catalogue, USUAL_CHOICES, settings.seed, rates
     )
     openings = Openings(
         _cut_short(choices.favourites, [0, 1, 1, 2, 3, 3, 3, 3], users.keys, "favourites"),
@@ -126,14 +127,15 @@ def examples_of(draft: ModelParts, users: HeldOut) -> list[Example]:
     )
     opens = draw(users.keys, "opens", settings.seed)[:, None] < 0.5
     before_questions = Openings(*(np.where(opens, chosen, -1) for chosen in openings))
-    asked = final(model_rounds(draft, users.given, settings.questions, before_questions))
-    opened = Transcripts.from_openings(openings)
+    turns = [Transcripts.from_openings(openings)]
+    if ask:
+        turns.append(final(model_rounds(draft, users.given, settings.questions, before_questions)))
 
     def of_block(block: slice) -> list[Example]:
         return [
             example
             for user in range(block.start, block.stop)
-            for example in _stages(draft, users, user, opened.evidence(user), asked.evidence(user))
+            for example in _stages(draft, users, user, [turn.evidence(user) for turn in turns])
         ]
 
     made = in_order(of_block, blocks(len(users.keys), 64))
@@ -141,7 +143,7 @@ def examples_of(draft: ModelParts, users: HeldOut) -> list[Example]:
 
 
 def _stages(
-    draft: ModelParts, users: HeldOut, user: int, opening: Evidence, answered: Evidence
+    draft: ModelParts, users: HeldOut, user: int, turns: list[Evidence]
 ) -> Iterator[Example]:
     """The opening alone, the questions, some more likes after either, and the whole history."""
     ranker = draft.ranker
@@ -170,7 +172,7 @@ def _stages(
         return Example(position, signals, wanted[rivals], n_wanted, aversion)
 
     rng = np.random.default_rng(users.keys[user])
-    for turn, evidence in enumerate([opening, answered]):
+    for turn, evidence in enumerate(turns):
         likes, dislikes = ranker.opinions(evidence)
         interview = draft.interview(evidence)
         yield example(likes, evidence, interview, dislikes)

@@ -103,7 +103,7 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
     positions = np.array([example.position for example in useful])
     signals = np.hstack([example.signals for example in useful], dtype=np.float32)
     starts = np.cumsum([0, *(len(example.liked) for example in useful)])
-    gains = np.hstack([_gains(example) for example in useful])
+    gains = np.hstack([gains_of(example) for example in useful])
     # In these units a step in any weight moves the sums about as far.
     spreads = np.mean([example.signals.std(axis=1) for example in useful[:500]], axis=0)
     units = np.where(spreads > 0, spreads, 1)
@@ -129,7 +129,7 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
     return np.column_stack([weights, levels, np.full(N_POINTS, _dislike_weight(useful, weights))])
 
 
-def _gains(example: Example) -> Floats:
+def gains_of(example: Example) -> Floats:
     return np.asarray(example.liked / _IDEAL_DCGS[min(example.n_liked, TOP) - 1])
 
 
@@ -139,7 +139,7 @@ def _dislike_weight(examples: Sequence[Example], weights: Floats) -> float:
         if example.aversion is not None:
             odds = rectified(example.position @ weights @ example.signals)
             odds = odds / (1 + np.outer(DISLIKE_WEIGHTS, example.aversion))
-            losses -= np.log(odds / odds.sum(axis=1, keepdims=True)) @ _gains(example)
+            losses -= np.log(odds / odds.sum(axis=1, keepdims=True)) @ gains_of(example)
     return DISLIKE_WEIGHTS[int(losses.argmin())]
 
 

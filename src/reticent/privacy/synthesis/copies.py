@@ -4,8 +4,8 @@ Both are built afresh from public facts and noisy sums. No field of the real `Da
 unless it is named here.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,19 +15,23 @@ from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
-from reticent.data.train_set import ShardedDataset
+from reticent.data.train_set import Shard, ShardedDataset
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
 from reticent.privacy.composition import Cost
 from reticent.privacy.guarantee import Guarantee
+from reticent.privacy.synthesis.accountant import Accountant
 from reticent.privacy.synthesis.columns import coded
 from reticent.privacy.synthesis.generator import Generator
-from reticent.privacy.synthesis.public import public_facts
+from reticent.privacy.synthesis.public import check_times, public_facts
 from reticent.privacy.synthesis.scales import public_scale, without_unused_levels
-from reticent.privacy.synthesis.steps import Coding, summarise
+from reticent.privacy.synthesis.steps import Coding, NoisySums, read_as, summarise
 from reticent.privacy.synthesis.summary import PrivateSummary
 from reticent.progress import stage
 from reticent.threads import single_threaded_blas
+
+TEST_STEP = "test"
+_TESTED = "tested privately"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class CopyRequest:
     """The fewest users to make up, if no `size` is given."""
     seed: int = 0
     """For drawing the made-up users. The noise has no seed."""
+    half_life: float | None = None
+    later_shares: Mapping[str, float] = field(default_factory=dict)
+    """The weights of the steps that the caller will run on `RealUsers.summarised`."""
+    tested_share: float = 0.0
+    """Of the users, who are left out of every step but `TEST_STEP`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +68,28 @@ class Release:
         return items.known.searchsorted(items.rows)
 
 
+@dataclass(frozen=True, eq=False)
+class RealUsers:
+    """For steps after the summary. Their ratings are over the release's catalogue.
+
+    A hash of a user's id puts them in one of these groups, so each group has the whole cost to
+    spend: that is parallel composition.
+    """
+
+    summarised: NoisySums
+    tested: NoisySums
+
+
 def synthetic_copy(
     source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
 ) -> tuple[Dataset, Guarantee]:
-    release = private_release(source, request, keys)
+    release, _ = private_release(source, request, keys)
     return draw_copy(release, request), release.guarantee
 
 
 def private_release(
     source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
-) -> Release:
+) -> tuple[Release, RealUsers]:
     """Summarise all the users, or those with these keys. It charges no ledger."""
     guarantee = Guarantee(
         epsilon=float(request.cost.loss.epsilon),
@@ -77,6 +98,8 @@ def private_release(
         guests=request.include_guests,
         public=public_facts(source.data),
     )
+    if request.half_life is not None:
+        check_times(source.data)
     data = with_unrated(source.data)
     candidates = _candidate_items(data)
     rows = np.full(len(data.items), -1)
@@ -91,11 +114,32 @@ def private_release(
     if data.guests.any() and not request.include_guests:
         train_set = train_set.select(user_keys(data.users)[~data.guests])
 
-    coding = Coding(rows, len(candidates), data.listed is not None, public_scale(data), cells)
+    tested = train_set.part(0, request.tested_share, _TESTED, request.seed)
+    if request.tested_share:
+        train_set = train_set.without_part(0, request.tested_share, _TESTED, request.seed)
+
+    coding = Coding(
+        rows,
+        len(candidates),
+        data.listed is not None,
+        public_scale(data),
+        cells,
+        request.half_life,
+        request.later_shares,
+    )
     with single_threaded_blas(), stage("Summarising the users privately"):
-        summary = summarise(train_set.shards, coding, request.cost)
+        summary, summarised = summarise(train_set.shards, coding, request.cost)
     scale = without_unused_levels(summary.scale, summary.levels > 0)
-    return Release(summary, _catalogue(data, candidates[summary.items.known], scale), guarantee)
+    named = candidates[summary.items.known]
+    release = Release(summary, _catalogue(data, named, scale), guarantee)
+
+    for_test = NoisySums(
+        Accountant(request.cost, {TEST_STEP: 1}), read_as(scale, tested.shards, coding.scale)
+    )
+    named_rows = np.full(len(data.items), -1)
+    named_rows[named] = np.arange(len(named))
+    groups = (sums.mapped(_renumbered, named_rows, len(named)) for sums in (summarised, for_test))
+    return release, RealUsers(*groups)
 
 
 def draw_copy(release: Release, request: CopyRequest) -> Dataset:
@@ -123,6 +167,14 @@ def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
             f"{listing(by_name.values())}."
         )
     return [by_name[name] for name in wanted]
+
+
+def _renumbered(shard: Shard, rows: Ints, n_items: int) -> Shard:
+    """Built afresh, since the old item rows and `strongest` depend on other users."""
+    kept = shard.ratings.keep(rows[shard.ratings.items] >= 0)
+    shape = len(shard.keys), n_items
+    ratings = Ratings.from_triples(kept.users(), rows[kept.items], kept.values, shape)
+    return Shard(shard.keys, ratings, {}, np.empty((len(shard.keys), 0), np.float32))
 
 
 def _catalogue(data: Dataset, rows: Ints, scale: Scale) -> Dataset:

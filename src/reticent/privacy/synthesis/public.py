@@ -6,8 +6,8 @@ from reticent.privacy.guarantee import ITEMS_FILE
 from reticent.privacy.synthesis.scales import UnknownScale, public_scale
 
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
-UNUSED = frozenset({"scale", "like_above", "levels", "titles"})
-"""The scale is chosen anew, with noise, and titles from the log are left out."""
+UNUSED = frozenset({"scale", "like_above", "levels", "titles", "time_unit"})
+"""The scale is chosen anew with noise, titles from the log are left out, and see `check_times`."""
 PUBLIC = {
     "encoding": "--encoding",
     "event_column": "--event-column",
@@ -46,6 +46,15 @@ def check_reading(data: Dataset) -> None:
                 f"The reader had to guess {GUESSES.get(name, name)}. That way one user could "
                 f"change the rows of others. {REFUSED.get(name, '')}".strip()
             )
+
+
+def check_times(data: Dataset) -> None:
+    """For a half-life, which is the only use of more than the order of a user's own times."""
+    if "time_unit" in data.guessed:
+        raise ReticentError(
+            f"The reader had to guess {GUESSES['time_unit']}. That way one user could change the "
+            "ages of others' ratings. Save the times as dates, or leave out --half-life."
+        )
 
 
 def public_facts(data: Dataset) -> tuple[str, ...]:

@@ -1,4 +1,7 @@
-"""Every step that reads real data for a private model or copy. All else is post-processing.
+"""The steps that read real data for a private summary, and the one way to run a step.
+
+A private model takes a few more, which are in `interview/private_steps.py`. All else is
+post-processing.
 
 A step gives each user two vectors, and releases the sum over users of their outer products, with
 noise. `_sum` clips both vectors to length 1, so one user moves the sum by at most 1 in L2 norm,
@@ -14,16 +17,17 @@ Products are sparse throughout. BLAS may round a row differently according to th
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Array, Floats, Ints, Sparse
+from reticent.data.draws import draw
 from reticent.data.scale import Scale
 from reticent.data.shards import Shards
-from reticent.data.train_set import Shard
+from reticent.data.train_set import SECONDS_PER_DAY, Shard
 from reticent.privacy.composition import Cost
 from reticent.privacy.synthesis import scales, summary
 from reticent.privacy.synthesis.accountant import UNIT, Accountant
@@ -41,6 +45,10 @@ MAX_ITEMS = 1024
 RADIUS = math.isqrt(UNIT)
 # A Gram matrix has at most half of its squared norm above the diagonal.
 PAIR_RADIUS = math.isqrt(math.isqrt(2 * UNIT**2))
+# The search for the present runs from 1970 to 2106, and ends within a day.
+LAST_SECOND = 2**32
+PRESENT_STEPS = tuple(f"present {turn}" for turn in range(1, 17))
+MIN_PRESENT_USERS = 10
 Vectors: TypeAlias = tuple[Sparse | Floats, Sparse | Floats]
 
 
@@ -57,6 +65,9 @@ class Coding:
     """That which was stated, or else what is public about it."""
     cells: Mapping[str, Sequence[Cell]]
     """What each users column's labels stand for. Only the columns' names are public."""
+    half_life: float | None = None
+    later_shares: Mapping[str, float] = field(default_factory=dict)
+    """The weights of the steps that will be run after the summary."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +78,7 @@ class _Users:
 
 
 @dataclass(frozen=True)
-class _NoisySums:
+class NoisySums:
     """Runs steps on some shards. `vectors(shard, *public)` gives each user's two vectors."""
 
     accountant: Accountant
@@ -99,6 +110,10 @@ class _NoisySums:
         sums = self.matrix(step, _by_state, projection, weights, left, *public)
         return Moments(sums, np.full((len(sums), 1), self.deviation(step)), weights)
 
+    def mapped(self, function: Callable[..., Any], *public: object) -> "NoisySums":
+        """The function must treat each user alone, as a step's vectors do."""
+        return replace(self, shards=self.shards.map(function, *public))
+
     def deviation(self, step: str) -> float:
         return self.accountant.deviation(step)
 
@@ -120,17 +135,25 @@ def shares(coding: Coding) -> dict[str, float]:
         steps |= {"scale": 2.0}
     if coding.cells:
         steps |= {"classes": 3.0, "attributes": 3.0}
-    return steps
+    if coding.half_life is not None:
+        steps |= dict.fromkeys(PRESENT_STEPS, 2 / len(PRESENT_STEPS))
+    return steps | dict(coding.later_shares)
 
 
-def summarise(shards: Shards[Shard], coding: Coding, cost: Cost) -> PrivateSummary:
-    """Everything that is returned is differentially private for one user, at this cost."""
+def summarise(
+    shards: Shards[Shard], coding: Coding, cost: Cost
+) -> tuple[PrivateSummary, NoisySums]:
+    """The summary, and the way to run the later steps. Together they have this cost."""
     accountant = Accountant(cost, shares(coding))
-    scale, shards = _choose_scale(accountant, shards, coding.scale)
-    everyone = _NoisySums(accountant, shards)
+    scale = _choose_scale(accountant, shards, coding.scale)
+    shards = read_as(scale, shards, coding.scale)
+    if coding.half_life is not None:
+        present = _find_present(NoisySums(accountant, shards))
+        shards = shards.map(_thinned, present, coding.half_life)
+    everyone = NoisySums(accountant, shards)
     items = _choose_items(everyone, coding)
     modelled = items.rows[: items.n_modelled]
-    raters = _NoisySums(accountant, shards.map(_restricted, coding, scale.like_above, modelled))
+    raters = NoisySums(accountant, shards.map(_restricted, coding, scale.like_above, modelled))
     projection = _find_tastes(raters, items)
     clusters = _find_clusters(raters, projection)
 
@@ -153,27 +176,48 @@ def summarise(shards: Shards[Shard], coding: Coding, cost: Cost) -> PrivateSumma
         attributes = raters.by_state(
             "attributes", projection, projection.like_weights, _classes, columns, coding.cells
         )
-    return PrivateSummary(
+    found = PrivateSummary(
         scale, items, projection, clusters, seen, levels, likes, columns, attributes
     )
+    return found, everyone
+
+
+def read_as(
+    scale: Scale, shards: Shards[Shard], public: Scale | scales.UnknownScale
+) -> Shards[Shard]:
+    """With the ratings as the chosen scale reads them, whatever the reader guessed."""
+    if isinstance(public, Scale):
+        return shards
+    constant = 1.0 if scale.implicit else public.constant
+    return shards if constant is None else shards.map(_with_constant, constant)
 
 
 def _choose_scale(
     accountant: Accountant, shards: Shards[Shard], public: Scale | scales.UnknownScale
-) -> tuple[Scale, Shards[Shard]]:
-    """The scale with its grid, and the shards with their ratings as that scale reads them."""
+) -> Scale:
     if isinstance(public, Scale):
-        return scales.with_grid(public), shards
+        return scales.with_grid(public)
     if public.constant is not None:
         shards = shards.map(_with_constant, public.constant)
-    votes = _NoisySums(accountant, shards).counts("scale", _extremes)
-    scale = public.choose(votes, accountant.deviation("scale"))
-    if scale.implicit:
-        shards = shards.map(_with_constant, 1.0)
-    return scales.with_grid(scale), shards
+    votes = NoisySums(accountant, shards).counts("scale", _extremes)
+    return scales.with_grid(public.choose(votes, accountant.deviation("scale")))
 
 
-def _choose_items(everyone: _NoisySums, coding: Coding) -> ChosenItems:
+def _find_present(everyone: NoisySums) -> float:
+    """By binary search, the last time after which more users were active than noise could fake.
+
+    The latest time in the data won't do, since it is one user's.
+    """
+    present = 0.0
+    for turn, step in enumerate(PRESENT_STEPS, 1):
+        later = present + LAST_SECOND / 2**turn
+        (active,) = everyone.counts(step, _active_after, later)
+        if active > max(scales.MIN_SIGNAL * everyone.deviation(step), MIN_PRESENT_USERS):
+            present = later
+    return present
+
+
+def _choose_items(everyone: NoisySums, coding: Coding) -> ChosenItems:
     if coding.listed:
         counts = everyone.counts("items", _items, coding)
     else:
@@ -181,14 +225,14 @@ def _choose_items(everyone: _NoisySums, coding: Coding) -> ChosenItems:
     return summary.choose_items(counts, everyone.deviation("items"), coding.listed)
 
 
-def _find_tastes(raters: _NoisySums, items: ChosenItems) -> Projection:
+def _find_tastes(raters: NoisySums, items: ChosenItems) -> Projection:
     lengths = raters.counts("lengths", _lengths, items.weights)
     pairs = raters.accountant.noisy("pairs", raters.shards.sum(_pair_sums, items.pair_weights))
     projection = summary.project(items, lengths, pairs, raters.deviation("pairs"))
     return projection.whitened(raters.matrix("moments", _state_pairs, projection))
 
 
-def _find_clusters(raters: _NoisySums, projection: Projection) -> Clusters:
+def _find_clusters(raters: NoisySums, projection: Projection) -> Clusters:
     """Two rounds of k-means."""
     clusters = summary.first_clusters(projection, raters.deviation("clusters 2"))
     weights = projection.even_weights
@@ -198,7 +242,7 @@ def _find_clusters(raters: _NoisySums, projection: Projection) -> Clusters:
     return clusters
 
 
-def _choose_classes(everyone: _NoisySums, cells: Mapping[str, Sequence[Cell]]) -> list[ClassList]:
+def _choose_classes(everyone: NoisySums, cells: Mapping[str, Sequence[Cell]]) -> list[ClassList]:
     counts = everyone.common_counts("classes", _cells, cells, max_keys=len(cells))
     stops = np.cumsum([len(column) for column in cells.values()])
     columns = []
@@ -241,6 +285,18 @@ def _with_constant(shard: Shard, value: float) -> Shard:
     return replace(shard, ratings=replace(shard.ratings, values=values))
 
 
+def _thinned(shard: Shard, present: float, half_life: float) -> Shard:
+    """Each rating is kept with the chance that its age leaves it, so it counts that much.
+
+    One draw serves all of a user's ratings, which keeps a basket whole.
+    """
+    if shard.ratings.times is None:
+        return shard
+    horizons = -np.log2(1 - draw(shard.keys, "horizon", 0)) * half_life * SECONDS_PER_DAY
+    too_old = present - shard.ratings.times > horizons[shard.ratings.users()]
+    return replace(shard, ratings=shard.ratings.keep(~too_old))
+
+
 def _restricted(shard: Shard, coding: Coding, like_above: float, modelled: Ints) -> _Users:
     """The users who rated a modelled item, with those items alone."""
     columns = np.full(coding.n_items + 1, -1)  # the last is for row -1
@@ -265,7 +321,8 @@ def _one_hot(codes: Array, width: int) -> Sparse:
     return sp.csr_array((np.ones(len(rows)), (rows, codes[rows].astype(int))), (len(codes), width))
 
 
-def _totalled(rows: Sparse) -> Vectors:
+def totalled(rows: Sparse | Floats) -> Vectors:
+    """For `NoisySums.counts`."""
     return rows, np.ones((rows.shape[0], 1))
 
 
@@ -296,11 +353,17 @@ def _extremes(shard: Shard) -> Vectors:
     starts = ratings.indptr[:-1][ratings.per_user() > 0]
     lowest = scales.mark_below(np.minimum.reduceat(ratings.values, starts))
     highest = scales.mark_above(np.maximum.reduceat(ratings.values, starts))
-    return _totalled(sp.hstack([_one_hot(marks, len(scales.MARKS)) for marks in (lowest, highest)]))
+    return totalled(sp.hstack([_one_hot(marks, len(scales.MARKS)) for marks in (lowest, highest)]))
+
+
+def _active_after(shard: Shard, time: float) -> Vectors:
+    ratings = shard.ratings
+    times = np.full(len(ratings), np.nan) if ratings.times is None else ratings.times
+    return totalled(_table(shard, np.where(times > time, 0, -1), 1))
 
 
 def _items(shard: Shard, coding: Coding) -> Vectors:
-    return _totalled(_table(shard, coding.rows[shard.ratings.items], coding.n_items))
+    return totalled(_table(shard, coding.rows[shard.ratings.items], coding.n_items))
 
 
 def _few_items(shard: Shard, coding: Coding) -> Vectors:
@@ -310,7 +373,7 @@ def _few_items(shard: Shard, coding: Coding) -> Vectors:
 
 def _lengths(users: _Users, weights: Floats) -> Vectors:
     bins = summary.LENGTH_EDGES.searchsorted(_activity(users.ratings, weights), "right") - 1
-    return _totalled(_one_hot(bins, len(summary.LENGTH_EDGES)))
+    return totalled(_one_hot(bins, len(summary.LENGTH_EDGES)))
 
 
 def _pairs(users: _Users, weights: Floats) -> Vectors:
@@ -345,7 +408,7 @@ def _seen(users: _Users, weights: Floats) -> Sparse:
 
 def _levels(shard: Shard, levels: Floats) -> Vectors:
     nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, shard.ratings.values)
-    return _totalled(_table(shard, nearest, len(levels)))
+    return totalled(_table(shard, nearest, len(levels)))
 
 
 def _liked(users: _Users) -> Sparse:
@@ -354,7 +417,7 @@ def _liked(users: _Users) -> Sparse:
 
 def _cells(shard: Shard, cells: Mapping[str, Sequence[Cell]]) -> Vectors:
     columns = [_one_hot(shard.labels[name], len(cells[name])) for name in cells]
-    return _totalled(sp.hstack(columns))
+    return totalled(sp.hstack(columns))
 
 
 def _classes(

@@ -41,10 +41,14 @@ MAX_CLUSTERS = 24
 class ChosenItems:
     known: Ints
     """The catalogue's rows that may be named."""
+    known_counts: Floats
+    """For each of those, the noisy sum over its raters of 1 / √(their number of ratings)."""
+    deviation: float
+    """Of that noise."""
     rows: Ints
     """Those whose counts stand out of the noise, most rated first."""
     counts: Floats
-    """For each of `rows`, the sum over its raters of 1 / √(their number of ratings)."""
+    """The same sum for each of `rows`, and never under `deviation`."""
     weights: Floats
     """Up to 1, for the first, which are modelled. The rest are drawn by their counts."""
     pair_weights: Floats
@@ -188,7 +192,8 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
             "Too few items were rated by enough users to be named privately. Give the catalogue "
             "with --items, which makes it public, or a larger --epsilon."
         )
-    rows = known[np.argsort(-counts[known], kind="stable")]
+    known_counts = counts[known]
+    rows = known[np.argsort(-known_counts, kind="stable")]
     signals = counts[rows] / deviation
     # Benjamini and Hochberg: of the items kept, few owe their count to noise alone.
     real = ndtr(-signals) * len(rows) <= FALSE_DISCOVERIES * np.arange(1, len(rows) + 1)
@@ -200,7 +205,8 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
     paired = counts[:n_paired]
     capped = np.minimum(counts[:modelled], FULL_SIGNAL * deviation)
     weights = (capped / capped[0]) ** FOCUS
-    return ChosenItems(known, rows, counts, weights, (paired[0] / paired) ** POPULARITY_DAMPING)
+    pair_weights = (paired[0] / paired) ** POPULARITY_DAMPING
+    return ChosenItems(known, known_counts, deviation, rows, counts, weights, pair_weights)
 
 
 def project(items: ChosenItems, lengths: Floats, pairs: Floats, deviation: float) -> Projection:

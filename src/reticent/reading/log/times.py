@@ -93,6 +93,7 @@ def in_seconds(table: Table, times: Floats) -> Floats | None:
     if np.isnan(latest):
         return None
     if _are_days(times):
+        table.space.guessed["time_unit"] = "days"
         table.space.note(f"{table.name}: times were read as a spreadsheet's day numbers.")
         return np.round((times - _SPREADSHEET_1970) * 86_400)
     if latest < EARLIEST_LIKELY:
