@@ -4,6 +4,8 @@ import json
 import random
 from dataclasses import asdict, replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from service.visitor import with_catalogue
 
@@ -161,6 +163,29 @@ def test_variants_of_which_some_are_in_stock(assert_agreement, data, method):
 @pytest.mark.slow
 def test_a_private_model(assert_agreement, data):
     assert_agreement(reticent.train(data, epsilon=8, questions=4))
+
+
+def test_an_updated_model_resumes_another_s_clusters(in_node, assert_agreement, data):
+    def clustered(users):
+        plain = replace(data, item_columns={}).take_users(np.array(users))
+        return reticent.train(plain, questions=2, attributes=[])
+
+    old = clustered(range(300))
+    items = {
+        "item": [*data.items.ids[5:], "new"],
+        "title": [*data.titles[5:], data.titles[0] + "s"],
+    }
+    new = clustered(range(100, 400)).update(pd.DataFrame(items))
+    saved = [json.loads(old.start(categories=[name]).to_json()) for name in old.categories]
+    saved.append(saved[0] | {"answers": {"gone": "like"}, "categories": ["Kite · Kazoo"]})
+    saved = list(map(json.dumps, saved))
+    script = """const resumed = given.map((text) => model.resume(text));
+    console.log(JSON.stringify(resumed.map((it) => [it.categories, it.ignored])));"""
+    expected = [[session.categories, session.ignored] for session in map(new.resume, saved)]
+    assert in_node(new, script, saved) == expected
+    assert any(found and found[0] not in old.categories for found, _ in expected)
+    assert expected[-1] == [[], ["gone", "Kite · Kazoo"]]
+    assert_agreement(new, 3)
 
 
 def test_search(in_node, model):

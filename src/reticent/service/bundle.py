@@ -79,6 +79,7 @@ def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
         "events": dict(parts.events),
         "categories": catalogue.categories,
         "offered": catalogue.offered,
+        "clustered": catalogue.clustered,
         "protect": bool(settings.protect),
         "config": parts.interviewer.config.model_dump(by_alias=True),
         "questions": settings.questions,

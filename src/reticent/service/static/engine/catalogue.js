@@ -1,6 +1,7 @@
 // The twin of data/catalogue.py: ids and names become rows and positions here, and nowhere else.
 
 import { ascending } from "./answers.js";
+import { ClusterFinder } from "./cluster_names.js";
 import { ReticentError } from "./errors.js";
 
 /** @import { Item } from "../reticent.d.ts" */
@@ -19,6 +20,7 @@ export class Catalogue {
   #outline;
   #rows;
   #positions;
+  #clusters;
 
   constructor(outline, { works, available }) {
     this.#outline = outline;
@@ -51,16 +53,19 @@ export class Catalogue {
     return this.rows(aList(items, "item ids").filter((item) => this.has(item)));
   }
 
-  hasCategory(name) {
-    return this.#positions.has(categoryKey(name));
+  /** A category's position, by its name in any case, or by another model's name for a taste cluster. */
+  findCategory(name) {
+    const position = this.#positions.get(categoryKey(name));
+    if (position !== undefined || !this.#outline.clustered) return position;
+    this.#clusters ??= new ClusterFinder(this.#outline);
+    return this.#clusters.successor(String(name));
   }
 
-  /** In any case. */
   positions(names) {
     const position = (name) => {
-      if (!this.hasCategory(name))
-        throw new ReticentError(`There is no category ${JSON.stringify(name)} in this model.`);
-      return this.#positions.get(categoryKey(name));
+      const found = this.findCategory(name);
+      if (found === undefined) throw new ReticentError(`There is no category ${JSON.stringify(name)} in this model.`);
+      return found;
     };
     return aList(names, "categories").map(position);
   }

@@ -64,8 +64,15 @@ class Model {
     return this.#index.find(text, n).map((row) => catalogue.item(catalogue.stock.substitutes.get(row) ?? row));
   }
 
-  /** @param {Declared.StartOptions} options */
-  start({ known = {}, available = null, favourites = [], categories = [], avoid = [], ...others } = {}) {
+  start(options = {}) {
+    return this.#start(options, []);
+  }
+
+  /**
+   * @param {Declared.StartOptions} options
+   * @param {string[]} leftOut
+   */
+  #start({ known = {}, available = null, favourites = [], categories = [], avoid = [], ...others }, leftOut) {
     refuseOthers(others);
     const { catalogue, outline } = this.#parts;
     const { observed, ignored } = parseKnown(this.#parts, known);
@@ -81,12 +88,12 @@ class Model {
     const avoided = ascending(catalogue.positions(avoid));
     for (const position of given.categories) {
       const name = outline.categories[position];
-      if (!this.#takesCategory(name)) throw new ReticentError(`The category "${name}" would tell too much.`);
+      if (!this.#takesCategory(position)) throw new ReticentError(`The category "${name}" would tell too much.`);
       if (avoided.includes(position))
         throw new ReticentError(`"${name}" is both picked and avoided. Leave it out of one.`);
     }
     const stock = available ? catalogue.limitedTo(available) : catalogue.stock;
-    return new Session(this.#parts, { given, stock, ignored, avoided });
+    return new Session(this.#parts, { given, stock, ignored: [...new Set([...leftOut, ...ignored])], avoided });
   }
 
   resume(saved) {
@@ -100,13 +107,25 @@ class Model {
       }
     };
     const fitting = (replies, events) => Object.fromEntries(Object.entries(replies).filter(fits(events)));
-    return this.start({
+    const avoidable = avoid.filter((name) => catalogue.findCategory(name) !== undefined);
+    const avoided = catalogue.positions(avoidable);
+    const isOpen = (position) => position !== undefined && this.#takesCategory(position) && !avoided.includes(position);
+    const kept = {
       known: fitting(known, outline.events),
       available,
       favourites: favourites.filter((item) => this.#takesFavourites && this.has(item)),
-      categories: categories.filter((name) => this.#takesCategory(name)),
-      avoid: avoid.filter((name) => catalogue.hasCategory(name)),
-    }).answer(fitting(answers));
+      categories: categories.filter((name) => isOpen(catalogue.findCategory(name))),
+      avoid: avoidable,
+    };
+    const answered = fitting(answers);
+    const leftOut = [
+      ...Object.keys(answers).filter((item) => !Object.hasOwn(answered, item)),
+      ...favourites.filter((item) => !kept.favourites.includes(item)),
+      ...categories.filter((name) => !kept.categories.includes(name)),
+      ...avoid.filter((name) => !kept.avoid.includes(name)),
+      ...Object.keys(known).filter((item) => !Object.hasOwn(kept.known, item)),
+    ];
+    return this.#start(kept, leftOut).answer(answered);
   }
 
   /** A leak budget covers only the opening that the model offers. */
@@ -114,8 +133,8 @@ class Model {
     return this.settings.search || !this.#parts.outline.protect;
   }
 
-  #takesCategory(name) {
-    const { catalogue, outline } = this.#parts;
-    return outline.protect ? this.categories.includes(name) : catalogue.hasCategory(name);
+  #takesCategory(position) {
+    const { protect, offered } = this.#parts.outline;
+    return !protect || offered.includes(position);
   }
 }

@@ -20,7 +20,7 @@ const NUMERALS = "2 ii two,3 iii three,4 iv four,5 v five,6 vi six,7 vii seven,8
 const SYNONYMS = new Map(NUMERALS.split(",").flatMap((all) => all.split(" ").map((word) => [word, all.split(" ")])));
 
 /** @returns {string[]} */
-function wordsOf(text) {
+export function wordsOf(text) {
   const letters = text.normalize("NFKD").replace(/[\p{M}'’]/gu, "");
   const plain = letters.toLowerCase().replace(/[ßæœøłđıς]/g, (letter) => PLAIN[letter]);
   return plain.match(WORD) ?? [];

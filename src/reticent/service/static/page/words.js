@@ -4,7 +4,7 @@
 
 const TITLES_SAMPLED = 50;
 
-/** Where the items have no categories, taste clusters stand in, each named by a list of titles. */
+/** Where the items have no categories, taste clusters stand in, each named by a list of phrases. */
 export const isCluster = (name) => name.includes(" · ");
 
 export class Words {
