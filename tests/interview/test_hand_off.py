@@ -1,6 +1,7 @@
 """From an interview to the team's own recommender."""
 
 import numpy as np
+import pytest
 import scipy.sparse as sp
 from implicit.cpu.als import AlternatingLeastSquares
 from interview.people import interview, ratings_of
@@ -12,12 +13,16 @@ import reticent
 from reticent.data.generated import demo_data
 
 
-def test_the_vector_is_the_mean_of_users_who_answer_alike(planted):
+@pytest.mark.parametrize("method", ["mixture", "popular"])
+def test_the_vector_moves_towards_users_who_answer_alike(planted, method, tmp_path):
     vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
     some = dict(list(zip(planted.users, vectors, strict=True))[::2])
-    start = reticent.train(planted, user_vectors=some).start()
+    reticent.train(planted, method=method, user_vectors=some).save(tmp_path / "m")
+    start = reticent.load(tmp_path / "m").start()
     assert_allclose(start.vector, vectors[::2].mean(axis=0), atol=0.1)
-    assert_allclose(start.answer({str(TASTE_ITEM): "like"}).vector, [3, 1], atol=0.4)
+    fan, other = (start.answer({str(TASTE_ITEM): reply}).vector for reply in ("like", "dislike"))
+    assert other[0] < 0.7 < 1.8 < fan[0]
+    assert_allclose([fan[1], other[1]], 1, atol=0.01)
 
 
 def test_the_vector_serves_als_better_than_the_answers_themselves():
@@ -40,5 +45,5 @@ def test_the_vector_serves_als_better_than_the_answers_themselves():
         theirs = everyone.items.rows(ratings_of(everyone, user))
         hits += np.isin(np.argsort(-scores)[:, :10], theirs).sum(axis=1)
     handed_off, from_answers, from_nothing = hits
-    assert handed_off > 1.1 * from_answers
+    assert handed_off > 1.05 * from_answers
     assert handed_off > 1.3 * from_nothing

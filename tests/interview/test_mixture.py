@@ -1,11 +1,12 @@
 """The mixture must find what was planted for it."""
 
+import random
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from interview.people import finish, interview
+from interview.people import finish, interview, ratings_of
 from trees import planted as p
 from trees.planted import train_set_of
 
@@ -98,6 +99,14 @@ def test_exposure_is_informed_and_calibrated_on_new_users():
         group = (low <= chances) & (chances < high)
         assert group.sum() > 150
         assert female[group].mean() == pytest.approx(chances[group].mean(), abs=0.06)
+    rng = random.Random(0)
+    for count in 5, 200:
+        histories = (list(ratings_of(everyone, user).items()) for user in new)
+        known = (dict(rng.sample(history, min(count, len(history)))) for history in histories)
+        later = [model.start(known=each).exposure() for each in known]
+        chances = np.array([each["gender"].probabilities["F"] for each in later])
+        for group in chances < 0.5, chances >= 0.5:
+            assert female[group].mean() == pytest.approx(chances[group].mean(), abs=0.08)
     errors = age[new] - [each["age"].mean for each in told]
     assert errors.std() < 0.97 * age.std()
     assert np.std(errors / [each["age"].std for each in told]) == pytest.approx(1, abs=0.08)

@@ -69,9 +69,9 @@ def only_likes(data):
     )
 
 
-def train_set_of(data, attributes=None, vectors=None, half_life=None):
+def train_set_of(data, attributes=None, half_life=None):
     names = data.attributes if attributes is None else attributes
-    train_set = ShardedDataset.of(data).train_set(data.attributes_named(names), vectors)
+    train_set = ShardedDataset.of(data).train_set(data.attributes_named(names))
     return train_set if half_life is None else train_set.decayed(half_life)
 
 

@@ -125,15 +125,6 @@ def test_implicit_data_is_learned_from_likes_alone(planted, method):
     )
 
 
-@pytest.mark.parametrize("method", ["fmf", "variance"])
-def test_the_vector_is_the_mean_of_users_who_answer_alike(planted, method):
-    vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
-    vectors[::4] = np.nan
-    model = fit(train_set_of(planted, vectors=vectors), method)
-    assert_allclose(model.believe(Evidence()).vector(), np.nanmean(vectors, axis=0), atol=0.1)
-    assert_allclose(model.believe(Evidence({p.TASTE_ITEM: LIKE})).vector(), [3, 1], atol=0.15)
-
-
 @pytest.mark.parametrize("method", ["fmf", "treemean", "variance"])
 def test_recent_ratings_outweigh_old_ones(planted, method):
     ratings = planted.ratings

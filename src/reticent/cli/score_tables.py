@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reticent.cli.output import note, print_table, say
-from reticent.interview.evaluation.results import Evaluation, frontier
+from reticent.interview.evaluation.results import Evaluation, frontier, ship_reasons
 from reticent.interview.model import Model
 from reticent.interview.outcomes import ModelCounts
 from reticent.metrics.estimate import Estimate
@@ -13,6 +13,7 @@ ATTACKER = (
     "The attacker is one retrained on the answers or the model's own guess, if that is better."
 )
 AUC_SCALE = "An AUC of 0.5 is a coin toss, and 1 is certainty."
+LIFTS = ("Lift alone", "With questions", "EASE")
 MOST_ROWS = 10
 
 
@@ -31,6 +32,8 @@ def print_holdout(holdout: Holdout) -> None:
             f"    Lift {score.lift:+z.1%}: NDCG@10 is {score.ndcg.value:.3f} "
             f"against {baseline.ndcg.value:.3f}."
         )
+        if score.ease_lift:
+            say(f"    EASE, given the same items, has a lift of {score.ease_lift:+z.1%}.")
     else:
         say("  The top ten: not measured.")
     if score.rmse_gain and score.rmse and baseline.rmse:
@@ -65,6 +68,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
         f"{which}. Brackets hold 95% intervals."
     )
     say("Lift is in NDCG@10 over a popularity list, and gain is in RMSE over item means.")
+    say("EASE is the lift of that recommender, given the same items.")
     if evaluation.attributes:
         say(f"Leak is the AUC of a retrained attacker, or of the model's own guess. {AUC_SCALE}")
     else:
@@ -80,11 +84,11 @@ def print_evaluation(evaluation: Evaluation) -> None:
     if evaluation.openings:
         say("\nAfter an opening too. Simulated users choose from their own likes, which flatters\n")
         rows = [
-            [s.label, s.opening, _whole(s.lift, "+z.0%"), *map(_point, map(s.leak, s.leaks))]
+            [s.label, s.opening, *_lifts(s), *map(_point, map(s.leak, s.leaks))]
             for s in evaluation.openings
         ]
         leaks = [f"Leak of {name}" for name in evaluation.attributes]
-        print_table(["Method", "Opening", "Lift", *leaks], rows, "ll")
+        print_table(["Method", "Opening", *LIFTS, *leaks], rows, "ll")
     _print_by_length(evaluation)
     names = evaluation.protect or evaluation.attributes
     if points := frontier(evaluation.scores, names):
@@ -104,20 +108,27 @@ def print_evaluation(evaluation: Evaluation) -> None:
 def _print_openings(scores: Sequence[Score]) -> None:
     say("\nIf people first pick categories and name favourites\n")
     rows = (
-        [s.opening, _whole(s.lift, "+z.0%"), *(_whole(s.leak(name), ".2f") for name in s.leaks)]
-        for s in scores
+        [s.opening, *_lifts(s), *(_whole(s.leak(name), ".2f") for name in s.leaks)] for s in scores
     )
-    print_table(["Opening", "Lift", *(f"Leak of {name}" for name in scores[0].leaks)], rows)
+    print_table(["Opening", *LIFTS, *(f"Leak of {name}" for name in scores[0].leaks)], rows)
+    say("\n" + "\n".join(ship_reasons(scores[0], scores[1:])))
     if scores[-1].favourites:
-        say("\nSimulated users name favourites from their own ratings, which flatters the lift.")
+        say("Simulated users name favourites from their own ratings, which flatters the lift.")
+
+
+def _lifts(score: Score) -> list[str]:
+    alone = _point(score.opening_lift, "+z.0%") if score.categories or score.favourites else ""
+    return [alone, _whole(score.lift, "+z.0%"), _point(score.ease_lift, "+z.0%")]
 
 
 def _print_benefits(scores: Sequence[Score], *, rated: bool) -> None:
     rows = [[s.label, _point(s.ndcg), _whole(s.lift, "+z.0%")] for s in scores]
+    for row, score in zip(rows, scores, strict=True):
+        row.append(_point(score.ease_lift, "+z.0%") if score.ease_lift else "")
     if rated:
         for row, score in zip(rows, scores, strict=True):
             row += [_point(score.rmse), _whole(score.rmse_gain, "+z.3f")]
-    print_table(["Method", "NDCG@10", "Lift", *(["RMSE", "Gain"] if rated else [])], rows)
+    print_table(["Method", "NDCG@10", "Lift", "EASE", *(["RMSE", "Gain"] if rated else [])], rows)
 
 
 def _print_by_length(evaluation: Evaluation) -> None:

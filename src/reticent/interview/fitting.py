@@ -22,6 +22,7 @@ from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike
+from reticent.interview.hand_off import fit_hand_off
 from reticent.interview.interviewer import Interviewer, implementation_of
 from reticent.interview.mixture.training import MixtureTrainer
 from reticent.interview.opening import choose_opening
@@ -177,7 +178,10 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
         if isinstance(trainer, MixtureTrainer):  # its small prototypes remember their users
             draft = trainer.without(held_out_users(train_set, held_out, settings.seed), interviewer)
         ranker = fit_ranker(train_set, held_out, draft, catalogue)
-    return ModelParts(interviewer, catalogue, ranker, event_strengths(training))
+        hand_off = None
+        if settings.user_vectors is not None:
+            hand_off = fit_hand_off(train_set, ranker.tables.items, settings.min_group)
+    return ModelParts(interviewer, catalogue, ranker, event_strengths(training), hand_off=hand_off)
 
 
 def event_strengths(training: TrainingInputs) -> dict[str, float]:

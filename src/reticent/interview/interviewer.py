@@ -35,10 +35,6 @@ class Belief(Protocol):
         `targets.py` turns attributes into columns that can be summed over users.
         """
 
-    def vector(self) -> Floats:
-        """The expected vector in the team's own recommender. Empty if training had none."""
-        return np.empty(0)
-
     def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         """How likely each answer to an open question is."""
 

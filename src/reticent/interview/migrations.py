@@ -10,6 +10,7 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.event_kinds import USUAL
 from reticent.data.stored import stored_floats, stored_ints
+from reticent.interview.hand_off import HandOff
 from reticent.interview.interviewer import implementation_of
 from reticent.interview.methods import METHODS
 from reticent.ranking.tables import Tables
@@ -93,12 +94,23 @@ def _from_format_2(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
         tables = _mixture_tables(own, n_items)
         vectors = stored_floats(own, "content_vectors", n_items, None)
         own["content_loadings"] = stored_floats(own, "content_loadings", 2, None, None)[1]
+        own["history_lengths"] = np.zeros(0)
+        own["history_calibration"] = np.zeros((3, 2, 0, own["target_means"].size))
+        items = tables.items
+        by_likes = stored_floats(own, "like_loadings", len(items), None)
+        mean = stored_floats(own, "vector_mean", None)
+        by_vector = stored_floats(own, "vector_loadings", len(mean), by_likes.shape[1]).T
     else:
         tables = _association_tables(own, n_items)
+        by_likes = stored_floats(own, "like_factors", None, None)[:-1]
+        items = stored_ints(own, "ranked", range(n_items), None)[: len(by_likes)]
+        mean, by_vector = _vector_by_profile(own)
+    hand_off = _hand_off(items, tables.like_rates[items], by_likes, by_vector, mean)
     ranker = tables.arrays() | {"weights": usual_weights(tables), "vectors": vectors}
     arrays = {name: array for name, array in arrays.items() if not name.startswith("method.")}
     arrays |= {f"method.{name}": array for name, array in own.items() if name not in _RULES}
     arrays |= {f"ranker.{name}": array for name, array in ranker.items()}
+    arrays |= {f"hand_off.{name}": array for name, array in hand_off.items()}
     names = header["categories"]
     defaults = implementation_of(method).Config().model_dump(by_alias=True)
     header = header | {
@@ -137,6 +149,26 @@ def _association_tables(own: dict[str, Array], n_items: int) -> Tables:
     return Tables(rates, items, np.ones(len(items)), *no_tastes, linked, rises)
 
 
+def _vector_by_profile(own: dict[str, Array]) -> tuple[Floats, Floats]:
+    """The mean vector, and its slope on the profile of likes. A list's last row is its mean."""
+    profiles = stored_floats(own, "tastes", None, None)
+    vectors = stored_floats(own, "vectors", None, None)
+    is_tree = len(vectors) == len(profiles)
+    mean = vectors[0] if is_tree else vectors[len(profiles) :].sum(axis=0)
+    changes = vectors - mean if is_tree else vectors[:-1]
+    return mean, np.linalg.pinv(profiles, rtol=1e-3) @ changes
+
+
+def _hand_off(
+    items: Ints, rates: Floats, by_likes: Floats, by_vector: Floats, mean: Floats
+) -> dict[str, Array]:
+    """Like rates and the vector were both linear in one state, so the one gives the other."""
+    if not len(mean):
+        return {}
+    loadings = np.linalg.pinv(rates[:, None] * by_likes, rtol=1e-3).T @ by_vector
+    return HandOff(items, loadings, mean - rates @ loadings, mean).arrays()
+
+
 def _at_rows(table: Floats | Ints, rows: Ints, count: int) -> Any:
     placed = np.zeros((count, *table.shape[1:]), table.dtype)
     placed[rows] = table
@@ -158,10 +190,11 @@ def _count_items(arrays: dict[str, Array]) -> int:
     return len(json.loads(arrays["items"].tobytes())["ids"])
 
 
-# The arrays that only format 2's rules of ranking read.
+# The arrays that only format 2's rules read.
 _RULES = {
     *("link_sources", "link_items", "link_strengths", "similar_items", "similar_penalties"),
     *("opened_goal_centres", "opened_goal_loadings", "content_log_rates"),
     *("raised", "rises", "lowered", "similarities"),
+    *("vector_mean", "vector_loadings", "vectors"),
 }
 _STEPS: dict[int, Callable[..., Contents]] = {1: _from_format_1, 2: _from_format_2}

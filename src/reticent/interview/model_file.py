@@ -21,6 +21,7 @@ from reticent.data.stored import as_stored, stored_ints
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike, whole_file
+from reticent.interview.hand_off import HandOff
 from reticent.interview.interviewer import implementation_of
 from reticent.interview.migrations import migrated
 from reticent.interview.parts import ModelParts
@@ -33,6 +34,7 @@ MAX_BYTES = 2**30
 _SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the header's length
 _METHOD = "method."
 _RANKER = "ranker."
+_HAND_OFF = "hand_off."
 _MASKS = ("available", "rare", "sensitive", "retired")
 
 
@@ -83,6 +85,8 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     )
     arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
     arrays |= {_RANKER + name: array for name, array in parts.ranker.arrays().items()}
+    if parts.hand_off:
+        arrays |= {_HAND_OFF + name: array for name, array in parts.hand_off.arrays().items()}
     arrays["items"] = np.frombuffer(items.model_dump_json(exclude_defaults=True).encode(), np.uint8)
     masks = {name: getattr(catalogue, name) for name in _MASKS}
     arrays |= {name: mask for name, mask in masks.items() if mask is not None}
@@ -174,7 +178,11 @@ def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Mode
         raise ValueError("the config is not whole")
     interviewer = method.load(_under(_METHOD, arrays), schema, header.settings, config)
     ranker = Ranker.from_arrays(_under(_RANKER, arrays), catalogue, schema)
-    return ModelParts(interviewer, catalogue, ranker, header.events, header.id, header.guarantee)
+    vectors = _under(_HAND_OFF, arrays)
+    hand_off = HandOff.from_arrays(vectors, schema.n_items) if vectors else None
+    return ModelParts(
+        interviewer, catalogue, ranker, header.events, header.id, header.guarantee, hand_off
+    )
 
 
 def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

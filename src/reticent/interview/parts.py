@@ -12,11 +12,12 @@ from reticent.arrays import Floats, Mask
 from reticent.data.catalogue import Catalogue, a_list
 from reticent.data.schema import Schema
 from reticent.interview.cluster_names import ClusterFinder
+from reticent.interview.hand_off import HandOff
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.settings import Settings
 from reticent.metrics.top_k import top
 from reticent.privacy.guarantee import Guarantee
-from reticent.ranking.evidence import Answer, Evidence, Kind
+from reticent.ranking.evidence import SEEN, Answer, Evidence, Kind
 from reticent.ranking.ranker import Interview, Ranker, Ranking
 from reticent.ranking.rerank import Reranker, eligible_items
 from reticent.ranking.search import TitleIndex
@@ -32,6 +33,7 @@ class ModelParts:
     stored_id: str | None = None
     """A loaded model keeps the id that it was saved with."""
     guarantee: Guarantee | None = None
+    hand_off: HandOff | None = None
 
     @property
     def schema(self) -> Schema:
@@ -59,6 +61,14 @@ class ModelParts:
         changes = np.maximum(self.interviewer.believe(evidence).scores(), 0)
         changes -= self._own_prior
         return Interview(min(len(answers) / self.settings.length, 1.0), changes)
+
+    def vector(self, evidence: Evidence, ranking: Ranking) -> Floats | None:
+        if self.hand_off is None:
+            return None
+        given = evidence.with_favourites
+        if not evidence.categories and all(each.kind == Kind.SKIP for each in given.values()):
+            return self.hand_off.mean.copy()
+        return self.hand_off.vector(ranking, [row for row in given if given[row].kind in SEEN])
 
     @cached_property
     def has_wall(self) -> bool:
@@ -131,8 +141,8 @@ class ModelParts:
         members = np.column_stack(self.schema.categories.nonzero()).astype(np.int64)
         for array in (members, catalogue.searchable, catalogue.works, catalogue.available):
             digest.update(b"" if array is None else array.tobytes())
-        for part in self.interviewer, self.ranker:
-            for _, array in sorted(part.arrays().items()):
+        for part in self.interviewer, self.ranker, self.hand_off:
+            for _, array in sorted(part.arrays().items() if part else ()):
                 digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()[:16]
 

@@ -264,9 +264,8 @@ class Session:
 
     @property
     def vector(self) -> Floats | None:
-        """The user's expected vector in the space of `user_vectors`, if training had those."""
-        vector = self._belief.vector()
-        return vector.copy() if len(vector) else None
+        """The user's vector in the space of `user_vectors`, if training had those."""
+        return self._parts.vector(self._evidence, self._ranking)
 
     def to_json(self) -> str:
         """Save the session. The text holds the user's answers, so store it with care.

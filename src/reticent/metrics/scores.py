@@ -67,10 +67,21 @@ class Score:
     categories: int = 0
     favourites: int = 0
     """The most of each that the simulated users chose before the questions."""
+    opening_lift: Estimate | None = None
+    """The lift of that opening alone, before any question."""
+    questions_add: Estimate | None = None
+    """The relative rise in NDCG@10 from the opening alone to the end of the questions."""
+    ease_lift: Estimate | None = None
+    """The lift of EASE with popularity, given the same items. Only for a whole interview."""
 
     @property
     def label(self) -> str:
         return self.method if self.max_auc is None else f"{self.method} ≤ {self.max_auc:g}"
+
+    @property
+    def idle_questions(self) -> bool:
+        """Whether the questions add nothing clear to the opening."""
+        return self.questions_add is not None and self.questions_add.low <= 0
 
     @property
     def opening(self) -> str:

@@ -9,7 +9,7 @@ import safetensors.numpy
 from reticent.arrays import Array, Ints, Mask, Sparse
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
-from reticent.interview import preview
+from reticent.interview import hand_off, preview
 from reticent.interview.methods import METHODS
 from reticent.interview.parts import ModelParts
 from reticent.interview.targets import target_spans
@@ -30,16 +30,25 @@ _ARRAYS = {
         profiled askable seen_rates like_rates seen_loadings like_loadings means rating_loadings
         thumbs spread shares centres precision seen_noise candidates chances correlations
         n_general goal_centres goal_loadings boosts penalties favourite_loadings category_loadings
-        category_lifts content_vectors content_loadings vector_mean vector_loadings""",
-    "tree": "items signs children shares tastes vectors ranked like_rates like_factors sources",
+        category_lifts content_vectors content_loadings""",
+    "tree": "items signs children shares tastes ranked like_rates like_factors sources",
 }
 _PREDICTORS = {
     "mixture": """
-        target_means target_spreads target_loadings opened_target_spreads opened_target_loadings""",
+        target_means target_spreads target_loadings opened_target_spreads opened_target_loadings
+        history_lengths history_calibration""",
     "tree": "exposures deviations shifts",
 }
 # Past the limit, rows are renumbered. These arrays hold item rows, and those have one row per item.
-_ITEM_ROWS = {"profiled", "items", "ranked", "sources", "searchable", "ranker.items"}
+_ITEM_ROWS = {
+    "profiled",
+    "items",
+    "ranked",
+    "sources",
+    "searchable",
+    "ranker.items",
+    "hand_off.items",
+}
 _PER_ITEM = {"mixture": "content_vectors", "tree": "like_rates"}
 _SHARED_PER_ITEM = {"available", "ranker.like_rates", "ranker.vectors"}
 
@@ -136,6 +145,8 @@ def _arrays(parts: ModelParts, named: Mask, names: list[str]) -> dict[str, Array
     if "correlations" in arrays:  # they are symmetric
         arrays["correlations"] = np.triu(arrays["correlations"])
     arrays |= {f"ranker.{name}": array for name, array in parts.ranker.arrays().items()}
+    if parts.hand_off:
+        arrays |= {f"hand_off.{name}": array for name, array in parts.hand_off.arrays().items()}
     available = named if in_stock is None else named & in_stock
     searchable = parts.catalogue.searchable.astype(np.int32)
     return {**arrays, "available": available, "searchable": searchable[named[searchable]]}
@@ -157,6 +168,7 @@ def _ranking_constants(parts: ModelParts) -> dict[str, object]:
         "mildest_dislike": ranker.MILDEST_DISLIKE,
         "like_support": ranker.LIKE_SUPPORT,
         "correlation_weight": signals.CORRELATION_WEIGHT,
+        "sharpness": hand_off.SHARPNESS,
         "max_reasons": reasons.MAX_REASONS,
         "min_effect": reasons.MIN_EFFECT,
         "has_quota": parts.reranker.has_quota,

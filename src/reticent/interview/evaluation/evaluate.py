@@ -82,6 +82,7 @@ def compare(
     openings: list[Score] = []
     notes = evaluator.notes()
     for label, method in contenders.items():
+        from_paper = isinstance(method, str) and method != "mixture"
         protected = budgets[::-1] if settings.protect and isinstance(method, str) else []
         if protected and not hasattr(implementation_of(str(method)), "PenalizedTrainer"):
             notes.append(f"{label} can't protect an attribute, so it has no score under a budget.")
@@ -93,7 +94,7 @@ def compare(
                 except LimitError as error:
                     notes.append(f"{label} has no score under AUC {budget}. {error}")
                 else:
-                    scores += evaluator.score(interview, lengths, label, budget)
+                    scores += evaluator.score(interview, lengths, label, budget, from_paper)
                     openings += evaluator.score_openings(interview, label, budget)
     return Evaluation(
         split=split_by,

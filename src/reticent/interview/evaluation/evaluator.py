@@ -10,8 +10,14 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
+from reticent.interview.evaluation.ease import Ease
 from reticent.interview.evaluation.split import Split
-from reticent.interview.evaluation.user_scores import PopularityBaseline, SessionScorer, UserScores
+from reticent.interview.evaluation.user_scores import (
+    OwnScores,
+    PopularityBaseline,
+    SessionScorer,
+    UserScores,
+)
 from reticent.interview.model import Model, parts_of
 from reticent.interview.opening import Openings, simulate_choices
 from reticent.interview.options import Interview
@@ -24,6 +30,7 @@ from reticent.metrics import metrics
 from reticent.metrics.auc import MIN_CLASS, attribute_auc
 from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.calibration import class_calibration, number_calibration
+from reticent.metrics.estimate import Estimate
 from reticent.metrics.leak import held_out_leak
 from reticent.metrics.scores import ClassMetrics, NumberMetrics, Score, advantage
 from reticent.progress import stage
@@ -41,29 +48,38 @@ OPENING_USERS = (3000, 2500)
 class Evaluator:
     """Every interview meets the same users, ratings and resamples."""
 
-    def __init__(self, split: Split, settings: Settings) -> None:
+    def __init__(self, split: Split, settings: Settings, ease: Ease | None = None) -> None:
         self._split = split
         self._settings = settings
         self._opening_split = split.sample(*OPENING_USERS)
         self._scorer = SessionScorer(split)
         self._users = Bootstrap(split.n_new, seed=settings.seed)
         self._ids = np.array(split.respondents.users.ids[: split.n_new], object)
-        with stage("Scoring the baselines"):
+        with stage("Scoring the baselines"), single_threaded_blas():
             (seen,), transcripts = self._observe(PopularityBaseline(split), [0])
+            self._ease = ease or Ease(split)
             self._floor = self._per_user(seen)
             self.baseline = self._score(BASELINE, None, 0, seen, transcripts)
 
     def score(
-        self, interview: Interview, lengths: Sequence[int], method: str, max_auc: float | None
+        self,
+        interview: Interview,
+        lengths: Sequence[int],
+        method: str,
+        max_auc: float | None,
+        own_scores: bool = False,
     ) -> list[Score]:
-        """An interview that ends early keeps its last score at the greater lengths."""
-        records, transcripts = self._observe(interview, lengths)
+        """An interview that ends early keeps its last score at the greater lengths.
+
+        With `own_scores`, items are ranked by the method alone, and not by the ranker.
+        """
+        records, transcripts = self._observe(interview, lengths, own_scores=own_scores)
         scores = []
         with stage("Attacking the transcripts", len(lengths)) as advance:
             for length, seen in zip(lengths, records, strict=True):
                 scores.append(self._score(method, max_auc, length, seen, transcripts))
                 advance()
-        return scores
+        return [*scores[:-1], replace(scores[-1], ease_lift=self._ease_lift(transcripts))]
 
     def score_openings(
         self, interview: Interview, method: str, max_auc: float | None
@@ -85,14 +101,28 @@ class Evaluator:
             openings = simulate_choices(
                 keys, data.ratings, model.schema, catalogue, counts, self._settings.seed
             )
-            (seen,), transcripts = self._observe(interview, [length], openings)
-            score = self._score(method, max_auc, length, seen, transcripts)
-            scores.append(replace(score, categories=counts[0], favourites=counts[1]))
+            (alone, seen), transcripts = self._observe(interview, [0, length], openings)
+            before, after = (self._users.mean(each.ndcg) for each in (alone, seen))
+            score = replace(
+                self._score(method, max_auc, length, seen, transcripts),
+                categories=counts[0],
+                favourites=counts[1],
+                opening_lift=self._lift(alone.ndcg),
+                questions_add=(after / before - 1).estimate(),
+                ease_lift=self._ease_lift(transcripts),
+            )
+            scores.append(score)
         return scores
 
     @cached_property
     def _for_openings(self) -> "Evaluator":
-        return Evaluator(self._opening_split, self._settings)
+        return Evaluator(self._opening_split, self._settings, self._ease)
+
+    def _ease_lift(self, transcripts: Transcripts) -> Estimate | None:
+        return self._lift(self._ease.ndcgs(self._split, transcripts))
+
+    def _lift(self, ndcgs: Floats) -> Estimate | None:
+        return (self._users.mean(ndcgs) / self._users.mean(self._floor["ndcg"]) - 1).estimate()
 
     def notes(self) -> list[str]:
         """What was sampled, and what could not be measured."""
@@ -115,7 +145,11 @@ class Evaluator:
         return notes
 
     def _observe(
-        self, interview: Interview, lengths: Sequence[int], openings: Openings | None = None
+        self,
+        interview: Interview,
+        lengths: Sequence[int],
+        openings: Openings | None = None,
+        own_scores: bool = False,
     ) -> tuple[list[UserScores], Transcripts]:
         split = self._split
         records = {length: UserScores.empty(split.n_new, split.attributes) for length in lengths}
@@ -124,7 +158,9 @@ class Evaluator:
         pieces = [users[piece] for piece in blocks(len(users), USERS_PER_BLOCK)]
 
         def observe(block: Ints) -> Transcripts:
-            for now, session_of in self._rounds(interview, block, max(lengths), openings):
+            for now, session_of in self._rounds(
+                interview, block, max(lengths), openings, own_scores
+            ):
                 due = [records[length] for length in lengths if length == now.screens]
                 self._record(now, session_of, block, due)
             # An interview that ended early keeps its last score.
@@ -142,7 +178,12 @@ class Evaluator:
         return list(records.values()), Transcripts.stacked(parts)
 
     def _rounds(
-        self, interview: Interview, users: Ints, screens: int, openings: Openings | None
+        self,
+        interview: Interview,
+        users: Ints,
+        screens: int,
+        openings: Openings | None,
+        own_scores: bool,
     ) -> Iterator[tuple[Round, Callable[[int], Any]]]:
         """Each round, with a way to get the session of any of its groups."""
         data = self._split.respondents.take_users(users)
@@ -153,7 +194,7 @@ class Evaluator:
             for now in model_rounds(
                 model, data.ratings, screens, openings and openings.take(users)
             ):
-                yield now, partial(_session, model, now.transcripts)
+                yield now, partial(_session, model, now.transcripts, own_scores)
 
     def _own(self, interview: Interview) -> ModelParts | None:
         """The parts of a model that was fitted on this split, and so shares its item rows."""
@@ -214,8 +255,11 @@ class Evaluator:
         return columns
 
 
-def _session(model: ModelParts, transcripts: Transcripts, row: int) -> Session:
-    return Session(model, transcripts.evidence(row), model.catalogue.stock)
+def _session(
+    model: ModelParts, transcripts: Transcripts, own_scores: bool, row: int
+) -> Session | OwnScores:
+    session = Session(model, transcripts.evidence(row), model.catalogue.stock)
+    return OwnScores(session) if own_scores else session
 
 
 def _guess_metrics(

@@ -101,6 +101,7 @@ def choose_method(
     reasons = (
         *_benefit_reasons(chosen, best, scores),
         *_rival_reasons(best, rivals),
+        *ship_reasons(best, [score for score in openings if score.label == best.label]),
         *_opening_reasons(chosen, openings, protect),
         *_leak_reasons(chosen, useful, protect),
     )
@@ -147,6 +148,24 @@ def _benefit_reasons(chosen: Score, longest: Score, scores: Sequence[Score]) -> 
     if whole is not longest and whole.lift:
         fault = "leaks more than the budget" if clear_lift(whole) else "has no clear lift"
         yield f"With {_questions(whole)} it {fault}."
+
+
+def ship_reasons(whole: Score, openings: Sequence[Score]) -> Iterator[str]:
+    """What a team could do instead: run EASE, or offer the opening and ask nothing."""
+    fullest = openings[-1] if openings else whole
+    if fullest.lift and fullest.ease_lift:
+        after = f"After {fullest.opening} and the questions" if openings else "After the questions"
+        yield (
+            f"{after}, the lift is {fullest.lift.value:+z.0%}. EASE, given the same items, has "
+            f"{fullest.ease_lift.value:+z.0%}."
+        )
+    if fullest.idle_questions:
+        yield (
+            f"The questions add nothing clear to {fullest.opening}: they change NDCG@10 by "
+            f"{fullest.questions_add:+z.0%}. For people who give that, the opening would do."
+        )
+    elif fullest.questions_add:
+        yield f"The questions add {fullest.questions_add:z.0%} to that opening alone."
 
 
 def _rival_reasons(best: Score, rivals: Sequence[Score]) -> Iterator[str]:

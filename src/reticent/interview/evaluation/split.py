@@ -45,6 +45,13 @@ class Split:
     def is_new(self) -> Mask:
         return np.arange(len(self.respondents.users)) < self.n_new
 
+    def wanted(self) -> Ratings:
+        """The hidden likes that could be recommended."""
+        wanted = self.respondents.scale.liked(self.hidden.values)
+        if (available := self.training.catalogue.stock.works) is not None:
+            wanted &= available[self.hidden.items]
+        return self.hidden.keep(wanted)
+
     def sample(self, new: int, known: int) -> "Split":
         """With at most so many new and training respondents. Both are in random order."""
         rows = np.arange(len(self.respondents.users))

@@ -14,7 +14,10 @@ from reticent.data.train_set import Shard
 from reticent.errors import ReticentError
 from reticent.interview.evaluation.split import Split
 from reticent.interview.results import Exposure, Recommendation
+from reticent.interview.session import Session
 from reticent.metrics.metrics import TOP, ndcg
+from reticent.metrics.top_k import top
+from reticent.ranking.rerank import eligible_items
 
 SHRINKAGE = 5
 
@@ -43,10 +46,7 @@ class SessionScorer:
         data = split.respondents
         hidden = split.hidden
         ids = np.array(data.items.ids, object)
-        wanted = data.scale.liked(hidden.values)
-        if (available := split.training.catalogue.stock.works) is not None:
-            wanted &= available[hidden.items]
-        liked = hidden.keep(wanted)
+        liked = split.wanted()
         users = range(split.n_new)
         self._split = split
         self._known = [set(ids[data.ratings.items[data.ratings.span(user)]]) for user in users]
@@ -117,6 +117,26 @@ def _stated(exposure: Any, attribute: Attribute) -> list[float]:
     if attribute.numeric:
         return [exposure.mean, exposure.std]
     return [exposure.probabilities.get(name, 0.0) for name in attribute.classes]
+
+
+@dataclass(frozen=True, eq=False)
+class OwnScores:
+    """A session that ranks by its method's own scores, as Sun et al. compare methods."""
+
+    session: Session
+
+    def recommend(self, n: int) -> list[Recommendation]:
+        catalogue = self.session._parts.catalogue
+        scores = self.session._belief.scores()
+        eligible = eligible_items(self.session._evidence, catalogue.stock.works, len(scores))
+        rows = top(scores, eligible, n).tolist()
+        return [Recommendation(catalogue.items[row], "", scores.item(row)) for row in rows]
+
+    def predict(self, items: Iterable[str]) -> Floats:
+        return self.session.predict(items)
+
+    def exposure(self) -> dict[str, Exposure]:
+        return self.session.exposure()
 
 
 class PopularityBaseline:

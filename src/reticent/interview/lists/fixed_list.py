@@ -33,11 +33,10 @@ class FixedList(Interviewer):
     profiles: Floats
     like_profiles: Floats
     exposures: Floats
-    """With a last row of intercepts, as `vectors` has."""
+    """With a last row of intercepts."""
     priors: Floats
     """The log of each class's share."""
     deviations: Floats
-    vectors: Floats
 
     def believe(self, evidence: Evidence) -> "ListBelief":
         answers = evidence.with_favourites
@@ -91,7 +90,6 @@ class FixedList(Interviewer):
             stored_floats(arrays, "exposures", features + 1, targets),
             stored_floats(arrays, "priors", targets),
             stored_floats(arrays, "deviations", targets),
-            stored_floats(arrays, "vectors", features + 1, None),
         )
 
 
@@ -130,9 +128,6 @@ class ListBelief:
         variance = model.deviations[span] ** 2
         left = np.maximum(variance - explained[0], model.config.min_variance_ratio * variance)
         return np.concatenate([linear, np.sqrt(left)])
-
-    def vector(self) -> Floats:
-        return np.asarray(self.features @ self.model.vectors[:-1] + self.model.vectors[-1])
 
     def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         rated = (self.features + self.model.shares).reshape(-1, 2)[self.model.items.index(item)]

@@ -53,14 +53,12 @@ def fit_list(train_set: TrainSet, settings: Settings, config: ListConfig) -> Fix
         )
         scatter = answers.centred(centre, answers.mean)[0]
         scatter += config.covariance_penalty * np.eye(len(centre))
-        vectors = np.vstack([weights["vectors"], everyone["vectors"].mean])
         arrays = {
             "items": asked,
             "shares": centre,
             "covariance": scatter / answers.weight,
             "profiles": weights["profiles"],
             "tastes": like_profiles,
-            "vectors": vectors * (everyone["vectors"].users >= settings.min_group),
             **_exposure_arrays(train_set, design, centre, targets, config),
             **association_arrays(
                 train_set, items, targets, settings.min_group, config.associations
@@ -106,13 +104,11 @@ def _moments(shard: Shard, design: _Design) -> dict[str, NormalEquations]:
     activity = np.bincount(ratings.users(), shard.weights(), ratings.n_users).astype(float)
     profiles = residuals.user_profiles(design.factors) * activity[:, None]
     likes = by_column(ratings, design.top_items, weighted_likes(shard, design.scale))
-    known = np.asarray(~np.isnan(shard.vectors).any(axis=1))
-    vectors = np.where(known[:, None], shard.vectors, 0).astype(float)
+    users = ratings.n_users
     return {
-        "answers": NormalEquations.of(features, np.ones(len(known)), np.empty((len(known), 0))),
+        "answers": NormalEquations.of(features, np.ones(users), np.empty((users, 0))),
         "profiles": NormalEquations.of(features, activity, profiles),
         "likes": NormalEquations.of(features, shard.user_weights(), likes),
-        "vectors": NormalEquations.of(features, known.astype(float), vectors),
     }
 
 

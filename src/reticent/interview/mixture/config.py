@@ -83,10 +83,6 @@ class MixtureConfig(BaseModel):
     """The most that the chance of having seen an item is taken to be. Ablation."""
     n_widely_seen: Count = 600
     """Only this many of the most rated items are raised for being widely seen. Ablation."""
-    max_dislike: Weight = 1.5
-    """How many thumbs down a very low rating can count for. Assumed."""
-    dislike_precision: Weight = 1.0
-    """How hard a dislike pushes the vector away, where 1 halves the item's lift. Tuned."""
     progress_exponent: Positive = 0.75
     """What is calibrated for a whole interview comes in as this power of progress. Ablation."""
 
@@ -175,8 +171,6 @@ class MixtureConfig(BaseModel):
     """The ridge on an attribute's loadings, in users. Set by trial, and outside the ablation."""
     shift_penalty: Positive = 25.0
     """The ridge on the correction of an item's mean, in raters. Ablation."""
-    vector_penalty: Positive = 10.0
-    """The ridge on the loadings of the team's user vectors. Taken from `loading_penalty`."""
 
 
 # Files of format 1 store no config. These are the values that they were written for: never edit.
@@ -224,7 +218,6 @@ FORMAT_1 = MixtureConfig(
     calibration_users=5000,
     target_penalty=100.0,
     shift_penalty=25.0,
-    vector_penalty=10.0,
     # These came later. They leave all that format 1 could do as it was.
     opening_size=3,
     opening_weight=0.9,
@@ -233,8 +226,6 @@ FORMAT_1 = MixtureConfig(
     favourite_floor=0.15,
     explore_after=4,
     explore_discount=1.0,
-    max_dislike=1.5,
-    dislike_precision=0.0,
     n_niche_candidates=250,
     n_item_components=32,
     lesser_favourite=0.1,

@@ -1,4 +1,4 @@
-"""From the state to attributes, user vectors and ratings, calibrated on simulated interviews."""
+"""From the state to attributes and ratings, calibrated on simulated interviews."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,17 +12,21 @@ from reticent.data.shards import Shards
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY, ItemMeans
 from reticent.interview.mixture.embedding import UserStates
+from reticent.interview.mixture.histories import LENGTHS, Histories, calibrate_histories
 from reticent.interview.mixture.interviewer import Mixture
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.opening import simulate_openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import simulate
 from reticent.interview.targets import Targets
+from reticent.ranking.evidence import Answer, Evidence, Kind
 
 # Calibration chooses among these multiples of an attribute's loadings.
 MULTIPLIERS = np.linspace(0, 2, 21)
 # Where the questions tell too little to calibrate on, other answers must still move the guess.
 MULTIPLIER_PRIOR = 2 * (MULTIPLIERS - 1) ** 2
+# A bound on time.
+HISTORY_USERS = 1200
 
 
 class _Regression(NamedTuple):
@@ -67,11 +71,19 @@ def fit_heads(
     # Each half is guessed with the other half's loadings, or overfitting would look like skill.
     crossed = [loadings(half) for half in reversed(halves)]
     calibration = users.sum(_calibrate, mixture, targets, crossed, items, seed)
+    size = len(mixture.parameters.precision)
     general, with_opening = (
-        _calibrated(loadings(sums), losses, targets, len(mixture.parameters.precision))
+        _calibrated(loadings(sums), losses, targets, size)
         for losses in (calibration.losses, calibration.opening_losses)
     )
-    vectors = users.sum(_vector_sums)
+    history: Floats = np.zeros((3, 2, len(LENGTHS), 0))
+    if targets.spans:
+        parts = users.gather(
+            _simulate_histories, mixture, targets, HISTORY_USERS / items.users, seed
+        )
+        histories = Histories(*map(np.concatenate, zip(*parts, strict=True)))
+        by_half = [_calibrated(half, calibration.losses, targets, size)[0] for half in crossed]
+        history = calibrate_histories(histories, targets, general[0], by_half, general[1][1])
     p = mixture.parameters
     return replace(
         p,
@@ -81,8 +93,8 @@ def fit_heads(
         target_spreads=general[1],
         opening_target_loadings=with_opening[0],
         opening_target_spreads=with_opening[1],
-        vector_mean=vectors.totals[0] / max(vectors.grams[0, 0], TINY),
-        vector_loadings=vectors.loadings(config.vector_penalty),
+        history_lengths=np.array(LENGTHS),
+        history_calibration=history,
     )
 
 
@@ -148,9 +160,36 @@ def _sums_among(users: UserStates, targets: Targets, keys: Ints) -> dict[str, _R
     }
 
 
-def _vector_sums(users: UserStates) -> _Regression:
-    vectors = users.matrices.shard.vectors
-    return _regression(users, np.flatnonzero(~np.isnan(vectors).any(axis=1)), vectors)
+def _simulate_histories(
+    users: UserStates, mixture: Mixture, targets: Targets, share: float, seed: int
+) -> Histories:
+    """Some users give a random part of their ratings, and half of them answer the questions too."""
+    lots = draw(users.matrices.shard.keys, "histories", seed) / share
+    rows = np.flatnonzero(lots < 1)
+    shard = users.matrices.shard.take(rows)
+    ratings = shard.ratings
+    wanted = 2 * LENGTHS[-1] ** draw(shard.keys, "lengths", seed)
+    chances = (wanted / np.maximum(ratings.per_user(), 1))[ratings.users()]
+    given = ratings.keep(draw_per_rating(shard.keys, ratings, "histories", seed) < chances)
+    asked = simulate(mixture, ratings)
+    scale = mixture.schema.scale
+    kinds = (Kind.DISLIKE + scale.liked(given.values)).tolist()
+    stars = [None] * len(given) if scale.implicit else given.values.tolist()
+    states = np.zeros((len(rows), len(mixture.parameters.precision)))
+    for user, lot in enumerate(lots[rows].tolist()):
+        span = given.span(user)
+        answers = map(Answer, kinds[span], stars[span])
+        known = dict(zip(given.items[span].tolist(), answers, strict=True))
+        states[user] = mixture.believe(
+            Evidence(asked.answers(user) if lot < 0.5 else {}, known)
+        ).state
+    return Histories(
+        given.per_user(),
+        1.0 * (lots[rows] < 0.5),
+        states,
+        targets.rows(shard),
+        _halves(users, seed)[rows],
+    )
 
 
 def _calibrate(

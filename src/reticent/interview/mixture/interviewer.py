@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.mixture.config import MixtureConfig
-from reticent.interview.mixture.kernels.updates import kalman_update
+from reticent.interview.mixture.histories import history_length, length_shares
 from reticent.interview.mixture.parameters import Parameters
 from reticent.interview.mixture.posterior import Likelihood, Observations, Posterior
 from reticent.interview.mixture.priors import OpeningModel
@@ -253,23 +253,22 @@ class MixtureBelief:
         attributes = self.mixture.schema.attributes
         span = target_spans(attributes)[attribute]
         has_opening = bool(self._opening_size)
-        shifts = (p.opening_target_loadings if has_opening else p.target_loadings)[
-            span
-        ] @ self.state
+        loadings = p.opening_target_loadings if has_opening else p.target_loadings
+        spreads = p.opening_target_spreads if has_opening else p.target_spreads
+        before, after = spreads[:, span.start]
+        shifts = loadings[span] @ self.state
+        spread = before + self._progress() * (after - before)
+        if length := history_length(self.evidence):
+            answered = min(len(self.evidence.answers) / self.mixture.settings.length, 1)
+            shares = length_shares(p.history_lengths, length, answered)
+            tables = p.history_calibration[..., span].reshape(3, len(shares), len(shifts))
+            slopes, offsets, own_spreads = shares @ tables
+            shifts = (1 + slopes) * shifts + offsets
+            spread = (1 - shares.sum()) * spread + own_spreads[0]
         if attributes[attribute]:
             odds = np.maximum(p.target_means[span], 1e-9) * np.exp(shifts - shifts.max())
             return np.asarray(odds / odds.sum())
-        before, after = (p.opening_target_spreads if has_opening else p.target_spreads)[
-            :, span.start
-        ]
-        spread = before + self._progress() * (after - before)
         return np.array([p.target_means[span.start] + shifts[0], spread])
-
-    def vector(self) -> Floats:
-        p = self.mixture.parameters
-        if not len(p.vector_mean):
-            return p.vector_mean
-        return p.vector_mean + p.vector_loadings @ self._state_avoiding_dislikes()
 
     def answer_probabilities(self, item: int) -> dict[Answer, float]:
         mixture = self.mixture
@@ -284,39 +283,6 @@ class MixtureBelief:
             Answer(Kind.DISLIKE, low): float(dislike),
             Answer(Kind.LIKE, high): float(like),
         }
-
-    @cached_property
-    def dislikes(self) -> dict[int, float]:
-        """By position, how strong each dislike is: 1 for a thumb, and for the item's mean one."""
-        p = self.mixture.parameters
-        strengths = {}
-        dislike = Kind.DISLIKE
-        for item, (kind, rating, _, _) in self.evidence.by_item.items():
-            if kind == dislike and (at := self.mixture.positions.item(item)) < len(p.frequent):
-                strengths[at] = 1.0
-                if rating is not None:
-                    low, high = p.thumbs[at, :2].tolist()
-                    strength = (high - rating) / max(high - low, 1e-9)
-                    strengths[at] = min(max(strength, 0.0), self.mixture.config.max_dislike)
-        return strengths
-
-    def _state_avoiding_dislikes(self) -> Floats:
-        """The nearest state at which each disliked item is less likely to be liked.
-
-        A dislike also says "seen", which alone would move a recommender towards the item.
-        """
-        config = self.mixture.config
-        posterior = self.posterior
-        rows = self.mixture.parameters.like_loadings[list(self.dislikes)]
-        variances = (rows @ posterior.covariances[0] * rows).sum(axis=1)
-        strengths = np.array(list(self.dislikes.values()))
-        precisions = config.dislike_precision * strengths / (variances + 1e-9)
-        errors = -np.maximum(1 + rows @ self.state, 0)
-        measurements = (each[None, :, None] for each in (rows, precisions, errors))
-        shifts = kalman_update(
-            np.zeros_like(posterior.states), posterior.covariances, *measurements
-        )
-        return np.asarray(self.state + shifts[0][0])
 
     @property
     def _opening_size(self) -> int:

@@ -104,8 +104,9 @@ class Parameters:
     opening_target_loadings: Floats = _table(
         "targets", "state", key="opened_target_loadings", later=True
     )
-    vector_mean: Floats = _table("vector", later=True)
-    vector_loadings: Floats = _table("vector", "state", later=True)
+    history_lengths: Floats = _table("lengths", positive=True, later=True)
+    history_calibration: Floats = _table(3, 2, "lengths", "targets", later=True)
+    """What `histories.calibrate_histories` returns."""
 
     def rounded(self) -> Self:
         """With the large tables rounded."""

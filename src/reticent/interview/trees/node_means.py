@@ -98,10 +98,6 @@ class NodeCounter:
         counts, totals = self._sums(partial(_labels, targets))
         return NodeSums(counts, totals).where(counts >= self.min_group)
 
-    def vectors(self) -> NodeSums:
-        counts, totals = self._sums(_vectors)
-        return NodeSums(counts, totals).where(counts >= self.min_group)
-
     def _sums(self, per_user: Callable[[Shard], Tables]) -> list[Floats]:
         tables = self.partition.sum(_by_leaf, len(self.structure), per_user)
         dense = (table.toarray() if issparse(table) else table for table in tables)
@@ -127,11 +123,6 @@ def _residuals(top_items: Ints, items: ItemMeans, shard: Shard) -> Tables:
 
 def _labels(targets: Targets, shard: Shard) -> Tables:
     return targets.counted(targets.rows(shard))
-
-
-def _vectors(shard: Shard) -> Tables:
-    known = ~np.isnan(shard.vectors).any(axis=1, keepdims=True)
-    return known, np.where(known, shard.vectors, 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,7 +111,6 @@ class _Training:
             "like_gap": np.array([self.items.like_gap]),
             "profiles": profiles,
             "tastes": tastes,
-            "vectors": self._means(NodeCounter.vectors),
             **exposure_arrays(self.targets, users, *labels, config),
             **association_arrays(
                 self.train_set, self.items, self.targets, final.min_group, config.associations

@@ -41,7 +41,6 @@ class Tree(Interviewer):
     exposures: Floats
     """Nodes × targets: the probability of a class, or the mean of a number."""
     deviations: Floats
-    vectors: Floats
 
     def believe(self, evidence: Evidence) -> "TreeBelief":
         return TreeBelief(
@@ -83,7 +82,6 @@ class Tree(Interviewer):
             stored_floats(arrays, "tastes", nodes, predictor.like_factors.shape[1]),
             stored_floats(arrays, "exposures", nodes, targets),
             stored_floats(arrays, "deviations", nodes, targets),
-            stored_floats(arrays, "vectors", nodes, None),
         )
         chances = [tree.shares] + [
             tree.exposures[:, span]
@@ -122,9 +120,6 @@ class TreeBelief:
             return np.asarray(mean / (mean.sum() or 1))
         variance = self._mean(self.tree.deviations[:, span] ** 2 + (means - mean) ** 2)
         return np.concatenate([mean, np.sqrt(variance)])
-
-    def vector(self) -> Floats:
-        return self._mean(self.tree.vectors)
 
     def answer_probabilities(self, item: int) -> Mapping[Answer, float]:
         dislike, like = self.walk.shares_of(item)

@@ -1,9 +1,9 @@
 // The twin of interview/mixture/interviewer.py and belief.py. Answers are a Map from item row to
 // answer, and an opening is {favourites, categories}, as item rows and category positions.
 
-import { DISLIKE, LIKE, SKIP, UNKNOWN } from "./answers.js";
-import { addScaled, dot, normalised, solver, sum, times } from "./linear.js";
-import { Likelihood, measure } from "./posterior.js";
+import { DISLIKE, isSeen, LIKE, SKIP, UNKNOWN } from "./answers.js";
+import { normalised, sum, times } from "./linear.js";
+import { Likelihood } from "./posterior.js";
 import { openingPrior } from "./priors.js";
 import { itemScores } from "./scoring.js";
 import { QuestionSelector } from "./selection.js";
@@ -19,12 +19,16 @@ export class Mixture {
     this.positions = positionsOf(parameters.profiled);
   }
 
-  believe(answers, { favourites = [], categories = [] } = {}) {
-    return new MixtureBelief(this, answers, { favourites, categories });
+  believe(answers, { favourites = [], categories = [], known = new Map(), answers: asked = answers } = {}) {
+    const history = { length: [...known.values()].filter(isSeen).length, asked: asked.size };
+    return new MixtureBelief(this, answers, { favourites, categories }, history);
   }
 
   screen(belief, isOpen, asked) {
-    const { parameters: p, outline: { questions, per_screen, item_categories } } = this;
+    const {
+      parameters: p,
+      outline: { questions, per_screen, item_categories },
+    } = this;
     if (asked >= questions * per_screen) return [];
     const count = per_screen - (asked % per_screen);
     const rowOf = (candidate) => p.profiled[p.candidates[candidate]];
@@ -43,7 +47,10 @@ export class Mixture {
 
   /** The twin of exploration.py: from a candidate's categories to the multiplier of its gain. */
   #exploration(observations) {
-    const { parameters: p, outline: { config, item_categories } } = this;
+    const {
+      parameters: p,
+      outline: { config, item_categories },
+    } = this;
     if (observations.length < config.explore_after || observations.some(({ kind }) => kind !== UNKNOWN)) return () => 1;
     const missed = observations.flatMap(({ item }) => item_categories[p.profiled[item]]);
     const misses = (category) => missed.filter((each) => each === category).length;
@@ -52,21 +59,19 @@ export class Mixture {
 }
 
 class MixtureBelief {
-  constructor(mixture, answers, opening) {
-    const { parameters: p, outline: { scale, config }, positions, likelihood } = mixture;
+  constructor(mixture, answers, opening, history) {
+    const {
+      outline: { scale },
+      positions,
+      likelihood,
+    } = mixture;
     this.mixture = mixture;
+    this.history = history;
     this.opened = opening.favourites.length + opening.categories.length;
     const profiled = [...answers]
       .filter(([row, { kind }]) => positions.has(row) && kind !== SKIP)
       .map(([row, answer]) => ({ item: positions.get(row), ...answer }));
     this.observations = profiled.filter(({ kind }) => !scale.implicit || kind !== DISLIKE);
-    this.dislikes = profiled
-      .filter(({ kind }) => kind === DISLIKE)
-      .map(({ item, rating }) => {
-        const [low, high] = p.thumbs[item];
-        const strength = Math.max((high - rating) / Math.max(high - low, 1e-9), 0);
-        return { item, strength: rating === undefined ? 1 : Math.min(strength, config.max_dislike) };
-      });
     this.posterior = likelihood.update(this.observations, openingPrior(mixture, opening));
   }
 
@@ -80,27 +85,19 @@ class MixtureBelief {
   }
 
   exposure({ classes, start, stop }) {
-    const shifts = times(this.table("target_loadings").slice(start, stop), this.posterior.state);
+    const shares = this.#lengthShares();
+    const [slopes, offsets, ownSpreads] = this.mixture.parameters.history_calibration.map(
+      (table) => (target) => sum(shares.map((share, at) => share * table.flat()[at][start + target])),
+    );
+    const uncalibrated = times(this.table("target_loadings").slice(start, stop), this.posterior.state);
+    const shifts = uncalibrated.map((shift, i) => (1 + slopes(i)) * shift + offsets(i));
     const means = this.mixture.parameters.target_means.slice(start, stop);
     if (classes.length) {
       const most = Math.max(...shifts);
       return normalised(means.map((mean, i) => Math.max(mean, 1e-9) * Math.exp(shifts[i] - most)));
     }
     const [before, after] = this.table("target_spreads").map((spreads) => spreads[start]);
-    return [means[0] + shifts[0], before + this.#progress() * (after - before)];
-  }
-
-  vector() {
-    const { parameters: p, outline: { config } } = this.mixture;
-    const { state, precision, solve } = this.posterior;
-    const sums = { precision: precision.map((row) => row.slice()), pull: state.map(() => 0) };
-    for (const { item, strength } of this.dislikes) {
-      const row = p.like_loadings[item];
-      const weight = (config.dislike_precision * strength) / (dot(row, solve(row)) + 1e-9);
-      measure(sums, row, weight, -Math.max(1 + dot(row, state), 0));
-    }
-    const avoiding = addScaled(solver(sums.precision)(sums.pull), 1, state);
-    return addScaled(times(p.vector_loadings, avoiding), 1, p.vector_mean);
+    return [means[0] + shifts[0], (1 - sum(shares)) * (before + this.#progress() * (after - before)) + ownSpreads(0)];
   }
 
   /** Pairs of an answer to an open question and its chance. */
@@ -110,6 +107,19 @@ class MixtureBelief {
     const [low, high] = outline.stars ? parameters.thumbs[positions.get(row)] : [];
     const answers = [{ kind: UNKNOWN }, { kind: DISLIKE, rating: low }, { kind: LIKE, rating: high }];
     return answers.map((answer) => [answer, chances[answer.kind]]);
+  }
+
+  /** The twin of `length_shares` in histories.py. */
+  #lengthShares() {
+    const knots = [0, ...this.mixture.parameters.history_lengths].map(Math.log1p);
+    const size = Math.log1p(this.history.length);
+    const rises = knots.slice(1).map((knot, at) => Math.min(Math.max((size - knots[at]) / (knot - knots[at]), 0), 1));
+    const shares = rises.map((_, at) => Math.max(1 - Math.abs(sum(rises) - at - 1), 0));
+    const answered = Math.min(
+      this.history.asked / (this.mixture.outline.questions * this.mixture.outline.per_screen),
+      1,
+    );
+    return [1 - answered, answered].flatMap((part) => shares.map((share) => part * share));
   }
 
   #progress() {

@@ -1,8 +1,8 @@
 // The twin of interview/parts.py: an interviewer and the ranker, working on item rows.
 
-import { LIKE, UNKNOWN, byItem, withFavourites } from "./answers.js";
+import { byItem, DISLIKE, LIKE, SKIP, UNKNOWN, withFavourites } from "./answers.js";
 import { Catalogue } from "./catalogue.js";
-import { top } from "./linear.js";
+import { addScaled, top } from "./linear.js";
 import { Mixture } from "./mixture.js";
 import { Ranker } from "./ranker.js";
 import { fame, promoted } from "./rerank.js";
@@ -23,7 +23,10 @@ export class Parts {
     this.catalogue = new Catalogue(outline, arrays);
     this.fame = fame(arrays["ranker.like_rates"], outline);
     this.interviewer = new ENGINES[outline.engine](arrays, outline);
-    this.ranker = new Ranker(Object.fromEntries(tables.map(([name, table]) => [name.slice(RANKER.length), table])), outline);
+    this.ranker = new Ranker(
+      Object.fromEntries(tables.map(([name, table]) => [name.slice(RANKER.length), table])),
+      outline,
+    );
   }
 
   believe(evidence) {
@@ -32,7 +35,8 @@ export class Parts {
   }
 
   rank(evidence) {
-    if (!this.#rankings.has(evidence)) this.#rankings.set(evidence, this.ranker.rank(evidence, this.#interview(evidence)));
+    if (!this.#rankings.has(evidence))
+      this.#rankings.set(evidence, this.ranker.rank(evidence, this.#interview(evidence)));
     return this.#rankings.get(evidence);
   }
 
@@ -56,11 +60,35 @@ export class Parts {
     return this.outline.attributes.map((attribute) => Array.from(this.believe(evidence).exposure(attribute)));
   }
 
+  /** In the team's own recommender, or null. The twin of interview/hand_off.py. */
+  vector(evidence) {
+    const {
+      "hand_off.items": items,
+      "hand_off.loadings": loadings,
+      "hand_off.intercept": intercept,
+      "hand_off.mean": mean,
+    } = this.arrays;
+    if (!mean) return null;
+    const given = withFavourites(evidence);
+    if (!evidence.categories.length && [...given.values()].every(({ kind }) => kind === SKIP)) return Array.from(mean);
+    const { odds } = this.rank(evidence);
+    const vector = intercept.slice();
+    items.forEach((row, at) => {
+      const { kind, strength } = given.get(row) ?? {};
+      const chance = (odds[row] / (1 + odds[row])) ** this.outline.ranking.sharpness;
+      addScaled(vector, kind === LIKE ? strength : kind === DISLIKE ? 0 : chance, loadings[at]);
+    });
+    return Array.from(vector);
+  }
+
   /** Pairs of an answer to an open question and its chance. */
   answerChances(evidence, row) {
     if (!this.#onWall(evidence)) return this.believe(evidence).chances(row);
     const odds = this.rank(evidence).odds[row];
-    return [[{ kind: UNKNOWN }, 1 / (1 + odds)], [{ kind: LIKE }, odds / (1 + odds)]];
+    return [
+      [{ kind: UNKNOWN }, 1 / (1 + odds)],
+      [{ kind: LIKE }, odds / (1 + odds)],
+    ];
   }
 
   #onWall(evidence) {
@@ -72,7 +100,8 @@ export class Parts {
   #interview(evidence) {
     const { questions, per_screen } = this.outline;
     const answers = new Map([...evidence.answers].filter(([, { kind }]) => kind === LIKE || kind === UNKNOWN));
-    if (!(answers.size || evidence.favourites.length || evidence.categories.length)) return { progress: 0, changes: null };
+    if (!(answers.size || evidence.favourites.length || evidence.categories.length))
+      return { progress: 0, changes: null };
     const whole = !evidence.known.size && answers.size === evidence.answers.size;
     const scores = this.believe(whole ? evidence : { ...evidence, answers, known: new Map() }).scores();
     this.#ownPrior ??= this.interviewer.believe(new Map()).scores();

@@ -4,7 +4,7 @@ import { LIKE, UNKNOWN } from "./answers.js";
 import { addScaled, dot, normalised, softmax, solver, weightedSum } from "./linear.js";
 
 /** Add the measurement row · state = error, of this precision, to a Gaussian's sums. */
-export function measure({ precision, pull }, row, weight, error) {
+function measure({ precision, pull }, row, weight, error) {
   for (let i = 0; i < row.length; i++) addScaled(precision[i], weight * row[i], row);
   addScaled(pull, weight * error, row);
 }
@@ -26,7 +26,10 @@ export class Likelihood {
 
   /** Observations are a list of {item, kind, rating}, with items as positions among the profiled. */
   update(observations, prior) {
-    const { parameters: p, config: { thumb_information, rating_noise } } = this;
+    const {
+      parameters: p,
+      config: { thumb_information, rating_noise },
+    } = this;
     const chances = observations.map(({ item }) => this.chancesOf(item));
     const logWeights = prior.logWeights.slice();
     observations.forEach(({ kind }, i) => addScaled(logWeights, 1, this.#logs(chances[i][kind])));
@@ -50,7 +53,7 @@ export class Likelihood {
     });
     const { precision, pull } = sums;
     const solve = solver(precision);
-    return { weights, precision, solve, state: addScaled(centre, 1, solve(pull)) };
+    return { weights, solve, state: addScaled(centre, 1, solve(pull)) };
   }
 
   seenRow(item) {

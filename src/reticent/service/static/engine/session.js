@@ -89,8 +89,7 @@ export class Session {
   }
 
   get vector() {
-    const vector = this.#parts.believe(this.#evidence).vector();
-    return vector.length ? Array.from(vector) : null;
+    return this.#parts.vector(this.#evidence);
   }
 
   answer(replies) {

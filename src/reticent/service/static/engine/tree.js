@@ -37,7 +37,10 @@ class TreeBelief {
 
   /** By item row, and 0 if unscored. */
   scores() {
-    const { arrays: { like_rates, tastes }, itemFactors } = this.tree;
+    const {
+      arrays: { like_rates, tastes },
+      itemFactors,
+    } = this.tree;
     const lifts = times(itemFactors, this.#mean(tastes));
     for (const [row, { kind }] of this.walk.answers) if (kind === UNKNOWN) lifts[row] = 0;
     return like_rates.map((rate, row) => (rate < 0 ? 0 : Math.min(Math.max(rate * (1 + lifts[row]), 0), 1)));
@@ -52,26 +55,28 @@ class TreeBelief {
     const means = this.#mean(exposures).slice(start, stop);
     if (classes.length) return normalised(means);
     const variances = this.nodes.map(
-      ([node, weight]) =>
-        weight * (deviations[node][start] ** 2 + (exposures[node][start] - means[0]) ** 2),
+      ([node, weight]) => weight * (deviations[node][start] ** 2 + (exposures[node][start] - means[0]) ** 2),
     );
     return [means[0], Math.sqrt(sum(variances))];
-  }
-
-  vector() {
-    return this.#mean(this.tree.arrays.vectors);
   }
 
   /** Pairs of an answer to an open question and its chance. */
   chances(row) {
     const [dislike, like] = this.walk.sharesOf(row);
-    return [[UNKNOWN, 1 - dislike - like], [DISLIKE, dislike], [LIKE, like]]
+    return [
+      [UNKNOWN, 1 - dislike - like],
+      [DISLIKE, dislike],
+      [LIKE, like],
+    ]
       .filter(([, share]) => share > 0)
       .map(([kind, share]) => [{ kind }, share]);
   }
 
   #mean(table) {
     const weights = this.nodes.map(([, weight]) => weight);
-    return weightedSum(weights, this.nodes.map(([node]) => table[node]));
+    return weightedSum(
+      weights,
+      this.nodes.map(([node]) => table[node]),
+    );
   }
 }
