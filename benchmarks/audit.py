@@ -2,7 +2,8 @@
 
 python benchmarks/audit.py cost       the full audit of MovieLens 1M, as a ratio of one ALS fit
 python benchmarks/audit.py strength   shuffled labels, and a naive defence that it must catch
-python benchmarks/audit.py model      what an interview leaks, by its method and smallest group
+python benchmarks/audit.py model      what the file of a tree and of a private model leak
+python benchmarks/audit.py copies     real rows under new ids, and a private copy, beside a control
 python benchmarks/audit.py own        what ALS's user vectors and top-ten lists leak
 python benchmarks/audit.py baskets    a shop's log of 50,000 users with two purchases each
 python benchmarks/audit.py ratings    25 million ratings, against 2.5 million
@@ -22,10 +23,14 @@ from yardstick import fit_peer_als, peak_gib, real_data
 import reticent
 from reticent.auditing.attacks.attributes import AttributeAttack
 from reticent.data.ratings import Ratings
+from reticent.data.vocabulary import Vocabulary
 from reticent.metrics.release import Release
 
-MOST_ALS_FITS, MOST_GIB = 15, 2
-MOST_GROWTH, MOST_GIB_AT_SIZE = 13, 8
+MOST_ALS_FITS = 10
+MOST_ALS_FITS_WITH_MODEL = 20
+MOST_GIB = 2
+MOST_GROWTH = 13
+MOST_GIB_AT_SIZE = 8
 
 
 def cost():
@@ -42,7 +47,11 @@ def cost():
     print(result)
     print(f"{seconds / als:.1f} times one ALS fit of {als:.2f} CPU-seconds")
     strong = result.attributes["gender"].auc >= 0.85
-    return strong and seconds / als <= MOST_ALS_FITS and peak_gib() < MOST_GIB
+    result, with_model = timed_audit(data, model=reticent.train(data))
+    print_findings(result)
+    print(f"With a model, {with_model / als:.1f} times")
+    quick = seconds <= MOST_ALS_FITS * als and with_model <= MOST_ALS_FITS_WITH_MODEL * als
+    return strong and quick and peak_gib() < MOST_GIB
 
 
 def strength():
@@ -78,14 +87,25 @@ def with_typical_items(data, gender, share=0.1):
 
 def model():
     data = real_data("ml-1m")
-    for method, min_group in ("mixture", 10), ("fmf", 50), ("fmf", 200):
-        interview = reticent.train(data, method=method, min_group=min_group)
-        attacks = ["membership", "transcripts"] if min_group == 10 else ["membership"]
-        start = time.perf_counter()
-        result = reticent.audit(data, model=interview, attacks=attacks, attributes=["gender"])
-        print(f"{method}, min_group {min_group}, audited in {time.perf_counter() - start:.1f} s")
-        print_findings(result)
+    for settings in {"method": "fmf", "min_group": 500}, {"epsilon": 8}:
+        interview = reticent.train(data, **settings)
+        print(settings)
+        print_findings(reticent.audit(data, model=interview, attacks=["membership", "erasure"]))
     return True
+
+
+def copies():
+    data = real_data("ml-1m")
+    order = np.random.default_rng(0).permutation(len(data.users))
+    control, source = map(data.take_users, np.split(order, [len(order) // 5]))
+    renamed = replace(source, users=Vocabulary(f"x{user}" for user in source.users))
+    verdicts = []
+    for copy in renamed, reticent.synthesize(source, epsilon=8).data:
+        result = reticent.audit(copy, source=source, synthetic=True, control=control)
+        print_findings(result)
+        print(*result.fidelity.measures.items(), sep="\n")
+        verdicts.append(result.verdict)
+    return verdicts[0] == "leak" != verdicts[1]
 
 
 def own():
@@ -144,8 +164,8 @@ def cpu_seconds(job):
     return job(), time.process_time() - start
 
 
-def timed_audit(data):
-    result, seconds = cpu_seconds(lambda: reticent.audit(data))
+def timed_audit(data, **arguments):
+    result, seconds = cpu_seconds(lambda: reticent.audit(data, **arguments))
     print(
         f"{data}: {seconds:.1f} CPU-seconds, peak {peak_gib():.2f} GiB", *result.notes, sep="\n  "
     )
@@ -153,7 +173,9 @@ def timed_audit(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cost, strength, model, own, baskets, ratings, shop)}
+    parts = {
+        part.__name__: part for part in (cost, strength, model, copies, own, baskets, ratings, shop)
+    }
     chosen = sys.argv[1] if len(sys.argv) > 1 else "cost"
     if chosen not in parts:
         sys.exit(__doc__)

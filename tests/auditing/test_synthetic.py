@@ -81,6 +81,13 @@ def test_without_a_control_nothing_is_cleared_and_the_report_says_why(ideal, sou
         assert "--control" in result.skipped[attack]
 
 
+def test_a_copy_that_is_audited_as_a_real_log_is_pointed_the_right_way(source):
+    few = source.take_users(np.arange(50))
+    copy = replace(few, users=Vocabulary(f"s{row + 1}" for row in range(50)))
+    assert "--synthetic" in reticent.audit(copy, attacks="straddlers").summary
+    assert "--synthetic" not in reticent.audit(few, attacks="straddlers").summary
+
+
 def test_a_control_that_differs_from_the_source_is_not_taken_for_a_leak(ideal, source, control):
     keen = control.take_users(np.flatnonzero(control.ratings.per_user() > 40))
     [finding] = audit(ideal, source, keen, attacks="synthetic_membership").findings

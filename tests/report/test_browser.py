@@ -1,10 +1,13 @@
 """The three reports as their readers meet them: on a phone, in the dark and on paper."""
 
+import base64
 import io
+import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from pypdf import PdfReader
+from selenium import webdriver
 
 import reticent
 from reticent.data.generated import demo_data
@@ -12,6 +15,8 @@ from reticent.interview.evaluation.report import render_evaluation
 from reticent.straddlers import experiments
 from reticent.straddlers.report import render_hammocks
 from reticent.straddlers.study import hammocks
+
+pytestmark = pytest.mark.slow
 
 PHONE = 390
 PRINTED_A4 = 688  # pixels between the margins
@@ -83,6 +88,41 @@ def test_the_dark_theme_is_legible_and_reaches_the_plots_but_not_the_printer(rep
     assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found] == []
     report.emulate_media(media="print")
     assert brightness("svg text", "fill") < 0.5 < brightness("body", "backgroundColor")
+
+
+def words_in(pdf):
+    return "".join(
+        "".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages
+    )
+
+
+def printed_by_chromium(path, request):
+    with request.getfixturevalue("browser").new_context() as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        assert not page.locator(".folded").last.is_visible()
+        return page.pdf()
+
+
+def printed_by_firefox(path, _):
+    firefox, driver = map(shutil.which, ("firefox", "geckodriver"))
+    if not (firefox and driver):
+        pytest.skip("there is no firefox or geckodriver on PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = firefox
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as window:
+        window.get(path.as_uri())
+        assert not window.find_elements("css selector", ".folded")[-1].is_displayed()
+        return base64.b64decode(window.print_page())
+
+
+@pytest.mark.parametrize("printed", [printed_by_chromium, printed_by_firefox])
+def test_folded_sections_are_printed(printed, request, tmp_path):
+    result = reticent.audit(demo_data(users=100, seed=10), attacks=["straddlers", "probing"])
+    reticent.write_report(result, tmp_path / "audit.html")
+    words = words_in(printed(tmp_path / "audit.html", request))
+    assert words.count("Theattackbesideitscontrol") == len(result.findings) == 2
 
 
 @pytest.mark.parametrize("paper", ["A4", "A5"])

@@ -64,6 +64,14 @@ def test_no_cell_of_one_user_is_shared(cli, tmp_path, command, guests):
     assert CANARY.findall(shared_by(cli, tmp_path, *command, *plant(tmp_path, guests))) == []
 
 
+def test_nor_from_a_synthetic_copy_that_holds_their_rows(cli, tmp_path):
+    ratings, *flags = plant(tmp_path, guests=False)
+    copy = [ratings, "--synthetic", "--synthetic-users", flags[1]]
+    shared = shared_by(cli, tmp_path, "audit", *copy, "--source", ratings, *flags)
+    assert "holds real people" in shared
+    assert CANARY.findall(shared) == []
+
+
 def test_nor_does_the_terminal_name_anyone_unless_asked(cli, tmp_path):
     arguments = ["audit", *plant(tmp_path, guests=True), "--attacks", "straddlers"]
     out = cli(*arguments).out

@@ -49,7 +49,7 @@ def advise(
         if program == "train":
             suggestions[program] = _train(advised, context, taken)
         elif program == "synthesize":
-            suggestions[program] = _synthesize(taken)
+            suggestions[program] = _synthesize(context, taken)
         else:
             limits = [advice.max_unique for advice in advised]
             limits = limits if any(limits) else [context.settings.max_unique, MAX_UNIQUE]
@@ -87,7 +87,12 @@ def _protect(max_unique: float, context: AuditContext, taken: set[str]) -> Sugge
     )
 
 
-def _synthesize(taken: set[str]) -> Suggestion:
+def _synthesize(context: AuditContext, taken: set[str]) -> Suggestion:
+    if context.source.listed is None:
+        context.notes.append(
+            "Give reticent synthesize your catalogue with --items. Without one, the copy can "
+            "name only the items that very many people rated."
+        )
     copy = _new_name("copy.csv", taken)
     return Suggestion(
         f"reticent synthesize DATA --epsilon {SUGGESTED_EPSILON} -o {copy}",

@@ -1,7 +1,7 @@
 """Run every attack that the data allows."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
@@ -208,7 +208,7 @@ def _conclude(
     return Audit(
         **context.results,
         verdict=findings[0].verdict if findings else "inconclusive",
-        summary=summary_of(findings, context.skipped),
+        summary=" ".join([summary_of(findings, context.skipped), *_caveats(context)]),
         commands=tuple(suggestion.command for suggestion in suggestions),
         checks=tuple(suggestion.check for suggestion in suggestions),
         annex=write_annex(context, ledger),
@@ -233,6 +233,18 @@ def _conclude(
         date=datetime.now(UTC).date().isoformat(),
         risks=Risks(context.source.users.ids, {"ratings": lengths, **context.risks}),
     )
+
+
+def _caveats(context: AuditContext) -> Iterator[str]:
+    """What changes how the verdict is to be read."""
+    if context.comparison and context.comparison.control is None:
+        yield "Without --control, an audit can find copied histories, but can't clear a copy."
+    numbered = (f"s{number + 1}" for number in range(len(context.data.users)))
+    if context.data is context.source and all(name in context.data.users for name in numbered):
+        yield (
+            "These ids are like those of a synthetic copy. If its users are made up, the findings "
+            "are about nobody: audit it with --synthetic and --source instead."
+        )
 
 
 def _guarantee_note(guarantee: Guarantee) -> str:

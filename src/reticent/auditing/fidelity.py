@@ -1,7 +1,7 @@
 """What a synthetic copy keeps of its source, beside what other real users keep of it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import combinations
 
 import numpy as np
@@ -51,16 +51,21 @@ class Fidelity:
     """The copy's commonest pairs of attributes that no real user has, with their shares."""
 
     def tables(self) -> Iterator[ResultTable]:
+        columns = [
+            column.name
+            for column in fields(Measure)
+            if any(getattr(each, column.name) is not None for each in self.measures.values())
+        ]
         rows = []
         for name, measure in self.measures.items():
             label, spec = _ROWS[name]
-            figures = vars(measure).values()
+            figures = (getattr(measure, column) for column in columns)
             rows.append([label, *("" if each is None else format(each, spec) for each in figures)])
         yield ResultTable(
-            "What the copy keeps",
-            ["Measure", "Source", "Copy", "Control", "Baseline"],
+            "The copy beside its source",
+            ["Measure", *map(str.capitalize, columns)],
             rows,
-            note="The control shows how near other real users come. The baseline takes all items "
+            note="A control shows how near other real users come. The baseline takes all items "
             "as equally popular and unrelated, and for NDCG it is a popularity list.",
         )
         if self.unseen:

@@ -85,7 +85,8 @@ class Finding:
     value: float
     interval: tuple[float, float]
     people: int | None
-    """About how many of `population` the attack exposes. For an AUC, at 1% false positives."""
+    """About how many of `population` the attack exposes. For an AUC, that is at 1% false
+    positives, and None unless it beats a blind guess."""
     population: int
     title: str
     detail: str
@@ -218,9 +219,9 @@ def _people(outcome: Outcome, population: int) -> int | None:
         return round(outcome.attack.value)
     if outcome.metric == "share":
         return round(outcome.attack.value * population)
-    if outcome.tail and outcome.tail.true_positive_rate:
-        return round(outcome.tail.true_positive_rate.value * population)
-    return None
+    rate = outcome.tail and outcome.tail.true_positive_rate
+    beats_a_blind_guess = rate and rate.low > FALSE_POSITIVE_RATE
+    return round(rate.value * population) if rate and beats_a_blind_guess else None
 
 
 def _head_count(people: int | None, population: int, exact: bool = False) -> str:
@@ -234,10 +235,10 @@ def _head_count(people: int | None, population: int, exact: bool = False) -> str
 def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
     tail = outcome.tail
     if tail and (outcome.found or tail.stands_out):
-        if rate := tail.true_positive_rate:
+        if head_count:
             yield (
                 f"If it may wrongly name only {FALSE_POSITIVE_RATE:.0%} of the others, it finds "
-                f"{head_count}, or {rate:.1%}."
+                f"{head_count}, or {tail.true_positive_rate:.1%}."
             )
         if tail.by_length:
             worst = max(tail.by_length, key=lambda group: group.auc.value)
@@ -245,8 +246,6 @@ def _remarks(outcome: Outcome, head_count: str) -> Iterator[str]:
             yield f"It does best on histories of {lengths} ratings: AUC {worst.auc:.2f}."
     elif outcome.verdict == "inconclusive" and outcome.can_clear:
         yield f"On {outcome.trials:,} trials, this neither shows a leak nor rules one out."
-    elif outcome.found and outcome.metric == "share":
-        yield f"The {outcome.attack.value:.1%} stands for {head_count}."
 
 
 def _lengths(group: LengthGroup, tail: Tail) -> str:

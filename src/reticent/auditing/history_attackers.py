@@ -66,7 +66,8 @@ class Histories:
     @cached_property
     def _stars(self) -> Floats:
         """Any scale as 1 to 5, so that no rating looks like an unrated item."""
-        low, high = self.scale.low, self.scale.high
+        low = self.scale.low
+        high = self.scale.high
         return np.asarray(1 + 4 * (self.ratings.values - low) / (high - low or 1), np.float32)
 
     @property
@@ -88,7 +89,8 @@ class LinearAttacker:
     """Logistic regression on one view. It keeps its fits, to try them on other histories."""
 
     def __init__(self, train: Histories, view: str) -> None:
-        self._view, self._train = view, getattr(train, view)
+        self._view = view
+        self._train = getattr(train, view)
         self._fits: dict[bytes, LogisticRegression] = {}
 
     def against(self, histories: Histories) -> Attacker:

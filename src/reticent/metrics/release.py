@@ -82,7 +82,8 @@ class Release:
         order = np.argsort(self.owners)
         if not np.array_equal(self.owners[order], np.arange(self.original.n_users)):
             return False
-        after, before = self.ratings.take_users(order), self.original
+        after = self.ratings.take_users(order)
+        before = self.original
         parts = "indptr", "items", "values"
         return all(np.array_equal(getattr(after, part), getattr(before, part)) for part in parts)
 
@@ -115,7 +116,8 @@ class Release:
     def _check_pairing(self) -> None:
         """New ids such as 1, 2, 3 may equal old ones by accident, and then no attack would work."""
         records = np.flatnonzero(self.owners >= 0)[:CHECKED_RECORDS]
-        released, owners = self.ratings.take_users(records).matrix(), self.owners[records]
+        released = self.ratings.take_users(records).matrix()
+        owners = self.owners[records]
         others = np.random.default_rng(0).permutation(owners)
         own, by_others = (
             (released * self.original.take_users(users).matrix()).sum() / max(released.nnz, 1)

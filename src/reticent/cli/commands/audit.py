@@ -141,8 +141,12 @@ def print_audit(result: "Audit") -> None:
     say(fill(printable(result.summary), 96))
     for finding in result.findings:
         say(f"\n{finding.grade:<{len(INDENT)}}{printable(finding.title)}")
-        before = f", and {finding.figure_before} in the source" if finding.before else ""
-        say(f"{INDENT}{finding.figure} ({finding.interval_text}){before}")
+        figures = f"{finding.figure} ({finding.interval_text})"
+        if finding.verdict == "leak" and finding.outcome.metric == "share":
+            figures += f", or {finding.head_count}"
+        if finding.before:
+            figures += f". Before: {finding.figure_before}"
+        say(INDENT + figures)
         if finding.verdict != "clear":
             text = printable(f"{finding.detail} {finding.remedy}")
             say(fill(text, 96, initial_indent=INDENT, subsequent_indent=INDENT))
