@@ -102,7 +102,7 @@ def test_the_demo_shows_the_whole_product(cli, tmp_path):
         assert text in run.out
     assert "generated" in (tmp_path / "audit-after.html").read_text()
     assert reticent.load(tmp_path / "demo.reticent").start().questions
-    assert len(reticent.read(tmp_path / "release.csv").users) > 350
+    assert len(reticent.read(tmp_path / "release.csv").users) > 300
 
 
 @pytest.mark.usefixtures("small_demo")

@@ -21,6 +21,8 @@ POPULAR_ITEMS = (16, 96)
 POPULAR_SHARE = 0.02
 ROUNDS = 50
 BOOSTED_USERS = 15_000
+INTERCEPT_SCALE = 0.3
+"""An intercept on the scale of the other features converges in under half the iterations."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,16 +92,16 @@ class LinearAttacker:
 
     def __init__(self, train: Histories, view: str) -> None:
         self._view = view
-        self._train = getattr(train, view)
+        self._train = _with_constant(getattr(train, view))
         self._fits: dict[bytes, LogisticRegression] = {}
 
     def against(self, histories: Histories) -> Attacker:
-        return partial(self._guess, getattr(histories, self._view))
+        return partial(self._guess, _with_constant(getattr(histories, self._view)))
 
     def _guess(self, features: Sparse, _: Sparse, fold: Fold) -> Floats:
         key = fold.train.tobytes() + fold.labels.tobytes()
         if key not in self._fits:
-            classifier = LogisticRegression(C=3, max_iter=100)
+            classifier = LogisticRegression(C=3, fit_intercept=False)
             self._fits[key] = classifier.fit(self._train[fold.train], fold.labels)
         return np.asarray(self._fits[key].predict_proba(features[fold.test]))
 
@@ -124,6 +126,11 @@ def boosted_attacker(summary: Floats) -> Attacker:
         return Fold(fold.train[few], fold.labels[few], fold.test).fit_predict(classifier, summary)
 
     return guess
+
+
+def _with_constant(features: Sparse) -> Sparse:
+    constant = np.full((features.shape[0], 1), INTERCEPT_SCALE, np.float32)
+    return sp.hstack([features, constant], format="csr")
 
 
 def _factors(rows: Sparse) -> Floats:

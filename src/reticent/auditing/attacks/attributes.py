@@ -218,18 +218,19 @@ class AttributeAttack:
         )
 
     @cached_property
-    def _linear(self) -> dict[str, LinearAttacker]:
+    def _views(self) -> list[str]:
+        """A fit's time grows with its classes, so many get only the view that holds most."""
         if not self._valued:
-            views = ["items"]
-        elif len(self._attribute.classes) <= FEW_CLASSES:
-            views = list(VIEWS)
-        else:  # a fit's time grows with its classes, so they get only the view that holds most
-            views = ["values"]
+            return ["items"]
+        return list(VIEWS) if len(self._attribute.classes) <= FEW_CLASSES else ["values"]
+
+    @cached_property
+    def _linear(self) -> dict[str, LinearAttacker]:
         training_sets = {"linear": self._released, "linear, trained on clean data": self._clean}
         return {
             f"{kind} ({VIEWS[view]})": LinearAttacker(histories, view)
             for kind, histories in training_sets.items()
-            for view in views
+            for view in self._views
             if histories is not None
         }
 
@@ -237,7 +238,8 @@ class AttributeAttack:
     def _attackers(self) -> dict[str, Attacker]:
         released = self._released
         attackers = {name: linear.against(released) for name, linear in self._linear.items()}
-        attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
+        if "items" in self._views:
+            attackers["boosted (items alone)"] = boosted_attacker(released.item_summary)
         if self._valued:
             attackers["boosted (ratings)"] = boosted_attacker(released.value_summary)
         return {**attackers, **self._added}

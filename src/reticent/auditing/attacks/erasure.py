@@ -29,7 +29,7 @@ from reticent.ranking.evidence import Evidence
 from reticent.threads import single_threaded_blas
 
 MOST_USERS = 20_000
-MOST_RATINGS = 350_000
+MOST_RATINGS = 200_000
 MOST_ITEMS = 20_000
 MOST_COLUMNS = 128
 FEWEST_ERASED = 4

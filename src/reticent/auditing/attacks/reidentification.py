@@ -30,6 +30,8 @@ MOST_TARGETS = 60_000
 POSTINGS_PER_FACT = 20_000_000
 STEADY_TRIALS = 3000
 MOST_DRAWS = 3
+MOST_TARGETS_FOR_CURVES = 2000
+"""Exact knowledge of `LIMIT_ITEMS` is tried on all targets, and any other on this many."""
 RISK_DRAWS = 5
 CONFIDENT = 0.9
 
@@ -168,6 +170,8 @@ class Reidentifier:
     def match(self, knowledge: Knowledge) -> Match:
         draws = self._targets.draws
         facts = self._targets.facts(self._usable(knowledge), draws)
+        if knowledge.noisy or knowledge.items != self._targets.limit_knowledge.items:
+            facts = facts.take(np.isin(facts.users, self._targets.users[:MOST_TARGETS_FOR_CURVES]))
         owners, likelihoods = self._linker.ranked(facts)
         own = owners == facts.users[:, None]
         control = owners[:, 0] == np.roll(facts.users, 1)
@@ -176,7 +180,7 @@ class Reidentifier:
             attack=_share(own[:, 0], draws),
             control=_share(control, draws),
             baseline=1 / people,
-            trials=len(self._targets.users),
+            trials=len(facts.users) // draws,
         )
         # Even odds that the person is absent count as that many more records of ratio 1.
         sure = likelihoods[:, 0] > CONFIDENT * (likelihoods.sum(axis=1) + people)

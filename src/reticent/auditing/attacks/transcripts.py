@@ -29,7 +29,7 @@ from reticent.metrics.attackers import ALL_ATTACKERS, Attacker, Fold
 from reticent.metrics.outcome import Outcome
 from reticent.progress import stage
 
-MOST_USERS = 6500
+MOST_USERS = 4000
 MOST_RATINGS = 3_000_000
 
 
@@ -111,7 +111,7 @@ def _own_predictors(interviewer: Interviewer, heard: Transcripts) -> dict[str, A
 
 def _from_guesses(guesses: Floats, _: Sparse, fold: Fold) -> Floats:
     """The regression only maps the model's classes, or its number, to those that are scored."""
-    return fold.fit_predict(LogisticRegression(), guesses)
+    return fold.fit_predict(LogisticRegression(solver="newton-cg"), guesses)
 
 
 def _leak_budget(settings: Settings, name: str, outcome: Outcome) -> Advice | None:
