@@ -6,6 +6,7 @@ import pytest
 
 import reticent
 from reticent.auditing.attacks.membership import infer_membership
+from reticent.auditing.model_tables import read_tables
 from reticent.data.generated import demo_data
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -76,6 +77,19 @@ def test_subtracting_two_exact_models_recovers_histories_and_attributes(data, mo
     erasure = reticent.audit(data, model=model, attacks="erasure").erasure
     assert erasure.outcome.attack.low > 0.8 > 0.6 > erasure.outcome.baseline
     assert erasure.attributes["gender"]
+
+
+def test_the_rankers_tables_are_read_as_the_ranker_reads_them(data, model):
+    parts = parts_of(model)
+    ours = parts.ranker.tables
+    found = read_tables(parts, data)
+    [tastes] = (table for name, table in found.items.items() if "ranker.tastes" in name)
+    assert np.array_equal(tastes.items, ours.items)
+    assert np.array_equal(tastes.values, ours.tastes)
+    [links] = (table for name, table in found.links.items() if "ranker.link" in name)
+    strongest = ours.link_strengths[0].argmax()
+    pair = ours.items[0], ours.items[ours.link_positions[0, strongest]]
+    assert links[pair] == ours.link_strengths[0, strongest] > 0
 
 
 def test_an_exact_file_is_never_clear(data):

@@ -13,7 +13,8 @@ from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.metrics.attackers import Attacker
 from reticent.metrics.auc import MIN_CLASS
-from reticent.metrics.outcome import Outcome, attack_features
+from reticent.metrics.leak import FOLDS, CrossPredictions, cross_predict
+from reticent.metrics.outcome import Outcome, shuffled_control
 from reticent.progress import stage
 
 OWN_PREDICTOR = "the model's own predictor"
@@ -50,17 +51,20 @@ def infer_attributes(
         name = attribute.name
         [secret] = sample.attributes_named([name])
         with stage(f"Inferring {name} from {origin}"):
-            outcomes = dict(_attack_each(context, observations, secret, sample))
-        if not outcomes:
-            context.skipped[f"{attack} for {name}"] = why_unmeasured(secret)
-            continue
-        worst = max(outcomes.values(), key=lambda outcome: outcome.attack.value)
+            attacked = list(_attack_each(context, observations, secret))
+            if not attacked:
+                context.skipped[f"{attack} for {name}"] = why_unmeasured(secret)
+                continue
+            seen, predictions = max(attacked, key=lambda pair: pair[1].auc.value)
+            winner = {predictions.attacker: _attackers(context, seen, name)[predictions.attacker]}
+            control = shuffled_control(seen.features, secret, winner, context.settings.seed, FOLDS)
+        worst = Outcome.of_predictions(predictions, control, sample.ratings.per_user())
         context.results[attack][name] = worst
         context.check_limit("max_auc", f"the AUC of {name} from {attack}", worst)
         words = inference_in_words(name, origin, worst)
-        if len(outcomes) > 1:
-            for way, outcome in outcomes.items():
-                words["detail"] += f" From {way}, the AUC is {outcome.attack:.2f}."
+        if len(attacked) > 1:
+            for seen, predictions in attacked:
+                words["detail"] += f" From {seen.name}, the AUC is {predictions.auc:.2f}."
         yield Finding.of(
             worst,
             **words,
@@ -91,14 +95,15 @@ def why_unmeasured(attribute: Attribute) -> str:
 
 
 def _attack_each(
-    context: AuditContext, observations: Sequence[Observation], secret: Attribute, sample: Dataset
-) -> Iterator[tuple[str, Outcome]]:
-    lengths = sample.ratings.per_user()
+    context: AuditContext, observations: Sequence[Observation], secret: Attribute
+) -> Iterator[tuple[Observation, CrossPredictions]]:
+    seed = context.settings.seed
     for seen in observations:
-        attackers = dict(seen.attackers)
-        if secret.name in seen.predictors:
-            attackers[OWN_PREDICTOR] = seen.predictors[secret.name]
-        attackers |= context.added_attackers
-        outcome = attack_features(seen.features, secret, lengths, attackers, context.settings.seed)
-        if outcome:
-            yield seen.name, outcome
+        attackers = _attackers(context, seen, secret.name)
+        if predictions := cross_predict(seen.features, secret, seed=seed, attackers=attackers):
+            yield seen, predictions
+
+
+def _attackers(context: AuditContext, seen: Observation, name: str) -> dict[str, Attacker]:
+    own = {OWN_PREDICTOR: seen.predictors[name]} if name in seen.predictors else {}
+    return {**seen.attackers, **own, **context.added_attackers}

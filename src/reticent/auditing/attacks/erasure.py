@@ -29,7 +29,7 @@ from reticent.ranking.evidence import Evidence
 from reticent.threads import single_threaded_blas
 
 MOST_USERS = 20_000
-MOST_RATINGS = 200_000
+MOST_RATINGS = 150_000
 MOST_ITEMS = 20_000
 MOST_COLUMNS = 128
 FEWEST_ERASED = 4
@@ -44,7 +44,7 @@ EXACT_WITHIN = 0.1
 class Erasure:
     outcome: Outcome
     """The share of the erased people's items that come back, in as many guesses as they had
-    items. The baseline guesses the most rated items, and the control scores other people."""
+    items. The baseline guesses the most rated items, and the control shuffles the changes."""
     erased: int
     attributes: Mapping[str, bool]
     """Whether each comes back: the erased people's count in each class, or their total."""
@@ -68,16 +68,18 @@ def run(context: AuditContext) -> Iterator[Finding]:
         before = train_shadow(sample, settings)
         after = train_shadow(rest, settings)
         changes = _changes(read_tables(before, sample), read_tables(after, sample), sample)
-        histories = sample.ratings.take_users(np.arange(2 * erased)).matrix().toarray() > 0
-        rated = histories[:erased].any(axis=0)
+        histories = sample.ratings.take_users(np.arange(erased)).matrix().toarray() > 0
+        rated = histories.any(axis=0)
         raters = rest.ratings.per_item()
         guessed = _guess_items(changes, rated, raters, context.settings.seed)
+        order = np.random.default_rng(context.settings.seed).permutation(len(rated))
+        shuffled = [column[order] for column in changes]
+        by_chance = _guess_items(shuffled, rated, raters, context.settings.seed)
 
     popular = _top(raters, int(rated.sum()))
-    others = histories[erased:].any(axis=0)
     outcome = Outcome(
         attack=proportion(guessed[rated]),
-        control=proportion(guessed[others]),
+        control=proportion(by_chance[rated]),
         baseline=float(popular[rated].mean()),
         trials=int(rated.sum()),
         metric="accuracy",
@@ -102,7 +104,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
         remedy=REMEDY,
         advice=train_privately(model),
         population=int(active.sum()),
-        evidence=list(_tables(histories[:erased], guessed, popular, attributes)),
+        evidence=list(_tables(histories, guessed, popular, attributes)),
     )
 
 
@@ -215,7 +217,7 @@ ATTACK = Attack(
     run,
     method="Two shadow models are trained with the model's settings, one of them without a few "
     "users. The attacker subtracts every per-item table of the two files, and names as many items "
-    "as those users rated. The blind guess names the most rated items, and the control scores the "
-    "attacker's items against other users.",
+    "as those users rated. It learns what a rated item's change looks like from the other items. "
+    "The blind guess names the most rated items, and the control shuffles the changes among items.",
     needs="model",
 )
