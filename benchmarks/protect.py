@@ -52,7 +52,7 @@ def speed():
 
 def unique(name="ml-1m"):
     data = only(real_data(name), [])
-    for limit in (1, 0.5, 0.25, 0.1, 0.05, 0.02, 0.01):
+    for limit in (0.5, 0.25, 0.1, 0.01):
         try:
             result = reticent.protect(data, max_unique=limit)
         except LimitError as error:

@@ -92,6 +92,7 @@ def test_a_limit_that_no_edit_meets_is_not_suggested(data):
         )
 
 
+@pytest.mark.slow
 def test_bridges_are_cut_even_where_the_users_are_too_few_to_hide(data):
     readers = np.flatnonzero(data.ratings.matrix()[:, :288].sum(axis=1) == 0)
     few = data.take_users(np.unique([*range(18), *readers[:12]]))
@@ -107,6 +108,7 @@ def test_the_advised_limit_is_one_that_does_not_hold_yet(data, stated, advised):
     assert f"--max-unique {advised} " in result.findings[0].command
 
 
+@pytest.mark.slow
 def test_a_method_that_cannot_protect_is_not_asked_to(data):
     model = reticent.train(data, method="popular", questions=20)
     gender_only = replace(data, attributes={"gender": data.attributes["gender"]})

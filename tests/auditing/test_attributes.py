@@ -66,6 +66,7 @@ def test_a_signature_that_no_line_separates_is_caught(data):
     assert leak.auc.value > 0.9
 
 
+@pytest.mark.slow
 def test_the_order_of_records_changes_nothing(data):
     order = np.random.default_rng(10).permutation(600)
     releases = Release.in_place(data), Release(data, data.ratings.take_users(order), order)

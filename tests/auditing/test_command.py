@@ -93,6 +93,7 @@ def test_python_writes_the_same_report_and_spares_the_input(cli, files, tmp_path
         reticent.write_report(data, tmp_path / "python.html")
 
 
+@pytest.mark.slow
 def test_a_release_is_judged_through_its_key(cli, files, tmp_path, write_table):
     rows = list(csv.reader(files[0].read_text().splitlines()))[1::2]
     release = write_table(

@@ -18,6 +18,7 @@ def model(data):
     return reticent.train(data, method="popular", questions=20, sensitive=["genre=gardening"])
 
 
+@pytest.mark.slow
 def test_transcripts_leak_planted_attributes(data, model):
     result = reticent.audit(data, model=model, attacks=["transcripts"], max_auc=0.55)
     assert set(result.transcripts) == {"gender", "age", "sensitive"}
@@ -25,6 +26,7 @@ def test_transcripts_leak_planted_attributes(data, model):
     assert not result.passed
 
 
+@pytest.mark.slow
 def test_the_models_own_predictor_is_among_the_attackers(data):
     model = reticent.train(data, attributes=["gender"], questions=5)
     result = reticent.audit(data, model=model, attacks="transcripts")
@@ -43,6 +45,7 @@ def test_the_opening_is_attacked_too(data):
     assert opened > alone + 0.05
 
 
+@pytest.mark.slow
 def test_a_model_may_know_items_that_the_data_lacks(data, model):
     asked = model.start().questions[0]
     fewer = replace(
@@ -92,6 +95,7 @@ def test_the_rankers_tables_are_read_as_the_ranker_reads_them(data, model):
     assert links[pair] == ours.link_strengths[0, strongest] > 0
 
 
+@pytest.mark.slow
 def test_an_exact_file_is_never_clear(data):
     model = reticent.train(data, method="treemean", questions=1, min_group=100)
     result = reticent.audit(data, model=model, attacks=["membership", "erasure"])

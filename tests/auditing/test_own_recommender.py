@@ -76,6 +76,7 @@ def test_an_added_estimator_finds_what_the_others_miss(data, gender, noise):
     assert reticent.audit(data, attackers=products, **options).vectors["gender"].attack.value > 0.8
 
 
+@pytest.mark.slow
 def test_any_kind_of_classifier_attacks_histories(data):
     added = [LinearSVC(), GaussianNB(), ExtraTreesClassifier(10)]
     result = reticent.audit(data, attacks="attributes", attributes="gender", attackers=added)

@@ -193,7 +193,7 @@ def test_a_release_is_attacked_with_the_same_knowledge_as_its_source(data):
     before = reticent.audit(data, attacks="reidentification")
     after = reticent.audit(undated, source=data, attacks="reidentification")
     assert before.unique.knowledge == after.unique.knowledge == Knowledge(4, True, True)
-    assert f"same knowledge finds {before.findings[0].figure}" in after.findings[0].detail
+    assert after.findings[0].before == before.findings[0].outcome
     assert after.findings[0].value < before.findings[0].value
     alone = next(m for m in before.reidentification if m.knowledge == Knowledge(4)).unique.attack
     assert "with ratings and dates" in before.findings[0].title

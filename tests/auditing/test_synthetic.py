@@ -142,6 +142,7 @@ def test_a_copy_that_shuffles_keeps_popularity_and_loses_pairs_and_combinations(
     assert next(iter(fidelity.unseen)) == "household family, and children 0"
 
 
+@pytest.mark.slow
 def test_the_command_reads_three_sets_of_files(cli, ideal, source, control, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, data in {"copy": ideal, "real": source, "held": control}.items():

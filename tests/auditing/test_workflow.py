@@ -75,6 +75,7 @@ def test_a_sample_is_owned_up_to(data, monkeypatch):
     assert np.isfinite(result.risks.columns["singled_out"]).sum() == 100
 
 
+@pytest.mark.slow
 def test_threads_change_nothing(data, audited, monkeypatch):
     monkeypatch.setenv("RETICENT_THREADS", "1")
     again = reticent.audit(data, attributes=["gender"], attacks=["attributes", "reidentification"])

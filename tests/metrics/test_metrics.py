@@ -35,8 +35,10 @@ def test_the_auc_interval_has_the_spread_of_repeated_samples(rng):
 
 def test_a_number_is_split_as_evenly_as_its_ties_allow():
     split = as_classes(Attribute("age", np.array([18, 25, 25, 25, 25, np.nan])))
-    assert split.classes == ("up to 18", "above 18")
     np.testing.assert_array_equal(split.values, [0, 1, 1, 1, 1, np.nan])
+    assert split.classes == ("the lower half", "the upper half")  # 18 is one person's age
+    common = Attribute("age", np.repeat([18.0, 25.0], [10, 40]))
+    assert as_classes(common).classes == ("up to 18", "above 18")
 
 
 def test_class_metrics_equal_the_macro_averages(rng):

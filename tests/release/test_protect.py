@@ -97,6 +97,7 @@ def test_ids_are_new_and_in_no_order(default):
     assert abs(np.corrcoef(rows, np.arange(len(rows)))[0, 1]) < 0.2
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_on_any_threads_and_no_seed_does_not(default, monkeypatch):
     monkeypatch.setenv("RETICENT_THREADS", "1")
     assert cells(reticent.protect(BARE, seed=1).data) == cells(default.data)

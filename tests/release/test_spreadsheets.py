@@ -13,6 +13,7 @@ import reticent
 from reticent.data.attribute import Attribute
 from reticent.data.formulas import as_text, unmarked
 from reticent.data.writing import write_synthetic, write_user_figures
+from reticent.reading.lists import read_id_pairs
 
 FORMULAS = ["=HYPERLINK(1)", "+1+cmd|' /C calc'!A0", "-2+3", "@SUM(1,2)", "\uff1d1"]
 HARMLESS = ["-7", "+1.5", "'tis", "a;=1", "007"]
@@ -44,7 +45,7 @@ def test_a_copy_and_its_key_read_back_with_the_same_ids(data, tmp_path, suffix):
     result = reticent.protect(data, max_unique=1)
     result.save(copy, key=key)
     assert list(reticent.read(copy).items) == list(data.items)
-    assert reticent.reading.read_id_pairs(key) == result.key
+    assert read_id_pairs(key) == result.key
     assert set(result.key.values()) == set(USERS)
     if suffix == "csv":
         assert not any(map(runs, cells_of(copy) | cells_of(key)))

@@ -137,6 +137,7 @@ def test_merged_shops(cli, real_data, stated):
         ["douban/douban_book/ratings.dat", "douban/douban_music/ratings.dat"],
     ],
 )
+@pytest.mark.slow
 def test_no_alarm_on_real_data(cli, real_data, names):
     found = cli("straddlers", *(real_data / name for name in names), "--json").json
     assert (len(found["domains"]), found["straddlers"]) == (len(names), [])
