@@ -20,6 +20,11 @@ def option(metavar: str | None, summary: str, details: str = "", default: Any = 
     return field(default=default, metadata=texts)
 
 
+def flag(name: str) -> str:
+    """An argument's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
 def switch(summary: str, details: str = "") -> Any:
     return option(None, summary, details, default=False)
 

@@ -50,7 +50,7 @@ def load(
 ) -> Interviewer:
     """The `stored_` functions check shapes and ranges, since a file may be damaged."""
     questions = stored_ints(arrays, "questions", range(schema.n_items), None)
-    n_targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
+    n_targets = schema.n_targets
     width, shape = schema.n_items + n_targets, (len(questions), len(KINDS))
     return Toy(
         schema,

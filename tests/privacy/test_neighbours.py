@@ -125,6 +125,7 @@ def test_one_user_changes_no_other_user_s_rows(tmp_path, kind, trials):
             return others_as_read(log, users=path, **options)
         return others_as_read(path, **options)
 
+    accepted = 0
     # `train --epsilon` and `synthesize` merge ids, and `stats` reads verbatim.
     for command in ({"merge_ids": True}, {"verbatim": True}):
         before = read(rows, **command)
@@ -133,6 +134,8 @@ def test_one_user_changes_no_other_user_s_rows(tmp_path, kind, trials):
             neighbour = with_one_more_user(rng, form, header, rows)
             after = read(neighbour, skip_bad_rows=trial % 3 != 1, **command)
             assert after in (before, None), [row for row in neighbour if row not in rows][:3]
+            accepted += after is not None
+    assert accepted >= trials / 2  # a reader that refused them all would pass the rest
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,9 @@ def test_recommend_tells_only_the_operator_what_it_withheld(cli, tmp_path):
     run = cli(*ask, "--json")
     shown = run.json["recommendations"]
     assert [entry["item"] for entry in shown] == [item for item in plain if item != "40"]
-    assert all(entry["path"] == [None] and (entry["supporters"] or 10) >= 10 for entry in shown)
+    assert all(entry["path"] == [None] for entry in shown)
+    few = [entry for entry in shown if plain[entry["item"]]["supporters"] < 10]
+    assert {entry["supporters"] for entry in few} == {None}
     assert "from a to b: 7 more" in run.err
     assert "withheld" not in run.out + cli(*ask).out
 

@@ -19,7 +19,7 @@ from reticent.interview.retraining import SUGGESTED_EPSILON, train_command
 from reticent.interview.settings import Settings
 from reticent.metrics.release import Release
 from reticent.privacy.generalise import hierarchy, with_coarse_times
-from reticent.straddlers.crossings import WIDTH
+from reticent.straddlers.defaults import WIDTH
 
 
 @dataclass(frozen=True)

@@ -24,16 +24,17 @@ from reticent.auditing.inputs import (
 )
 from reticent.auditing.releases import release_notes, usefulness
 from reticent.auditing.results import Audit, Risks, Subject, summary_of
-from reticent.auditing.settings import AuditSettings, flag
+from reticent.auditing.settings import AuditSettings
 from reticent.data.dataset import Dataset, Source
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.model import Model
 from reticent.metrics.attackers import Classifiers, as_attackers
+from reticent.options import flag
 from reticent.privacy.guarantee import Guarantee
 from reticent.progress import stage
 from reticent.reading import Input
-from reticent.straddlers.crossings import WIDTH
+from reticent.straddlers.defaults import WIDTH
 
 
 def audit(

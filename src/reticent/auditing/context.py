@@ -9,7 +9,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.auditing.findings import Finding
-from reticent.auditing.settings import AuditSettings, flag
+from reticent.auditing.settings import AuditSettings
 from reticent.auditing.synthetic import Comparison
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
@@ -17,6 +17,7 @@ from reticent.interview.model import Model
 from reticent.metrics.attackers import Attacker
 from reticent.metrics.outcome import Outcome
 from reticent.metrics.release import Release
+from reticent.options import flag
 from reticent.straddlers.crossings import Crossings
 
 

@@ -5,7 +5,8 @@ from math import inf
 from numbers import Integral, Real
 
 from reticent.errors import ReticentError
-from reticent.straddlers.crossings import MIN_CROWD, WIDTH
+from reticent.options import flag
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 
 MAX_UNIQUE = 0.1
 """The share of users that a release may leave singled out, unless another is stated."""
@@ -53,7 +54,3 @@ class AuditSettings:
     @property
     def stated_limits(self) -> list[str]:
         return [name for name in LIMITS if getattr(self, name) is not None]
-
-
-def flag(argument: str) -> str:
-    return f"--{argument.replace('_', '-')}"

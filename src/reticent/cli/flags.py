@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from reticent.options import flag
+
 _PYTHON_ONLY = ("client", "read_options")
 # What the command line takes for each type of option. Any other is text.
 _FLAG_TYPES = {
@@ -24,7 +26,7 @@ _FLAG_TYPES = {
 
 def flag_of(option: Field[Any]) -> inspect.Parameter:
     declared = Option(
-        "--" + option.name.replace("_", "-"),
+        flag(option.name),
         help=option.metadata["summary"],
         metavar=option.metadata["metavar"],
         show_default=bool(option.default),

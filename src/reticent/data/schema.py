@@ -17,3 +17,8 @@ class Schema:
     """Each attribute's classes, or none if it is a number."""
     categories: Sparse
     """Items × categories, 1 where the item is in the category."""
+
+    @property
+    def n_targets(self) -> int:
+        """A column for each class, and one for each number."""
+        return sum(max(len(classes), 1) for classes in self.attributes.values())

@@ -74,7 +74,7 @@ class Associations:
     ) -> "Associations":
         items = range(schema.n_items)
         sources = stored_ints(arrays, "sources", items, None)
-        targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
+        targets = schema.n_targets
         choices = len(sources) + schema.categories.shape[1]
         shifts = stored_floats(arrays, "shifts", choices, targets)
         return cls(schema, config, sources, shifts)

@@ -33,6 +33,7 @@ class Interview(Protocol):
 Contender: TypeAlias = "str | Callable[[Dataset], Interview]"
 Contenders: TypeAlias = "Contender | Sequence[Contender] | Mapping[str, Contender]"
 
+MAX_AUC = 0.55
 _VECTORS = "Give a file, a frame or a mapping."
 
 
@@ -106,7 +107,7 @@ class TrainArguments(SharedArguments):
     max_auc: float = option(
         "AUC",
         "The leak budget: the most that a retrained attacker may reach on `protect`.",
-        default=0.55,
+        default=MAX_AUC,
     )
     user_vectors: Input | Mapping[str, ArrayLike] | None = option(
         "FILE", "Each user's vector in your own recommender.", _VECTORS
@@ -161,7 +162,7 @@ class EvaluateArguments(SharedArguments):
         None,
         "One or more leak budgets.",
         "With `protect`, each built-in method is scored without a budget and under each one.",
-        default=0.55,
+        default=MAX_AUC,
     )
     split: Literal["random", "time"] = option(
         "KIND", "How new users are chosen: random, or time for the newest.", default="random"

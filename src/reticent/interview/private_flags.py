@@ -2,6 +2,7 @@
 
 from reticent.errors import ReticentError
 from reticent.interview.settings import Settings
+from reticent.options import flag
 
 PAID = frozenset({"attributes", "include_guests", "half_life", "min_lift"})
 """They choose what is measured with noise."""
@@ -28,12 +29,13 @@ _NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")
 def check_private_flags(settings: Settings) -> None:
     for name, field in Settings.model_fields.items():
         value = getattr(settings, name)
-        flag = name.replace("_", "-")
         if value is None or (field.default is not None and value == field.default):
             continue
         if settings.epsilon is None:
             if name in _NEED_EPSILON:  # it would pass for a guarantee
-                raise ReticentError(f"--{flag} does nothing without --epsilon. Give that too.")
+                raise ReticentError(f"{flag(name)} does nothing without --epsilon. Give that too.")
         elif name not in PAID | PUBLIC | POST_PROCESSING | OPERATOR:
             reason = REFUSED.get(name, "its effect on privacy has not been accounted for")
-            raise ReticentError(f"--{flag} can't be used with --epsilon: {reason}. Leave it out.")
+            raise ReticentError(
+                f"{flag(name)} can't be used with --epsilon: {reason}. Leave it out."
+            )

@@ -5,6 +5,7 @@ import shlex
 from reticent.interview.parts import ModelParts
 from reticent.interview.private_flags import REFUSED
 from reticent.interview.settings import Settings
+from reticent.options import flag
 
 SUGGESTED_EPSILON = 8
 
@@ -30,7 +31,7 @@ def train_command(parts: ModelParts, output: str, **changes: object) -> str:
         stated.pop("max_auc", None)
     if settings.epsilon is not None:
         stated = {name: value for name, value in stated.items() if name not in REFUSED}
-    flags = [word for name, value in stated.items() for word in _flag(name, value)]
+    flags = [word for name, value in stated.items() for word in _words(name, value)]
     return shlex.join(["reticent", "train", "DATA", *flags, "-o", output])
 
 
@@ -39,12 +40,11 @@ def private_command(parts: ModelParts, epsilon: float = SUGGESTED_EPSILON) -> st
     return train_command(parts, "private.reticent", epsilon=epsilon)
 
 
-def _flag(name: str, value: object) -> list[str]:
-    flag = "--" + name.replace("_", "-")
+def _words(name: str, value: object) -> list[str]:
     if value is True:
-        return [flag]
+        return [flag(name)]
     if isinstance(value, tuple):
-        return [word for entry in value for word in (flag, entry)]
+        return [word for entry in value for word in (flag(name), entry)]
     if isinstance(value, float):
-        return [flag, repr(value).removesuffix(".0")]
-    return [flag, str(value)]
+        return [flag(name), repr(value).removesuffix(".0")]
+    return [flag(name), str(value)]

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from reticent.data.schema import Schema
 from reticent.errors import ReticentError, listing
 from reticent.interview.methods import METHODS
+from reticent.interview.options import MAX_AUC
+from reticent.options import flag
 from reticent.privacy.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
@@ -27,7 +29,7 @@ class Settings(BaseModel):
     answers: Literal["thumbs", "stars"] = "thumbs"
     attributes: tuple[str, ...] | None = None
     protect: tuple[str, ...] = ()
-    max_auc: float = Field(0.55, gt=0.5, le=1)
+    max_auc: float = Field(MAX_AUC, gt=0.5, le=1)
     sensitive: tuple[str, ...] = ()
     half_life: float | None = Field(None, gt=0)
     loss: Literal["logistic", "squared"] = "logistic"
@@ -66,7 +68,7 @@ class Settings(BaseModel):
             name = str(fault["loc"][0])
             advice = fault["msg"].replace("Input should", "It should").removeprefix("Value error, ")
             raise ReticentError(
-                f"{name} (--{name.replace('_', '-')}) can't be {fault['input']!r:.60}. {advice}."
+                f"{name} ({flag(name)}) can't be {fault['input']!r:.60}. {advice}."
             ) from None
 
     def replace(self, **changes: object) -> Self:

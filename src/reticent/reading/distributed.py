@@ -21,6 +21,7 @@ from reticent.data.scale import Scale
 from reticent.data.train_set import shard_count
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
+from reticent.options import flag
 from reticent.progress import stage
 from reticent.reading.formats.tables import parquet_table
 from reticent.reading.ids import IdColumn, in_id_order
@@ -170,7 +171,7 @@ def _check(given: object, options: ReadOptions) -> None:
             isinstance(value, int) and value <= getattr(ReadOptions, name)
         ):
             raise ReticentError(
-                f"--{name.replace('_', '-')} does not work on a cluster. Write the ratings that "
+                f"{flag(name)} does not work on a cluster. Write the ratings that "
                 "you want as one Parquet table, or train on one machine."
             )
 

@@ -22,7 +22,8 @@ from reticent.privacy.generalise import TIME_UNITS, Generalisation, hierarchy, w
 from reticent.progress import stage, with_progress
 from reticent.release.results import AttackChange, CountChange, Protection
 from reticent.release.secret import Secret
-from reticent.straddlers.crossings import MIN_CROWD, WIDTH, Crossings
+from reticent.straddlers.crossings import Crossings
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 from reticent.threads import single_threaded_blas
 
 SYNTHESIZE = "make a differentially private copy with `reticent synthesize`"

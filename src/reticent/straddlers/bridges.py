@@ -132,25 +132,22 @@ def _profile(
         measured = everyone[np.argsort(reaches.sample_order[everyone])[:SAMPLED_CROSSERS]]
     both = reaches.of(measured, pair)
     widths = np.unique(both[both > 0])
-    crowd, holding = (
-        len(measured) - np.searchsorted(np.sort(reach), widths)
-        for reach in (both.max(axis=0), both.min(axis=0))
-    )
+    crowd = len(measured) - np.searchsorted(np.sort(both.max(axis=0)), widths)
+    holding = len(measured) - np.searchsorted(np.sort(both.min(axis=0)), widths)
     if measured is everyone:
         return tuple(WidthStep(*row) for row in np.c_[widths, crowd, holding].tolist()), None
-    crowds, holders = (_scaled(hits, len(measured), len(everyone)) for hits in (crowd, holding))
-    steps = [
-        WidthStep(width, crowd[0], holding[0], (crowd[1], crowd[2]), (holding[1], holding[2]))
-        for width, crowd, holding in zip(widths.tolist(), crowds, holders, strict=True)
-    ]
+    crowds, crowd_intervals = _scaled(crowd, len(measured), len(everyone))
+    holders, holding_intervals = _scaled(holding, len(measured), len(everyone))
+    steps = map(WidthStep, widths.tolist(), crowds, holders, crowd_intervals, holding_intervals)
     return tuple(steps), len(measured)
 
 
-def _scaled(hits: Ints, sample: int, population: int) -> list[list[int]]:
+def _scaled(hits: Ints, sample: int, population: int) -> tuple[list[int], list[tuple[int, int]]]:
     """Counts in a sample as counts of the population, each with its Clopper-Pearson bounds."""
     low = np.nan_to_num(beta.ppf(0.025, hits, sample - hits + 1), nan=0)
     high = np.nan_to_num(beta.ppf(0.975, hits + 1, sample - hits), nan=1)
-    return list(np.rint(population * np.c_[hits / sample, low, high]).astype(int).tolist())
+    counts, lows, highs = np.rint(population * np.array([hits / sample, low, high])).astype(int)
+    return counts.tolist(), list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
 def _described(crossings: Crossings, domain: int) -> Domain:

@@ -13,13 +13,12 @@ from reticent.arrays import Ints, Mask, Sparse
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.progress import stage
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 from reticent.straddlers.domains import find_domains
 from reticent.straddlers.incidence import Incidence
 from reticent.straddlers.kernels.hammock_search import reaches, widest_hammock
 from reticent.threads import blocks, in_order
 
-WIDTH = 5
-MIN_CROWD = 10
 MAX_WIDTH = 2**31 - 1
 
 

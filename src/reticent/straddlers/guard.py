@@ -10,8 +10,9 @@ from reticent.arrays import Ints
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
 from reticent.straddlers.advice import Advice, advise
-from reticent.straddlers.crossings import MIN_CROWD, WIDTH, Crossings
+from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.crowd_rule import CrowdRule
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 from reticent.straddlers.neighbours import History
 
 Candidate = TypeVar("Candidate")

@@ -12,7 +12,7 @@ from reticent.data.ratings import Ratings
 from reticent.metrics.estimate import Estimate
 from reticent.progress import stage, with_progress
 from reticent.straddlers.bridges import MAX_EXACT_USERS
-from reticent.straddlers.crossings import MIN_CROWD
+from reticent.straddlers.defaults import MIN_CROWD
 from reticent.straddlers.overlaps import ExactHammocks
 from reticent.straddlers.recommender import benefit
 from reticent.straddlers.sampled import SampledHammocks

@@ -8,8 +8,9 @@ import numpy as np
 
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError
-from reticent.straddlers.crossings import MIN_CROWD, WIDTH, Crossings
+from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.crowd_rule import CrowdRule, Guarded
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 from reticent.straddlers.incidence import Incidence
 from reticent.straddlers.neighbours import History
 from reticent.straddlers.recommender import Predictions, Recommender, Recommends, benefit

@@ -7,6 +7,7 @@ from typer import Option
 from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, print_json, print_table, say
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 
 
 @reads_data
@@ -14,8 +15,8 @@ def command(
     source: DataOptions,
     user: Annotated[str, Option(metavar="ID", help="Who is about to rate.")],
     item: Annotated[str, Option(metavar="ID", help="What they are about to rate.")],
-    width: WidthFlag = 5,
-    min_crowd: MinCrowdFlag = 10,
+    width: WidthFlag = WIDTH,
+    min_crowd: MinCrowdFlag = MIN_CROWD,
     domain_column: DomainColumnFlag = None,
     json: JsonFlag = False,
 ) -> None:

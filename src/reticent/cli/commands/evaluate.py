@@ -11,7 +11,7 @@ from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.flags import split_commas, takes_flags
 from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
-from reticent.interview.options import EvaluateArguments
+from reticent.interview.options import MAX_AUC, EvaluateArguments
 
 if TYPE_CHECKING:
     from reticent.metrics.scores import Score
@@ -39,7 +39,7 @@ def command(
     ] = None,
     max_auc: Annotated[
         list[str] | None,
-        Option(metavar="AUC,...", help="The leak budgets for --protect. The default is 0.55."),
+        Option(metavar="AUC,...", help=f"Leak budgets for --protect. The default is {MAX_AUC}."),
     ] = None,
     scheduler: flags.Scheduler = None,
     json: JsonFlag = False,

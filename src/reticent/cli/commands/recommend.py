@@ -7,6 +7,7 @@ from typer import Option
 from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 
 if TYPE_CHECKING:
     from reticent.straddlers.recommend import ExplainedItem
@@ -21,8 +22,8 @@ def command(
     ] = "majority",
     top: Annotated[int, Option("--top", "-n", metavar="N", help="How many items.")] = 10,
     guard: Annotated[bool, Option(help="Withhold what would give a straddler away.")] = True,
-    width: WidthFlag = 5,
-    min_crowd: MinCrowdFlag = 10,
+    width: WidthFlag = WIDTH,
+    min_crowd: MinCrowdFlag = MIN_CROWD,
     domain_column: DomainColumnFlag = None,
     json: JsonFlag = False,
 ) -> None:

@@ -8,6 +8,7 @@ from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFla
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 from reticent.errors import listing
+from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
@@ -21,8 +22,8 @@ _ITEMS_SHOWN = 2
 @reads_data
 def command(
     source: DataOptions,
-    width: WidthFlag = 5,
-    min_crowd: MinCrowdFlag = 10,
+    width: WidthFlag = WIDTH,
+    min_crowd: MinCrowdFlag = MIN_CROWD,
     domain_column: DomainColumnFlag = None,
     attack: Annotated[
         bool, Option("--attack", help="Probe and track them, with and without the defences.")

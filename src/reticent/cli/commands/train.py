@@ -14,7 +14,7 @@ from reticent.cli.flags import takes_flags
 from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.errors import LimitError
 from reticent.files import check_writable
-from reticent.interview.options import TrainArguments
+from reticent.interview.options import MAX_AUC, TrainArguments
 
 if TYPE_CHECKING:
     from reticent.interview.model import Model
@@ -27,7 +27,7 @@ def command(
     source: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     max_auc: Annotated[
-        float | None, Option(help="The leak budget for --protect. The default is 0.55.")
+        float | None, Option(help=f"The leak budget for --protect. The default is {MAX_AUC}.")
     ] = None,
     holdout: Annotated[bool, Option(help="First test the interview on held-out users.")] = True,
     scheduler: flags.Scheduler = None,

@@ -71,7 +71,7 @@ class FixedList(Interviewer):
         items = stored_ints(arrays, "items", range(schema.n_items), None).tolist()
         predictor = ItemPredictor.from_arrays(arrays, schema)
         features = 2 * len(items)
-        targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
+        targets = schema.n_targets
         covariance = stored_floats(arrays, "covariance", features, features)
         covariance = (covariance + covariance.T) / 2
         np.linalg.cholesky(covariance)  # a ValueError unless every part of it can be inverted

@@ -66,7 +66,7 @@ class Tree(Interviewer):
         structure = _stored_structure(arrays, schema, settings)
         predictor = ItemPredictor.from_arrays(arrays, schema)
         nodes = len(structure)
-        targets = sum(max(len(classes), 1) for classes in schema.attributes.values())
+        targets = schema.n_targets
         tree = cls(
             schema,
             settings,
