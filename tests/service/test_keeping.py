@@ -2,9 +2,18 @@
 
 import pytest
 from playwright.sync_api import expect
-from service.visitor import answer, erase, expect_picks, expect_session, press, unfold
+from service.visitor import (
+    answer,
+    erase,
+    expect_picks,
+    expect_session,
+    mark,
+    press,
+    saved_outcome,
+    unfold,
+)
 
-from reticent.service.site import site_files
+from reticent.service.site import MODEL, site_files
 
 DENY_STORAGE = """for (const name of ["sessionStorage", "localStorage"]) {
   Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
@@ -95,3 +104,14 @@ def test_without_storage_the_page_says_so_and_warns_before_leaving(page, visit, 
     assert asking.value.type == "beforeunload"
     asking.value.dismiss()
     page.close()
+
+
+@pytest.mark.slow
+def test_a_walls_marks_stay_as_they_were_under_a_model_with_lone_questions(visit, model, wall):
+    page = visit(wall)
+    marks = {wall.start().questions[3]: "like"}
+    mark(page, marks)
+    page.route(f"**/{MODEL}", lambda route: route.fulfill(body=site_files(model)[MODEL]), times=1)
+    page.reload()
+    session = answer(page, model.start().answer(marks), "dislike")
+    assert saved_outcome(page)["answers"] == session.answers

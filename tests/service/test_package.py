@@ -142,7 +142,7 @@ HOST_PAGE = b"""<!doctype html><meta charset="utf-8">
 def test_the_element_interviews_inside_another_page(page, host, model):
     files = {f"site/{name}": content for name, content in site_files(model).items()}
     page.goto(shop := host(files | {"index.html": HOST_PAGE}))
-    expect(page.locator("#promise")).to_contain_text("this site’s own scripts can read them")
+    expect(page.locator("#promise")).to_contain_text("own scripts can read your answers")
     session = answer(pass_opening(page), model.start(), "like", "dislike")
     expect(page.locator("#stop")).to_have_css("color", "rgb(1, 2, 3)")
     page.evaluate("document.body.append(document.querySelector('reticent-interview'))")

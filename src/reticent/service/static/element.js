@@ -46,7 +46,7 @@ export class InterviewElement extends HTMLElement {
     const words = Words.of(page, profile.model);
     const content = page.getElementById("reticent");
     content.querySelector("h1").remove();
-    content.querySelector("#promise span").textContent = words.say("promise_in_page");
+    content.querySelector("#promise span").append(`. ${words.say("promise_in_page")}`);
 
     const sheets = ["style.css", "theme.css"].map((name) => styleSheet(new URL(name, folder)));
     const loading = sheets.map((sheet) => new Promise((done) => Object.assign(sheet, { onload: done, onerror: done })));

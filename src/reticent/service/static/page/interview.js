@@ -1,12 +1,13 @@
 // Shows the trail, and says what each button does to it.
 
+import { choices, naming, nextScreens } from "./choices.js";
 import { afterDrawing, element } from "./elements.js";
 import { save } from "./handover.js";
 import { historyRows } from "./history.js";
 import { Meter } from "./meter.js";
 import { Opening } from "./opening.js";
 import { Picks } from "./picks.js";
-import { loneQuestion, opinions, Wall } from "./questions.js";
+import { loneQuestion, Wall } from "./questions.js";
 import { settler } from "./settling.js";
 import { Trail } from "./trail.js";
 
@@ -53,7 +54,9 @@ export class Interview {
     this.#picks = new Picks(this.#view);
     this.#meter = new Meter(this.#view);
     const choose = (changes) => this.#edit(() => this.#trail.choose(changes));
-    this.#opening = new Opening(this.#view, choose, (item) => this.#warningFor(item));
+    this.#opening = new Opening(this.#view, choose, (item) =>
+      this.#meter.warning(this.#trail.result, naming(this.#trail, item)),
+    );
     const { questions, per_screen } = profile.model.settings;
     this.#stock = profile.model.start().recommend(questions * per_screen).length;
     this.#listen();
@@ -215,10 +218,10 @@ export class Interview {
         this.#meter.show(trail.result);
         byId("answers").replaceChildren(...historyRows(this.#view, trail, (change) => this.#step(change)));
       },
-      () => this.#meter.exists && this.#meter.preview(trail.result, this.#choices()),
+      () => this.#meter.exists && this.#meter.preview(trail.result, choices(this.#view, trail)),
       () => this.#picks.show(trail.result),
       // A session keeps what it has worked out, so the press that leads to it only has to draw.
-      ...this.#nextScreens().map((screen) => () => trail.with(screen).questions),
+      ...nextScreens(this.#view, trail).map((screen) => () => trail.with(screen).questions),
     );
   }
 
@@ -285,47 +288,5 @@ export class Interview {
       "erase-note": "erase_shared",
     };
     for (const [id, key] of Object.entries(phrases)) byId(id).textContent = words.say(key, { site });
-  }
-
-  /** Each thing that the person could do on this screen, and the session that it would lead to. */
-  #choices() {
-    const { words, model } = this.#view;
-    const trail = this.#trail;
-    if (trail.phase === "opening") {
-      const { categories } = trail.opening;
-      const adding = (name) => ({
-        label: words.category(name),
-        after: trail.with([], { categories: [...categories, name] }),
-      });
-      return model.categories
-        .filter((name) => !categories.includes(name) && !trail.result.avoid.includes(name))
-        .map(adding);
-    }
-    if (trail.phase !== "asking") return [];
-    const answering = (label, answers) => ({ label, after: trail.with(answers) });
-    if (model.settings.per_screen === 1) {
-      return [...opinions(this.#view), "unknown"].map((reply) => answering(words.reply(reply), trail.completed(reply)));
-    }
-    const unmarked = trail.questions.filter((item) => !trail.marks.has(item));
-    return [
-      ...unmarked.map((item) => answering(words.title(model.title(item)), [[item, "like"]])),
-      answering(words.say("leak_next"), trail.completed("unknown")),
-    ];
-  }
-
-  #nextScreens() {
-    if (this.#trail.phase === "opening") return [[]];
-    if (this.#trail.phase !== "asking") return [];
-    const replies =
-      this.#view.model.settings.per_screen > 1 ? ["unknown"] : [...opinions(this.#view), "unknown", "skip"];
-    return replies.map((reply) => this.#trail.completed(reply));
-  }
-
-  #warningFor(item) {
-    if (!this.#meter.exists) return undefined;
-    const trail = this.#trail;
-    const after = trail.with([], { favourites: [...trail.opening.favourites, item] });
-    const { level, line } = this.#meter.effect(trail.result, after);
-    return level === "same" ? undefined : line;
   }
 }

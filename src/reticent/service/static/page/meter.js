@@ -46,15 +46,21 @@ export class Meter {
   preview(session, choices) {
     if (!this.exists) return;
     const { byId, words } = this.#view;
-    const effects = choices.map(({ label, after }) => ({ label, ...this.effect(session, after) })).sort(largestFirst);
+    const effects = choices.map(({ label, after }) => ({ label, ...this.#effect(session, after) })).sort(largestFirst);
     const row = ({ label, detail }) => element("div", element("dt", element("bdi", label)), element("dd", detail));
     byId("preview").className = levelOf(effects[0]?.points ?? 0);
     byId("preview-line").textContent = effects[0]?.line ?? words.say("leak_same");
     byId("preview-detail").replaceChildren(...effects.map(row));
   }
 
+  /** The line for a choice, unless it says little. */
+  warning(session, after) {
+    const { level, line } = this.exists ? this.#effect(session, after) : { level: "same", line: "" };
+    return level === "same" ? undefined : line;
+  }
+
   /** The guess that moves most between two sessions. Its detail is what the meter would then read. */
-  effect(session, after) {
+  #effect(session, after) {
     const { words } = this.#view;
     const guesses = after.exposure();
     const [{ name, points }] = this.#moves(session.exposure(), guesses).sort(largestFirst);

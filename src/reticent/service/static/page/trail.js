@@ -32,12 +32,14 @@ export class Trail {
     const { screens = answered.length ? [answered] : [], marks = [], wall = [], phase = "opening" } = saved ?? {};
     const fitting = (screen) => screen.filter(([item]) => Object.hasOwn(session.answers, item));
     this.#model = model;
-    this.#history = { known: session.known, avoid: session.avoid };
+    this.#history = { known: session.known, avoid: session.avoid, available: JSON.parse(session.to_json()).available };
     this.opening = { categories: session.categories, favourites: session.favourites };
     this.screens = screens.map(fitting).filter((screen) => screen.length);
     this.marks = new Map(fitting(marks));
     this.wall = wall.filter((item) => model.has(item));
     this.phase = phase;
+    // The marks may be from a model that had walls.
+    if (model.settings.per_screen === 1 && this.marks.size) this.answer([...this.marks]);
     if (phase === "asking" || (phase === "opening" && !this.hasOpening)) this.ask();
   }
 
@@ -135,8 +137,10 @@ export class Trail {
     const key = JSON.stringify([opening, answers]);
     if (!this.#sessions.has(key)) {
       if (this.#sessions.size >= MOST_REMEMBERED) this.#sessions.delete(this.#sessions.keys().next().value);
-      const start = this.#model.start({ ...opening, avoid: this.#history.avoid });
-      this.#sessions.set(key, start.answer(Object.fromEntries(answers)).observe(this.#history.known));
+      const { known, avoid, available } = this.#history;
+      const stillAvoided = avoid.filter((name) => !opening.categories.includes(name));
+      const start = this.#model.start({ ...opening, avoid: stillAvoided, available });
+      this.#sessions.set(key, start.answer(Object.fromEntries(answers)).observe(known));
     }
     return this.#sessions.get(key);
   }
