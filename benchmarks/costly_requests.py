@@ -13,13 +13,12 @@ from reticent.service import create_app
 from reticent.service.api import MAX_BODY_BYTES
 from reticent.service.step import (
     MOST_CHOICES,
-    MOST_EVIDENCE_EXPLAINED,
     MOST_RECOMMENDATIONS,
     MOST_REPLIES,
 )
 
 MOST_STEPS = 100
-SIZES = (MOST_EVIDENCE_EXPLAINED, 300, MOST_REPLIES // 2, MOST_REPLIES)
+SIZES = (30, 300, MOST_REPLIES // 2, MOST_REPLIES)
 
 
 async def cpu_seconds(app, body):
@@ -63,12 +62,13 @@ def costly_requests(model, rng):
                 yield f"{size} × {kind} in {field}", {field: replies, **options}
             stale = {"answers": replies, **options, **opening, "model": "older"}
             yield f"{size} × {kind}, an opening and an older model", stale
-    for size in MOST_EVIDENCE_EXPLAINED, MOST_CHOICES:
+    for size in 30, MOST_CHOICES:
         yield f"{size} favourites", {"favourites": best[:size], **options}
     absent = {f"x{number}": number for number in range(MOST_REPLIES)}
     yield "unknown ids and ratings", {"answers": absent, "model": "older"}
     yield "every item available", {**options, "available": best, "answers": {best[0]: "like"}}
     yield "a long search", {"text": "international-conversations " * 8, "n": 100}
+    yield "a search with typos", {"text": "sxxonger conxxracy " * 4, "n": 100}
 
 
 async def measure(model):

@@ -59,16 +59,20 @@ export function cover(words, item) {
   made.style.setProperty("--hue", String(HUES[hash % HUES.length]));
   made.dataset.item = item.item;
   if (item.picture) {
-    const image = Object.assign(element("img"), { alt: "", referrerPolicy: "no-referrer", src: item.picture });
+    const image = Object.assign(new Image(), { alt: "", referrerPolicy: "no-referrer", src: item.picture });
     image.addEventListener("error", () => {
       image.remove();
       made.classList.remove("pictured");
     });
+    image.addEventListener("load", () => image.classList.toggle("poster", isTall(image)));
     made.classList.add("pictured");
     art.append(image);
   }
   return made;
 }
+
+/** A poster or a book's cover fills its frame. A product's photo is shown whole. */
+const isTall = ({ naturalWidth, naturalHeight }) => Math.abs(naturalWidth / naturalHeight - 0.7) <= 0.1;
 
 /** @param {Reply | string} reply */
 export const replyKind = (reply) => (typeof reply === "string" ? reply : "rating");

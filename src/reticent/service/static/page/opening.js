@@ -6,7 +6,7 @@ import { isCluster } from "./words.js";
 /** @import { View } from "./elements.js" */
 
 const FIRST_CATEGORIES = 12;
-const FIRST_CLUSTERS = 4;
+const FIRST_CLUSTERS = 6;
 const MOST_FOUND = 6;
 
 const toggled = (list, entry) => (list.includes(entry) ? list.filter((it) => it !== entry) : [...list, entry]);
@@ -76,7 +76,8 @@ export class Opening {
   #chip(name) {
     const toggle = () => this.#choose({ categories: toggled(this.#chosen.categories, name) });
     const label = this.#view.words.category(name);
-    const lines = label.split(" · ").map((line) => element("bdi", line));
+    const [first, ...rest] = label.split(" · ");
+    const lines = [first, rest.join(", ")].filter(Boolean).map((line) => element("bdi", line));
     return button(isCluster(label) ? "chip.cluster" : "chip", toggle, ...lines);
   }
 
