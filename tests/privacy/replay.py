@@ -6,7 +6,10 @@ from unittest.mock import patch
 
 import numpy as np
 
+from reticent.privacy.synthesis import copies
 from reticent.privacy.synthesis.accountant import UNIT, Accountant
+
+SECRET = b"the same draws in every run"
 
 
 @dataclass
@@ -38,7 +41,8 @@ def watched(replayed=None):
 
         return patch.object(Accountant, name, release)
 
-    with watching("noisy"), watching("above_threshold"):
+    same_draws = patch.object(copies, "new_secret", lambda: SECRET)
+    with watching("noisy"), watching("above_threshold"), same_draws:
         yield run
 
 

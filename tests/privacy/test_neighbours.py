@@ -10,6 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import reticent
+from reticent.data.train_set import ShardedDataset
+from reticent.privacy.spending import release_cost
+from reticent.privacy.synthesis.copies import CopyRequest, private_release, user_columns
 from reticent.privacy.synthesis.public import check_reading
 from reticent.reading.options import ReadOptions
 from reticent.reading.pipeline import read_dataset
@@ -183,6 +186,35 @@ def test_one_user_s_row_is_not_taken_for_the_header(tmp_path, top, columns):
     (tmp_path / "ratings.csv").write_text(f"{HEADER}{RATINGS}zed,i1,3,ok\n")
     data = reticent.read(tmp_path / "ratings.csv", users=tmp_path / "users.csv", skip_bad_rows=True)
     assert list(data.user_columns) == columns
+
+
+def test_one_user_s_keys_neither_order_nor_add_columns(tmp_path):
+    (tmp_path / "ratings.csv").write_text(f"{HEADER}{RATINGS}zed,i1,3,ok\n")
+
+    def read(first):
+        people = [first, *({"user": f"u{n}", "plan": "ab"[n % 2], "age": n} for n in USERS)]
+        (tmp_path / "users.jsonl").write_text("\n".join(map(json.dumps, people)))
+        return reticent.read(tmp_path / "ratings.csv", users=tmp_path / "users.jsonl")
+
+    for keys in ("plan", "age"), ("age", "plan"):
+        assert user_columns(read({"user": "zed"} | dict.fromkeys(keys, 1)), None) == ["age", "plan"]
+    data = read({"user": "zed", "note": "secret"})
+    with pytest.raises(reticent.ReticentError, match="--attributes"):
+        user_columns(data, None)
+    assert user_columns(data, ["plan", "age"]) == ["plan", "age"]
+
+
+def test_a_user_s_id_does_not_decide_their_draws(tmp_path):
+    """Or dropping one user from a log whose ids are row numbers would redraw all the rest."""
+    (tmp_path / "ratings.csv").write_text(HEADER + RATINGS)
+    source = ShardedDataset.of(reticent.read(tmp_path / "ratings.csv", scale=(1, 5)))
+    request = CopyRequest(release_cost(1000, 1e-6), [], tested_share=0.5)
+
+    def tested():
+        shards = private_release(source, request)[1].tested.shards
+        return shards.sum(lambda shard: shard.ratings.per_item()).tolist()
+
+    assert len({tuple(tested()) for _ in range(3)}) > 1
 
 
 def test_stats_refuses_items_whose_domain_depends_on_the_ratings(cli, tmp_path, monkeypatch):

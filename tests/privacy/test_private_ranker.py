@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from privacy.replay import watched
+from privacy.replay import SECRET, watched
 
 import reticent
 from reticent.data.draws import draw, user_keys
@@ -49,7 +49,8 @@ def picks(session, count):
 def newcomer(tested):
     """An id that falls among the users who are held out for --min-lift, or among the others."""
     names = [f"zed{number}" for number in range(100)]
-    is_tested = draw(user_keys(names), copies._TESTED, 0) < TESTED_SHARE
+    keys = user_keys(map(str, user_keys(names).tolist()), SECRET)
+    is_tested = draw(keys, copies._TESTED, 0) < TESTED_SHARE
     return names[np.flatnonzero(is_tested == tested)[0]]
 
 

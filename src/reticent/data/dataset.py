@@ -27,6 +27,7 @@ GUESSES = {
     "header": "that a first line which does not name the ids is a header",
     "width": "how many cells a row has, and so which lines to skip, in a file without a header",
     "keys": "the role of a JSON key that some objects lack",
+    "user_keys": "the columns of a users file whose objects differ in their keys",
     "layout": "that a table without a header has its columns in the usual order",
     "roles": "that a column does not hold what its name or place suggests",
     "wide": "which columns of a wide table are items",

@@ -9,9 +9,9 @@ from reticent.arrays import Floats, Ints
 from reticent.data.ratings import Ratings
 
 
-def user_keys(ids: Iterable[str]) -> Ints:
+def user_keys(ids: Iterable[str], secret: bytes = b"") -> Ints:
     """A stable 64-bit hash of each id."""
-    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in ids)
+    digests = b"".join(blake2b(name.encode(), digest_size=8, key=secret).digest() for name in ids)
     return np.frombuffer(digests, dtype="<u8")
 
 

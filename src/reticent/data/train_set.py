@@ -108,6 +108,10 @@ class TrainSet:
         """The users with these keys."""
         return replace(self, shards=self.shards.map(_selected, keys))
 
+    def rekeyed(self, secret: bytes) -> "TrainSet":
+        """With keys, and so draws, that nobody can tell from the ids without the secret."""
+        return replace(self, shards=self.shards.map(_rekeyed, secret))
+
     def over_works(self, works: Ints | None, n_items: int) -> "TrainSet":
         """With ratings over a whole catalogue, in which the variants of a work are merged."""
         shards = self.shards.map(_by_work, works, n_items)
@@ -213,6 +217,11 @@ def _count_users(shard: Shard) -> int:
 
 def _selected(shard: Shard, keys: Ints) -> Shard:
     return shard.take(np.flatnonzero(np.isin(shard.keys, keys)))
+
+
+def _rekeyed(shard: Shard, secret: bytes) -> Shard:
+    keys = user_keys(map(str, shard.keys.tolist()), secret)
+    return replace(shard, keys=keys).take(np.argsort(keys))
 
 
 def _by_work(shard: Shard, works: Ints | None, n_items: int) -> Shard:

@@ -183,7 +183,7 @@ def _hold_out(source: ShardedDataset, settings: Settings) -> Holdout | None:
     settings = settings.replace(min_lift=None)  # these figures must decide nothing
     try:
         holdout = hold_out(prepare(source, settings), settings, fit_private_subset)
-    except ReticentError as error:
+    except Exception as error:
         _log.warning("Benefit and leak were not measured: %s", error)
         return None
     return holdout and replace(holdout, notes=(*holdout.notes, OPERATOR_ONLY))

@@ -84,6 +84,8 @@ def align(
     column = id_column(table, role) if column is None else column
     if role == "user" and _keys_compete(table, column):
         table.space.guessed["keys"] = "the ids or an attribute are in a key that some objects lack"
+    if role == "user" and table.optional:
+        table.space.guessed["user_keys"] = "every key that any object has"
     given = read_ids(table, column)
     # A shop's export has such rows for further pictures, and for products that have variants.
     blank = given.where(role == "item" and not name for name in given.names)

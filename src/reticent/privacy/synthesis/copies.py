@@ -4,6 +4,7 @@ Both are built afresh from public facts and noisy sums. No field of the real `Da
 unless it is named here.
 """
 
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -72,7 +73,7 @@ class Release:
 class RealUsers:
     """For steps after the summary. Their ratings are over the release's catalogue.
 
-    A hash of a user's id puts them in one of these groups, so each group has the whole cost to
+    A secret draw puts a user in one of these groups, so each group has the whole cost to
     spend: that is parallel composition.
     """
 
@@ -113,6 +114,8 @@ def private_release(
         train_set = train_set.select(keys)
     if data.guests.any() and not request.include_guests:
         train_set = train_set.select(user_keys(data.users)[~data.guests])
+    # Ids such as row numbers shift when a user leaves, and everyone's draws would shift with them.
+    train_set = train_set.rekeyed(new_secret())
 
     tested = train_set.part(0, request.tested_share, _TESTED, request.seed)
     if request.tested_share:
@@ -142,6 +145,11 @@ def private_release(
     return release, RealUsers(*groups)
 
 
+def new_secret() -> bytes:
+    """Like the noise, it is never seeded or stored."""
+    return secrets.token_bytes(16)
+
+
 def draw_copy(release: Release, request: CopyRequest) -> Dataset:
     with single_threaded_blas(), stage("Drawing synthetic users"):
         generator = Generator(release.summary, request.seed)
@@ -160,7 +168,13 @@ def draw_copy(release: Release, request: CopyRequest) -> Dataset:
 def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
     """These columns of the users table, or all. Only their names decide, which are public."""
     by_name = {name.casefold(): name for name in data.user_columns or data.attributes}
-    wanted = list(by_name) if names is None else list(dict.fromkeys(map(str.casefold, names)))
+    if names is None and "user_keys" in data.guessed:
+        raise ReticentError(
+            "The objects of the users file differ in their keys, so one user could add a column. "
+            "Name the columns with --attributes, or give every object the same keys."
+        )
+    # Sorted, since one object can change the order of a JSON file's keys.
+    wanted = sorted(by_name) if names is None else list(dict.fromkeys(map(str.casefold, names)))
     if unknown := [name for name in wanted if name not in by_name]:
         raise ReticentError(
             f"There is no attribute {unknown[0]!r}. The usable columns of --users are: "

@@ -6,8 +6,9 @@ from reticent.privacy.guarantee import ITEMS_FILE
 from reticent.privacy.synthesis.scales import UnknownScale, public_scale
 
 # Each choice that the reader may make from many rows is ruled on here. Any other is refused.
-UNUSED = frozenset({"scale", "like_above", "levels", "titles", "time_unit"})
-"""The scale is chosen anew with noise, titles from the log are left out, and see `check_times`."""
+UNUSED = frozenset({"scale", "like_above", "levels", "titles", "time_unit", "user_keys"})
+"""The scale is chosen anew with noise, and titles from the log are left out. `check_times` and
+`user_columns` refuse the last two where they matter."""
 PUBLIC = {
     "encoding": "--encoding",
     "event_column": "--event-column",

@@ -130,7 +130,7 @@ def _hold_out(data: Dataset, request: CopyRequest) -> CopyUsefulness | None:
         with stage("Testing on held-out users"):
             trial, _ = synthetic_copy(ShardedDataset.of(train), request)
             return _usefulness(train, trial, test, request.seed)
-    except ReticentError as error:
+    except Exception as error:
         logging.getLogger("reticent").warning("The copy's worth was not measured: %s", error)
         return None
 
