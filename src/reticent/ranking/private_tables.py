@@ -17,10 +17,10 @@ from reticent.ranking.tables import DEGREE_SMOOTHING, N_LINKS, Tables
 PAIRS_PER_ITEM = 8
 MAX_SHARE_OF_PAIRS = 1 / 8
 # What a squared cosine of texts counts for in choosing pairs, beside a correlation of tastes.
-TEXT_WEIGHT = 0.6
+TEXT_WEIGHT = 1.3
 POPULARITY_POWER = 0.25
 # A link is what a pair has beyond the tastes, less so many deviations of noise.
-LINK_THRESHOLD = 1.0
+LINK_THRESHOLD = 1.3
 
 
 @dataclass(frozen=True, eq=False)

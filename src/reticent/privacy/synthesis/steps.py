@@ -121,13 +121,13 @@ class NoisySums:
 def shares(coding: Coding) -> dict[str, float]:
     """Each step's weight in the zCDP budget. It depends on public facts alone."""
     steps = {
-        "items": 5.0 if coding.listed else 18.0,
+        "items": 10.0 if coding.listed else 20.0,
         "lengths": 1.0,
         "pairs": 25.0,
         "moments": 3.0,
         "clusters 1": 1.0,
         "clusters 2": 2.0,
-        "seen": 42.0,
+        "seen": 38.0,
         "levels": 1.0,
         "likes": 14.0,
     }

@@ -20,8 +20,8 @@ LENGTH_EDGES = 2 ** np.arange(12)
 LIKING_PRIOR = 5
 FALSE_DISCOVERIES = 0.1
 # An item is modelled, or has its pairs counted, if its count reaches so many deviations of noise.
-MODELLED_SIGNAL = 3
-PAIRED_SIGNAL = 12
+MODELLED_SIGNAL = 2
+PAIRED_SIGNAL = 10
 MODELLED_RANGE = (100, 2000)
 PAIRED_RANGE = (80, 400)
 MAX_TASTES = 24
@@ -31,7 +31,7 @@ FAINT_TASTES = 4
 POPULARITY_DAMPING = 0.3
 # Top tens come from popular items, so an item under FULL_SIGNAL weighs less: count ** FOCUS.
 FULL_SIGNAL = 25
-FOCUS = 0.7
+FOCUS = 0.45
 # States are made this long, on average, so that clipping leaves few users' share unused.
 OVERSHOOT = 1.4
 MAX_CLUSTERS = 24
