@@ -1,5 +1,7 @@
 """A private model's ranker and flags: what they find, and that one user's part in it is bounded."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +9,13 @@ from privacy.replay import SECRET, watched
 
 import reticent
 from reticent.data.draws import draw, user_keys
+from reticent.data.train_set import ShardedDataset
 from reticent.errors import LimitError
 from reticent.interview import private_steps
 from reticent.interview.private_training import TESTED_SHARE
+from reticent.privacy.spending import release_cost
 from reticent.privacy.synthesis import copies, steps
-from reticent.privacy.synthesis.estimates import posterior_counts
+from reticent.privacy.synthesis.estimates import estimate_items, posterior_counts
 
 DAY = 86_400
 TODAY = 20_000 * DAY
@@ -118,6 +122,14 @@ def test_min_lift_is_decided_by_the_noisy_sum_alone():
     run.released[copies.TEST_STEP] = np.array([70.0, 10.0])
     with watched(run):
         assert reticent.train(data, min_lift=5, **options).guarantee.epsilon == 50
+
+
+def test_people_who_each_bought_one_item_have_no_tastes():
+    data = read([(f"u{user}", user % 40, TODAY) for user in range(4000)])
+    request = copies.CopyRequest(release_cost(50, 1e-6), [], later_shares={"unused": 1})
+    release, _ = copies.private_release(ShardedDataset.of(data), request)
+    left_in = estimate_items(replace(release.summary, own=None)).tastes
+    assert np.linalg.norm(estimate_items(release.summary).tastes) < 0.5 * np.linalg.norm(left_in)
 
 
 def test_faint_counts_are_shrunk_towards_the_truth():

@@ -39,7 +39,7 @@ SHARES = {
 """Each step's weight in the budget, beside those of the summary."""
 # About so many users give examples, and this share of them answer the questions, which is slow.
 EXAMPLE_USERS = 600
-ASKED_SHARE = 0.3
+ASKED_SHARE = 0.25
 MAX_TESTED_USERS = 2000
 
 

@@ -50,7 +50,9 @@ class NoisyItems:
 
     @property
     def like_rates(self) -> Floats:
-        return np.asarray(np.minimum(self.likes * self._root_length / self.n_users, 1))
+        """None is 0, since the lowest is what a new item gets."""
+        rates = self.likes * self._root_length / self.n_users
+        return np.asarray(np.minimum(np.maximum(rates, rates[rates > 0].min()), 1))
 
     @property
     def _root_length(self) -> float:

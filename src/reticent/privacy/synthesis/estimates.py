@@ -37,6 +37,13 @@ def estimate_items(summary: PrivateSummary) -> ItemEstimates:
     counts = posterior_counts(items.known_counts, items.deviation)
     counts[modelled] = _pooled(counts[modelled], items.deviation, seen[:, 0], deviations[:, 0])
 
+    if summary.own is not None:
+        # An item is part of its own raters' states. Left in, that would tie it to other items.
+        projection = summary.projection
+        paired = slice(len(summary.own))
+        own_states = projection.directions @ projection.transform[2:-1, 2:-1]
+        seen[paired, 2:] -= (summary.own / items.weights[paired])[:, None] * own_states
+
     # A state starts with a constant and the activity, which are no tastes.
     tastes = np.zeros((len(counts), seen.shape[1] - 2))
     tastes[modelled] = _shrunk(

@@ -135,6 +135,8 @@ def shares(coding: Coding) -> dict[str, float]:
         steps |= {"scale": 2.0}
     if coding.cells:
         steps |= {"classes": 3.0, "attributes": 3.0}
+    if coding.later_shares:  # for a model, and not for a copy
+        steps |= {"own": 2.0}
     if coding.half_life is not None:
         steps |= dict.fromkeys(PRESENT_STEPS, 2 / len(PRESENT_STEPS))
     return steps | dict(coding.later_shares)
@@ -170,6 +172,8 @@ def summarise(
     else:  # there is nothing to learn about ratings, so this share buys a second look
         seen = seen.pooled(measure_seen("likes"))
 
+    own = raters.counts("own", _own_parts, projection) if coding.later_shares else None
+
     columns = _choose_classes(everyone, coding.cells) if coding.cells else []
     attributes = None
     if columns:
@@ -177,7 +181,7 @@ def summarise(
             "attributes", projection, projection.like_weights, _classes, columns, coding.cells
         )
     found = PrivateSummary(
-        scale, items, projection, clusters, seen, levels, likes, columns, attributes
+        scale, items, projection, clusters, seen, own, levels, likes, columns, attributes
     )
     return found, everyone
 
@@ -404,6 +408,15 @@ def _nearest(users: _Users, projection: Projection, clusters: Clusters) -> Spars
 
 def _seen(users: _Users, weights: Floats) -> Sparse:
     return abs(users.ratings) @ sp.diags_array(weights)
+
+
+def _own_parts(users: _Users, projection: Projection) -> Vectors:
+    """For each paired item, how much its own place in the user's state adds to `seen`."""
+    items = projection.items
+    lengths = np.linalg.norm(states_of(users.ratings, projection) * projection.seen_weights, axis=1)
+    seen = _shortened(_seen(users, items.weights))[:, : len(items.pair_weights)]
+    parts = seen.multiply(_paired(users.ratings, items.pair_weights))
+    return totalled(sp.diags_array(1 / np.maximum(lengths, 1)) @ parts)
 
 
 def _levels(shard: Shard, levels: Floats) -> Vectors:

@@ -175,6 +175,8 @@ class PrivateSummary:
     clusters: Clusters
     seen: Moments
     """Per modelled item, the sum of its raters' states."""
+    own: Floats | None
+    """Per paired item, how many times its own direction is in that sum. Only a model needs it."""
     levels: Floats
     """How common each level of the grid of ratings is."""
     likes: Moments | None
