@@ -26,8 +26,6 @@ DATA = {
 }
 PARTS = {
     "prototypes": {"max_prototypes": 1},
-    "links": {"n_links": 0},
-    "boosts for sparse data": {"boost_exponent": 0},
     "raising widely seen items": {"n_widely_seen": 0, "max_seen": 0},
     "EM on rating factors": {"em_iterations": 0},
     "axes within prototypes": {"within_weight": 0},
@@ -37,17 +35,10 @@ PARTS = {
     "smoothing prototypes": {"prototype_smoothing": 0},
     "smoothing centres": {"centre_smoothing": 0},
     "shifts of item means": {"shift_penalty": 1e12},
-    "lowering what a dislike is close to": {"n_similar": 0},
 }
 OPENING_PARTS = {
     "the step within prototypes": {"opening_precision": 0},
-    "links of favourites": {"favourite_link_weight": 0},
     "niche candidates": {"n_niche_candidates": 0},
-    "the bonus of questions in a category": {"category_question_bonus": 1},
-    "axes that lean to the ranking": {"opening_rating_share": 1},
-    "raising picked categories": {"category_bonus": 1, "category_picks": 0},
-    "categories that favourites imply": {"implied_surprise": 1e9},
-    "the discount on popular items": {"popularity_discount": 0},
 }
 
 
@@ -64,17 +55,14 @@ class Trial:
         users, hidden = self.users, self.users.hidden
         model, errors = users.train(config), []
 
-        def scores():
-            beliefs = users.beliefs(model, users.settings.questions, self.openings)
-            for user, belief in enumerate(beliefs):
-                span = hidden.span(user)
-                predicted = belief.ratings(hidden.items[span]).clip(
-                    users.scale.low, users.scale.high
-                )
-                errors.append(np.square(predicted - hidden.values[span]).sum())
-                yield belief.scores()
-
-        return users.lifts(scores()), rmse(users.bootstrap, np.array(errors), hidden.per_user())
+        screens = users.settings.questions
+        for user, evidence in enumerate(users.evidence(model, screens, self.openings)):
+            span = hidden.span(user)
+            predicted = model.interviewer.believe(evidence).ratings(hidden.items[span])
+            predicted = predicted.clip(users.scale.low, users.scale.high)
+            errors.append(np.square(predicted - hidden.values[span]).sum())
+        lifts = users.lifts(users.scores(model, screens, self.openings))
+        return lifts, rmse(users.bootstrap, np.array(errors), hidden.per_user())
 
     def change(self, config):
         pairs = zip(self.measure(config), self.reference, strict=True)

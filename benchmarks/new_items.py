@@ -59,11 +59,11 @@ def main():
         "by the cosine of their genres with the opening's",
         (named + picked) @ genres.T / genres.sum(axis=1) ** 0.5,
     )
-    for name, vectors in ("categories", None), ("item vectors", np.c_[genres, periods]):
+    for name, vectors in ("titles and categories", None), ("item vectors", np.c_[genres, periods]):
         model = users.train(shards=shards, item_vectors=vectors)
         for label, opening in ("", None), (" and an opening", openings):
-            beliefs = users.beliefs(model, 10, opening)
-            report(f"by {name}, after ten answers{label}", (each.scores() for each in beliefs))
+            scores = users.scores(model, 10, opening)
+            report(f"by {name}, after ten answers{label}", scores)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The split of `reticent evaluate`, for benchmarks that score the mixture's parts or its peers."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -8,13 +9,15 @@ from reticent.data.draws import user_keys
 from reticent.data.train_set import ShardedDataset
 from reticent.interview import mixture
 from reticent.interview.evaluation.split import split_users
-from reticent.interview.fitting import prepare
+from reticent.interview.fitting import fit_exact, prepare
+from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.opening import simulate_openings
 from reticent.interview.settings import Settings
-from reticent.interview.simulation import final, rounds
+from reticent.interview.simulation import final, model_rounds
 from reticent.metrics.bootstrap import Bootstrap
 from reticent.metrics.metrics import ndcg
 from reticent.metrics.top_k import top
+from reticent.ranking.rerank import eligible_items
 
 
 class NewUsers:
@@ -25,6 +28,7 @@ class NewUsers:
         whole = prepare(ShardedDataset.of(data), settings)
         self.settings, self.scale = settings.resolved(whole.train_set.schema), data.scale
         split = split_users(whole, self.settings, max_users=max_users)
+        self._training = split.training
         self.train_set = split.training.train_set
         self.hidden = replace(split.hidden, n_items=self.train_set.n_items)
         new = split.respondents.take_users(np.arange(split.n_new))
@@ -38,9 +42,10 @@ class NewUsers:
         self._popular = self.bootstrap.total(self.ndcgs([self.likes] * split.n_new))
 
     def train(self, config=None, **changes):
-        """A mixture, on the train set with any changes."""
-        train_set = replace(self.train_set, **changes)
-        return mixture.fit(train_set, self.settings, config or mixture.Config())
+        """A model's parts, on the train set with any changes."""
+        training = replace(self._training, train_set=replace(self.train_set, **changes))
+        with patch.object(mixture, "Config", lambda: config or MixtureConfig()):
+            return fit_exact(training, self.settings)
 
     def openings(self, categories, favourites, among=None):
         """Favourites are named among all that the user has given, or among these ratings."""
@@ -50,12 +55,17 @@ class NewUsers:
             self._keys, given, self.train_set.schema, self.likes, *counts, seed
         )
 
-    def beliefs(self, model, screens, openings=None):
-        def policy(so_far):
-            return model.next_screens(so_far.transcripts, None)
+    def evidence(self, model, screens, openings=None):
+        transcripts = final(model_rounds(model, self.given, screens, openings))
+        return [transcripts.evidence(user) for user in range(len(transcripts))]
 
-        transcripts = final(rounds(policy, self.given, self.scale, False, screens, openings))
-        return (model.believe(transcripts.evidence(user)) for user in range(len(transcripts)))
+    def scores(self, model, screens, openings=None):
+        """Per user, what `recommend` orders the items by."""
+        for evidence in self.evidence(model, screens, openings):
+            eligible = eligible_items(evidence, None, model.schema.n_items)
+            keys = model.reranker.promoted(model.rank(evidence).odds, evidence, eligible)[0]
+            keys[model.reranker.demoted(keys, evidence, eligible)] = 0
+            yield keys
 
     def ndcgs(self, all_scores):
         """From each user's scores of all items. What they have given is left out of their list."""

@@ -94,9 +94,9 @@ def main():
         (3, 3, 10),
         (3, 13, 0),
     ):
-        beliefs = users.beliefs(model, questions, users.openings(categories, favourites))
+        scores = users.scores(model, questions, users.openings(categories, favourites))
         flow = f"{categories} categories, {favourites} favourites, {questions} questions"
-        lift = users.lift(belief.scores() for belief in beliefs)
+        lift = users.lift(scores)
         print(f"{categories + favourites + questions:>3} taps  {flow:44} Reticent {shown(lift)}")
 
     ratings = users.training_ratings
