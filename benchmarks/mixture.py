@@ -1,4 +1,4 @@
-"""The mixture on MovieLens 1M against `implicit`'s ALS: training, a step with reasons, and the file's size."""
+"""The mixture on MovieLens 1M against `implicit`'s ALS: training, a step and the file's size."""
 
 import logging
 import random

@@ -12,7 +12,7 @@ from reticent.data.catalogue import Catalogue
 from reticent.data.schema import Schema
 from reticent.data.stored import stored_floats
 from reticent.ranking.evidence import Evidence, Kind
-from reticent.ranking.signals import Items, Signals
+from reticent.ranking.signals import Items, Signal, Signals
 from reticent.ranking.tables import Tables
 from reticent.ranking.text import text_vectors
 from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, rectified
@@ -21,6 +21,10 @@ from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, r
 MILDEST_DISLIKE = 0.2
 # Dislikes close to an item are weighed against the likes close to it, and this much more.
 LIKE_SUPPORT = 2.0
+# A favourite is rare below this share of the highest like rate. If all are, a cosine of 1 in text
+# counts for at least this many times the best seller's popularity.
+RARE_RATE = 0.03
+RARE_TEXT = 6.0
 
 
 class Interview(NamedTuple):
@@ -81,6 +85,7 @@ class Ranker:
         """A dislike has no part in the signals. All that it can do is lower the odds."""
         likes, dislikes = self.opinions(evidence)
         weights = position_of(likes, interview) @ self.weights
+        weights[Signal.TEXT] = max(weights[Signal.TEXT], self._least_text(evidence, weights))
         query = self.signals.query(likes, evidence.categories, interview.changes)
         sums = self.signals.sums(query, weights)
         odds = weights[LEVEL] * rectified(sums)
@@ -110,6 +115,21 @@ class Ranker:
         members = self.schema.categories
         span = slice(members.indptr.item(row), members.indptr.item(row + 1))
         return sorted(members.indices[span].tolist())
+
+    def _least_text(self, evidence: Evidence, weights: Floats) -> float:
+        """Someone who names rare items is asking for more like them, and only text can tell which.
+
+        A fit would bet on best sellers, since any one rare item is so seldom a hit.
+        """
+        if not evidence.favourites:
+            return 0.0
+        rates = self.tables.like_rates[list(evidence.favourites)] / self._highest_rate
+        rarity = np.mean(1 / (1 + (rates / RARE_RATE) ** 2))
+        return float(RARE_TEXT * rarity**2 * weights[Signal.POPULARITY] * self._highest_rate)
+
+    @cached_property
+    def _highest_rate(self) -> float:
+        return float(self.tables.like_rates.max(initial=1e-9))
 
     def _severity(self, rating: float) -> float:
         scale = self.schema.scale

@@ -38,6 +38,11 @@ LEAST_CONTENT_SHARE = 0.25
 DISLIKE_WEIGHTS = (0.25, 1.0, 4.0, 16.0, 64.0)
 # What each step up must gain in log likelihood.
 DISLIKE_STEP_COST = 0.5
+# A fit that gains less log likelihood than this for each like, over popularity alone, is mostly
+# noise, and gives way to popularity in proportion. Where tastes differ, it gains 0.25 to 1.
+TRUSTED_GAIN = 0.1
+# Added to the whole gain, since a few users can't show that there is none.
+BENEFIT_OF_DOUBT = 10.0
 MAX_ITERATIONS = 60
 
 _KNOTS = [log1p(count) for count in LIKE_COUNTS]
@@ -125,6 +130,14 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
     options = {"maxiter": MAX_ITERATIONS}
     best = minimize(loss, prior.ravel(), jac=True, bounds=bounds, options=options)
     weights = best.x.reshape(prior.shape) / units
+
+    def misfit(tried: Floats) -> float:
+        return cross_entropy(positions @ tried, signals, gains, starts)[0]
+
+    by_popularity = usual[:, :LEVEL] * (np.arange(LEVEL) == Signal.POPULARITY)
+    plain = min((by_popularity * scale for scale in np.geomspace(0.05, 2, 12)), key=misfit)
+    gain = (misfit(plain) - misfit(weights) + BENEFIT_OF_DOUBT) / gains.sum()
+    weights = plain + np.clip(gain / TRUSTED_GAIN, 0.1, 1) * (weights - plain)
     levels = _levels(examples, weights, usual[:, LEVEL], held_out_share)
     return np.column_stack([weights, levels, np.full(N_POINTS, _dislike_weight(useful, weights))])
 

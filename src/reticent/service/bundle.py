@@ -169,6 +169,8 @@ def _ranking_constants(parts: ModelParts) -> dict[str, object]:
         "like_support": ranker.LIKE_SUPPORT,
         "correlation_weight": signals.CORRELATION_WEIGHT,
         "sharpness": hand_off.SHARPNESS,
+        "rare_rate": ranker.RARE_RATE,
+        "rare_text": ranker.RARE_TEXT,
         "max_reasons": reasons.MAX_REASONS,
         "min_effect": reasons.MIN_EFFECT,
         "has_quota": parts.reranker.has_quota,

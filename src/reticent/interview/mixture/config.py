@@ -143,7 +143,7 @@ class MixtureConfig(BaseModel):
     """The least share of the variance of seeing, within a prototype, that is noise. Ablation."""
     thumb_smoothing: Positive = 10.0
     """An item's mean like and dislike are blended with this many average ones. Ablation."""
-    rating_weight: Weight = 1.8
+    rating_weight: Weight = 1.4
     """What predicted ratings count for among the axes, where the ranking counts 1. Ablation."""
     stars_weight: Weight = 2.31
     """The same when answers are stars. Set by trial, and outside the ablation."""

@@ -2,7 +2,7 @@
 
 import { DISLIKE, LIKE, withFavourites } from "./answers.js";
 import { sum, weightedSum } from "./linear.js";
-import { CATEGORIES, DISLIKES, LEVEL, Signals } from "./signals.js";
+import { CATEGORIES, DISLIKES, LEVEL, POPULARITY, Signals, TEXT } from "./signals.js";
 
 const rectified = (total) => ((total + Math.sqrt(total * total + 1)) / 2) ** 2;
 
@@ -21,6 +21,7 @@ export class Ranker {
       .filter(([, { kind }]) => kind === DISLIKE)
       .map(([row, answer]) => [row, this.#severity(answer)]);
     const weights = this.#weights(sum(likes.map(([, strength]) => strength)), progress);
+    weights[TEXT] = Math.max(weights[TEXT], this.#leastText(evidence, weights));
     const sums = this.signals.sums(likes, evidence.categories, changes, weights);
     const odds = sums.map((total) => weights[LEVEL] * rectified(total));
     if (dislikes.length) {
@@ -57,6 +58,17 @@ export class Ranker {
       [1 - progress, progress].flatMap((share) => along.map((each) => share * each)),
       this.tables.weights,
     );
+  }
+
+  /** Someone who names rare items is asking for more like them. */
+  #leastText({ favourites }, weights) {
+    if (!favourites.length) return 0;
+    const { rare_rate, rare_text } = this.outline.ranking;
+    const { like_rates } = this.tables;
+    const highest = like_rates.reduce((a, b) => Math.max(a, b), 1e-9);
+    const rarity =
+      sum(favourites.map((row) => 1 / (1 + (like_rates[row] / highest / rare_rate) ** 2))) / favourites.length;
+    return rare_text * rarity ** 2 * weights[POPULARITY] * highest;
   }
 
   #severity({ rating, strength }) {
