@@ -15,7 +15,7 @@ from reticent.interview import model_file
 RELEASED = Path(__file__).parents[1] / "fixtures" / "released"
 FILES = [
     RELEASED / folder / f"{name}.reticent"
-    for folder in ("format-1", "format-2")
+    for folder in ("format-1", "format-2", "format-3")
     for name in ("mixture-stars", "treemulti-grid", "weight")
 ]
 
