@@ -123,6 +123,34 @@ def test_the_command_keeps_the_guarantee_and_lists_the_changes(cli, tmp_path):
     assert new.guarantee == old.guarantee
 
 
+def test_an_update_reads_the_file_as_training_did(cli, tmp_path):
+    items = pd.DataFrame(
+        {"id": [*"abcd"], "label": ["Cup", "Cup", "Jug", "Fee"], "name": [*"wxyz"]}
+    )
+    items.to_csv(file := tmp_path / "items.csv", index=False)
+    log = pd.DataFrame([(n, item) for n in range(60) for item in ("abc"[n % 3], "d")])
+    log.to_csv(tmp_path / "log.csv", header=["user", "item"], index=False)
+    flags = ["--title-column", "label", "--exclude-items", "d", "--method", "popular"]
+    model = tmp_path / "model"
+    run = cli("train", tmp_path / "log.csv", "--items", file, *flags, "--no-holdout", "-o", model)
+    assert "merged into others as variants: 1." in run.out
+    changes = cli("update", model, "--items", file, "--json").json
+    assert changes["added"] == changes["renamed"] == []
+    assert (
+        reticent.load(model).update(file, read_options={"title_column": "name"}).title("c") == "y"
+    )
+
+
+def test_a_file_that_was_cut_short_does_not_replace_the_model(cli, tmp_path):
+    trained(method="popular").save(path := tmp_path / "model")
+    before = path.read_bytes()
+    ITEMS.head(20).to_csv(file := tmp_path / "items.csv", index=False)
+    run = cli("update", path, "--items", file)
+    assert (run.status, path.read_bytes()) == (2, before)
+    assert "cut short" in run.err
+    assert cli("update", path, "--items", file, "-o", path).status == 0
+
+
 def test_another_shop_s_file_is_refused():
     with pytest.raises(ReticentError, match="'x1'"):
         trained().update(pd.DataFrame({"item": ["x1", "x2"], "title": ["Cup", "Jug"]}))

@@ -1,5 +1,6 @@
 """Items files as shops export them."""
 
+import json
 from dataclasses import replace
 from itertools import groupby
 
@@ -115,12 +116,51 @@ def test_the_named_key_beats_a_column_that_overlaps_by_chance(write):
 def test_no_one_user_can_turn_the_key_of_a_private_output(write):
     items = write("item,sku,title\n1,a,By id\n2,b,By SKU\n", "items.csv")
     outcomes = []
-    for users in range(6, 13):
+    for users in range(6, 16):
         log = pd.concat([log_of("1", users=3), log_of("b", users=users).assign(user=range(users))])
         data = reticent.read(log, items=items)
         refused = "item_key" in data.guessed
         outcomes.append("refused" if refused else "sku" if "By SKU" in data.titles else "id")
     assert [outcome for outcome, _ in groupby(outcomes)] == ["id", "refused", "sku"]
+
+
+def test_one_person_s_visits_as_a_guest_do_not_turn_the_key(write):
+    items = write("item,sku,title\n1,a,By id\n2,b,By SKU\n", "items.csv")
+    log = log_of("1").assign(session_id="")
+    visits = pd.DataFrame({"user": "", "item": "b", "session_id": list(map(str, range(200)))})
+    assert "By id" in reticent.read(pd.concat([log, visits]), items=items).titles
+    assert "By SKU" in reticent.read(visits, items=items).titles
+
+
+def test_a_log_is_no_items_file_in_any_form():
+    log = log_of(1, 2).assign(note="for Ann")
+    assert "log_as_items" in reticent.read(log, items=log).guessed
+    with pytest.raises(reticent.ReticentError, match="is a log"):
+        read_catalogue(log.rename(columns={"user": "Email"}))
+    assert not reticent.read(log, items=log.head(2)).guessed  # a seller for each item
+
+
+@pytest.mark.parametrize(
+    ("others", "added"),
+    [({"user": "a", "refunded": "no"}, "returned"), ({"user": "None"}, "session_id")],
+)
+def test_a_key_that_one_user_adds_is_refused_where_it_changes_others_rows(write, others, added):
+    rows = [{"item": "1", **others}, {"item": "2", **others, "user": "b"}]
+    assert not reticent.read(write(json.dumps(rows))).guessed
+    rows.append(rows[1] | {"user": "c", added: "no"})
+    assert "keys" in reticent.read(write(json.dumps(rows))).guessed
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('<?xml version="1.0"?>\n<rss>\n', "XML"),
+        ("id,title\n007,Spy\n", "leading zeros"),
+        ("id,title\nx,Spy\n", "--item-key"),
+    ],
+)
+def test_a_file_that_fits_no_id_names_the_cause(write, text, cause):
+    assert cause in refusal(log_of(7), items=write(text, "items.csv"))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The items that a model knows, and which of them it may offer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -58,6 +58,8 @@ class Catalogue:
     """The items that are unavailable only because an update's items file lacked them."""
     clustered: bool = False
     """Whether the categories are taste clusters, and not the items file's own."""
+    item_options: Mapping[str, str | list[str]] = field(default_factory=dict)
+    """The arguments that the items file was read with, which an update uses again."""
 
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
@@ -69,6 +71,7 @@ class Catalogue:
             links=item_details.links(columns),
             prices=item_details.prices(columns),
             texts=item_details.texts(columns),
+            item_options=data.item_options,
         )
 
     def row(self, item: object) -> int:

@@ -49,6 +49,10 @@ GUESSES = {
 """The choices that reading may make from many rows, so that one user can change others' rows."""
 
 
+def are_guests(users: Iterable[str]) -> Mask:
+    return np.fromiter((user.startswith(GUEST) or f":{GUEST}" in user for user in users), bool)
+
+
 @dataclass(frozen=True)
 class Source:
     """One input, as a report may name it. A database's name holds no password."""
@@ -95,6 +99,8 @@ class Dataset:
             stated is not here. docs/inputs.md lists the keys.
         examples: Sentences that quote the cells behind some notes. They are as secret as the data.
         strengths: The strengths of kinds of event, as far as the caller stated them.
+        item_options: The arguments that named the items file's columns, or excluded items. A
+            model keeps them for its updates.
 
     Example:
         >>> data = reticent.read("ratings.csv", users="users.csv")
@@ -121,12 +127,12 @@ class Dataset:
     guessed: Mapping[str, str] = field(default_factory=dict)
     examples: tuple[str, ...] = ()
     strengths: Mapping[str, float] = field(default_factory=dict)
+    item_options: Mapping[str, str | list[str]] = field(default_factory=dict)
 
     @property
     def guests(self) -> Mask:
         """For each user, whether they are a guest. One person may be many guests."""
-        marks = (user.startswith(GUEST) or f":{GUEST}" in user for user in self.users)
-        return np.fromiter(marks, bool, len(self.users))
+        return are_guests(self.users)
 
     @property
     def graded(self) -> bool:

@@ -220,6 +220,7 @@ class Model:
             available: The only items that may be asked or recommended. The default is those that
                 training allowed, or all.
             read_options: Arguments of `reticent.read` for that table, such as `title_column`.
+                The columns that training named, and the items that it excluded, are remembered.
 
         Returns:
             A new model, with a new id. It resumes this one's sessions.

@@ -60,6 +60,7 @@ class _Items(BaseModel):
     links: list[str] = []
     prices: list[str] = []
     texts: list[str] = []
+    options: dict[str, str | list[str]] = {}
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -82,6 +83,7 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
         links=list(catalogue.links),
         prices=list(catalogue.prices),
         texts=list(catalogue.texts),
+        options=dict(catalogue.item_options),
     )
     arrays = {_METHOD + name: array for name, array in parts.interviewer.arrays().items()}
     arrays |= {_RANKER + name: array for name, array in parts.ranker.arrays().items()}
@@ -213,6 +215,7 @@ def _catalogue(header: _Header, arrays: Mapping[str, Array]) -> Catalogue:
         links=items.links,
         prices=items.prices,
         texts=items.texts,
+        item_options=items.options,
         clustered=header.clustered,
         **masks,
     )

@@ -6,8 +6,9 @@ sessions still resume and the item can come back.
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from reticent.interview.parts import ModelParts
 from reticent.privacy.guarantee import ITEMS_FILE, Guarantee
 from reticent.reading.catalogue import read_catalogue
 from reticent.reading.lists import read_item_list
-from reticent.reading.options import Input, ReadOptions
+from reticent.reading.options import ITEM_COLUMN_OPTIONS, Input, ReadOptions
 
 _log = logging.getLogger("reticent")
 
@@ -33,7 +34,7 @@ def updated(
     settings = parts.settings
     listing, listed_members = read_catalogue(
         items,
-        options,
+        _as_in_training(options, old.item_options),
         known=old.items,
         category_column=settings.category_column,
         variant_column=settings.variant_column,
@@ -60,6 +61,15 @@ def updated(
         guarantee=_with_public_items(parts.guarantee),
     )
     return replace(new, catalogue=_with_opening(new, old))
+
+
+def _as_in_training(options: ReadOptions, trained: Mapping[str, Any]) -> ReadOptions:
+    """A column that is named now replaces training's. What training excluded stays out."""
+    stated: dict[str, Any] = {
+        name: getattr(options, name) or trained.get(name) for name in ITEM_COLUMN_OPTIONS
+    }
+    excluded = [*trained.get("exclude_items", ()), *options.exclude_items]
+    return replace(options, exclude_items=excluded, **stated)
 
 
 def _described(old: Catalogue, listing: Catalogue, ids: Vocabulary, lines: Ints) -> Catalogue:

@@ -16,10 +16,12 @@ from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.reading.formats.tables import open_table
+from reticent.reading.ids import id_text
 from reticent.reading.item_key import LogItems
 from reticent.reading.items import read_items, with_items
 from reticent.reading.locations import locate, narrowed
 from reticent.reading.options import Input, ReadOptions
+from reticent.reading.side_tables import NoOverlapError
 from reticent.reading.workspace import workspace
 
 
@@ -38,16 +40,25 @@ def read_catalogue(
     and a file that has none of them is refused. The first variant of a work stands for it.
     """
     earlier = Vocabulary(known)
-    log = LogItems(earlier, lambda: np.ones(len(earlier))) if len(earlier) else None
+    log = LogItems(earlier, lambda: np.full((len(earlier), 2), [1.0, 0]))
     options = options or ReadOptions()
     with workspace(options) as space:
         location = locate(space, items, "items")["items"]
         table = open_table(space, narrowed(location, options.items_table, options.items_query))
-        file = read_items(table, log)
+        try:
+            file = read_items(table, log if len(earlier) else None)
+        except NoOverlapError as error:
+            raise ReticentError(error.against("the model")) from None
+    if file.is_log:
+        raise ReticentError(
+            f"{table.name} is a log, whose rows are people's and must not reach a model this way. "
+            "Give the catalogue, or draft one with `reticent items` and check it."
+        )
     nobody = Vocabulary(())
     none = np.empty(0, np.int32)
     data = Dataset(nobody, nobody, Ratings.from_triples(none, none, none, (0, 0)), IMPLICIT, ())
-    data = with_unrated(with_items(data, [file], {*file.excluded, *options.exclude_items}))
+    excluded = {*file.excluded, *map(id_text, options.exclude_items)}
+    data = with_unrated(with_items(data, [file], excluded))
     if not len(data.items):
         raise ReticentError(f"{table.name} has no item that is not excluded.")
     categories, members = read_categories(data, category_column)

@@ -294,7 +294,7 @@ def with_items(shard: UserShard, items: Ints) -> UserShard:
 
 
 def weigh_items(shard: UserShard) -> Floats:
-    return item_weights(shard.ratings)
+    return item_weights(shard.ratings, shard.ids)
 
 
 def count_weak(shard: UserShard) -> int:

@@ -1,13 +1,14 @@
 """Which column of an items file holds the ids that the log uses."""
 
 import re
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reticent.arrays import Floats
+from reticent.data.dataset import are_guests
 from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -21,7 +22,9 @@ _ID_NAME = re.compile(r"(id|sku|code|number|no|handle|slug|key|ean|upc|gtin|isbn
 # column, another must cover twice as much of the log, and a tenth of the log more.
 _FACTOR = 2
 _EXTRA_SHARE = 0.1
-_ONE_USER = _FACTOR + _EXTRA_SHARE  # the most by which one user can move that comparison
+# The most by which one person can move that comparison. They add a weight of 1 as a user, and as
+# guests they can move another 1 from one column to the other.
+_ONE_PERSON = (_FACTOR + _EXTRA_SHARE) + (_FACTOR + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,9 @@ class LogItems:
 
     @cached_property
     def weights(self) -> Floats:
-        return self.weigh()
+        """One person may be many guests, so all guests together weigh as much as one user."""
+        users, guests = self.weigh().T
+        return np.asarray(users + guests / max(guests.sum(), 1))
 
     def among(self, cells: Set[str]) -> list[bool]:
         if self.prefixed:
@@ -44,10 +49,11 @@ class LogItems:
         return [item in cells for item in self.ids]
 
 
-def item_weights(ratings: Ratings) -> Floats:
-    """Each user has a weight of 1, which their items share equally."""
-    lengths = np.maximum(ratings.per_user(), 1)
-    return np.asarray(ratings.matrix().T @ (1 / lengths).astype(np.float32), np.float64)
+def item_weights(ratings: Ratings, users: Iterable[str]) -> Floats:
+    """Items × (users, guests). Each of those has a weight of 1, which their items share equally."""
+    guests = are_guests(users)
+    shares = np.column_stack([~guests, guests]) / np.maximum(ratings.per_user(), 1)[:, None]
+    return np.asarray(ratings.matrix().T @ shares)
 
 
 def key_column(table: Table, log: LogItems | None) -> int:
@@ -72,7 +78,7 @@ def key_column(table: Table, log: LogItems | None) -> int:
             continue
         overlap = log.weights[log.among(ids)].sum()
         if overlap > needed:
-            if overlap - needed <= _ONE_USER:
+            if overlap - needed <= _ONE_PERSON:
                 table.space.guessed["item_key"] = table.columns[column]
             best = column
             covered = overlap

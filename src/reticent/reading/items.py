@@ -15,6 +15,7 @@ from reticent.data.dataset import Dataset, Unrated
 from reticent.data.variants import PARENT
 from reticent.data.vocabulary import Vocabulary
 from reticent.reading.columns import (
+    NAMES,
     column_called,
     find_column,
     key,
@@ -45,6 +46,8 @@ class ItemsFile:
     columns: Columns
     """A cell for each row of the table. The titles are under "title"."""
     excluded: Set[str]
+    is_log: bool
+    """Whether its rows are people's: an item has several, with different users or orders."""
 
 
 def read_items(table: Table, log: LogItems | None, rename: Callable[[str], str] = str) -> ItemsFile:
@@ -60,7 +63,7 @@ def read_items(table: Table, log: LogItems | None, rename: Callable[[str], str] 
     excluded = {
         item for item, mark in zip(side.ids, marks, strict=False) if mark.lower() not in _KEPT
     }
-    return ItemsFile(side, columns, excluded)
+    return ItemsFile(side, columns, excluded, _is_log(side))
 
 
 def with_items(data: Dataset, files: Sequence[ItemsFile], excluded: Set[str]) -> Dataset:
@@ -98,6 +101,19 @@ def without_entities(text: str) -> str:
         return f"&{found[1]}"
 
     return _ENTITY.sub(decoded, text) if "&" in text else text
+
+
+def _is_log(side: SideTable) -> bool:
+    table = side.table
+    people = {name for role in ("user", "session") for tier in NAMES[role] for name in tier}
+    people.add(key(table.space.options.user_column or "user"))
+    for at, name in side.columns():
+        if key(name) in people:
+            rows = zip(side.ids, table.cells(at), strict=True)
+            pairs = {(item, person) for item, person in rows if item and person}
+            if len(pairs) > len({item for item, _ in pairs}):
+                return True
+    return False
 
 
 def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:

@@ -33,9 +33,10 @@ class SparseMatrix(Protocol):
 
 Input: TypeAlias = PathLike | Frame | SparseMatrix
 Layout: TypeAlias = Literal["wide", "lists", "blocks"]
+ITEM_COLUMN_OPTIONS = ("item_key", "title_column", "parent_column")
 ITEM_OPTIONS = (
-    *("item_key", "title_column", "parent_column", "exclude_items"),
-    *("items_table", "items_query", "encoding", "skip_bad_rows"),
+    *ITEM_COLUMN_OPTIONS,
+    *("exclude_items", "items_table", "items_query", "encoding", "skip_bad_rows"),
 )
 """The options that bear on an items file alone."""
 _NONE = 'The text "none" ignores a column that has a usual name.'

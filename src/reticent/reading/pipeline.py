@@ -38,7 +38,7 @@ from reticent.reading.log.matrix import (
     without_returns,
 )
 from reticent.reading.log.titles import commonest_names
-from reticent.reading.options import Input, ReadOptions
+from reticent.reading.options import ITEM_COLUMN_OPTIONS, Input, ReadOptions
 from reticent.reading.series import series_name
 from reticent.reading.side_tables import align
 from reticent.reading.table import Table
@@ -66,7 +66,9 @@ def read_dataset(inputs: Sequence[Input], options: ReadOptions) -> Dataset:
         titles = commonest_names(space, named) if named else {}
         del named  # so that `assemble` can free the columns
         data = _merged(space, files)
-        items = items_files(space, located, data.items, partial(item_weights, data.ratings))
+        weigh = partial(item_weights, data.ratings, data.users)
+        items = items_files(space, located, data.items, weigh)
+        del weigh  # so that filtering can free the ratings
         data = filtered(space, without_items(space, data, excluded_items(space, items)))
         if titles:
             data = replace(data, titles=[titles.get(item, item) for item in data.items])
@@ -112,7 +114,8 @@ def items_files(
     ]
     logs = {one.sha256 for one in space.sources if one.role == "ratings" and one.sha256}
     same_file = any(one.role == "items" and one.sha256 in logs for one in space.sources)
-    if same_file and not space.options.items_table:  # another sheet is another table
+    same_table = same_file and not space.options.items_table  # another sheet is another table
+    if same_table or any(file.is_log for file in files):
         space.guessed["log_as_items"] = "the last row of each item"
     return files
 
@@ -157,7 +160,15 @@ def described(
         examples=sentences(space.examples),
         guessed=_guessed(space, data.scale),
         strengths=dict(space.options.strengths or {}),
+        item_options=_item_options(space.options, bool(items)),
     )
+
+
+def _item_options(options: ReadOptions, has_file: bool) -> dict[str, str | list[str]]:
+    """Without an items file, the title column is one of the log's."""
+    stated = {name: getattr(options, name) for name in ITEM_COLUMN_OPTIONS if has_file}
+    stated["exclude_items"] = list(map(id_text, options.exclude_items))
+    return {name: value for name, value in stated.items() if value}
 
 
 def _has_items_file(options: ReadOptions, located: Located) -> bool:

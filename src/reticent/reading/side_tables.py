@@ -28,6 +28,23 @@ _MOVIELENS_HEADERS = {
 }
 
 
+class NoOverlapError(ReticentError):
+    """Its arguments are the role, the table, its column, an id from there and one that it lacks."""
+
+    def __str__(self) -> str:
+        return self.against("the ratings")
+
+    def against(self, other: str) -> str:
+        role, table, column, given, wanted = self.args
+        cure = " If another column has those, give --item-key." * (role == "item")
+        if given.startswith("0") != wanted.startswith("0") and (given + wanted).isdecimal():
+            cure = " If one side lost its leading zeros, save it again with the ids as text."
+        return (
+            f"No {role} of {table} is in {other}. Its column {column!r} has ids such as "
+            f"{given[:60]!r}, and those of {other} are like {wanted[:60]!r}.{cure}"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class SideTable:
     table: Table
@@ -104,11 +121,7 @@ def _count_overlap(side: SideTable, role: str, example: str) -> None:
     matched = sum(name in ids for name in side.ids)
     found = int((side.rows >= 0).sum())
     if not matched:
-        raise ReticentError(
-            f"No {role} of {table.name} is in the ratings. Its column "
-            f"{table.columns[side.id_column]!r} has ids such as {example[:60]!r}, and the ratings "
-            f"have {ids[0][:60]!r}."
-        )
+        raise NoOverlapError(role, table.name, table.columns[side.id_column], example, ids[0])
     unrated = "users left out for no ratings" if role == "user" else "items with no ratings"
     repeats = f"repeats of one {role}, where the last row wins"
     table.space.count(table.name, matched - found, repeats)

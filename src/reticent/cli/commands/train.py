@@ -81,8 +81,20 @@ def command(
         else:
             say(f"Saved {output}, trained on all {len(ratings.data.users):,} users.")
         say(f"It can recommend {model.coverage:.0%} of the {len(model.items):,} items.")
+        if variants := _describe_variants(model):
+            say(variants)
         say(_describe_opening(model))
         say(f"Try it with: reticent ask {shlex.quote(str(output))}")
+
+
+def _describe_variants(model: "Model") -> str | None:
+    from reticent.interview.model import parts_of
+
+    works = parts_of(model).catalogue.works
+    if works is None:
+        return None
+    merged = len(works) - len(set(works.tolist()))
+    return f"Items merged into others as variants: {merged:,}. `reticent inspect` shows which."
 
 
 def _describe_opening(model: "Model") -> str:

@@ -10,7 +10,7 @@ from reticent.cli.flags import split_commas, takes_flags
 from reticent.cli.output import JsonFlag, print_json, printable, say
 from reticent.cli.page_flags import ModelFile
 from reticent.cli.training_flags import Available
-from reticent.errors import listing
+from reticent.errors import ReticentError, listing
 from reticent.files import check_writable
 from reticent.reading.options import ITEM_OPTIONS, ReadArguments
 
@@ -34,14 +34,21 @@ def command(
     from reticent.interview.model import load, parts_of
     from reticent.reading.locations import local_files
 
+    in_place = output is None
     output = output or model
     check_writable(output, [path for it in (items, available) if it for path in local_files(it)])
     options["exclude_items"] = split_commas(options["exclude_items"])
     old = load(model)
     new = old.update(items, available=available, read_options=options)
+    before = parts_of(old).catalogue
+    changes = _changes(before, parts_of(new).catalogue)
+    current = len(before.items) - len(_retired(before))
+    if in_place and 2 * len(changes["retired"]) > current:
+        raise ReticentError(
+            f"That would retire {len(changes['retired']):,} of the model's {current:,} items, so "
+            "the file may be cut short or another shop's. If it is right, name the output with -o."
+        )
     new.save(output)
-
-    changes = _changes(parts_of(old).catalogue, parts_of(new).catalogue)
     if json:
         print_json({"model": str(output), "id": new.id, **changes})
         return

@@ -204,6 +204,7 @@ def _catalogue(data: Dataset, rows: Ints, scale: Scale) -> Dataset:
             name: [cells[row] for row in rows] for name, cells in data.item_columns.items()
         },
         listed=None if data.listed is None else np.ones(len(rows), bool),
+        item_options=data.item_options,
     )
 
 

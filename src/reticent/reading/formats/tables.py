@@ -42,6 +42,7 @@ from reticent.reading.workspace import Workspace, failures_of, literal
 
 _SQLITE_MAGIC = b"SQLite format 3"
 _PYTHON_DICT = re.compile(r"\s*(\[\s*)?\{\s*u?'")
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|rss|feed)\b", re.IGNORECASE)
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around a table that was pasted from Markdown
 _JSON = re.compile(r'(\s*(#|//|```).*\n)*+\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 
@@ -124,6 +125,8 @@ def _text(space: Workspace, expected: Expectations, pieces: Iterator[str], space
     unfenced = (_FENCE.sub("", piece) if "`" in piece else piece for piece in chain([head], pieces))
     if _JSON.match(head):
         return json_table(space, name, unfenced, bool(JSON_ARRAY.match(_FENCE.sub("", head))))
+    if _MARKUP.match(head):
+        raise ReticentError(f"{name} is XML or a web page. Export the table as CSV or JSON.")
     if _PYTHON_DICT.match(head):
         raise ReticentError(
             f"{name} is not JSON, which has double quotes. It looks like Python's dicts, so "

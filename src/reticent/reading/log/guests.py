@@ -28,6 +28,10 @@ def with_guests(sample: Sample, columns: RatingColumns, users: IdColumn) -> tupl
     stated = table.space.options.guest_id
     ids_in = cache(lambda column: read_ids(table, column))
     blank = _NO_ID if columns.sessions else set()
+    if table.optional.issuperset(columns.sessions) and any(
+        name and name.lower() in blank for name in users.names
+    ):
+        space.guessed["keys"] = "an id such as null is a guest's, by a key that some objects lack"
     if columns.user in columns.sessions:  # a log of sessions alone
         waiting = np.ones(len(users.codes), bool)
     else:

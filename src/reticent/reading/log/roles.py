@@ -152,7 +152,10 @@ def _find_feedback(table: Table, found: dict[str, int | None], no_ratings: bool)
     guessed = table.space.guessed
     found.setdefault("event", next(iter(_called(table, found, *NAMES["event"])), None))
     if options.quantity_column != "none":
-        found["returned"] = next(iter(_called(table, found, *NAMES["returned"])), None)
+        marks = _called(table, found, *NAMES["returned"])
+        found["returned"] = next(iter(marks), None)
+        if len(marks) > 1 and marks[0] in table.optional:  # it takes the place of another
+            guessed["keys"] = "returns are marked in a key that some objects lack"
     quantities = _called(table, found, *NAMES["quantity"]) + _with_word(table, found, _QUANTITIES)
     found.setdefault("quantity", next(iter(quantities), None))
     if found["event"] is not None or options.implicit:
