@@ -89,7 +89,7 @@ def informed_attack(data, epsilon):
     """The attacker has the copy and every real rating, and lacks only which suspects were in.
 
     They make copies of everyone else, and look for each suspect's items, likes and pairs of items
-    in what the real copy has beyond those. A private model is computed from the copy alone.
+    in what the real copy has beyond those.
     """
     order = np.random.default_rng(10).permutation(len(data.users))
     suspects, included = order[:SUSPECTS], np.arange(SUSPECTS) >= SUSPECTS // 2

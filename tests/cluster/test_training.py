@@ -128,10 +128,11 @@ def test_the_command(client, shop, cli, tmp_path):
 @pytest.mark.slow
 def test_private_training_adds_up_the_same_sums_on_a_cluster(client, shop):
     reading = {"users": shop / "users.csv", "items": shop / "items.csv"}
+    options = {"epsilon": 200, "questions": 2, "half_life": 1000, "min_lift": -1}
     with watched() as local:
-        wanted = reticent.train(reticent.read(shop, **reading), epsilon=20, questions=2)
+        wanted = reticent.train(reticent.read(shop, **reading), **options)
     with watched(local) as spread:
-        model = reticent.train(shop, epsilon=20, questions=2, client=client, read_options=reading)
+        model = reticent.train(shop, client=client, read_options=reading, **options)
     for step, sums in local.exact.items():
         np.testing.assert_array_equal(spread.exact[step], sums, err_msg=step)
     assert (model.id, model.guarantee) == (wanted.id, wanted.guarantee)

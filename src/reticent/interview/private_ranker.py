@@ -1,4 +1,4 @@
-"""The ranker of a private model. It comes from noisy sums, and owes nothing to made-up users."""
+"""The ranker of a private model. Its tables and its weights come straight from noisy sums."""
 
 from dataclasses import replace
 
