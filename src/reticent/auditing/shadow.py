@@ -14,9 +14,8 @@ from reticent.interview.retraining import SUGGESTED_EPSILON
 from reticent.interview.settings import Settings
 from reticent.metrics.outcome import Outcome
 
-REMEDY = (
-    "Keep an exact model as secret as the data, and publish one that is trained with --epsilon."
-)
+TOLERATED_SIZE = 0.2
+"""A private model leaks a little by design, and training it again costs more of the budget."""
 
 
 def train_shadow(users: Dataset, settings: Settings) -> ModelParts:
@@ -47,6 +46,15 @@ def about_guarantee(model: ModelParts) -> str:
     )
 
 
-def train_privately(model: ModelParts) -> Advice:
-    epsilon = model.guarantee.epsilon / 2 if model.guarantee else SUGGESTED_EPSILON
-    return Advice("train", epsilon=epsilon)
+def remedy(model: ModelParts) -> str:
+    if model.guarantee:
+        return "A smaller --epsilon lowers this, at a cost in the quality of the picks."
+    return "Keep an exact model as secret as the data, and publish one trained with --epsilon."
+
+
+def advice(outcome: Outcome, model: ModelParts) -> Advice | None:
+    if model.guarantee is None:
+        return Advice("train", epsilon=SUGGESTED_EPSILON)
+    if outcome.size(outcome.attack.low) < TOLERATED_SIZE:
+        return None
+    return Advice("train", epsilon=model.guarantee.epsilon / 2)

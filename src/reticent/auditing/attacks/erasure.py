@@ -16,7 +16,7 @@ from reticent.arrays import Floats, Ints, Mask
 from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import Finding, ResultTable
 from reticent.auditing.model_tables import ModelTables, read_tables
-from reticent.auditing.shadow import REMEDY, about_guarantee, judged, train_privately, train_shadow
+from reticent.auditing.shadow import about_guarantee, advice, judged, remedy, train_shadow
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.interview.model import parts_of
@@ -101,8 +101,8 @@ def run(context: AuditContext) -> Iterator[Finding]:
         f"rated items names {outcome.baseline:.0%}. "
         + (f"Their {recovered} came back too. " if recovered else "")
         + about_guarantee(model),
-        remedy=REMEDY,
-        advice=train_privately(model),
+        remedy=remedy(model),
+        advice=advice(outcome, model),
         population=int(active.sum()),
         evidence=list(_tables(histories, guessed, popular, attributes)),
     )

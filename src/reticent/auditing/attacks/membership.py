@@ -18,7 +18,7 @@ from reticent.arrays import Floats, Ints, Sparse
 from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import Finding, auc_in_words
 from reticent.auditing.model_tables import ItemTable, ModelTables, read_tables
-from reticent.auditing.shadow import REMEDY, about_guarantee, judged, train_privately, train_shadow
+from reticent.auditing.shadow import about_guarantee, advice, judged, remedy, train_shadow
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.interview.model import parts_of
@@ -75,8 +75,8 @@ def run(context: AuditContext) -> Iterator[Finding]:
         detail=f"{auc_in_words(outcome, 'a member and an outsider')} The attacker must know their "
         f"whole histories. This was measured on a shadow model of {len(members):,} users, and a "
         f"model of more users usually shows less. {about_guarantee(model)}",
-        remedy=REMEDY,
-        advice=train_privately(model),
+        remedy=remedy(model),
+        advice=advice(outcome, model),
         population=int(active.sum()),
     )
 

@@ -29,7 +29,7 @@ from reticent.metrics.attackers import ALL_ATTACKERS, Attacker, Fold
 from reticent.metrics.outcome import Outcome
 from reticent.progress import stage
 
-MOST_USERS = 3500
+MOST_USERS = 3000
 MOST_RATINGS = 3_000_000
 
 
