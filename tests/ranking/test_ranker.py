@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from interview.people import finish
@@ -15,6 +16,7 @@ from ranking.bookshop import IDS, SHELVES, bookshop
 import reticent
 from reticent import ReticentError
 from reticent.interview.model import parts_of
+from reticent.service import create_app
 
 
 @cache
@@ -134,3 +136,13 @@ def test_an_avoided_category_is_never_asked_or_picked_even_after_resuming():
     assert share_on("chess", [*resumed.answers, *picks(resumed, 999)]) == 0
     with pytest.raises(ReticentError, match="both picked and avoided"):
         shop().start(avoid=["chess"], categories=["chess"])
+
+
+def test_a_step_takes_events_and_avoided_categories():
+    request = {"known": {"poetry2": "purchase", "chess1": "view"}, "avoid": ["baking"], "n": 30}
+    client = TestClient(create_app(shop(), allow_exact=True))
+    response = client.post("/v1/step", json=request).json()
+    session = shop().start(known=request["known"], avoid=["baking"])
+    assert [pick["item"] for pick in response["recommendations"]] == picks(session, 30)
+    stale = {"known": {"chess1": "sniff"}, "avoid": ["gone"], "model": "older"}
+    assert client.post("/v1/step", json=stale).json()["ignored"] == ["chess1", "gone"]

@@ -21,10 +21,11 @@ from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, r
 MILDEST_DISLIKE = 0.2
 # Dislikes close to an item are weighed against the likes close to it, and this much more.
 LIKE_SUPPORT = 2.0
-# A favourite is rare below this share of the highest like rate. If all are, a cosine of 1 in text
-# counts for at least this many times the best seller's popularity.
+# Someone who names rare items is asking for more like them, and only text can tell which. So where
+# all favourites are well under this share of the highest like rate, text counts
+# this many more times.
 RARE_RATE = 0.03
-RARE_TEXT = 6.0
+RARE_TEXT = 2.0
 
 
 class Interview(NamedTuple):
@@ -85,7 +86,7 @@ class Ranker:
         """A dislike has no part in the signals. All that it can do is lower the odds."""
         likes, dislikes = self.opinions(evidence)
         weights = position_of(likes, interview) @ self.weights
-        weights[Signal.TEXT] = max(weights[Signal.TEXT], self._least_text(evidence, weights))
+        weights[Signal.TEXT] *= 1 + RARE_TEXT * self._rarity(evidence.favourites) ** 2
         query = self.signals.query(likes, evidence.categories, interview.changes)
         sums = self.signals.sums(query, weights)
         odds = weights[LEVEL] * rectified(sums)
@@ -116,16 +117,9 @@ class Ranker:
         span = slice(members.indptr.item(row), members.indptr.item(row + 1))
         return sorted(members.indices[span].tolist())
 
-    def _least_text(self, evidence: Evidence, weights: Floats) -> float:
-        """Someone who names rare items is asking for more like them, and only text can tell which.
-
-        A fit would bet on best sellers, since any one rare item is so seldom a hit.
-        """
-        if not evidence.favourites:
-            return 0.0
-        rates = self.tables.like_rates[list(evidence.favourites)] / self._highest_rate
-        rarity = np.mean(1 / (1 + (rates / RARE_RATE) ** 2))
-        return float(RARE_TEXT * rarity**2 * weights[Signal.POPULARITY] * self._highest_rate)
+    def _rarity(self, favourites: tuple[int, ...]) -> float:
+        rates = self.tables.like_rates[list(favourites)] / self._highest_rate
+        return float(np.sum(1 / (1 + (rates / RARE_RATE) ** 2)) / max(len(favourites), 1))
 
     @cached_property
     def _highest_rate(self) -> float:

@@ -2,7 +2,7 @@
 
 import { DISLIKE, LIKE, withFavourites } from "./answers.js";
 import { sum, weightedSum } from "./linear.js";
-import { CATEGORIES, DISLIKES, LEVEL, POPULARITY, Signals, TEXT } from "./signals.js";
+import { CATEGORIES, DISLIKES, LEVEL, Signals, TEXT } from "./signals.js";
 
 const rectified = (total) => ((total + Math.sqrt(total * total + 1)) / 2) ** 2;
 
@@ -21,7 +21,7 @@ export class Ranker {
       .filter(([, { kind }]) => kind === DISLIKE)
       .map(([row, answer]) => [row, this.#severity(answer)]);
     const weights = this.#weights(sum(likes.map(([, strength]) => strength)), progress);
-    weights[TEXT] = Math.max(weights[TEXT], this.#leastText(evidence, weights));
+    weights[TEXT] *= 1 + this.outline.ranking.rare_text * this.#rarity(evidence.favourites) ** 2;
     const sums = this.signals.sums(likes, evidence.categories, changes, weights);
     const odds = sums.map((total) => weights[LEVEL] * rectified(total));
     if (dislikes.length) {
@@ -60,15 +60,12 @@ export class Ranker {
     );
   }
 
-  /** Someone who names rare items is asking for more like them. */
-  #leastText({ favourites }, weights) {
+  #rarity(favourites) {
     if (!favourites.length) return 0;
-    const { rare_rate, rare_text } = this.outline.ranking;
+    const { rare_rate } = this.outline.ranking;
     const { like_rates } = this.tables;
     const highest = like_rates.reduce((a, b) => Math.max(a, b), 1e-9);
-    const rarity =
-      sum(favourites.map((row) => 1 / (1 + (like_rates[row] / highest / rare_rate) ** 2))) / favourites.length;
-    return rare_text * rarity ** 2 * weights[POPULARITY] * highest;
+    return sum(favourites.map((row) => 1 / (1 + (like_rates[row] / highest / rare_rate) ** 2))) / favourites.length;
   }
 
   #severity({ rating, strength }) {
