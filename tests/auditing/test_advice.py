@@ -76,6 +76,7 @@ def test_the_advice_on_a_protected_model_keeps_its_protection(shell):
     assert (model.settings.method, model.settings.questions) == ("fmf", 3)
     assert model.settings.protect[0] == "gender"
     assert model.guarantee
+    assert model.catalogue.offered == ()  # made-up users can't confirm that an opening is safe
     second = by_attack(shell(f"{check} --attacks transcripts,erasure", files))
     assert second["erasure"]["verdict"] != "leak"
     assert second["transcripts gender"]["interval"][0] < 0.6

@@ -85,7 +85,9 @@ def fit_within_budget(
         search = _Search(trainer, train_set, settings, advance)
         penalty, (auc, name) = search.confirmed_penalty()
         choices = replace(catalogue, offered=(), searchable=catalogue.searchable[:0])
-        if auc.value - 0.5 <= search.room(auc) and search.holds(penalty):
+        # A private model's made-up users give away far less in an opening than real ones do.
+        can_confirm = settings.epsilon is None
+        if can_confirm and auc.value - 0.5 <= search.room(auc) and search.holds(penalty):
             choices = search.widest_opening(penalty, catalogue) or choices
     if auc.high - auc.value > max_auc - 0.5:
         logging.getLogger("reticent").warning(
