@@ -1,6 +1,7 @@
-"""The size of the exported page on MovieLens 1M, and the time of a step in Chromium."""
+"""The size of the exported page on MovieLens 1M, and the CPU time of a step in Chromium."""
 
 import gzip
+import json
 import shutil
 import threading
 from collections import defaultdict
@@ -31,13 +32,12 @@ ANSWER_ALL = """async ([draws, inHaste]) => {
     const all = document.querySelectorAll(selector);
     return all[Math.floor(draws.pop() * all.length)];
   };
-  const times = [];
   const press = (kind, button) => {
     document.body.offsetHeight;
-    const start = performance.now();
+    console.timeStamp(kind);
     button.click();
     document.body.offsetHeight;
-    times.push([kind, performance.now() - start]);
+    console.timeStamp("done");
   };
   while (document.querySelector(".question, .wall")) {
     await pause(); // the page ignores presses for half a second
@@ -51,7 +51,6 @@ ANSWER_ALL = """async ([draws, inHaste]) => {
     }
     press(inHaste ? "step in haste" : "step", document.getElementById("next"));
   }
-  return times;
 }"""
 
 
@@ -73,8 +72,13 @@ def step_times(browser, address):
                 page.locator("#search").fill(text)
                 page.locator("#found button").first.click()
             page.locator("#next").click()
-            for kind, taken in page.evaluate(ANSWER_ALL, [rng.random(100).tolist(), in_haste]):
-                times[kind].append(taken)
+            browser.start_tracing(page=page, categories=["devtools.timeline"])
+            page.evaluate(ANSWER_ALL, [rng.random(100).tolist(), in_haste])
+            events = json.loads(browser.stop_tracing())["traceEvents"]
+            stamps = [event for event in events if event["name"] == "TimeStamp"]
+            for start, done in zip(stamps[::2], stamps[1::2], strict=True):
+                # The thread's own clock, which other work on the machine does not move.
+                times[start["args"]["data"]["message"]].append((done["tts"] - start["tts"]) / 1000)
     return times
 
 

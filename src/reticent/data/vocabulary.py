@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -26,8 +27,7 @@ class Vocabulary:
 
     def rows(self, names: Iterable[str]) -> Ints:
         """The row of each id, or -1 where it is unknown."""
-        known = self._rows
-        return np.fromiter((known.get(name, -1) for name in names), dtype=np.int64)
+        return np.fromiter(map(self._rows.get, names, repeat(-1)), dtype=np.int64)
 
     def find(self, given: object) -> int | None:
         """The row of an id as a caller gave it. 6, 6.0 and "6.0" find "6", and 6 finds "6.0".

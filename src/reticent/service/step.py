@@ -16,7 +16,7 @@ from reticent.service.wording import Words
 MOST_RECOMMENDATIONS = 1000
 MOST_CHOICES = 100
 MOST_REPLIES = 2500
-MOST_EXPLAINED = 50
+MOST_EXPLAINED = 24
 
 Replies: TypeAlias = dict[str, Literal["like", "dislike", "unknown", "skip"] | float]
 
