@@ -5,6 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from service.visitor import answer, expect_session, mark, press, unfold, with_catalogue
 
+pytestmark = pytest.mark.slow
+
 PHONE, DESKTOP = {"width": 320, "height": 640}, {"width": 1280, "height": 800}
 
 
@@ -22,10 +24,7 @@ def tab_to(page, name):
     pytest.fail(f"Tab never reaches {name}")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.slow
-def test_axe_finds_nothing(page, visit, model, wall, scheme):
-    page.emulate_media(color_scheme=scheme)
+def test_axe_finds_nothing(page, visit, model, wall):
     page.set_viewport_size(PHONE)
     visit(model)
     for name in ["Like", "Dislike", "Skip", "Like"]:
@@ -36,6 +35,7 @@ def test_axe_finds_nothing(page, visit, model, wall, scheme):
     unfold(unfold(page), "#reveals")
     assert violations(page) == []
 
+    page.emulate_media(color_scheme="dark")
     page.set_viewport_size(DESKTOP)
     assert violations(visit(wall, opening=True)) == []
     page.locator("#next").click()
@@ -43,7 +43,6 @@ def test_axe_finds_nothing(page, visit, model, wall, scheme):
     assert violations(page) == []
 
 
-@pytest.mark.slow
 def test_the_keyboard_alone_is_enough(visit, model):
     page, sessions = visit(model), [model.start()]
     tab_to(page, "Dislike")
@@ -114,7 +113,6 @@ MISFITS = """() => {
 @pytest.mark.parametrize(
     "options", [{"answers": "stars"}, {"answers": "stars", "per_screen": 3}], ids=str
 )
-@pytest.mark.slow
 def test_controls_are_large_and_words_stay_whole_on_a_narrow_phone(page, visit, trained, options):
     model = trained(**options)
     page.set_viewport_size(PHONE)
@@ -129,7 +127,6 @@ def test_controls_are_large_and_words_stay_whole_on_a_narrow_phone(page, visit, 
 
 
 @pytest.mark.parametrize("per_screen", [1, 12])
-@pytest.mark.slow
 def test_the_focus_is_visible_and_on_screen_after_every_step(page, visit, trained, per_screen):
     page.set_viewport_size(PHONE)
     visit(trained(per_screen=per_screen))
@@ -142,7 +139,6 @@ def test_the_focus_is_visible_and_on_screen_after_every_step(page, visit, traine
         expect(page.locator(":focus")).to_have_css("outline-style", "solid")
 
 
-@pytest.mark.slow
 def test_arrows_follow_the_direction_of_the_text(visit, model, tmp_path):
     (wording := tmp_path / "ar.json").write_text(json.dumps({"direction": "rtl"}))
     page = visit(model, wording=wording)

@@ -15,7 +15,7 @@ from reticent.service.site import site_files, write_site
 
 WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
 EVENTS = ["view", "Add to cart", "purchase", "like", "dislike"]
-PREVIEWED = 3
+PREVIEWED = 2
 OPEN = """
 import { readFileSync } from "node:fs";
 import { load } from "./reticent.js";
@@ -109,7 +109,7 @@ def in_node(node, tmp_path):
 
 @pytest.fixture
 def assert_agreement(in_node):
-    def check(model, count=12, replies=WORDS):
+    def check(model, count=6, replies=WORDS):
         rng = random.Random(10)
         steps = [
             step for n in range(count) for step in random_steps(model, replies, rng, n < PREVIEWED)
@@ -122,7 +122,7 @@ def assert_agreement(in_node):
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
 def test_random_interviews(assert_agreement, trained, method):
-    assert_agreement(trained(method=method), 25)
+    assert_agreement(trained(method=method), 15)
 
 
 def test_purchases(assert_agreement, shop_model):

@@ -45,6 +45,7 @@ def test_create_app_refuses_it_too(model, model_file, page):
             create_app(given, page=page)
 
 
+@pytest.mark.slow
 def test_the_printed_command_makes_the_same_interview_private(cli, shop, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = [shop / "ratings.csv", "--users", shop / "users.csv", "--items", shop / "items.csv"]

@@ -7,6 +7,8 @@ from service.visitor import answer, framing, pass_opening, press, share, unfold
 
 from reticent.service.site import site_files
 
+pytestmark = pytest.mark.slow
+
 LISTEN = """
 window.heard = [];
 onmessage = ({ origin, data }) => heard.push({ origin, data });
@@ -58,7 +60,6 @@ def test_only_the_named_site_gets_the_outcome_and_only_on_the_button(page, host,
     expect(frame.locator("#erasing")).to_contain_text(f"{shop[7:]} keeps the copy that you shared")
 
 
-@pytest.mark.slow
 def test_what_was_shared_with_one_site_is_not_shown_as_shared_with_another(page, host, interview):
     shop, other = (host({"index.html": framing(interview)}) for _ in range(2))
     page.goto(shop)
@@ -70,7 +71,6 @@ def test_what_was_shared_with_one_site_is_not_shown_as_shared_with_another(page,
         expect(page.frames[1].locator("#heading")).to_contain_text(heading)
 
 
-@pytest.mark.slow
 def test_a_site_can_embed_its_own_copy(page, host, model):
     page.add_init_script(LISTEN)
     site = host(site_files(model) | {"welcome.html": framing("index.html")})
@@ -83,7 +83,6 @@ def test_a_site_can_embed_its_own_copy(page, host, model):
     assert [message["data"]["answers"] for message in heard(page)] == [session.answers]
 
 
-@pytest.mark.slow
 def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, interview, model):
     manual = (Path(__file__).parents[2] / "docs/serving.md").read_text("utf-8")
     snippet = re.search(r"```html(.*?)```", manual, re.DOTALL)[1]
@@ -99,7 +98,6 @@ def test_the_documented_listener_ignores_a_message_from_elsewhere(page, host, in
     assert logging.value.args[0].json_value() == session.answers
 
 
-@pytest.mark.slow
 def test_an_embedder_with_no_origin_is_offered_nothing(page, interview, tmp_path):
     (outer := tmp_path / "outer.html").write_bytes(framing(interview))
     page.goto(outer.as_uri())

@@ -12,6 +12,8 @@ import reticent
 from reticent.data.attribute import Attribute
 from reticent.service.boundary import limited
 
+pytestmark = pytest.mark.slow
+
 PREVIEWS = """(list) =>
   [...list.children].map((row) => [...row.children].map((part) => part.textContent))"""
 READINGS = """(meter) => [...meter.children].map((attribute) =>
@@ -80,7 +82,6 @@ def test_the_meter_counts_the_marks_on_an_open_wall(visit, wall):
     expect_meter(page, wall.start())
 
 
-@pytest.mark.slow
 def test_a_code_is_shown_only_by_its_label(cli, visit, data, tmp_path):
     job = Attribute("job", data.attributes["gender"].values, ("17", "4"))
     model = reticent.train(replace(data, attributes={"job": job}), questions=2)

@@ -15,6 +15,8 @@ from service.visitor import (
 
 from reticent.service.site import MODEL, site_files
 
+pytestmark = pytest.mark.slow
+
 DENY_STORAGE = """for (const name of ["sessionStorage", "localStorage"]) {
   Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
 }"""
@@ -36,7 +38,6 @@ def test_answers_outlive_a_reload_and_back_until_they_are_erased(visit, host, mo
     assert page.evaluate(STORED) == [0, 0]
 
 
-@pytest.mark.slow
 def test_answers_expire_in_an_open_tab_and_in_a_restored_one(browser, host, model):
     address = host(site_files(model))
     with browser.new_page() as page:
@@ -56,7 +57,6 @@ def test_answers_expire_in_an_open_tab_and_in_a_restored_one(browser, host, mode
             assert page.evaluate(STORED) == [0, 0]
 
 
-@pytest.mark.slow
 def test_with_consent_it_outlives_the_tab_until_any_tab_erases_it(visit, model):
     page = visit(model)
     session = answer(page, model.start(), "like", "dislike")
@@ -106,7 +106,6 @@ def test_without_storage_the_page_says_so_and_warns_before_leaving(page, visit, 
     page.close()
 
 
-@pytest.mark.slow
 def test_a_walls_marks_stay_as_they_were_under_a_model_with_lone_questions(visit, model, wall):
     page = visit(wall)
     marks = {wall.start().questions[3]: "like"}

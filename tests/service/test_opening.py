@@ -13,6 +13,8 @@ from reticent.service.boundary import limited
 from reticent.service.notices import page_notices
 from reticent.service.site import MODEL, site_files
 
+pytestmark = pytest.mark.slow
+
 
 def name_favourite(page, text, title):
     page.get_by_label("Name a few favourites").fill(text)
@@ -74,7 +76,6 @@ def test_typed_text_is_never_dropped_unsaid(visit, model):
     expect(page.locator(".question")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_a_card_names_the_category_that_was_picked(visit, data):
     genres = [
         f"{genre}|{'|'.join('abcd' * (row % 3 == 0))}"
@@ -90,7 +91,6 @@ def test_a_card_names_the_category_that_was_picked(visit, data):
     expect(page.locator(".facts")).to_have_text("cooking · a · b")
 
 
-@pytest.mark.slow
 def test_results_show_above_a_phones_keyboard(browser, host, model):
     with browser.new_page(viewport={"width": 320, "height": 568}, has_touch=True) as page:
         page.goto(host(site_files(model)))
@@ -104,7 +104,6 @@ def test_results_show_above_a_phones_keyboard(browser, host, model):
         )
 
 
-@pytest.mark.slow
 def test_the_keys_move_through_the_results(visit, model):
     page = visit(model, opening=True)
     for keys in [["ArrowDown"] * 3 + ["ArrowUp", "Enter"], ["Enter"]]:
@@ -115,7 +114,6 @@ def test_the_keys_move_through_the_results(visit, model):
     expect(page.locator("#favourites button")).to_have_text([second, first])
 
 
-@pytest.mark.slow
 def test_a_catalogues_title_is_shown_as_people_say_it(visit, model):
     titles = ["Me, Myself and Irene", "Shining, The (1980)", *map(model.title, model.items[2:])]
     page = visit(with_catalogue(model, titles=titles), opening=True)
@@ -124,7 +122,6 @@ def test_a_catalogues_title_is_shown_as_people_say_it(visit, model):
     name_favourite(page, "irene", "Me, Myself and Irene")
 
 
-@pytest.mark.slow
 def test_a_catalogue_in_capitals_is_not_shouted(visit, model):
     titles = [model.title(item).upper() for item in model.items]
     expect_picks(visit(with_catalogue(model, titles=titles)), model.start())
@@ -136,7 +133,6 @@ def test_a_model_that_offers_nothing_starts_with_its_questions(visit, model):
     expect(page.locator("#undo")).to_be_disabled()
 
 
-@pytest.mark.slow
 def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
     titles = [f"Work {row // 2}" for row in range(len(data.items))]
     model = reticent.train(replace(data, titles=titles), questions=2)
@@ -148,7 +144,6 @@ def test_a_work_is_shown_as_its_variant_in_stock(visit, data):
 
 
 @pytest.mark.parametrize("method", ["mixture", "treemulti"])
-@pytest.mark.slow
 def test_past_the_limit_the_page_holds_the_best_known_items(visit, data, method, monkeypatch):
     monkeypatch.setattr(bundle, "MAX_ITEMS", 50)
     ids = [f"-{number}" for number in range(3000)]

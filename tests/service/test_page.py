@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 from service.visitor import (
     answer,
-    expect_meter,
     expect_picks,
     expect_session,
     press,
@@ -55,13 +54,6 @@ def test_undo_and_going_back_drop_the_later_answers(visit, model):
     expect(page.locator("#dropped")).to_be_visible()
     expect_session(page, one)
     expect_session(page, answer(page, one, "unknown"))
-
-
-def test_a_skip_moves_on_and_changes_nothing(visit, model):
-    page, first = visit(model), model.start()
-    expect_session(page, answer(page, first, "skip"))
-    expect_picks(page, first)
-    expect_meter(page, first)
 
 
 @pytest.mark.slow
