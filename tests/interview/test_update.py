@@ -141,6 +141,18 @@ def test_an_update_reads_the_file_as_training_did(cli, tmp_path):
     )
 
 
+def test_a_draft_is_not_offered_until_it_is_on_sale():
+    def status(draft):
+        return ["draft" if item == draft else "active" for item in DATA.items]
+
+    first, second = picks(trained(method="popular").start(), 2)
+    data = replace(DATA, item_columns={"status": status(first)})
+    old = reticent.train(data, method="popular", attributes=[], available=[first, second, *HORROR])
+    new = old.update(ITEMS.assign(status=status(second)))
+    assert {first, second} & set(picks(old.start(), 999)) == {second}
+    assert {first, second} & set(picks(new.start(), 999)) == {first}
+
+
 def test_a_file_that_was_cut_short_does_not_replace_the_model(cli, tmp_path):
     trained(method="popular").save(path := tmp_path / "model")
     before = path.read_bytes()

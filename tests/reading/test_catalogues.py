@@ -107,6 +107,98 @@ def test_rows_that_share_a_product_are_its_variants(write, name):
     assert members.toarray().tolist() == [[1, 0], [1, 0], [0, 1]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'sku,name,variations\na,Cap-S,\nb,Cap-M,\np,Cap,"sku=a,size=S|sku=b,size=M"\nc,Jug,\n',
+        "Item Type,Product ID,sku,name\nProduct,1,,Cap\n SKU,2,a,S\n SKU,3,b,M\nProduct,2,c,Jug\n",
+        "Title,URL handle,SKU\nCap,cap,a\n,cap,b\nJug,jug,c\n",
+        "Product ID [fixed],Title,SKU\n7,Cap,a\n,,b\n8,Jug,c\n",
+        "g:id,g:title,g:item_group_id\na,Cap,7\nb,,7\nc,Jug,\n",
+    ],
+)
+def test_the_ways_that_shops_mark_variants(write, text):
+    catalogue, _ = read_catalogue(write(text, "items.csv"), known="abc")
+    rows = catalogue.rows(list("abc"))
+    assert [catalogue.titles[row] for row in rows] == ["Cap", "Cap", "Jug"]
+    first, second, other = catalogue.works[rows]
+    assert first == second != other
+
+
+def test_a_variant_s_own_number_does_not_replace_a_product(write):
+    items = "Item,ID,Name\nProduct,1,Cap\nProduct,2,Jug\nVariant,1,Small\nImage,1,Front\n"
+    assert catalogue_of(items, write)[0].titles == ["Cap", "Jug"]
+
+
+def test_a_sibling_s_sale_and_exclusion_are_its_own(write):
+    items = "id,title,item_group_id,price,sale_price,exclude\n1,Cap S,7,9,5,yes\n2,Cap M,7,9,,\n"
+    assert catalogue_of(items, write)[0].prices == ["9"]
+
+
+def test_a_later_row_of_an_id_changes_only_what_it_holds(write):
+    catalogue, _ = catalogue_of("sku,view,name,price\na,,Cap,3\na,de,,4\n", write)
+    assert (catalogue.titles, catalogue.prices) == (["Cap"], ["4"])
+
+
+def test_a_spreadsheet_s_apostrophe_is_no_part_of_a_number(write):
+    items = write("id,sku,title\n1,'0123,Cap\n", "items.csv")
+    assert reticent.read(log_of("0123"), items=items).titles == ["Cap"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "merged"),
+    [
+        ({"release_date": ["1995-12-15", "1972-10-06"]}, False),
+        ({"store": ["Fell", "Ridge"]}, False),
+        ({"year": [1995, 1972], "author": "Ann Quill"}, True),
+    ],
+)
+def test_a_remake_is_another_work_and_a_reprint_is_not(columns, merged):
+    items = pd.DataFrame({"id": [1, 2], "title": "Heat", **columns})
+    assert (read_catalogue(items)[0].works is not None) == merged
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Images": "https://a.example/w,1.jpg, https://a.example/2.jpg"},
+        {"images": '[{"thumb":"https://a.example/t.jpg","large":"https://a.example/w,1.jpg"}]'},
+        {"image_link": "https://a.example/w,1.jpg", "additional_image_link": "https://a.example/2"},
+        {"Image 1": "https://a.example/w,1.jpg", "Image 2": "https://a.example/2"},
+    ],
+)
+def test_the_picture_is_one_address_and_the_main_one(columns):
+    catalogue, _ = read_catalogue(pd.DataFrame({"id": [1], **columns}))
+    assert catalogue.pictures == ["https://a.example/w,1.jpg"]
+
+
+def test_a_sale_price_of_zero_is_none(write):
+    items = "id,Price (with tax),Sale Price\n1,52.000000,0.00\n2,1.000,\n"
+    assert catalogue_of(items, write)[0].prices == ["52.00", "1.000"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ({"tags": ["new", "", ""], "product_type": ["Cups", "Pots", "Pots"]}, {"Cups", "Pots"}),
+        ({"categories": "[]", "main_category": ["Cups", "Pots", "Pots"]}, {"Cups", "Pots"}),
+        ({"categories": ["18;23", "18", "4"]}, set()),
+        ({"category_1": ["A", "A", "B"], "category_2": ["C", "D", ""]}, set("ABCD")),
+        ({"Category": ["A", "A", "B"], "Sub-Category": ["C", "D", ""]}, set("ABCD")),
+        ({"category": ["A, B > C", "D > E, A, B > F", "D"]}, {"A, B", *"CDEF"}),
+        ({"categories": ["A > B, C", "A", "D"]}, set("ABCD")),
+        ({"category": ["All;A/B", "A", "C"]}, {"All", *"ABC"}),
+    ],
+)
+def test_which_columns_and_marks_make_the_categories(columns, names):
+    assert set(read_catalogue(pd.DataFrame({"id": range(3), **columns}))[0].categories) == names
+
+
+def test_one_semicolon_does_not_change_how_other_cells_are_parted():
+    cells = [f"Bars, Kind {number}" for number in range(20)] + ["Tea; Cake"] * 9
+    assert "Bars" in read_catalogue(pd.DataFrame({"id": range(29), "tags": cells}))[0].categories
+
+
 def test_the_named_key_beats_a_column_that_overlaps_by_chance(write):
     items = write("rank,item_id,title\n1,2,B\n2,3,C\n3,9,Z\n", "items.csv")
     assert reticent.read(log_of(1, 2, 3), items=items).titles == ["1", "B", "C"]

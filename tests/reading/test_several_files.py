@@ -89,7 +89,10 @@ def days(write, name, count=3):
 
 @pytest.mark.parametrize(
     "name",
-    ["orders-2024-01-0{}.csv", "0{}.02.2024.csv", "2024/03/0{}/log.csv", "day{}.csv", "{} Jan.csv"],
+    [
+        *("orders-2024-01-0{}.csv", "0{}.02.2024.csv", "2024/03/0{}/log.csv", "day{}.csv"),
+        *("{} Jan.csv", "1{}th May.csv", "log_0{}012024.csv", "log_24010{}.csv", "log-01-0{}.csv"),
+    ],
 )
 def test_files_that_differ_by_date_are_one_log(write, name):
     data = reticent.read(days(write, name))

@@ -55,7 +55,7 @@ class Catalogue:
     sensitive: Mask | None = None
     """The items that are never asked about or found by search, if there are any."""
     retired: Mask | None = None
-    """The items that are unavailable only because an update's items file lacked them."""
+    """The items that are unavailable only for being absent from the items file, or off sale."""
     clustered: bool = False
     """Whether the categories are taste clusters, and not the items file's own."""
     item_options: Mapping[str, str | list[str]] = field(default_factory=dict)
@@ -64,6 +64,7 @@ class Catalogue:
     @classmethod
     def of(cls, data: Dataset) -> "Catalogue":
         columns = data.item_columns
+        on_sale = np.array(item_details.on_sale(columns), bool)
         return cls(
             data.items,
             data.titles,
@@ -71,6 +72,8 @@ class Catalogue:
             links=item_details.links(columns),
             prices=item_details.prices(columns),
             texts=item_details.texts(columns),
+            available=on_sale if len(on_sale) else None,
+            retired=~on_sale if len(on_sale) else None,
             item_options=data.item_options,
         )
 
@@ -138,6 +141,13 @@ class Catalogue:
         marked = np.zeros(len(self.items), bool)
         marked[rows[rows >= 0]] = True
         return marked
+
+    def limited_to(self, items: Iterable[object]) -> "Catalogue":
+        """With only these available, as far as they are not retired."""
+        marked = self.marked(items)
+        if self.retired is None:
+            return replace(self, available=marked)
+        return replace(self, available=marked & ~self.retired, retired=marked & self.retired)
 
     def _first_ids(self) -> str:
         return listing(filter(None, self.items), 5)  # a served model has blanks for its rare ids

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
 import numpy as np
@@ -13,17 +13,23 @@ from reticent.arrays import Ints, Sparse
 from reticent.data.dataset import Dataset
 from reticent.errors import ReticentError, listing
 
+Columns = Mapping[str, Sequence[str]]
+Row = tuple[str, ...]
+
 # In order of preference.
 USUAL_COLUMNS = (
     *("genres", "genre", "categories", "category", "tags", "tag"),
     *("categorypath", "categorytree", "categorynames", "categoryname", "productcategories"),
     *("productcategory", "productcategorytree", "productcategoryname", "producttype"),
-    *("producttypename", "googleproductcategory", "maincategory", "collections", "department"),
+    *("producttypename", "googleproductcategory", "maincategory", "maincat", "categorycode"),
+    *("collections", "collection", "department"),
 )
 # Bounds the model's tables. The categories with the most items are kept.
 MAX_CATEGORIES = 200
 _PLACEHOLDERS = {"", "(no genres listed)", "unknown", "none", "n/a", "null", "uncategorized"}
 _OTHER_COLUMN = re.compile(r"(categor(y|ies)|genres?|productcat)(names?|l(evel)?\d|\d)?$")
+_LEVEL_COLUMN = re.compile(r"^sub|\d$")
+_STRAY_SHARE = 0.1  # of the cells with commas. A mark in fewer cells is part of a name
 _MAX_SHARE = 0.9
 _FEW_ITEMS = 3
 _LIST = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
@@ -36,9 +42,10 @@ _PATH = re.compile(r"(?<=[^\s>])\s*>+(?!=)\s*(?=\S)|[›»→]| / ")
 def column_named(data: Dataset, name: str, flag: str) -> Sequence[str]:
     """A column of the items file, whatever the case and punctuation of its name."""
     columns = {"item": data.items.ids, "title": data.titles, **data.item_columns}
-    for column, cells in columns.items():
-        if _key(column) == _key(name):
-            return cells
+    for spelling in (str.casefold, column_key):
+        for column, cells in columns.items():
+            if spelling(column) == spelling(name):
+                return cells
     raise ReticentError(
         f"The items have no column {name!r}, which {flag} names. The columns are: "
         f"{listing(columns, 30)}. Give an items file with --items."
@@ -64,7 +71,13 @@ def _are_slashed(values: Sequence[str]) -> bool:
     if any(">" in value for value in values):
         return False
     depths = [value.count("/") for value in values if value]
-    return bool(depths) and (min(depths) > 0 or 5 * sum(d > 1 for d in depths) > len(depths))
+    if not any(depths):
+        return False
+    # In a tree, a level has several children or stands alone too.
+    heads = Counter(value.partition("/")[0] for value in set(values))
+    branches = [heads[value.partition("/")[0]] > 1 for value in set(values) if "/" in value]
+    deep = 5 * sum(depth > 1 for depth in depths) > len(depths)
+    return min(depths) > 0 or deep or 2 * sum(branches) >= len(branches)
 
 
 def _unquoted(entry: str) -> str:
@@ -75,26 +88,64 @@ def _unquoted(entry: str) -> str:
     return re.sub(r"\\(.)", r"\1", entry[1:-1]).strip()
 
 
-def category_column(data: Dataset) -> str | None:
-    """The first column with a usual name, or else with one such as "Category 1"."""
-    keys = {_key(name): name for name in reversed(list(data.item_columns))}
-    usual = [keys[name] for name in USUAL_COLUMNS if name in keys]
-    others = [name for name in data.item_columns if _OTHER_COLUMN.search(_key(name))]
-    return next(iter(usual + others), None)
-
-
 def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...], Sparse]:
     """The names, and items × categories. There are none if no column is named or found."""
-    column = column or category_column(data)
-    cells = column_named(data, column, "--category-column") if column else []
-    counts = Counter(cells)
+    if column:
+        return _categories({column: column_named(data, column, "--category-column")})
+    found = [_categories(columns) for columns in _usual_columns(data.item_columns)]
+    # Bare numbers mean nothing to a person, and a few tagged items are no tree of categories.
+    found = [(names, members) for names, members in found if not all(map(str.isdecimal, names))]
+    covered = [np.count_nonzero(members.sum(axis=1)) for _, members in found]
+    good = (one for one, count in zip(found, covered, strict=True) if 2 * count >= max(covered))
+    return next(good, ((), membership(np.empty(0, np.int32), len(data.items), 0)))
+
+
+def _usual_columns(columns: Columns) -> Iterator[Columns]:
+    """In order of preference, each with its lower levels, such as "Category 2"."""
+    keys = {column_key(name): name for name in reversed(list(columns))}
+    usual = [keys[name] for name in USUAL_COLUMNS if name in keys]
+    others = [name for name in columns if _OTHER_COLUMN.search(column_key(name))]
+    lower = [name for name in others if _LEVEL_COLUMN.search(column_key(name))]
+    for first in dict.fromkeys(usual + others):
+        yield {name: columns[name] for name in (first, *lower)}
+
+
+def _values(name: str, cells: Set[str]) -> dict[str, list[str]]:
+    """The categories in each distinct cell of a column."""
     # Where bars or semicolons part the values, a comma belongs to one: Home, Garden|Toys.
-    separator = next((mark for mark in "|;" if any(mark in cell for cell in counts)), ",")
-    paths = {cell: listed_in(cell, separator) for cell in counts}
+    marks = {mark: sum(mark in cell for cell in cells) for mark in "|;,"}
+    separator = next((mark for mark in "|;" if marks[mark] > _STRAY_SHARE * marks[","]), ",")
+    paths = {cell: listed_in(cell, separator) for cell in cells}
+    if separator == "," and not column_key(name).endswith("s") and any(map(_PATH.search, cells)):
+        roots = {levels(own[0])[0] for own in paths.values() if own}
+        paths |= {
+            cell: _rejoined(paths[cell], roots) for cell in cells if not _LIST.fullmatch(cell)
+        }
     slashes = _are_slashed([path for own in paths.values() for path in own])
-    values = {
+    return {
         cell: [level for path in own for level in levels(path, slashes)]
         for cell, own in paths.items()
+    }
+
+
+def _rejoined(parts: list[str], roots: Set[str]) -> list[str]:
+    """A column named in the singular has one path, as in Food, Drink > Tea, until a root recurs."""
+    paths = parts[:1]
+    for part in parts[1:]:
+        if levels(part)[0] in roots:
+            paths.append(part)
+        else:
+            paths[-1] += f", {part}"
+    return paths
+
+
+def _categories(columns: Columns) -> tuple[tuple[str, ...], Sparse]:
+    by_column = [_values(name, set(cells)) for name, cells in columns.items()]
+    cells = list(zip(*columns.values(), strict=True))
+    counts = Counter(cells)
+    values = {
+        row: [value for own, cell in zip(by_column, row, strict=True) for value in own[cell]]
+        for row in counts
     }
     useless = _PLACEHOLDERS | _nearly_universal(values, counts)
     spellings: Counter[str] = Counter()
@@ -110,10 +161,10 @@ def read_categories(data: Dataset, column: str | None) -> tuple[tuple[str, ...],
         for cell, listed in values.items()
     }
     pairs = [(row, at) for row, cell in enumerate(cells) for at in members[cell]]
-    return tuple(names.values()), membership(np.array(pairs, np.int32), len(data.items), len(names))
+    return tuple(names.values()), membership(np.array(pairs, np.int32), len(cells), len(names))
 
 
-def _nearly_universal(values: Mapping[str, list[str]], counts: Counter[str]) -> set[str]:
+def _nearly_universal(values: Mapping[Row, list[str]], counts: Counter[Row]) -> set[str]:
     """Such as the root of every path, which says nothing about an item."""
     sizes: Counter[str] = Counter()
     categorised = 0
@@ -125,8 +176,9 @@ def _nearly_universal(values: Mapping[str, list[str]], counts: Counter[str]) -> 
     return {name for name, size in sizes.items() if size > most}
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def column_key(name: str) -> str:
+    """A name without its case, punctuation, feed prefix (`g:`) or remark in brackets."""
+    return re.sub(r"^g:|(?<=\w) *[(\[][^\d]*[)\]]$|[\W_]", "", name.casefold())
 
 
 def membership(pairs: Ints, n_items: int, n_categories: int) -> Sparse:

@@ -1,36 +1,69 @@
 """Pictures, links, prices and words, from the columns of an items file that usually hold them.
 
-Each function returns one string per item, or an empty list if no item has one.
+Each function returns one value per item, or an empty list if no item has one.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-Columns = Mapping[str, Sequence[str]]
+from reticent.data.categories import Columns, column_key
 
 MAX_TEXT = 1000
-_WEB_ADDRESS = ("https://", "http://")
+_ADDRESS = re.compile(r"""https?://[^"]+?(?=[\s,;|]{1,4}https?://|"|'[],}]|$)""")
+_THUMBNAIL = re.compile(r'"thumb\w*": ?"[^"]*"')
+_LESSER_PICTURE = re.compile(r"additional|small|thumb|swatch")
 _PICTURE_WORDS = ("image", "img", "picture", "poster", "cover", "thumbnail")
 # In order of preference.
 _LINKS = ("link", "url", "permalink", "producturl", "productlink", "itemurl", "externalurl", "href")
-_PRICES = ("saleprice", "price", "variantprice", "regularprice", "unitprice", "retailprice")
+_PRICES = (
+    *("saleprice", "specialprice", "price", "variantprice"),
+    *("regularprice", "unitprice", "retailprice"),
+)
+_OFF_SALE = dict.fromkeys(
+    ("status", "poststatus", "productstatus"),
+    ("draft", "archived", "private", "trash", "inactive", "disabled", "discontinued"),
+) | dict.fromkeys(
+    ("published", "visible", "productvisible", "isvisible", "active", "isactive"),
+    ("false", "no", "n", "0", "-1"),
+)
 _CURRENCIES = ("currency", "currencycode", "pricecurrency")
 # A relative link has no scheme and no host. Browsers take a backslash for a slash.
 _LINK = re.compile(r"(?:https?://|(?!//)(?=[^:]*(?:[/?#]|$)))[^\x00-\x20\x7f\\]+", re.IGNORECASE)
-_PRICE = re.compile(r"\D{0,8}\d.{0,30}")
+_PRICE = re.compile(r"(?=.*[1-9])\D{0,8}\d.{0,30}")  # shops write 0 where they have no sale price
 _NOT_PROSE = re.compile(r"(?:^|[\W_])(?:id|sku|isbn|asin|handle|parent|date|price|currency)$")
 _MARKUP = re.compile(r"<[^<>]*>|https?://\S+|\\n")
 _WORD = re.compile(r"\b[^\W\d_]{2}")
 
 
 def pictures(columns: Columns) -> list[str]:
-    """The picture column with most addresses. Of equals the last, as sizes run small to large."""
-    candidates = [
-        [cell if cell.startswith(_WEB_ADDRESS) else "" for cell in cells]
+    """For each item, the first address in the best column that has one for it."""
+    # Of equals the last is best, as sizes run from small to large.
+    names = sorted(filter(_is_picture, reversed(list(columns))), key=_rank_of_picture)
+    rows = zip(*(columns[name] for name in names), strict=True)
+    return _unless_blank([next(filter(None, map(_first_address, cells)), "") for cells in rows])
+
+
+def _rank_of_picture(name: str) -> tuple[bool, list[int]]:
+    return bool(_LESSER_PICTURE.search(name)), list(map(int, re.findall(r"\d{1,3}", name)))
+
+
+def _first_address(cell: str) -> str:
+    """A cell may list several, also in JSON, where a thumbnail is the last resort."""
+    if not cell.startswith(("http", "[", "{")):
+        return ""
+    found = _ADDRESS.search(_THUMBNAIL.sub("", cell)) or _ADDRESS.search(cell)
+    return found[0] if found else ""
+
+
+def on_sale(columns: Columns) -> list[bool]:
+    """False for drafts and archived products. Empty if that is none of the items, or all."""
+    marks = [
+        [cell.casefold().lstrip("'") in _OFF_SALE[column_key(name)] for cell in cells]
         for name, cells in columns.items()
-        if _is_picture(name)
+        if column_key(name) in _OFF_SALE
     ]
-    return _unless_blank(min(reversed(candidates), key=lambda cells: cells.count(""), default=[]))
+    sold = [not any(row) for row in zip(*marks, strict=True)]
+    return sold if any(sold) and not all(sold) else []
 
 
 def links(columns: Columns) -> list[str]:
@@ -54,7 +87,7 @@ def texts(columns: Columns) -> list[str]:
     prose = [
         cells
         for name, cells in columns.items()
-        if not (_is_picture(name) or _key(name) in _LINKS or _NOT_PROSE.search(name))
+        if not (_is_picture(name) or column_key(name) in _LINKS or _NOT_PROSE.search(name))
     ]
     return _unless_blank(list(map(_text, zip(*prose, strict=True))))
 
@@ -68,23 +101,20 @@ def _text(cells: Iterable[str]) -> str:
 def _shown_price(price: str, currency: str) -> str:
     if not re.fullmatch(r"[\d.,]+", price):
         return price
+    price = re.sub(r"(?<=\.\d\d)00+$", "", price)  # as a database keeps it: 52.0000
     cents = "0" if re.search(r"[.,]\d$", price) else ""
     return f"{price}{cents} {currency}".rstrip()
 
 
 def _first_valid(columns: Columns, names: Sequence[str], valid: re.Pattern[str]) -> list[str]:
     """For each item, its first valid cell among the columns with these names."""
-    by_key = {_key(name): cells for name, cells in columns.items()}
+    by_key = {column_key(name): cells for name, cells in columns.items()}
     rows = zip(*(by_key[name] for name in names if name in by_key), strict=True)
     return _unless_blank([next(filter(valid.fullmatch, cells), "") for cells in rows])
 
 
 def _is_picture(name: str) -> bool:
     return any(word in name.casefold() for word in _PICTURE_WORDS)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _unless_blank(cells: list[str]) -> list[str]:

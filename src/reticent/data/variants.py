@@ -19,9 +19,10 @@ PARENT = "parent"
 MIN_NAME_WORDS = 3
 _NUMBER = re.compile(r"\d+|\b(?:[ivx]+|one|two|three|four|five|six|seven|eight|nine|ten)\b")
 _MAKER = re.compile(
-    r"(author|writer|artist|director|creator|composer|brand|vendor|manufacturer|maker|developer)"
-    r"s?[\W_]?(name|id)?s?$"
+    r"(author|writer|artist|director|creator|composer|brand|vendor|manufacturer|maker|developer"
+    r"|store|seller)s?[\W_]?(name|id)?s?$"
 )
+_RELEASED = re.compile(r"(release|start)?[\W_]?year|release[\W_]?date")
 _MOST_COMPARED = 50  # past so many works of one title, makers must be spelt alike
 
 Name = frozenset[str]
@@ -62,6 +63,12 @@ def _default_keys(data: Dataset, order: list[int]) -> Sequence[Hashable]:
     titles = _without_editions(["" if title == item else _folded(title) for item, title in titled])
     parents = data.item_columns.get(PARENT) or [""] * len(titles)
     makers = [cells for name, cells in data.item_columns.items() if _MAKER.search(name)]
+    # With no author to go by, the year tells a film from its remake.
+    makers = makers or [
+        ["".join(re.findall(r"\d{4}", cell)[:1]) for cell in cells]
+        for name, cells in data.item_columns.items()
+        if _RELEASED.fullmatch(name)
+    ]
     shared = {title for title, count in Counter(titles).items() if title and count > 1}
     keys: list[Hashable] = [None] * len(titles)
     seen: defaultdict[str, list[list[Name]]] = defaultdict(list)

@@ -108,8 +108,7 @@ def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
         unlisted = True if data.listed is None else ~data.listed
         catalogue = replace(catalogue, rare=unlisted & (raters < settings.min_group))
     if settings.available is not None:
-        available = catalogue.marked(read_item_list(settings.available))
-        catalogue = replace(catalogue, available=available)
+        catalogue = catalogue.limited_to(read_item_list(settings.available))
 
     names = [*(data.attributes if settings.attributes is None else settings.attributes)]
     names += settings.protect

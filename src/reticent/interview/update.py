@@ -138,7 +138,8 @@ def _stocked(
             withheld.sum(),
         )
 
-    in_stock = allowed & (lines >= 0) & ~withheld
+    off_sale = _padded(listing.retired, len(listing.items))[lines]
+    in_stock = allowed & (lines >= 0) & ~off_sale & ~withheld
     if not in_stock.any():
         raise ReticentError("That would leave no item available. Give the whole items file.")
     retired = allowed & ~in_stock

@@ -74,6 +74,8 @@ NAMES: dict[str, list[list[str]]] = {
     ],
 }
 _TRANSLATED = re.compile(r"(product )?(title|name) ([a-z]{2}|english)(?<!id)")  # as in name_en
+EXCLUDE = "exclude"
+"""The name of the column that marks the items to leave out."""
 KEY_COLUMNS = ("releaseuser", "sourceuser")
 _IN_HEADERS = ("user", "item", "rating", "time", "title")  # "Action" may be an item's genre
 _KNOWN = {

@@ -17,7 +17,7 @@ from reticent.errors import ReticentError
 from reticent.reading.table import EmptyTableError, Table
 
 _PADDING = " \t\r\n\u00a0\u200b\u3000\ufeff"
-_FORMATTED = re.compile(r"(-?\d+)\.0|[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+")
+_FORMATTED = re.compile(r"(-?\d+)\.0|[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3})+|'\d+")
 _NO_IDS = {"", "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
@@ -59,6 +59,11 @@ def is_id(name: str) -> bool:
 
 def clean(text: str) -> str:
     return unicodedata.normalize("NFC", unmarked(text.strip(_PADDING)))
+
+
+def unformatted(name: str) -> str:
+    found = _FORMATTED.fullmatch(name)
+    return (found[1] or re.sub(r"\D", "", name)) if found else name
 
 
 def id_text(value: object) -> str:
@@ -124,12 +129,11 @@ def _tidied(table: Table, column: int, names: list[str]) -> list[str]:
 
 
 def _without_number_formats(table: Table, column: int, names: list[str]) -> list[str]:
-    """7.0 is 7, and 1,024 is 1024, whatever the other rows hold.
+    """7.0 is 7, and both 1,024 and a spreadsheet's '1024 are 1024, whatever the other rows hold.
 
     The exception is an id that the column also has in its plain form, which may be another one.
     """
-    formatted = filter(None, map(_FORMATTED.fullmatch, names))
-    plain = {found[0]: found[1] or re.sub(r"\D", "", found[0]) for found in formatted}
+    plain = {name: unformatted(name) for name in filter(_FORMATTED.fullmatch, names)}
     space = table.space
     heading = table.columns[column]
     if plain and not (space.options.merge_ids or space.options.verbatim):

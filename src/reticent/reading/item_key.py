@@ -13,7 +13,7 @@ from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.reading.columns import NAMES, key, stated_column
-from reticent.reading.ids import clean
+from reticent.reading.ids import clean, unformatted
 from reticent.reading.side_tables import id_column
 from reticent.reading.table import Table
 
@@ -101,4 +101,4 @@ def _could_be_key(cells: list[str], distinct: Set[str]) -> bool:
 
 
 def _ids_in(cells: list[str]) -> set[str]:
-    return {clean(cell).removesuffix(".0") for cell in set(cells)} - {""}
+    return {unformatted(clean(cell)) for cell in set(cells)} - {""}

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from html.entities import html5
@@ -12,9 +11,9 @@ from statistics import median
 import numpy as np
 
 from reticent.data.dataset import Dataset, Unrated
-from reticent.data.variants import PARENT
 from reticent.data.vocabulary import Vocabulary
 from reticent.reading.columns import (
+    EXCLUDE,
     NAMES,
     column_called,
     find_column,
@@ -22,22 +21,20 @@ from reticent.reading.columns import (
     stated_column,
     title_columns,
 )
-from reticent.reading.ids import clean, in_id_order
-from reticent.reading.item_key import LogItems, is_id_name, key_column
-from reticent.reading.side_tables import ML_100K_GENRES, SideTable, align, with_header
+from reticent.reading.ids import in_id_order
+from reticent.reading.item_key import LogItems, key_column
+from reticent.reading.parents import (
+    Columns,
+    with_handles_filled,
+    with_parents,
+    without_borrowed_ids,
+)
+from reticent.reading.side_tables import ML_100K_GENRES, SideTable, align, text_cells, with_header
 from reticent.reading.table import Table
 
-EXCLUDE = "exclude"
-"""The name of the column that marks the items to leave out."""
 _KEPT = {"", "no", "n", "false", "0", "0.0"}
-_PARENT = re.compile(r"(post|product)?parent(product|item)?(id|sku|asin|code|number|no|handle)?")
-# These name a group, and never point to a row. In order of preference.
-_GROUPS = ("itemgroupid", "masterid", "workid", "handle", "productid", "productcode")
-_NO_PARENT = {"", "0", "-1", "none", "null", "nan", "na", "n/a"}
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};)")
 _LONGEST_TITLE = 100  # a description whose median length is more is no name
-
-Columns = dict[str, list[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +53,10 @@ def read_items(table: Table, log: LogItems | None, rename: Callable[[str], str] 
     side = align(table, "item", log.ids if log else None, rename, key_column(table, log))
     columns = dict(_columns(side))
     if table.space.options.verbatim:  # a ledger knows its stored answers by these very cells
-        columns = _with_handles_filled(table, columns)
+        columns = with_handles_filled(table, columns)
     else:
-        columns = _with_parents(side, _decoded(table, columns))
+        side = without_borrowed_ids(side)
+        columns = with_parents(side, _with_repeats_filled(side, _decoded(table, columns)))
     marks = columns.pop(EXCLUDE, [])
     excluded = {
         item for item, mark in zip(side.ids, marks, strict=False) if mark.lower() not in _KEPT
@@ -123,7 +121,7 @@ def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     title = _title_column(side)
     usual_title = find_column(table.name, table.columns, "title")
     for at, name in side.columns():
-        cells = _cells(table, at)
+        cells = text_cells(table, at)
         if at == title:
             yield "title", cells
         if at != title or at != usual_title:  # --sensitive and filters may name the column
@@ -135,10 +133,6 @@ def _columns(side: SideTable) -> Iterator[tuple[str, list[str]]]:
     if len(flags) == len(ML_100K_GENRES):
         rows = zip(*flags.values(), strict=True)
         yield "genres", ["|".join(compress(flags, row)) for row in rows]
-
-
-def _cells(table: Table, column: int) -> list[str]:
-    return ["" if cell in ("NULL", "\\N") else clean(cell) for cell in table.cells(column)]
 
 
 def _title_column(side: SideTable) -> int | None:
@@ -163,87 +157,17 @@ def _decoded(table: Table, columns: Columns) -> Columns:
     return {name: list(map(without_entities, cells)) for name, cells in columns.items()}
 
 
+def _with_repeats_filled(side: SideTable, columns: Columns) -> Columns:
+    """An id's later row, such as that for another storefront, may hold only what differs."""
+    latest: dict[str, int] = {}
+    for row, item in enumerate(side.ids):
+        if item and item in latest:
+            for cells in columns.values():
+                cells[row] = cells[row] or cells[latest[item]]
+        latest[item] = row
+    return columns
+
+
 def _requoted(cell: str) -> str:
     r"""Book-Crossing's books were escaped twice, which left `"O" Is` as `\O\" Is"`."""
     return re.sub(r'\\"?', '"', cell.removesuffix('"')) if "\\" in cell else cell
-
-
-def _with_parents(side: SideTable, columns: Columns) -> Columns:
-    """Variants take their parent's title, and its cells where they have none.
-
-    A parent's cell names another row, or else a group whose first row describes it. The column
-    `PARENT` then has one value for a parent and all of its variants.
-    """
-    table = side.table
-    column = _parent_column(side)
-    others = {name: cells for name, cells in columns.items() if name != PARENT}
-    if column is None:
-        return others
-    cells = (cell.removeprefix("id:").removesuffix(".0") for cell in _cells(table, column))
-    named = ["" if cell.lower() in _NO_PARENT else cell for cell in cells]
-    rows = _rows_named(side, column, named)
-    firsts = _first_rows(named)
-    parents = [rows.get(name, firsts[name]) if name else row for row, name in enumerate(named)]
-    filled = _filled(others, parents)
-    if titles := filled.get("title"):
-        filled["title"] = [
-            (name in rows and titles[parent]) or title
-            for name, parent, title in zip(named, parents, titles, strict=True)
-        ]
-    groups = {
-        parent: side.ids[parent] or side.ids[row]
-        for row, parent in enumerate(parents)
-        if parent != row and (side.ids[parent] or side.ids[row])
-    }
-    return filled | {PARENT: [groups.get(parent, "") for parent in parents]}
-
-
-def _parent_column(side: SideTable) -> int | None:
-    table = side.table
-    if stated := table.space.options.parent_column:
-        return stated_column(table.name, table.columns, "--parent-column", stated)
-    names = list(map(key, table.columns))
-    parents = [at for at, name in enumerate(names) if _PARENT.fullmatch(name)]
-    groups = [names.index(name) for name in _GROUPS if name in names]
-    # As the key, a handle still joins the rows on which Shopify spreads one product.
-    usable = (at for at in parents + groups if at != side.id_column or names[at] == "handle")
-    return next(usable, None)
-
-
-def _rows_named(side: SideTable, parent_column: int, named: list[str]) -> dict[str, int]:
-    """The rows that the parents' names point to. One file may use both ids and SKUs for that."""
-    table = side.table
-    if key(table.columns[parent_column]) in _GROUPS:
-        return {}
-    names = set(named) - {""}
-    columns = [at for at in range(len(table.columns)) if at == 0 or is_id_name(table, at)]
-    found = []
-    for at in dict.fromkeys([side.id_column, *columns]):
-        cells = [cell.removesuffix(".0") for cell in _cells(table, at)]
-        rows = {cell: row for row, cell in enumerate(cells) if cell in names}
-        unique = len(rows) == sum(cell in names for cell in cells)
-        # A number that lands on another parent's variant matched by chance.
-        parents = {name: row for name, row in rows.items() if named[row] in ("", name)}
-        if at != parent_column and unique and 2 * len(parents) > len(rows):
-            found.append(parents)
-    return dict(ChainMap(*sorted(found, key=len, reverse=True)))
-
-
-def _with_handles_filled(table: Table, columns: Columns) -> Columns:
-    handle = column_called(table.columns, "handle")
-    if handle is None:
-        return columns
-    handles = table.cells(handle)
-    firsts = _first_rows(handles)
-    return _filled(columns, [firsts[name] if name else row for row, name in enumerate(handles)])
-
-
-def _first_rows(cells: list[str]) -> dict[str, int]:
-    return {cell: row for row, cell in reversed(list(enumerate(cells)))}
-
-
-def _filled(columns: Columns, parents: list[int]) -> Columns:
-    return {
-        name: [cell or cells[parent] for cell, parent in zip(cells, parents, strict=True)]
-        for name, cells in columns.items()
-    }

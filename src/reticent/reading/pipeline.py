@@ -8,6 +8,7 @@ from functools import partial
 from reticent.arrays import Floats
 from reticent.data.dataset import Dataset
 from reticent.data.fees import is_likely_fee
+from reticent.data.item_details import on_sale
 from reticent.data.scale import Scale
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError, listing
@@ -143,6 +144,9 @@ def described(
     ]
     data = with_attributes(space, data, users)
     data = with_items(data, items, excluded_items(space, items))
+    for file in items:
+        off_sale = on_sale(file.columns).count(False)
+        space.count(file.side.table.name, off_sale, "rows that are off sale, and so not offered")
     if _has_domains(space, located):
         data = _with_domains(data)
     _note_scale(space, data.scale, graded)

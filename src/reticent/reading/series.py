@@ -12,12 +12,16 @@ _MONTHS_AND_DAYS = (
 )
 _CALENDAR = "|".join(f"{name}|{name[:3]}" for name in _MONTHS_AND_DAYS.split())
 _PERIODS = "day|week|month|year|hour|quarter|q|w|part|chunk|batch|page|shard"
+_TH = "(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"""
-    (?<!\d) (?:19|20)\d\d (?:[-_./T: ]?\d\d?){{0,5}} (?!\d)
+    (?<!\d) (?:19|20)\d\d (?:[-_./T: ]?\d\d?){{0,5}} (?:\.\d{{3,6}})? (?:[-+]\d\d:?00)? (?!\d)
+    | (?<!\d) [0-3]\d[0-3]\d(?:19|20)\d\d (?!\d)                # the year last
+    | (?<!\d) 2\d(?:0[1-9]|1[0-2])[0-3]\d (?!\d)                # a year of two digits
+    | (?<!\d) (?:0[1-9]|1[0-2])[-_.][0-3]\d (?![-_.]?\d)        # no year
     | (?<!\d) \d\d?[-_.]\d\d?[-_.](?:\d\d){{1,2}} (?!\d)
     | (?<!\d) 1\d{{9}}(?:\d{{3}})? (?!\d)                       # Unix time
-    | (?:(?<!\d)\d\d?[-_ ]?)? (?<![a-z]) (?:{_CALENDAR}|sept) (?![a-z]) (?:[-_ ]?\d+)?
+    | (?:(?<!\d)\d\d?{_TH}[-_ ]?)? (?<![a-z]) (?:{_CALENDAR}|sept) (?![a-z]) (?:[-_ ]?\d+{_TH})?
     | (?<![a-z]) (?:{_PERIODS}) [-_= ]? \d+
     | \(\d+\)                                                   # a browser's second download
     """,

@@ -11,7 +11,7 @@ from reticent.arrays import Ints, Mask
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.reading.columns import column_called, find_column, plain_name, stated_names
-from reticent.reading.ids import IdColumn, is_id, read_ids
+from reticent.reading.ids import IdColumn, clean, is_id, read_ids
 from reticent.reading.table import Table
 
 _GENRES = (
@@ -87,6 +87,10 @@ def with_header(table: Table, role: str) -> Table:
     file = PurePath(table.name).name.lower().removesuffix(".gz")
     usual = "item title" if role == "item" else role
     return table.with_header(_MOVIELENS_HEADERS.get(file, usual).split())
+
+
+def text_cells(table: Table, column: int) -> list[str]:
+    return ["" if cell in ("NULL", "\\N") else clean(cell) for cell in table.cells(column)]
 
 
 def align(
