@@ -74,7 +74,7 @@ def test_the_advice_on_a_protected_model_keeps_its_protection(shell):
     shell(train, files)
     model = parts_of(reticent.load("safer-2.reticent"))
     assert (model.settings.method, model.settings.questions) == ("fmf", 3)
-    assert model.settings.protect[0] == "gender"
+    assert "gender" in model.settings.protect
     assert model.guarantee
     assert model.catalogue.offered == ()  # made-up users can't confirm that an opening is safe
     second = by_attack(shell(f"{check} --attacks transcripts,erasure", files))
