@@ -69,6 +69,11 @@ class Coding:
     later_shares: Mapping[str, float] = field(default_factory=dict)
     """The weights of the steps that will be run after the summary."""
 
+    @property
+    def for_model(self) -> bool:
+        """A copy takes no later steps."""
+        return bool(self.later_shares)
+
 
 @dataclass(frozen=True, eq=False)
 class _Users:
@@ -121,13 +126,13 @@ class NoisySums:
 def shares(coding: Coding) -> dict[str, float]:
     """Each step's weight in the zCDP budget. It depends on public facts alone."""
     steps = {
-        "items": 10.0 if coding.listed else 20.0,
+        "items": 5.0 if coding.listed else 18.0,
         "lengths": 1.0,
         "pairs": 25.0,
         "moments": 3.0,
         "clusters 1": 1.0,
         "clusters 2": 2.0,
-        "seen": 38.0,
+        "seen": 42.0,
         "levels": 1.0,
         "likes": 14.0,
     }
@@ -135,8 +140,8 @@ def shares(coding: Coding) -> dict[str, float]:
         steps |= {"scale": 2.0}
     if coding.cells:
         steps |= {"classes": 3.0, "attributes": 3.0}
-    if coding.later_shares:  # for a model, and not for a copy
-        steps |= {"own": 2.0}
+    if coding.for_model:
+        steps |= {"items": 10.0 if coding.listed else 20.0, "seen": 38.0, "own": 2.0}
     if coding.half_life is not None:
         steps |= dict.fromkeys(PRESENT_STEPS, 2 / len(PRESENT_STEPS))
     return steps | dict(coding.later_shares)
@@ -172,7 +177,7 @@ def summarise(
     else:  # there is nothing to learn about ratings, so this share buys a second look
         seen = seen.pooled(measure_seen("likes"))
 
-    own = raters.counts("own", _own_parts, projection) if coding.later_shares else None
+    own = raters.counts("own", _own_parts, projection) if coding.for_model else None
 
     columns = _choose_classes(everyone, coding.cells) if coding.cells else []
     attributes = None
@@ -226,7 +231,8 @@ def _choose_items(everyone: NoisySums, coding: Coding) -> ChosenItems:
         counts = everyone.counts("items", _items, coding)
     else:
         counts = everyone.common_counts("items", _few_items, coding, max_keys=MAX_ITEMS)
-    return summary.choose_items(counts, everyone.deviation("items"), coding.listed)
+    reach = summary.MODEL_REACH if coding.for_model else summary.COPY_REACH
+    return summary.choose_items(counts, everyone.deviation("items"), coding.listed, reach)
 
 
 def _find_tastes(raters: NoisySums, items: ChosenItems) -> Projection:

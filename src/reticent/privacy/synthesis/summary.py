@@ -7,6 +7,7 @@ Nothing here sees real data. The constants were tuned on MovieLens 1M and on gen
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -19,9 +20,6 @@ from reticent.privacy.synthesis.columns import ClassList
 LENGTH_EDGES = 2 ** np.arange(12)
 LIKING_PRIOR = 5
 FALSE_DISCOVERIES = 0.1
-# An item is modelled, or has its pairs counted, if its count reaches so many deviations of noise.
-MODELLED_SIGNAL = 2
-PAIRED_SIGNAL = 10
 MODELLED_RANGE = (100, 2000)
 PAIRED_RANGE = (80, 400)
 MAX_TASTES = 24
@@ -29,12 +27,26 @@ LIKE_TASTES = 6
 # Directions just under the noise still hold some signal, which the later steps can measure.
 FAINT_TASTES = 4
 POPULARITY_DAMPING = 0.3
-# Top tens come from popular items, so an item under FULL_SIGNAL weighs less: count ** FOCUS.
+# Top tens come from popular items, so an item under FULL_SIGNAL weighs less: count ** focus.
 FULL_SIGNAL = 25
-FOCUS = 0.45
 # States are made this long, on average, so that clipping leaves few users' share unused.
 OVERSHOOT = 1.4
 MAX_CLUSTERS = 24
+
+
+class Reach(NamedTuple):
+    """How far down the catalogue the summary looks."""
+
+    modelled_signal: float
+    """An item is modelled if its count reaches so many deviations of noise."""
+    paired_signal: float
+    """And it has its pairs counted at so many."""
+    focus: float
+
+
+COPY_REACH = Reach(3, 12, 0.7)
+MODEL_REACH = Reach(2, 10, 0.45)
+"""A ranker gains from faint items, where a copy gains from sharper popular ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +198,7 @@ class PrivateSummary:
     """Per class of `columns`, the sum of its users' states."""
 
 
-def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
+def choose_items(counts: Floats, deviation: float, listed: bool, reach: Reach) -> ChosenItems:
     """Without a public catalogue, `counts` is 0 for the items that missed the threshold."""
     known = np.arange(len(counts)) if listed else np.flatnonzero(counts)
     if len(known) < 2:
@@ -202,11 +214,11 @@ def choose_items(counts: Floats, deviation: float, listed: bool) -> ChosenItems:
     n_real = np.flatnonzero(real).max(initial=0) + 1
     rows = rows[: max(n_real, MODELLED_RANGE[0])]
     counts = np.maximum(counts[rows], deviation)
-    modelled = int(np.clip((signals > MODELLED_SIGNAL).sum(), *MODELLED_RANGE))
-    n_paired = int(np.clip((signals > PAIRED_SIGNAL).sum(), *PAIRED_RANGE))
+    modelled = int(np.clip((signals > reach.modelled_signal).sum(), *MODELLED_RANGE))
+    n_paired = int(np.clip((signals > reach.paired_signal).sum(), *PAIRED_RANGE))
     paired = counts[:n_paired]
     capped = np.minimum(counts[:modelled], FULL_SIGNAL * deviation)
-    weights = (capped / capped[0]) ** FOCUS
+    weights = (capped / capped[0]) ** reach.focus
     pair_weights = (paired[0] / paired) ** POPULARITY_DAMPING
     return ChosenItems(known, known_counts, deviation, rows, counts, weights, pair_weights)
 
