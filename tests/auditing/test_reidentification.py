@@ -9,7 +9,7 @@ import reticent
 from reticent.auditing.attacks.reidentification import (
     Knowledge,
     Reidentifier,
-    Targets,
+    TargetUsers,
     unique_share,
 )
 from reticent.auditing.record_linkage import Clues, Postings, RecordTerms, shortlist
@@ -22,7 +22,7 @@ DAY = 86_400
 
 @pytest.fixture(scope="module")
 def targets(data):
-    return Targets(data, seed=10)
+    return TargetUsers(data, seed=10)
 
 
 def found(release, targets, knowledge):
@@ -158,7 +158,7 @@ def test_the_attacker_sees_through_flipped_ratings_and_shifted_dates(data, targe
 
 def test_only_knowledge_that_the_data_holds_is_tried(data):
     clicks = replace(data.ratings, values=np.ones(len(data.ratings), np.float32), times=None)
-    kinds = Targets(replace(data, ratings=clicks, scale=IMPLICIT)).all_knowledge()
+    kinds = TargetUsers(replace(data, ratings=clicks, scale=IMPLICIT)).all_knowledge()
     assert {knowledge.details for knowledge in kinds} == {"alone"}
 
 
@@ -171,7 +171,7 @@ def test_an_empty_release_singles_nobody_out(data, targets):
 def test_a_handful_of_users_can_be_attacked(data, users):
     few = data.take_users(np.arange(users))
     thinned = Release.in_place(few, few.ratings.keep(few.ratings.items % 5 > 0))
-    assert unique_share(thinned, Targets(few)).attack.value > 0.5
+    assert unique_share(thinned, TargetUsers(few)).attack.value > 0.5
 
 
 @pytest.mark.parametrize("known", [2, 4, 8])

@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import count
 from pathlib import PurePath
 
-from reticent.auditing.attacks.reidentification import Targets, unique_share
+from reticent.auditing.attacks.reidentification import TargetUsers, unique_share
 from reticent.auditing.context import AuditContext
 from reticent.auditing.findings import SYNTHESIZE, Advice, Finding
 from reticent.auditing.settings import MAX_UNIQUE
@@ -68,7 +68,7 @@ def _can_meet(source: Dataset, max_unique: float) -> bool:
         return max_unique == 1
     undated = Release.in_place(source, with_coarse_times(source.ratings, "drop"))
     strongest = hierarchy(undated, remove_only=False)[-1][-1]
-    return unique_share(strongest.apply(undated), Targets(source)).attack.high <= max_unique
+    return unique_share(strongest.apply(undated), TargetUsers(source)).attack.high <= max_unique
 
 
 def _protect(max_unique: float, context: AuditContext, taken: set[str]) -> Suggestion:

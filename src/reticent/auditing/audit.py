@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
@@ -137,8 +137,8 @@ def audit(
     findings = []
     of_source = context.of_source() if context.is_release else None
     for name, attack in known.items():
-        unused = {other.needs for other in known.values()} - {attack.needs}
-        used = tuple(each for each in inputs if each.role not in unused)
+        for_other_attacks = {other.needs for other in known.values()} - {attack.needs}
+        used = tuple(each for each in inputs if each.role not in for_other_attacks)
         found = _run(name, attack, context)
         earlier = _run(name, attack, of_source) if found and of_source and not attack.needs else []
         before = {finding.secret: finding.outcome for finding in earlier}
@@ -206,8 +206,10 @@ def _conclude(
     if guarantee:
         context.notes.insert(0, _guarantee_note(guarantee))
     lengths = context.source.ratings.per_user().astype(float)
+    # An attack whose figures have no field of `Audit` still reports through its findings.
+    public = {each.name for each in fields(Audit)}
     return Audit(
-        **context.results,
+        **{name: figures for name, figures in context.results.items() if name in public},
         verdict=findings[0].verdict if findings else "inconclusive",
         summary=" ".join([summary_of(findings, context.skipped), *_caveats(context)]),
         commands=tuple(suggestion.command for suggestion in suggestions),

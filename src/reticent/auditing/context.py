@@ -148,6 +148,6 @@ class Attack:
     needs: str | None = None
     """The argument of `audit` without which there is nothing to attack."""
     on_request: bool = False
-    """It runs whenever `needs` is given, and otherwise is not missed."""
+    """Whether it runs only when `needs` is given. Otherwise it is not listed as skipped."""
     synthetic: bool = False
-    """It attacks made-up users. Others attack real ones, or else what `needs` names."""
+    """Whether it is for `--synthetic` alone. An attack with `needs` runs on either kind of data."""

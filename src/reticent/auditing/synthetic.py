@@ -41,7 +41,7 @@ class Nearest:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The three number their items alike, with the source's first. `Comparison.of` makes one."""
+    """A copy, its source and a control, over one list of items. `Comparison.of` makes one."""
 
     copy: Dataset
     source: Dataset

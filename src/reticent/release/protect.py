@@ -9,7 +9,7 @@ import numpy as np
 
 from reticent.arrays import Mask
 from reticent.auditing.attacks.attributes import attribute_leak
-from reticent.auditing.attacks.reidentification import Targets, unique_share
+from reticent.auditing.attacks.reidentification import TargetUsers, unique_share
 from reticent.auditing.settings import MAX_UNIQUE, AuditSettings
 from reticent.data.dataset import Dataset, Source
 from reticent.data.scale import IMPLICIT
@@ -136,7 +136,7 @@ def _protect(source: Dataset, settings: _Settings) -> Protection:
     # Bridges are cut first too, or removals could narrow one just enough for it to be overlooked.
     exposing, straddlers = _on_small_bridges(settings.crossings(source))
     ratings = with_coarse_times(source.ratings, settings.times).keep(~exposing)
-    targets = Targets(source)
+    targets = TargetUsers(source)
     with stage("Making records less distinctive"):
         copy = _least_edited(Release.in_place(source, ratings), targets, settings)
     release = copy.release
@@ -171,7 +171,7 @@ def _protect(source: Dataset, settings: _Settings) -> Protection:
     )
 
 
-def _least_edited(unedited: Release, targets: Targets, settings: _Settings) -> _Copy:
+def _least_edited(unedited: Release, targets: TargetUsers, settings: _Settings) -> _Copy:
     """The first step of the hierarchy whose finished copy meets the limit with its interval."""
     limit = settings.max_unique
     reached: list[Estimate] = []

@@ -65,7 +65,7 @@ class Match:
     """The mean over targets, which short histories make less than `knowledge.items`."""
 
 
-class Targets:
+class TargetUsers:
     """The people to look for. They depend on the source alone, so that its releases compare."""
 
     def __init__(self, source: Dataset, seed: int = 0) -> None:
@@ -154,7 +154,7 @@ class Targets:
 class Reidentifier:
     """The attack on one release of the targets' source."""
 
-    def __init__(self, release: Release, targets: Targets) -> None:
+    def __init__(self, release: Release, targets: TargetUsers) -> None:
         self._targets = targets
         self._linker = Linker(release, targets.background)
         self._has_dates = release.ratings.times is not None
@@ -204,7 +204,7 @@ class Reidentifier:
         return replace(knowledge, dates=knowledge.dates and self._has_dates)
 
 
-def unique_share(release: Release, targets: Targets) -> Outcome:
+def unique_share(release: Release, targets: TargetUsers) -> Outcome:
     """What --max-unique limits: the share of users who are found by four of their ratings, known
     exactly, with the days if the release has times."""
     return Reidentifier(release, targets).match(targets.limit_knowledge).unique
@@ -222,7 +222,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
     if users < 2:
         raise SkippedError("There is one user, and so nobody to be mistaken for.")
     with stage("Re-identifying users"):
-        targets = Targets(context.source, context.settings.seed)
+        targets = TargetUsers(context.source, context.settings.seed)
         attacker = Reidentifier(context.release, targets)
         matches = attacker.match_all()
         context.risks["singled_out"] = np.full(users, np.nan)
