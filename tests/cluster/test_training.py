@@ -72,7 +72,7 @@ def test_every_input_beside_the_ratings(client, shop):
 
 @pytest.mark.slow
 def test_a_protected_tree(client, shop, monkeypatch):
-    monkeypatch.setattr("reticent.interview.budget.PENALTIES", (8.0,))
+    monkeypatch.setattr("reticent.interview.leak_budget.PENALTIES", (8.0,))
     options = {"method": "treemulti", "questions": 1, "protect": ["gender"], "max_auc": 0.7}
     model = reticent.train(shop, client=client, **options)
     assert_same(model, reticent.train(reticent.read(shop), **options))

@@ -1,7 +1,7 @@
 import pytest
 from privacy.camps import write_camps
 
-from reticent.interview import private_steps
+from reticent.interview.private import steps as private_steps
 from reticent.privacy.synthesis import generator
 
 

@@ -12,7 +12,7 @@ import reticent
 from reticent.cli.app import build_app
 from reticent.cli.data_options import DataOptions
 from reticent.data.dataset import GUESSES
-from reticent.interview import private_flags
+from reticent.interview.private import flags as private_flags
 from reticent.interview.settings import Settings
 from reticent.privacy.synthesis import public
 
@@ -35,7 +35,7 @@ exclude_items separate_items"""
 
 
 def test_every_training_flag_is_accounted_for():
-    """List a new flag in interview/private_flags.py, and add it to the table in docs/privacy.md."""
+    """List a new flag in interview/private/flags.py, and add it to the table in docs/privacy.md."""
     flags = {flag.name for flag in get_command(build_app()).commands["train"].params}
     names = flags | {*inspect.signature(reticent.train).parameters, *Settings.model_fields}
     names -= PLACES | {option.name for option in fields(DataOptions)}

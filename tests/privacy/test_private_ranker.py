@@ -11,8 +11,8 @@ import reticent
 from reticent.data.draws import draw, user_keys
 from reticent.data.train_set import ShardedDataset
 from reticent.errors import LimitError
-from reticent.interview import private_steps
-from reticent.interview.private_training import TESTED_SHARE
+from reticent.interview.private import steps as private_steps
+from reticent.interview.private.training import TESTED_SHARE
 from reticent.privacy.spending import release_cost
 from reticent.privacy.synthesis import copies, steps
 from reticent.privacy.synthesis.estimates import estimate_items, posterior_counts

@@ -13,7 +13,7 @@ from reticent.auditing.findings import SYNTHESIZE, Advice, Finding
 from reticent.auditing.settings import MAX_UNIQUE
 from reticent.data.dataset import Dataset, Source
 from reticent.errors import ReticentError
-from reticent.interview.budget import check_can_protect
+from reticent.interview.leak_budget import check_can_protect
 from reticent.interview.model import parts_of
 from reticent.interview.retraining import SUGGESTED_EPSILON, train_command
 from reticent.interview.settings import Settings

@@ -9,7 +9,7 @@ from reticent.data.train_set import ShardedDataset
 from reticent.errors import ReticentError
 from reticent.interview.fitting import fit_exact, prepare
 from reticent.interview.parts import ModelParts
-from reticent.interview.private_training import fit_privately
+from reticent.interview.private.training import fit_privately
 from reticent.interview.retraining import SUGGESTED_EPSILON
 from reticent.interview.settings import Settings
 from reticent.metrics.outcome import Outcome

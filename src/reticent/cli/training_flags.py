@@ -43,7 +43,7 @@ def read_shards(source: DataOptions, scheduler: str | None) -> Iterator["Sharded
     """Read the data here, or have the cluster at --scheduler read it."""
     from reticent.data.cluster import connected
     from reticent.data.train_set import ShardedDataset
-    from reticent.interview.fitting import on_cluster
+    from reticent.interview.sharding import on_cluster
 
     if scheduler is None:
         yield ShardedDataset.of(source.read())

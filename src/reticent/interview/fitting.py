@@ -1,10 +1,8 @@
-"""What `train` and `evaluate` share: shard the ratings, prepare them, and fit a method."""
+"""What `train` and `evaluate` share: prepare the sharded ratings, and fit a method."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +19,6 @@ from reticent.data.train_set import Shard, ShardedDataset, TrainSet
 from reticent.data.variants import find_works
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
-from reticent.files import PathLike
 from reticent.interview.hand_off import fit_hand_off
 from reticent.interview.interviewer import Interviewer, implementation_of
 from reticent.interview.mixture.training import MixtureTrainer
@@ -32,52 +29,10 @@ from reticent.interview.settings import Settings
 from reticent.reading.lists import read_item_list, read_vectors
 from reticent.threads import single_threaded_blas
 
-if TYPE_CHECKING:
-    from distributed import Client
-
-    from reticent.reading.distributed import UserShard
-    from reticent.reading.options import ReadOptions
-
 # In MovieLens the longest history is at most 2.6 times the 99th percentile.
 OUTLIER_FACTOR = 3
 # In a shop most histories are so short that a keen customer would be an outlier.
 PLAUSIBLE_LENGTH = 2000
-
-
-@contextmanager
-def sharded(
-    data: Dataset | PathLike, client: "Client | None", read_options: Mapping[str, Any] | None
-) -> Iterator[ShardedDataset]:
-    """Put the ratings in shards, here or on a Dask cluster. Nothing after this knows which."""
-    if client is not None:
-        from reticent.reading.options import ReadOptions
-
-        with on_cluster(client, data, ReadOptions.named(read_options or {})) as source:
-            for sentence in source.data.notes:
-                logging.getLogger("reticent").warning(sentence)
-            yield source
-    elif isinstance(data, Dataset) and read_options is None:
-        yield ShardedDataset.of(data)
-    else:
-        raise ReticentError(
-            "Give the Dataset that reticent.read(...) returns. A path and read_options need client."
-        )
-
-
-@contextmanager
-def on_cluster(client: "Client", path: object, options: "ReadOptions") -> Iterator[ShardedDataset]:
-    """Have the workers read a Parquet table. Within the block, their failures are our errors."""
-    from reticent.data.cluster import working
-    from reticent.reading.distributed import read_distributed
-
-    with working(client):
-        read = read_distributed(client, path, options)
-        rows = np.split(np.arange(len(read.known.users)), np.cumsum(read.sizes))[:-1]
-        yield ShardedDataset(read.known, read.shards.map(_keyed), rows)
-
-
-def _keyed(users: "UserShard") -> tuple[Ints, Ratings]:
-    return users.keys, users.ratings
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +101,7 @@ def fit_interviewer(
     method = implementation_of(settings.method)
     config: Any = method.Config()
     if settings.protect:
-        from reticent.interview.budget import fit_within_budget, penalized_trainer
+        from reticent.interview.leak_budget import fit_within_budget, penalized_trainer
 
         penalized = penalized_trainer(train_set, settings, config)
         return *fit_within_budget(penalized, train_set, catalogue, settings), penalized

@@ -82,7 +82,7 @@ class Interviewer(Protocol):
 class Implementation(Protocol):
     """The names that a method's module defines.
 
-    To support `protect`, it also defines `PenalizedTrainer`, which `budget.py` describes.
+    To support `protect`, it also defines `PenalizedTrainer`, which `leak_budget.py` describes.
     """
 
     Config: type[BaseModel]

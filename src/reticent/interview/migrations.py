@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,6 @@ from reticent.data.event_kinds import USUAL
 from reticent.data.stored import stored_floats, stored_ints
 from reticent.interview.hand_off import HandOff
 from reticent.interview.interviewer import implementation_of
-from reticent.interview.methods import METHODS
 from reticent.ranking.tables import Tables
 from reticent.ranking.weights import usual_weights
 
@@ -28,10 +26,13 @@ def migrated(header: dict[str, Any], arrays: dict[str, Array], format: int) -> C
 
 def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents:
     """It had no config and no opening, and left the length to the defaults of its day."""
+    from reticent.interview import format_1  # it imports every method
+
     settings = header["recipe"]
     scale = header["scale"]
-    config = import_module(f"{METHODS[settings['method']].module}.config").FORMAT_1
+    is_mixture = settings["method"] == "mixture"
     tree = settings["method"] in ("treemulti", "fmf", "treemean", "treesingle")
+    config = format_1.MIXTURE if is_mixture else format_1.TREE if tree else format_1.LIST
     per_screen = settings["per_screen"] or (6 if scale["low"] == scale["high"] and not tree else 1)
     questions = settings["questions"] or (6 if tree else 10 if per_screen == 1 else 3)
     # It doesn't say which items are sensitive, and its budget doesn't cover favourites.
@@ -43,7 +44,6 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
         "memberships": np.empty((0, 2), np.int32),
     }
     own = _of_method(arrays)
-    is_mixture = settings["method"] == "mixture"
     added = _mixture_opening(own, len(listed)) if is_mixture else _no_associations(own)
     opening |= {f"method.{name}": table for name, table in added.items()}
     return {

@@ -18,7 +18,7 @@ from reticent.interview.settings import Settings
 from reticent.metrics.top_k import top
 from reticent.privacy.guarantee import Guarantee
 from reticent.ranking.evidence import SEEN, Answer, Evidence, Kind
-from reticent.ranking.ranker import Interview, Ranker, Ranking
+from reticent.ranking.ranker import InterviewSignal, Ranker, Ranking
 from reticent.ranking.rerank import Reranker, eligible_items
 from reticent.ranking.search import TitleIndex
 
@@ -46,7 +46,7 @@ class ModelParts:
     def rank(self, evidence: Evidence) -> Ranking:
         return self.ranker.rank(evidence, self.interview(evidence))
 
-    def interview(self, evidence: Evidence) -> Interview:
+    def interview(self, evidence: Evidence) -> InterviewSignal:
         """What the method adds to the ranker.
 
         It is not shown a history, which it would take for answers. Nor is it shown a dislike, which
@@ -55,12 +55,12 @@ class ModelParts:
         kept = Kind.LIKE, Kind.UNKNOWN
         answers = {row: answer for row, answer in evidence.answers.items() if answer.kind in kept}
         if not (answers or evidence.favourites or evidence.categories):
-            return Interview(0.0, None)
+            return InterviewSignal(0.0, None)
         if evidence.known or len(answers) < len(evidence.answers):
             evidence = replace(evidence, answers=answers, known={})
         changes = np.maximum(self.interviewer.believe(evidence).scores(), 0)
         changes -= self._own_prior
-        return Interview(min(len(answers) / self.settings.length, 1.0), changes)
+        return InterviewSignal(min(len(answers) / self.settings.length, 1.0), changes)
 
     def vector(self, evidence: Evidence, ranking: Ranking) -> Floats | None:
         if self.hand_off is None:

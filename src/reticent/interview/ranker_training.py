@@ -25,7 +25,7 @@ from reticent.interview.transcripts import Transcripts
 from reticent.metrics.top_k import top
 from reticent.progress import stage
 from reticent.ranking.evidence import Evidence
-from reticent.ranking.ranker import Interview, Ranker, position_of
+from reticent.ranking.ranker import InterviewSignal, Ranker, position_of
 from reticent.ranking.signals import Items
 from reticent.ranking.tables import count_raters, exact_tables, paired_items, sum_users
 from reticent.ranking.text import principal_components
@@ -160,7 +160,7 @@ def _stages(
     count = min(N_RIVALS, len(is_rival) - len(seen))
 
     def example(
-        likes: Items, evidence: Evidence, interview: Interview, dislikes: Items | None = None
+        likes: Items, evidence: Evidence, interview: InterviewSignal, dislikes: Items | None = None
     ) -> Example:
         position = position_of(likes, interview)
         query = ranker.signals.query(likes, evidence.categories, interview.changes)
@@ -180,7 +180,7 @@ def _stages(
         if len(more) and (turn == 0 or rng.random() < 0.5):
             yield example(_joined(likes, history, more), evidence, interview)
     if len(history.rows):
-        yield example(history, Evidence(), Interview(0.0, None))
+        yield example(history, Evidence(), InterviewSignal(0.0, None))
 
 
 def _joined(likes: Items, history: Items, chosen: Ints) -> Items:

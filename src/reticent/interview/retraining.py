@@ -3,7 +3,7 @@
 import shlex
 
 from reticent.interview.parts import ModelParts
-from reticent.interview.private_flags import REFUSED
+from reticent.interview.private.flags import REFUSED
 from reticent.interview.settings import Settings
 from reticent.options import flag
 

@@ -10,13 +10,13 @@ from typing import Any
 from reticent.data.dataset import Dataset
 from reticent.data.train_set import ShardedDataset
 from reticent.files import PathLike
-from reticent.interview.fitting import TrainingInputs, fit_exact, prepare, sharded
+from reticent.interview.fitting import fit_exact, prepare
 from reticent.interview.model import Model
 from reticent.interview.options import TrainArguments
 from reticent.interview.outcomes import learn_from
-from reticent.interview.parts import ModelParts
-from reticent.interview.private_flags import check_private_flags
+from reticent.interview.private.flags import check_private_flags
 from reticent.interview.settings import Settings
+from reticent.interview.sharding import sharded
 from reticent.metrics.scores import Holdout
 from reticent.options import takes
 from reticent.progress import stage
@@ -59,7 +59,7 @@ def train_model(
     """
     check_private_flags(settings)
     if settings.epsilon is not None:
-        from reticent.interview.private_training import train_privately
+        from reticent.interview.private.training import train_privately
 
         return train_privately(source, settings, report)
     outcomes = None if settings.interviews is None else read_outcomes(settings.interviews)
@@ -80,12 +80,3 @@ def train_model(
     if outcomes:
         parts = learn_from(parts, outcomes)
     return Model(parts, holdout)
-
-
-def fit(training: TrainingInputs, settings: Settings) -> ModelParts:
-    """Fit again as a model with these settings was, privately or not. It charges no ledger."""
-    if settings.epsilon is None:
-        return fit_exact(training, settings)
-    from reticent.interview.private_training import fit_private_subset
-
-    return fit_private_subset(training, settings)

@@ -28,7 +28,7 @@ RARE_RATE = 0.03
 RARE_TEXT = 2.0
 
 
-class Interview(NamedTuple):
+class InterviewSignal(NamedTuple):
     """What the method that asked the questions adds."""
 
     progress: float
@@ -82,7 +82,7 @@ class Ranker:
         informed[self.tables.items] = True
         return np.asarray(informed | (rates > rates.min()))
 
-    def rank(self, evidence: Evidence, interview: Interview) -> Ranking:
+    def rank(self, evidence: Evidence, interview: InterviewSignal) -> Ranking:
         """A dislike has no part in the signals. All that it can do is lower the odds."""
         likes, dislikes = self.opinions(evidence)
         weights = position_of(likes, interview) @ self.weights
@@ -147,7 +147,7 @@ class Ranker:
         return cls.of(tables, weights, vectors, catalogue, schema)
 
 
-def position_of(likes: Items, interview: Interview) -> Floats:
+def position_of(likes: Items, interview: InterviewSignal) -> Floats:
     return grid_position(likes.strengths.sum(), interview.progress)
 
 

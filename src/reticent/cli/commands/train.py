@@ -45,7 +45,7 @@ def command(
 
     from reticent.cli.score_tables import print_drop_outs, print_holdout
     from reticent.interview.outcomes import count_drop_outs
-    from reticent.interview.private_flags import check_private_flags
+    from reticent.interview.private.flags import check_private_flags
     from reticent.interview.train import train_model
     from reticent.metrics.scores import without_users
     from reticent.reading.outcomes import read_outcomes

@@ -12,12 +12,13 @@ from reticent.files import PathLike
 from reticent.interview.evaluation.evaluator import Evaluator
 from reticent.interview.evaluation.results import Evaluation
 from reticent.interview.evaluation.split import Split, split_users
-from reticent.interview.fitting import fit_exact, prepare, sharded
+from reticent.interview.fitting import fit_exact, prepare
 from reticent.interview.interviewer import implementation_of
 from reticent.interview.methods import METHODS
 from reticent.interview.model import Model
 from reticent.interview.options import Contender, Contenders, EvaluateArguments, Interview
 from reticent.interview.settings import Settings
+from reticent.interview.sharding import sharded
 from reticent.metrics.scores import Score
 from reticent.options import takes
 from reticent.progress import stage

@@ -39,20 +39,3 @@ class ListConfig(BaseModel):
     """No number's variance falls under this share of its overall one. As in the trees."""
 
     associations: AssociationConfig = AssociationConfig()
-
-
-# Files of format 1 hold no config. This is what they were made with, so it never changes.
-FORMAT_1 = ListConfig(
-    n_factors=10,
-    max_table_items=4_000,
-    table_rank=24,
-    validation_fraction=0.2,
-    penalty_grid=(3000, 1000, 300, 100, 30, 10, 3),
-    attribute_penalty=4,
-    covariance_penalty=10,
-    max_passes=100,
-    max_selection_items=4_000,
-    selection_penalty=0.1,
-    min_variance_ratio=0.01,
-    associations=AssociationConfig(n_sources=0),
-)

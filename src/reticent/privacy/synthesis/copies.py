@@ -54,7 +54,7 @@ class CopyRequest:
 
 
 @dataclass(frozen=True, eq=False)
-class Release:
+class PrivateOutput:
     """What one run lets out. Whatever is computed from this alone has its guarantee."""
 
     summary: PrivateSummary
@@ -90,7 +90,7 @@ def synthetic_copy(
 
 def private_release(
     source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
-) -> tuple[Release, RealUsers]:
+) -> tuple[PrivateOutput, RealUsers]:
     """Summarise all the users, or those with these keys. It charges no ledger."""
     guarantee = Guarantee(
         epsilon=float(request.cost.loss.epsilon),
@@ -134,7 +134,7 @@ def private_release(
         summary, summarised = summarise(train_set.shards, coding, request.cost)
     scale = without_unused_levels(summary.scale, summary.levels > 0)
     named = candidates[summary.items.known]
-    release = Release(summary, _catalogue(data, named, scale), guarantee)
+    release = PrivateOutput(summary, _catalogue(data, named, scale), guarantee)
 
     for_test = NoisySums(
         Accountant(request.cost, {TEST_STEP: 1}), read_as(scale, tested.shards, coding.scale)
@@ -150,7 +150,7 @@ def new_secret() -> bytes:
     return secrets.token_bytes(16)
 
 
-def draw_copy(release: Release, request: CopyRequest) -> Dataset:
+def draw_copy(release: PrivateOutput, request: CopyRequest) -> Dataset:
     with single_threaded_blas(), stage("Drawing synthetic users"):
         generator = Generator(release.summary, request.seed)
         size = request.size or max(generator.default_size, request.min_size)

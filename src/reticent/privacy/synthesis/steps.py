@@ -1,6 +1,6 @@
 """The steps that read real data for a private summary, and the one way to run a step.
 
-A private model takes a few more, which are in `interview/private_steps.py`. All else is
+A private model takes a few more, which are in `interview/private/steps.py`. All else is
 post-processing.
 
 A step gives each user two vectors, and releases the sum over users of their outer products, with

@@ -17,13 +17,13 @@ from reticent.data.sensitive import SENSITIVE, sensitive_items
 from reticent.data.train_set import ShardedDataset
 from reticent.data.variants import find_works
 from reticent.errors import LimitError, ReticentError
-from reticent.interview import private_steps
-from reticent.interview.budget import check_can_protect
 from reticent.interview.fitting import TrainingInputs, event_strengths, fit_interviewer, prepare
+from reticent.interview.leak_budget import check_can_protect
 from reticent.interview.model import Model
 from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
-from reticent.interview.private_ranker import fit_private_ranker
+from reticent.interview.private import steps
+from reticent.interview.private.ranker import fit_private_ranker
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
 from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
@@ -68,7 +68,10 @@ def train_privately(
 def fit_privately(
     source: ShardedDataset, settings: Settings, keys: Ints | None = None
 ) -> ModelParts:
-    """On all the users, or on those with these keys. It charges no ledger."""
+    """On all the users, or on those with these keys. It charges no ledger.
+
+    `source` and the names that start with `real` hold real people. All else is public or noisy.
+    """
     assert settings.epsilon is not None
     request = CopyRequest(
         release_cost(settings.epsilon, settings.delta),
@@ -77,7 +80,7 @@ def fit_privately(
         min_size=settings.min_users,
         seed=settings.seed,
         half_life=settings.half_life,
-        later_shares=private_steps.SHARES,
+        later_shares=steps.SHARES,
         tested_share=0 if settings.min_lift is None else TESTED_SHARE,
     )
     release, real = private_release(source, request, keys)
@@ -94,17 +97,19 @@ def fit_privately(
         )
         interviewer, catalogue, _ = fit_interviewer(train_set, catalogue, settings)
         strongest = float(copy.ratings.values.max()) if copy.scale.implicit else None
-        users = private_steps.over_works(real.summarised, catalogue.works, strongest)
-        ranker = fit_private_ranker(release, users, interviewer, catalogue, train_set.item_vectors)
+        real_sums = steps.over_works(real.summarised, catalogue.works, strongest)
+        ranker = fit_private_ranker(
+            release, real_sums, interviewer, catalogue, train_set.item_vectors
+        )
         guarantee = release.guarantee
         if settings.item_vectors is not None:
             guarantee = replace(guarantee, public=(*guarantee.public, "the item vectors"))
         events = event_strengths(made_up)
         parts = ModelParts(interviewer, catalogue, ranker, events, guarantee=guarantee)
         if settings.min_lift is not None:
-            tested = private_steps.over_works(real.tested, catalogue.works, strongest)
+            real_tested = steps.over_works(real.tested, catalogue.works, strongest)
             n_tested = release.summary.projection.n_users * TESTED_SHARE / (1 - TESTED_SHARE)
-            _check_lift(private_steps.measure_lift(tested, parts, n_tested), settings.min_lift)
+            _check_lift(steps.measure_lift(real_tested, parts, n_tested), settings.min_lift)
     return parts
 
 
@@ -147,7 +152,7 @@ def _columns(source: ShardedDataset, settings: Settings) -> list[str]:
 
 
 def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
-    """So that a mistyped flag costs nothing."""
+    """Read every input once before the charge, so that a mistyped flag costs nothing."""
     if settings.min_users > MAX_USERS:
         raise ReticentError(
             f"With --epsilon, --min-group can be {MAX_USERS // 2:,} at most, since it counts "

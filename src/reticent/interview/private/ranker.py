@@ -9,8 +9,8 @@ from reticent.arrays import Floats, Ints
 from reticent.data.catalogue import Catalogue
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.parts import ModelParts
-from reticent.interview.private_steps import count_pairs, fit_weights_privately
-from reticent.privacy.synthesis.copies import Release
+from reticent.interview.private.steps import count_pairs, fit_weights_privately
+from reticent.privacy.synthesis.copies import PrivateOutput
 from reticent.privacy.synthesis.estimates import estimate_items
 from reticent.privacy.synthesis.steps import NoisySums
 from reticent.progress import stage
@@ -21,13 +21,13 @@ from reticent.ranking.text import principal_components, text_vectors
 
 
 def fit_private_ranker(
-    release: Release,
+    release: PrivateOutput,
     users: NoisySums,
     interviewer: Interviewer,
     catalogue: Catalogue,
     item_vectors: Floats | None,
 ) -> Ranker:
-    """`users` are the only real data here, and only `private_steps.py` reads them."""
+    """`users` are the only real data here, and only `steps.py` reads them."""
     schema = interviewer.schema
     with stage("Fitting the ranker", 2) as advance:
         noisy = _noisy_works(release, catalogue.works)
@@ -41,7 +41,7 @@ def fit_private_ranker(
         return replace(draft, weights=fit_weights_privately(users, parts, noisy.n_users))
 
 
-def _noisy_works(release: Release, works: Ints | None) -> NoisyItems:
+def _noisy_works(release: PrivateOutput, works: Ints | None) -> NoisyItems:
     """The summary's sums, with those of a work's variants added up."""
     summary = release.summary
     items = estimate_items(summary)

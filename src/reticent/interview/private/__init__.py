@@ -1,0 +1,1 @@
+"""Training with `epsilon`. `training` has the outline, and only `steps` sums real users."""
