@@ -147,7 +147,9 @@ def test_stars_walls_and_other_trees(assert_agreement, trained, options):
 
 @pytest.mark.slow
 def test_a_recalibrated_model(assert_agreement, data, model):
-    outcome = {"model": model.id, "answers": dict.fromkeys(model.items[:4], "like")}
+    # If all had seen everything, 1 - chance would be too small for Python's float32 kernels.
+    answers = dict(zip(model.items, ["like", "unknown", "dislike", "unknown"], strict=False))
+    outcome = {"model": model.id, "answers": answers}
     recalibrated = reticent.train(data, questions=5, interviews=[outcome] * 30)
     assert recalibrated.start().preview() != model.start().preview()
     assert_agreement(recalibrated)
