@@ -25,6 +25,12 @@ def test_strengths_find_the_planted_tastes_better_than_counting_rows(log):
     assert graded > 1.25 * plain
 
 
+def test_strengths_do_not_pass_for_stars_in_choosing_questions(log):
+    """They did, so the first wall held the items whose few events differed most in strength."""
+    first_wall = reticent.train(reticent.read(log)).start().questions
+    assert np.median(list(map(int, first_wall))) < 50  # of 300, in order of popularity
+
+
 def test_a_log_of_views_alone_trains_as_likes_do(log):
     views = log[log.event == "view"]
     plain, graded = (

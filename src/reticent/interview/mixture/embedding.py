@@ -53,13 +53,16 @@ class RatingMatrices:
         liked = scale.liked(ratings.values)
         best = np.full(ratings.n_users, -np.inf, ratings.values.dtype)
         np.maximum.at(best, ratings.users(), ratings.values)
+        residuals = (ratings.values - items.means[ratings.items]) / items.spread
+        if scale.implicit:  # an event's strength is no rating, and no answer will tell one
+            residuals = np.zeros_like(residuals)
         return cls(
             shard,
             # The floor keeps a short half-life from resting the model on a handful of users.
             np.maximum(shard.user_weights(), 1e-3).astype(np.float32),
             seen,
             matrix(liked * seen.data),
-            matrix((ratings.values - items.means[ratings.items]) / items.spread),
+            matrix(residuals),
             seen if shard.recency is None else matrix(shard.weights()[kept]),
             matrix(
                 liked
