@@ -88,6 +88,8 @@ def test_what_reaches_the_driver_does_not_grow_with_the_ratings(client, tmp_path
             return received[-1]
 
         monkeypatch.setattr(ClusterShards, name, recorded)
+    # The sample that fits the ranker has a fixed size, which these few users would not reach.
+    monkeypatch.setattr("reticent.interview.ranker_training.WANTED_LIKES", 100)
     monkeypatch.delattr(events, "_scan")  # the driver can't read a rating, and the workers can
 
     def size(ratings):

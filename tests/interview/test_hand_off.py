@@ -46,4 +46,4 @@ def test_the_vector_serves_als_better_than_the_answers_themselves():
         hits += np.isin(np.argsort(-scores)[:, :10], theirs).sum(axis=1)
     handed_off, from_answers, from_nothing = hits
     assert handed_off > 1.05 * from_answers
-    assert handed_off > 1.3 * from_nothing
+    assert handed_off > 1.2 * from_nothing

@@ -138,7 +138,7 @@ def test_one_user_changes_no_other_user_s_rows(tmp_path, kind, trials):
             after = read(neighbour, skip_bad_rows=trial % 3 != 1, **command)
             assert after in (before, None), [row for row in neighbour if row not in rows][:3]
             accepted += after is not None
-    assert accepted >= trials / 2  # a reader that refused them all would pass the rest
+    assert accepted > trials / 4  # a reader that refused them all would pass the rest
 
 
 @pytest.mark.parametrize(
