@@ -131,6 +131,14 @@ def test_train_says_what_it_promises_and_what_it_does_not(cli, shop, caplog):
     assert "Try --epsilon" not in said
 
 
+def test_a_private_model_s_opening_is_tested_too(shop):
+    holdout = reticent.train(read_camps(shop), epsilon=50, questions=2, holdout=True).holdout
+    widest = holdout.openings[-1]
+    assert widest.favourites == 3
+    assert min(widest.opening_lift.low, widest.ease_lift.low, holdout.score.lift.low) > 0
+    assert widest.leaks["gender"].low > 0.5
+
+
 def test_a_run_that_fails_after_its_charge_says_so(cli, shop, caplog):
     run = cli("synthesize", "ratings.csv", "--epsilon", 0.01, "--ledger", "ledger", "-o", "c.csv")
     assert run.status == 2

@@ -10,6 +10,8 @@ import numpy as np
 from reticent.arrays import Array, Floats, Ints
 from reticent.data.attribute import Attribute
 from reticent.data.draws import user_keys
+from reticent.data.ratings import Ratings
+from reticent.data.variants import by_work
 from reticent.interview.evaluation.ease import Ease
 from reticent.interview.evaluation.split import Split
 from reticent.interview.evaluation.user_scores import (
@@ -25,7 +27,7 @@ from reticent.interview.parts import ModelParts
 from reticent.interview.session import Session
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import Round, model_rounds, session_rounds
-from reticent.interview.transcripts import Transcripts
+from reticent.interview.transcripts import NO_ITEM, Transcripts
 from reticent.metrics import metrics
 from reticent.metrics.auc import MIN_CLASS, attribute_auc
 from reticent.metrics.bootstrap import Bootstrap
@@ -90,6 +92,7 @@ class Evaluator:
         if self._opening_split is not self._split:
             return self._for_openings.score_openings(interview, method, max_auc)
         data = self._split.respondents
+        ratings = self._over_items_of(model, data.ratings)
         length = self._settings.questions
         catalogue = model.catalogue
         has_categories = bool(catalogue.offered)
@@ -99,7 +102,7 @@ class Evaluator:
         keys = user_keys(data.users)
         for counts in sorted(possible - {(0, 0)}):
             openings = simulate_choices(
-                keys, data.ratings, model.schema, catalogue, counts, self._settings.seed
+                keys, ratings, model.schema, catalogue, counts, self._settings.seed
             )
             (alone, seen), transcripts = self._observe(interview, [0, length], openings)
             before, after = (self._users.mean(each.ndcg) for each in (alone, seen))
@@ -175,7 +178,12 @@ class Evaluator:
             for part in observed:
                 parts.append(part)
                 advance()
-        return list(records.values()), Transcripts.stacked(parts)
+        transcripts = Transcripts.stacked(parts)
+        if (model := self._own(interview)) is not None and model.guarantee:
+            rows = np.append(split.training.catalogue.work_rows(model.catalogue.items), NO_ITEM)
+            favourites = rows[transcripts.favourites]
+            transcripts = replace(transcripts, items=rows[transcripts.items], favourites=favourites)
+        return list(records.values()), transcripts
 
     def _rounds(
         self,
@@ -191,15 +199,27 @@ class Evaluator:
             for now, sessions in session_rounds(interview, data, self._settings.stars, screens):
                 yield now, sessions.__getitem__
         else:  # in bulk, with a session only where one is scored
-            for now in model_rounds(
-                model, data.ratings, screens, openings and openings.take(users)
-            ):
+            ratings = self._over_items_of(model, data.ratings)
+            theirs = openings and openings.take(users)
+            for now in model_rounds(model, ratings, screens, theirs, data.scale):
                 yield now, partial(_session, model, now.transcripts, own_scores)
 
     def _own(self, interview: Interview) -> ModelParts | None:
-        """The parts of a model that was fitted on this split, and so shares its item rows."""
-        parts = parts_of(interview) if isinstance(interview, Model) else None
-        return parts if parts and parts.catalogue.items is self._split.respondents.items else None
+        """The parts of a model that was fitted on this split, exactly or privately."""
+        if not isinstance(interview, Model):
+            return None
+        parts = parts_of(interview)
+        is_private = parts.guarantee is not None and self._settings.epsilon is not None
+        return (
+            parts if is_private or parts.catalogue.items is self._split.respondents.items else None
+        )
+
+    def _over_items_of(self, model: ModelParts, ratings: Ratings) -> Ratings:
+        """A private model has only the items that it may name, in an order of its own."""
+        if not model.guarantee:
+            return ratings
+        rows = model.catalogue.work_rows(self._split.respondents.items)
+        return by_work(ratings.keep(rows[ratings.items] >= 0), rows, model.schema.n_items)
 
     def _record(
         self, now: Round, session_of: Callable[[int], Any], users: Ints, due: Sequence[UserScores]
