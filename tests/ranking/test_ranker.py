@@ -16,6 +16,9 @@ from ranking.bookshop import IDS, SHELVES, bookshop
 import reticent
 from reticent import ReticentError
 from reticent.interview.model import parts_of
+from reticent.ranking.ranker import InterviewSignal, position_of
+from reticent.ranking.signals import Items
+from reticent.ranking.weights import GRID
 from reticent.service import create_app
 
 
@@ -146,3 +149,13 @@ def test_a_step_takes_events_and_avoided_categories():
     assert [pick["item"] for pick in response["recommendations"]] == picks(session, 30)
     stale = {"known": {"chess1": "sniff"}, "avoid": ["gone"], "model": "older"}
     assert client.post("/v1/step", json=stale).json()["ignored"] == ["chess1", "gone"]
+
+
+def test_a_history_dilutes_the_progress_of_the_questions():
+    def after_questions(n_likes, counted):
+        likes = Items(np.arange(n_likes), np.ones(n_likes))
+        return position_of(likes, InterviewSignal(1.0, None, counted)).reshape(GRID)[1].sum()
+
+    assert after_questions(3, counted=3) == pytest.approx(1)
+    assert after_questions(19, counted=3) == pytest.approx(0.2)
+    assert after_questions(2, counted=3) == pytest.approx(1)

@@ -60,7 +60,9 @@ class ModelParts:
             evidence = replace(evidence, answers=answers, known={})
         changes = np.maximum(self.interviewer.believe(evidence).scores(), 0)
         changes -= self._own_prior
-        return InterviewSignal(min(len(answers) / self.settings.length, 1.0), changes)
+        progress = min(len(answers) / self.settings.length, 1.0)
+        likes, _ = self.ranker.opinions(evidence)
+        return InterviewSignal(progress, changes, likes.strengths.sum())
 
     def vector(self, evidence: Evidence, ranking: Ranking) -> Floats | None:
         if self.hand_off is None:

@@ -35,6 +35,8 @@ class InterviewSignal(NamedTuple):
     """The share of the questions that have been answered, but for dislikes and skips."""
     changes: Floats | None
     """Per item, how far the evidence moved the method's own odds. None if it has none to give."""
+    likes: float = 0.0
+    """How many of the person's likes and favourites the method has counted in that."""
 
 
 class Ranking(NamedTuple):
@@ -148,7 +150,10 @@ class Ranker:
 
 
 def position_of(likes: Items, interview: InterviewSignal) -> Floats:
-    return grid_position(likes.strengths.sum(), interview.progress)
+    """A history dilutes progress: its likes are news, where the method has counted the others."""
+    total = likes.strengths.sum()
+    counted = min((1 + interview.likes) / (1 + total), 1)
+    return grid_position(total, interview.progress * counted)
 
 
 def _items(strengths: Mapping[int, float]) -> Items:

@@ -194,6 +194,8 @@ def estimate(
         covariance,
         config,
     )
+    # The ranker learns no taste from a dislike, and protection leaves items that get many.
+    like_shares = like_rates[candidates] / np.maximum(seen_rates[candidates], TINY)
     likers = sums.thumbs[:, :1]
     favourite_loadings = _regression(sums.named, weight, inverse)[1]
     category_lifts, category_loadings = _categories(
@@ -230,7 +232,7 @@ def estimate(
         favourite_loadings=favourite_loadings * likers / (likers + config.favourite_smoothing),
         category_lifts=category_lifts,
         category_loadings=category_loadings,
-        boosts=np.ones(asked),
+        boosts=like_shares if settings.protect else np.ones(asked),
         penalties=np.zeros(asked),
     )
 

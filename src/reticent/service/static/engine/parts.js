@@ -2,7 +2,7 @@
 
 import { byItem, DISLIKE, LIKE, SKIP, UNKNOWN, withFavourites } from "./answers.js";
 import { Catalogue } from "./catalogue.js";
-import { addScaled, top } from "./linear.js";
+import { addScaled, sum, top } from "./linear.js";
 import { Mixture } from "./mixture.js";
 import { Ranker } from "./ranker.js";
 import { fame, promoted } from "./rerank.js";
@@ -101,11 +101,14 @@ export class Parts {
     const { questions, per_screen } = this.outline;
     const answers = new Map([...evidence.answers].filter(([, { kind }]) => kind === LIKE || kind === UNKNOWN));
     if (!(answers.size || evidence.favourites.length || evidence.categories.length))
-      return { progress: 0, changes: null };
+      return { progress: 0, changes: null, counted: 0 };
     const whole = !evidence.known.size && answers.size === evidence.answers.size;
-    const scores = this.believe(whole ? evidence : { ...evidence, answers, known: new Map() }).scores();
+    const shown = whole ? evidence : { ...evidence, answers, known: new Map() };
+    const scores = this.believe(shown).scores();
     this.#ownPrior ??= this.interviewer.believe(new Map()).scores();
     const changes = scores.map((score, row) => score - this.#ownPrior[row]);
-    return { progress: Math.min(answers.size / (questions * per_screen), 1), changes };
+    const likes = [...withFavourites(shown).values()].filter(({ kind }) => kind === LIKE);
+    const counted = sum(likes.map(({ strength }) => strength));
+    return { progress: Math.min(answers.size / (questions * per_screen), 1), changes, counted };
   }
 }

@@ -13,17 +13,18 @@ export class Ranker {
     this.signals = new Signals(tables, outline);
   }
 
-  /** `interview` is {progress, changes}. A dislike can only lower the odds. */
-  rank(evidence, { progress, changes }) {
+  /** `interview` is {progress, changes, counted}. A dislike can only lower the odds. */
+  rank(evidence, { progress, changes, counted }) {
     const given = [...withFavourites(evidence)].sort(([a], [b]) => a - b);
     const likes = given.filter(([, { kind }]) => kind === LIKE).map(([row, { strength }]) => [row, strength]);
     const dislikes = given
       .filter(([, { kind }]) => kind === DISLIKE)
       .map(([row, answer]) => [row, this.#severity(answer)]);
-    const weights = this.#weights(sum(likes.map(([, strength]) => strength)), progress);
+    const total = sum(likes.map(([, strength]) => strength));
+    const weights = this.#weights(total, progress * Math.min((1 + counted) / (1 + total), 1));
     weights[TEXT] *= 1 + this.outline.ranking.rare_text * this.#rarity(evidence.favourites) ** 2;
     const sums = this.signals.sums(likes, evidence.categories, changes, weights);
-    const odds = sums.map((total) => weights[LEVEL] * rectified(total));
+    const odds = sums.map((each) => weights[LEVEL] * rectified(each));
     if (dislikes.length) {
       const { like_support } = this.outline.ranking;
       const [support, against] = [likes, dislikes].map((each) => this.signals.closeness(each));
