@@ -54,6 +54,7 @@ def test_arguments_and_results_are_documented(name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.slow
 def test_the_example_runs(name, demo_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "demo"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

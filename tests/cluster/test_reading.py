@@ -27,6 +27,7 @@ def assert_read_alike(client, path, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"time_column": "none"}])
+@pytest.mark.slow
 def test_shards_equal_the_local_ones(client, shop, options):
     assert_read_alike(client, shop, **options)
 

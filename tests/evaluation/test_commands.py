@@ -66,6 +66,7 @@ def test_train_without_a_users_file_does_not_claim_a_leak_of_zero(cli, files, tm
     assert "AUC" not in run.out
 
 
+@pytest.mark.slow
 def test_train_says_what_protection_cost(cli, files, tmp_path):
     flags = "--method", "fmf", "--questions", 3, "--protect", "gender", "--max-auc", 0.6
     run = cli("train", *files, *flags, "-o", tmp_path / "m")
@@ -153,6 +154,7 @@ def test_evaluate_prints_json_and_writes_one_self_contained_page(cli, files, tmp
     assert not re.search(r'<script|src=|href="[^#]', page)
 
 
+@pytest.mark.slow
 def test_evaluate_repeats_whatever_the_threads(cli, files, monkeypatch):
     outputs = []
     for threads in "13":

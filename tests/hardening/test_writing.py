@@ -41,6 +41,7 @@ def run_with(request, cli, shop, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_a_full_disk(run_with):
     def leave_40_bytes():
         resource.setrlimit(
@@ -52,6 +53,7 @@ def test_a_full_disk(run_with):
     assert run.err.splitlines()[-1].startswith("Error: Can't ")
 
 
+@pytest.mark.slow
 def test_ctrl_c(run_with):
     run = run_with(lambda: os.kill(os.getpid(), signal.SIGINT))
     assert run.status == 130

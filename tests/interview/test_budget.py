@@ -50,6 +50,7 @@ def test_a_budget_keeps_the_secret_and_the_useful_question(trained, strangers, m
     assert str(p.GENDER_ITEM) not in asked
 
 
+@pytest.mark.slow
 def test_the_opening_offers_only_what_fits_the_budget(planted):
     """Women favour the one shelf. The other two part the fans from the rest."""
     shelves = np.array(["other"] * p.ITEMS, object)
@@ -106,6 +107,7 @@ def test_a_budget_that_every_question_breaks_is_refused(planted):
         reticent.train(data, protect=["fan"], available=list(map(str, p.FOR_FANS)))
 
 
+@pytest.mark.slow
 def test_a_sensitive_item_is_never_asked_and_having_it_is_measured(planted):
     ratings = planted.ratings
     user, item = ratings.users(), ratings.items

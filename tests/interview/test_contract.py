@@ -73,6 +73,7 @@ def test_any_answers_give_sound_results_in_any_order(trained, method, answers):
 
 @pytest.mark.parametrize("per_screen", [1, 3])
 @pytest.mark.parametrize("answers", ["thumbs", "stars", "clicks"])
+@pytest.mark.slow
 def test_simulated_users_get_the_questions_of_real_sessions(
     trained, planted, method, answers, per_screen
 ):
@@ -190,6 +191,7 @@ def test_a_model_in_use_can_go_to_another_process(model):
     assert outcome(sent.start(favourites=["0"])) == before
 
 
+@pytest.mark.slow
 def test_threads_do_not_change_a_model(model, planted, method, monkeypatch):
     for threads in "1", "3":
         monkeypatch.setenv("RETICENT_THREADS", threads)

@@ -25,6 +25,7 @@ def test_the_vector_moves_towards_users_who_answer_alike(planted, method, tmp_pa
     assert_allclose([fan[1], other[1]], 1, atol=0.01)
 
 
+@pytest.mark.slow
 def test_the_vector_serves_als_better_than_the_answers_themselves():
     everyone = demo_data(2000)
     old = everyone.take_users(np.arange(1600))

@@ -91,6 +91,7 @@ HEADER_VALUES = st.sampled_from([None, -1, 0, 10**30, 1e308, "", "treemulti", []
 
 @settings(max_examples=300)
 @given(path=st.sampled_from(FILES), data=st.data())
+@pytest.mark.slow
 def test_a_forged_file_with_a_good_checksum_is_refused_or_works(scratch, path, data):
     header, arrays = model_file.unpack(path)
     table = data.draw(st.sampled_from([arrays, arrays, header, *(header[key] for key in TABLES)]))

@@ -195,6 +195,7 @@ def test_without_categories_the_clusters_are_the_planted_tastes():
         assert len(theirs & set(picks(model.start(categories=[name])))) >= 7
 
 
+@pytest.mark.slow
 def test_a_bot_that_rates_everything_changes_nothing(caplog):
     data = cinema()[0]
     ratings, everything = data.ratings, np.arange(len(data.items))

@@ -95,6 +95,7 @@ def small_demo(monkeypatch):
 
 
 @pytest.mark.usefixtures("small_demo")
+@pytest.mark.slow
 def test_the_demo_shows_the_whole_product(cli, tmp_path):
     run = cli("demo", "-o", tmp_path)
     assert run.status == 0

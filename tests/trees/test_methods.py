@@ -70,6 +70,7 @@ def test_rare_items_are_alike_and_never_recommended(fitted, method):
     ],
 )
 @pytest.mark.parametrize("name", ["gender", "age", "region"])
+@pytest.mark.slow
 def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss, name):
     model, new = fit(train_set_of(planted, [name]), method, loss=loss), world(900, seed=1)[0]
     attribute = new.attributes[name]
