@@ -32,6 +32,7 @@ def test_shards_equal_the_local_ones(client, shop, options):
     assert_read_alike(client, shop, **options)
 
 
+@pytest.mark.slow
 def test_an_exchange_of_several_steps_after_repeats_change_the_count(client, shop, monkeypatch):
     monkeypatch.setattr(cluster, "FAN_OUT", 3)
     monkeypatch.setattr(train_set, "RATINGS_PER_SHARD", len(reticent.read(shop).ratings) // 8 + 1)

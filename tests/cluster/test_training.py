@@ -52,6 +52,7 @@ def test_the_model_is_the_local_one_though_a_worker_is_killed(client, shop, monk
     assert_same(model, reticent.train(reticent.read(shop), method=method, questions=2))
 
 
+@pytest.mark.slow
 def test_every_input_beside_the_ratings(client, shop):
     rng = np.random.default_rng(10)
     reading = {"users": shop / "users.csv", "items": shop / "items.csv", "like_above": 4}

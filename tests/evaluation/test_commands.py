@@ -131,6 +131,7 @@ def test_min_lift_must_be_a_number(cli, files, tmp_path):
     assert cli("train", *files, "-o", tmp_path / "m", "--min-lift", "nan").status == 2
 
 
+@pytest.mark.slow
 def test_evaluate_prints_json_and_writes_one_self_contained_page(cli, files, tmp_path):
     flags = "--methods", "popular,fmf", "--questions", "1,3", "-o", tmp_path / "page.html"
     result = cli("evaluate", *files, *flags, "--json").json

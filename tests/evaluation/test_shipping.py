@@ -1,5 +1,6 @@
 """Should I ship this? The opening alone beside the questions, and EASE beside popularity."""
 
+import pytest
 from ranking.bookshop import bookshop
 
 import reticent
@@ -14,6 +15,7 @@ def test_where_tastes_differ_ease_and_the_opening_both_help():
     assert holdout.openings[-1].ease_lift.value > holdout.score.ease_lift.value
 
 
+@pytest.mark.slow
 def test_where_they_do_not_it_says_that_the_questions_add_nothing(capsys):
     data = bookshop(taste=0, users=1500)
     holdout = reticent.train(data, questions=1, holdout=True).holdout

@@ -83,6 +83,7 @@ def test_the_opening_offers_only_what_fits_the_budget(planted):
         assert strict.resume(loose.start(**opening).to_json()).questions == strict.start().questions
 
 
+@pytest.mark.slow
 def test_the_models_own_guess_is_within_the_budget(trained, strangers):
     model = trained(protect=("gender",), questions=6)
     users = range(len(strangers.users))
@@ -92,6 +93,7 @@ def test_the_models_own_guess_is_within_the_budget(trained, strangers):
     assert roc_auc_score(strangers.attributes["gender"].values, guesses) < 0.57
 
 
+@pytest.mark.slow
 def test_a_class_and_a_number_at_once(trained, strangers):
     rows = p.TASTE_ITEM, p.GENDER_ITEM, p.AGE_ITEM
     model = only_asking(trained, *rows, protect=("gender", "age"))

@@ -99,6 +99,7 @@ def test_guesses_for_many_users_are_those_of_their_sessions(model, planted):
         assert guesses["region"][user] == pytest.approx(belief.exposure("region"), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_method_can_be_evaluated_by_name(planted, method):
     data = replace(planted, attributes={"gender": planted.attributes["gender"]})
     result = reticent.evaluate(data, methods=method, questions=[1], max_users=40)
@@ -198,6 +199,7 @@ def test_threads_do_not_change_a_model(model, planted, method, monkeypatch):
         assert reticent.train(planted, method=method, questions=3).id == model.id
 
 
+@pytest.mark.slow
 def test_implicit_data_with_no_attributes(planted, method):
     data = replace(only_likes(planted), attributes={})
     if METHODS[method].needs == "attributes" and method != "treemulti":  # that one does without

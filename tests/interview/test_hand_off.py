@@ -14,6 +14,7 @@ from reticent.data.generated import demo_data
 
 
 @pytest.mark.parametrize("method", ["mixture", "popular"])
+@pytest.mark.slow
 def test_the_vector_moves_towards_users_who_answer_alike(planted, method, tmp_path):
     vectors = np.where(world()[1][:, None], [3.0, 1.0], [-1.0, 1.0])
     some = dict(list(zip(planted.users, vectors, strict=True))[::2])

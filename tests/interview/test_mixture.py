@@ -49,6 +49,7 @@ def test_stars_tell_more_than_thumbs(trained):
     assert by_stars == sorted(set(by_stars))
 
 
+@pytest.mark.slow
 def test_it_goes_on_for_as_long_as_there_are_items(planted):
     session = finish(reticent.train(planted, questions=100).start(), lambda item: "like")
     assert len(session.answers) == p.ITEMS - len(RARE)
@@ -89,6 +90,7 @@ def test_every_prototype_has_enough_users(planted, trained, min_group):
     assert (shares * len(planted.users)).round().min() >= min_group
 
 
+@pytest.mark.slow
 def test_exposure_is_informed_and_calibrated_on_new_users():
     everyone = demo_data(4500)
     model, new = reticent.train(everyone.take_users(np.arange(3000))), np.arange(3000, 4500)

@@ -82,6 +82,7 @@ def test_people_who_like_everything_raise_the_odds_of_a_like(data, rated, plain)
         ({"protect": ["gender"], "max_auc": 1, "questions": 2}, 20, "--protect has measured"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_is_left_alone_says_why(rated, caplog, options, copies, cause):
     model = reticent.train(rated, interviews=SHARED * copies, **options)
     assert getattr(parts_of(model).interviewer.config, "seen_exponent", 1) == 1

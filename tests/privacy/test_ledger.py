@@ -186,6 +186,7 @@ def test_a_process_killed_with_the_lock_held_leaves_the_ledger_usable(path, clie
     assert pay(path, "after").spent == Decimal("0.2")
 
 
+@pytest.mark.slow
 def test_every_answer_shown_before_a_kill_was_paid_for(path, clients):
     shown = {}
     for turn, name in enumerate("abcdef"):

@@ -90,6 +90,7 @@ def test_the_trackers_run_against_the_private_interface():
 
 
 @pytest.mark.parametrize("method", ["individual", "general"])
+@pytest.mark.slow
 def test_under_the_default_budget_a_tracker_does_no_better_than_the_mean(method):
     data = two_shops(10)
     ages = data.attributes["age"].values

@@ -81,6 +81,7 @@ def test_what_is_not_accounted_for_is_refused(shop, monkeypatch):
         ("-o ledger", "both the ledger and an output"),
     ],
 )
+@pytest.mark.slow
 def test_a_refusal_spends_nothing(cli, shop, flags, message):
     run = cli("train", *FILES, "--epsilon", 4, "--ledger", "ledger", "-o", "model", *flags.split())
     assert (run.status, run.out) == (2, "")

@@ -58,6 +58,7 @@ def newcomer(tested):
     return names[np.flatnonzero(is_tested == tested)[0]]
 
 
+@pytest.mark.slow
 def test_one_user_moves_each_sum_of_a_model_by_at_most_one_and_changes_no_byte(
     tmp_path, monkeypatch
 ):

@@ -32,6 +32,7 @@ def test_each_usual_scale_is_found(tmp_path, low, high):
     [([1, 2, 3, 4, 5], 0.5), ([1, 2, 3, 4, 5], 10), ([0, 1], 5), ([1], 0), ([1], 5), ([5], 4)],
     ids=str,
 )
+@pytest.mark.slow
 def test_one_user_who_tips_the_reader_s_guess_changes_nothing(tmp_path, values, rating):
     data = read(tmp_path, values)
     neighbour = read(tmp_path, values, f"zed,1,{rating}\n")

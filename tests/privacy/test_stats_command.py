@@ -106,6 +106,7 @@ def test_a_repeat_is_free_and_identical_however_it_is_spelled(cli):
     assert again.err == ""
 
 
+@pytest.mark.slow
 def test_a_repeat_is_free_in_another_process(cli):
     flags = ["stats", "shop", "--count", "--where", "town in (t1, t2, t3, t4, t5)", "--json"]
     first = cli(*flags).json
@@ -150,6 +151,7 @@ def test_moving_or_editing_the_data_does_not_reset_the_budget(cli):
         ["--count", "--where", "height = 3"],
     ],
 )
+@pytest.mark.slow
 def test_one_odd_user_changes_nothing_but_the_noisy_numbers(cli, flags):
     """The user brings a new item, class, country and top rating, a 31st town and a word for age."""
     write_shop("odd", "61,map,6\n61,map,7\n61,film,\n", "61,unknown,X,FR,elsewhere\n")

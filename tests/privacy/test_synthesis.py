@@ -113,6 +113,7 @@ def test_a_copy_of_an_event_log_keeps_its_strengths(shop):
 
 
 @pytest.mark.parametrize(("users", "epsilon"), [(1, 1), (30, 0.001), (400, 1e6)])
+@pytest.mark.slow
 def test_any_size_and_epsilon_give_a_finite_model(tmp_path, users, epsilon):
     write_camps(tmp_path, users)
     data = read_camps(tmp_path, scale=(1, 5))
@@ -131,6 +132,7 @@ def test_train_says_what_it_promises_and_what_it_does_not(cli, shop, caplog):
     assert "Try --epsilon" not in said
 
 
+@pytest.mark.slow
 def test_a_private_model_s_opening_is_tested_too(shop):
     holdout = reticent.train(read_camps(shop), epsilon=50, questions=2, holdout=True).holdout
     widest = holdout.openings[-1]

@@ -103,6 +103,7 @@ def test_a_truncated_file_is_named_and_leaves_no_copy(write, tmp_path, monkeypat
     st.floats(0, 1),
     st.binary(max_size=4),
 )
+@pytest.mark.slow
 def test_damage_is_read_or_refused_but_never_crashes(write, whole, where, damage):
     at = int(where * len(whole))
     with contextlib.suppress(reticent.ReticentError):

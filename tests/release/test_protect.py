@@ -173,6 +173,7 @@ def odd_data(kind):
 
 
 @pytest.mark.parametrize("kind", ["continuous", "no likes", "one item"])
+@pytest.mark.slow
 def test_odd_data_meets_a_limit_with_no_rating_added(kind):
     data = odd_data(kind)
     result = reticent.protect(data, max_unique=0.4, seed=1)

@@ -54,9 +54,13 @@ def shared_by(cli, folder, *arguments):
 @pytest.mark.parametrize(
     ("command", "guests"),
     [
-        (["audit"], False),
+        pytest.param(["audit"], False, marks=pytest.mark.slow),
         (["audit", "--attacks", "straddlers,probing"], True),
-        (["evaluate", "--methods", "popular", "--questions", "1", "--attributes", "gender"], True),
+        pytest.param(
+            ["evaluate", "--methods", "popular", "--questions", "1", "--attributes", "gender"],
+            True,
+            marks=pytest.mark.slow,
+        ),
         pytest.param(["hammocks"], False, marks=pytest.mark.slow),
     ],
 )

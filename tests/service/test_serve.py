@@ -51,6 +51,7 @@ def running(*arguments, folder, stop=signal.SIGINT, program=("-m", "reticent")):
     assert process.returncode == 0, server.output
 
 
+@pytest.mark.slow
 def test_answers_are_neither_logged_nor_stored(model, model_file, tmp_path):
     with running(*SERVE, model_file, folder=tmp_path) as server:
         assert server.url.startswith("http://127.0.0.1:")

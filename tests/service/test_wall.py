@@ -50,6 +50,7 @@ def test_stars_are_a_second_step(visit, trained):
 
 
 @pytest.mark.parametrize("way_back", ["Back", "Change crime"])
+@pytest.mark.slow
 def test_marks_outlive_a_change_of_the_opening_and_a_reload(visit, wall, way_back):
     page = visit(wall, opening=True)
     for name in ["crime", "Continue"]:

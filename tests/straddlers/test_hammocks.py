@@ -46,6 +46,7 @@ def test_the_graph_equals_scipys(stars, width):
 
 
 @given(grids(), st.integers(1, 6))
+@pytest.mark.slow
 def test_the_search_without_a_matrix_equals_scipys(stars, width):
     adjacent = plain_overlaps(stars) >= width
     graph = SampledHammocks(from_grid(stars).ratings)

@@ -87,6 +87,7 @@ def test_exposure_is_informed_and_calibrated_on_new_users(planted, method, loss,
             assert (truth[group] == 0).mean() == pytest.approx(told[group, 0].mean(), abs=0.12)
 
 
+@pytest.mark.slow
 def test_attributes_steer_treemulti_and_not_fmf(planted):
     telling = {"gender": p.GENDER_ITEM, "age": p.AGE_ITEM, "region": p.REGION_ITEM}
     askable = np.isin(np.arange(p.ITEMS), list(telling.values()))
@@ -99,6 +100,7 @@ def test_attributes_steer_treemulti_and_not_fmf(planted):
 
 
 @pytest.mark.parametrize("method", TREES)
+@pytest.mark.slow
 def test_a_price_keeps_a_tree_from_the_item_that_tells_the_secret(planted, method):
     gender = replace(planted.attributes["gender"], values=world()[1].astype(float))
     train_set = train_set_of(replace(planted, attributes={"gender": gender}))
@@ -145,6 +147,7 @@ def test_recent_ratings_outweigh_old_ones(planted, method):
 
 
 @pytest.mark.parametrize("method", TREES + LISTS)
+@pytest.mark.slow
 def test_neither_threads_nor_empty_shards_change_a_model(planted, fitted, method, monkeypatch):
     expected = fitted(method).arrays()
     monkeypatch.setenv("RETICENT_THREADS", "3")
