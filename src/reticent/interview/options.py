@@ -69,7 +69,7 @@ class SharedArguments:
     )
     variant_column: str | None = option(
         "NAME",
-        "A column whose value the variants of one work share. The default is the title.",
+        "A column whose value the variants of one work share. The default is parent or title.",
         "`item` groups nothing.",
     )
     stop_early: float | None = option(
