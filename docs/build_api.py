@@ -1,6 +1,5 @@
 """Write api.md from the public docstrings: `python docs/build_api.py`."""
 
-import ast
 import inspect
 import re
 import textwrap
@@ -13,20 +12,15 @@ from reticent.service import create_app
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# Python API
 
-This page lists every public name. `python docs/build_api.py` writes it from the docstrings.
-The examples run in the folder that `reticent demo` writes, after `import reticent`.
-`reticent.__version__` is the installed version, and the [glossary](glossary.md) explains the terms.
+This page lists every public name, and `python docs/build_api.py` writes it from the docstrings.
+In Python, `help(reticent.train)` also shows the types, the errors and an example.
 
-In the signatures, `PathLike` is a string or a `pathlib.Path`, and `Floats` and `Ints` are NumPy
-arrays. A `Reply` is `"like"`, `"dislike"`, `"unknown"` (not seen), `"skip"` or a rating.
+An argument that is also a command's flag has the flag's name: `min_group` is `--min-group`. Bad
+input raises `ReticentError`, and `reticent.__version__` is the installed version.
 """
 SECTION = re.compile(r"^(Args|Attributes|Returns|Raises|Example):\n", re.MULTILINE)
 ENTRY = re.compile(r"^([\w*, ]+): (.*(?:\n +.*)*)", re.MULTILINE)
-COLUMNS = {
-    "Args": "Argument | Meaning",
-    "Attributes": "Attribute | Meaning",
-    "Raises": "Raises | When",
-}
+WIDTH = 100
 
 
 def public_names():
@@ -41,6 +35,10 @@ def public_names():
     return found | {"service.create_app": create_app}
 
 
+def is_member(name):
+    return "." in name and name.partition(".")[0] in reticent.__all__
+
+
 def sections(public):
     """A docstring's sections by their headings. The text before the first is under ""."""
     opening, *parts = SECTION.split(inspect.getdoc(public) or "")
@@ -48,62 +46,88 @@ def sections(public):
     return {"": opening.strip(), **dict(zip(parts[::2], bodies, strict=True))}
 
 
-def definition(public):
-    """The `def` as it is written, so that type aliases keep their names.
-
-    A class has one only if it documents arguments, since users do not build the others.
-    """
-    if inspect.isclass(public):
-        if "Args" not in sections(public):
-            return None
-        public = public.__init__
-    function = getattr(public, "fget", None) or getattr(public, "func", public)
-    node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    node.args.args = [argument for argument in node.args.args if argument.arg != "self"]
-    if node.args.kwarg and hasattr(function, "__signature__"):  # it spells its `**options` out
-        options = list(function.__signature__.parameters.values())[len(node.args.args) :]
-        node.args.kwarg = None
-        node.args.kwonlyargs = [ast.arg(one.name, ast.Name(one.annotation)) for one in options]
-        node.args.kw_defaults = [ast.Constant(one.default) for one in options]
-    return node
+def entries(public, heading):
+    """The names and descriptions in one section, such as Args."""
+    found = ENTRY.findall(sections(public).get(heading, ""))
+    return {name: " ".join(text.split()) for name, text in found}
 
 
-def signature(name, public):
-    if (node := definition(public)) is None:
+def parameters(public):
+    """None for a property, and for a class that users do not build themselves."""
+    if not callable(public) or (inspect.isclass(public) and "Args" not in sections(public)):
         return None
-    returns = ast.unparse(node.returns).strip("'")
-    if not callable(public):
-        return f"{name}: {returns}"
-    arguments = ast.unparse(node.args).replace("=", " = ")
-    ending = "" if inspect.isclass(public) else f" -> {returns}"
-    if len(line := f"{name}({arguments}){ending}") <= 100:
-        return line
-    lines = re.split(r", (?=\*|\w+: )", arguments)
-    return f"{name}(\n" + "".join(f"    {line},\n" for line in lines) + f"){ending}"
+    return {
+        name: parameter.replace(annotation=parameter.empty)
+        for name, parameter in inspect.signature(public).parameters.items()
+        if name != "self"
+    }
 
 
-def rendered(heading, body):
-    if heading == "Example":
-        return f"```pycon\n{body}\n```"
-    if heading not in COLUMNS:
-        return f"**{heading}:** {body}" if heading else body
-    rows = (
-        f"| `{name}` | " + " ".join(text.split()).replace("|", r"\|") + " |"
-        for name, text in ENTRY.findall(body)
-    )
-    return "\n".join([f"| {COLUMNS[heading]} |", "| --- | --- |", *rows])
+def call(name, public):
+    """The signature without its types. A long one leaves its options to the list below it."""
+    arguments = parameters(public).values()
+    whole = f"{name}{inspect.Signature(arguments)}"
+    if len(whole) <= WIDTH:
+        return whole
+    positional = [str(each) for each in arguments if each.kind != each.KEYWORD_ONLY]
+    return f"{name}({', '.join([*positional, '*', '...'])})"
+
+
+def described_elsewhere(name, public):
+    """The arguments that need no second description, and a link to the first."""
+    own = entries(public, "Args")
+    if name == "read":
+        return [argument for argument in own if argument != "data"], "[Inputs](inputs.md)"
+    if name == "evaluate":
+        trains = entries(reticent.train, "Args")
+        return [each for each in own if own[each] == trains.get(each)], "[`train`](#train)"
+    return [], ""
+
+
+def argument_list(name, public):
+    elsewhere, link = described_elsewhere(name, public)
+    lines = []
+    for argument, text in entries(public, "Args").items():
+        parameter = parameters(public)[argument]
+        if argument not in elsewhere:
+            lines.append(f"- `{argument if parameter.default is None else parameter}`: {text}")
+    if elsewhere:
+        lines.append(f"- See {link} for `{'`, `'.join(elsewhere)}`.")
+    return "\n".join(lines)
+
+
+def attribute_list(name, public, names):
+    attributes = entries(public, "Attributes")
+    for member, value in names.items():
+        owner, _, attribute = member.partition(".")
+        if owner == name and not callable(value):
+            attributes[attribute] = " ".join(sections(value)[""].split())
+    return "\n".join(f"- `.{attribute}`: {text}" for attribute, text in attributes.items())
+
+
+def entry(name, public, names):
+    """The paragraphs on one function, class or method."""
+    text = sections(public)
+    if is_member(name):
+        yield f"### `{call(name, public)}`"
+    else:
+        yield f"## {name}"
+        if parameters(public) is not None:
+            yield f"`{call(name, public)}`"
+    yield text[""]
+    yield argument_list(name, public)
+    yield attribute_list(name, public, names)
+    if returned := text.get("Returns"):
+        yield f"**Returns:** {returned}"
 
 
 def page():
     names = public_names()
-    members = {name for name in names if name.partition(".")[0] in names and "." in name}
-    links = (f"[{x}](#{x.lower().replace('.', '')})" for x in names if x not in members)
-    blocks = [INTRODUCTION.strip(), textwrap.fill(" · ".join(links), 100)]
+    links = (f"[{x}](#{x.lower().replace('.', '')})" for x in names if not is_member(x))
+    blocks = [INTRODUCTION.strip(), textwrap.fill(", ".join(links), WIDTH)]
     for name, public in names.items():
-        blocks.append(f"{'###' if name in members else '##'} {name}")
-        if line := signature(name, public):
-            blocks.append(f"```py\n{line}\n```")
-        blocks += [rendered(*section) for section in sections(public).items()]
+        if callable(public):
+            blocks += entry(name, public, names)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -1,7 +1,7 @@
 """Every public name is documented, its example runs, and docs/api.md is current."""
 
-import ast
 import doctest
+import inspect
 import re
 import runpy
 import shutil
@@ -41,16 +41,16 @@ def test_the_reference_is_current():
 @pytest.mark.parametrize("name", NAMES)
 def test_arguments_and_results_are_documented(name):
     public = NAMES[name]
-    sections, definition = reference.sections(public), reference.definition(public)
+    sections = reference.sections(public)
+    parameters = reference.parameters(public)
     assert sections[""]
-    if definition is None or not callable(public):
+    if parameters is None:
         return
-    entries = reference.ENTRY.findall(sections.get("Args", ""))
-    documented = {word.strip(" *") for names, _ in entries for word in names.split(",")}
-    assert {a.arg for a in (*definition.args.args, *definition.args.kwonlyargs)} <= documented
+    signature = inspect.signature(public)
+    assert {*reference.entries(public, "Args")} == {*parameters}
     assert "Example" in sections
-    assert "Returns" in sections or ast.unparse(definition.returns) == "None"
-    assert not re.search(r"\bobject\b", reference.signature(name, public))
+    assert "Returns" in sections or signature.return_annotation in (None, "None")
+    assert not re.search(r"\bobject\b", str(signature))
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

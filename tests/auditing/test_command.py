@@ -124,7 +124,7 @@ def test_a_limit_with_nothing_to_check_is_bad_usage(cli, files):
 def test_the_manuals_attack_is_one_file_and_shows_in_every_output(
     cli, files, tmp_path, monkeypatch, request
 ):
-    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     (tmp_path / "rare_items.py").write_text(re.findall(r"(?s)```py\n(.*?)```", manual)[-1])
     monkeypatch.setattr(attacks, "__path__", [*attacks.__path__, str(tmp_path)])
     request.addfinalizer(lambda: sys.modules.pop("reticent.auditing.attacks.rare_items"))
