@@ -89,8 +89,9 @@ def argument_list(name, public):
     lines = []
     for argument, text in entries(public, "Args").items():
         parameter = parameters(public)[argument]
+        name_will_do = parameter.default is None or str(parameter) in call(name, public)
         if argument not in elsewhere:
-            lines.append(f"- `{argument if parameter.default is None else parameter}`: {text}")
+            lines.append(f"- `{argument if name_will_do else parameter}`: {text}")
     if elsewhere:
         lines.append(f"- See {link} for `{'`, `'.join(elsewhere)}`.")
     return "\n".join(lines)
@@ -128,7 +129,8 @@ def page():
     for name, public in names.items():
         if callable(public):
             blocks += entry(name, public, names)
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    text = "\n\n".join(filter(None, blocks)) + "\n"
+    return re.sub(r"(?<=\s)docs/([\w-]+\.md)", r"[\1](\1)", text)
 
 
 if __name__ == "__main__":
