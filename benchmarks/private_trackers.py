@@ -18,7 +18,7 @@ from reticent.metrics.estimate import Estimate
 from reticent.privacy.ledger import Ledger
 from reticent.privacy.private_statistics import PrivateStatistics
 from reticent.privacy.queries.filters import Column, Item, all_of, rated
-from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.queries.query import Measure, StatisticalQuery
 from reticent.privacy.trackers import RestrictedStatistics, track
 
 TARGETS = 1000
@@ -50,7 +50,7 @@ def older_than(data, items, age, questions):
     # Each pair of bounds differs a little, or the ledger would repeat its first answer.
     measures = [Measure(Column("age"), age, age + (n + 1) / 100) for n in range(questions)]
     return sum(
-        (statistics.ask(Query("avg", target, measure)) - age) / (measure.high - age)
+        (statistics.ask(StatisticalQuery("avg", target, measure)) - age) / (measure.high - age)
         for measure in measures
     )
 

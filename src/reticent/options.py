@@ -14,10 +14,12 @@ _Data = TypeVar("_Data", contravariant=True)
 _Result = TypeVar("_Result", covariant=True)
 
 
-def option(metavar: str | None, summary: str, details: str = "", default: Any = None) -> Any:
+def option(
+    metavar: str | None, summary: str, details: str = "", default: Any = None, **metadata: object
+) -> Any:
     """`--help` shows the summary, and the function's documentation adds the details."""
     texts = {"metavar": metavar, "summary": summary, "details": details}
-    return field(default=default, metadata=texts)
+    return field(default=default, metadata=texts | metadata)
 
 
 def flag(name: str) -> str:
@@ -25,8 +27,8 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def switch(summary: str, details: str = "") -> Any:
-    return option(None, summary, details, default=False)
+def switch(summary: str, details: str = "", **metadata: object) -> Any:
+    return option(None, summary, details, default=False, **metadata)
 
 
 class WithOptions(Protocol[_Data, _Options, _Result]):

@@ -19,7 +19,7 @@ from reticent.data.train_set import Shard
 from reticent.privacy.spending import release_cost
 from reticent.privacy.synthesis import accountant
 from reticent.privacy.synthesis.scales import UnknownScale
-from reticent.privacy.synthesis.steps import Coding, shares, summarise
+from reticent.privacy.synthesis.steps import Coding, Step, shares, summarise
 
 N_ITEMS = 40
 CELLS = {"gender": ["F", "M", "rare"], "job": ["a", "b", "c"]}
@@ -74,7 +74,7 @@ def test_any_user_moves_each_sum_by_at_most_one(without, ratings, cells, place):
         summarise(shards, coding, release_cost(30, 1e-6))
     moves = {step: np.linalg.norm(after.exact[step] - sums) for step, sums in before.exact.items()}
     assert max(moves.values()) <= 1
-    assert min(moves["items"], moves["lengths"], moves["levels"]) > 0.99
+    assert min(moves[Step.ITEM_COUNTS], moves[Step.ACTIVITY], moves[Step.RATING_COUNTS]) > 0.99
 
 
 ODD_USERS = {
@@ -127,9 +127,15 @@ def audited_epsilon(epsilon):
 
     real = run(canaries[included])
     none, every = run(canaries[:0], real), run(canaries, real)
-    modelled = np.argsort(-real.released["items"], kind="stable")[: len(real.exact["seen"])]
+    modelled = np.argsort(-real.released[Step.ITEM_COUNTS], kind="stable")[
+        : len(real.exact[Step.RATER_STATES])
+    ]
     scores = np.zeros(count)
-    for step, rows in (("items", np.arange(count)), ("seen", modelled), ("likes", modelled)):
+    for step, rows in (
+        (Step.ITEM_COUNTS, np.arange(count)),
+        (Step.RATER_STATES, modelled),
+        (Step.LIKER_STATES, modelled),
+    ):
         signal = (every.exact[step] - none.exact[step]).reshape(len(rows), -1)
         excess = (real.released[step] - none.exact[step]).reshape(len(rows), -1)
         scores[rows] += ((excess - signal / 2) * signal).sum(axis=1) / real.deviations[step] ** 2

@@ -12,7 +12,7 @@ import pytest
 import reticent
 from reticent.data.train_set import ShardedDataset
 from reticent.privacy.spending import release_cost
-from reticent.privacy.synthesis.copies import CopyRequest, private_release, user_columns
+from reticent.privacy.synthesis.copies import CopyRequest, summarise_privately, user_columns
 from reticent.privacy.synthesis.public import check_reading
 from reticent.reading.options import ReadOptions
 from reticent.reading.pipeline import read_dataset
@@ -211,7 +211,7 @@ def test_a_user_s_id_does_not_decide_their_draws(tmp_path):
     request = CopyRequest(release_cost(1000, 1e-6), [], tested_share=0.5)
 
     def tested():
-        shards = private_release(source, request)[1].tested.shards
+        shards = summarise_privately(source, request)[1].tested.shards
         return shards.sum(lambda shard: shard.ratings.per_item()).tolist()
 
     assert len({tuple(tested()) for _ in range(3)}) > 1

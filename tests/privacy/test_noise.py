@@ -10,11 +10,15 @@ from reticent.privacy.ledger import Ledger
 from reticent.privacy.private_statistics import PrivateStatistics, noisy_answer, totals
 from reticent.privacy.queries.filters import Column
 from reticent.privacy.queries.parsing import parse_quantity
-from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.queries.query import Measure, StatisticalQuery
 from reticent.privacy.trackers import track
 
 AGE = Measure(Column("age"), 10, 90)
-COUNT, SUM, AVG = Query("count"), Query("sum", measure=AGE), Query("avg", measure=AGE)
+COUNT, SUM, AVG = (
+    StatisticalQuery("count"),
+    StatisticalQuery("sum", measure=AGE),
+    StatisticalQuery("avg", measure=AGE),
+)
 
 
 def nearly_exact(data):
@@ -35,8 +39,10 @@ def test_values_are_clamped_and_missing_ones_are_left_out():
 def test_a_user_counts_once_however_many_ratings_they_have():
     statistics = nearly_exact(shop([{str(item): 5 for item in range(500)}, {"0": 1}]))
     stars, activity = parse_quantity("rating"), parse_quantity("ratings")
-    assert statistics.ask(Query("avg", measure=Measure(stars, 1, 5))) == pytest.approx(3, abs=0.01)
-    total = statistics.ask(Query("sum", measure=Measure(activity, 0, 20)))
+    assert statistics.ask(StatisticalQuery("avg", measure=Measure(stars, 1, 5))) == pytest.approx(
+        3, abs=0.01
+    )
+    total = statistics.ask(StatisticalQuery("sum", measure=Measure(activity, 0, 20)))
     assert total == pytest.approx(21, abs=0.01)
 
 
@@ -46,7 +52,7 @@ def test_a_user_counts_once_however_many_ratings_they_have():
     st.lists(st.floats(allow_nan=False), min_size=1),
 )
 def test_one_user_moves_the_totals_by_no_more_than_the_sensitivity(statistic, bounds, values):
-    query = Query(statistic, measure=Measure(Column("x"), *bounds))
+    query = StatisticalQuery(statistic, measure=Measure(Column("x"), *bounds))
     clamped = np.clip(values, *bounds)
     everyone, sensitivity = totals(query, clamped)
     others, _ = totals(query, clamped[1:])

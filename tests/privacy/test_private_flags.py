@@ -13,7 +13,6 @@ from reticent.cli.app import build_app
 from reticent.cli.data_options import DataOptions
 from reticent.data.dataset import GUESSES
 from reticent.interview.private import flags as private_flags
-from reticent.interview.settings import Settings
 from reticent.privacy.synthesis import public
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
@@ -37,7 +36,7 @@ exclude_items separate_items"""
 def test_every_training_flag_is_accounted_for():
     """List a new flag in interview/private/flags.py, and add it to the table in docs/privacy.md."""
     flags = {flag.name for flag in get_command(build_app()).commands["train"].params}
-    names = flags | {*inspect.signature(reticent.train).parameters, *Settings.model_fields}
+    names = flags | {*inspect.signature(reticent.train).parameters}
     names -= PLACES | {option.name for option in fields(DataOptions)}
     assert sorted(name for kind in KINDS for name in kind) == sorted(names)
     assert [name for name in names if f"`--{name.replace('_', '-')}`" not in MANUAL] == []

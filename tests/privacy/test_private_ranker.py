@@ -128,7 +128,7 @@ def test_min_lift_is_decided_by_the_noisy_sum_alone():
 def test_people_who_each_bought_one_item_have_no_tastes():
     data = read([(f"u{user}", user % 40, TODAY) for user in range(4000)])
     request = copies.CopyRequest(release_cost(50, 1e-6), [], later_shares={"unused": 1})
-    release, _ = copies.private_release(ShardedDataset.of(data), request)
+    release, _ = copies.summarise_privately(ShardedDataset.of(data), request)
     left_in = estimate_items(replace(release.summary, own=None)).tastes
     assert np.linalg.norm(estimate_items(release.summary).tastes) < 0.5 * np.linalg.norm(left_in)
 

@@ -4,7 +4,7 @@ from privacy.shop import shop, table_2, two_shops
 
 from reticent.errors import LimitError, ReticentError
 from reticent.privacy.queries.filters import Column, Item, all_of, negated, rated
-from reticent.privacy.queries.query import Measure, Query
+from reticent.privacy.queries.query import Measure, StatisticalQuery
 from reticent.privacy.trackers import RestrictedStatistics, track
 
 NW, CM, MT = (rated(Item(book)) for book in ("NW", "CM", "MT"))
@@ -14,20 +14,20 @@ both_methods = pytest.mark.parametrize("method", ["individual", "general"])
 
 def test_table_2_answers_the_legitimate_queries():
     database = RestrictedStatistics(table_2(), min_size=2)
-    assert database.ask(Query("avg", NW, AGE)) == 28
-    assert database.ask(Query("sum", MT, Measure(Column("sales"), 0, 1000))) == 120
+    assert database.ask(StatisticalQuery("avg", NW, AGE)) == 28
+    assert database.ask(StatisticalQuery("sum", MT, Measure(Column("sales"), 0, 1000))) == 120
 
 
 def test_table_2_gives_customer_4_away_without_a_minimum_size():
     database = RestrictedStatistics(table_2(), min_size=1)
-    assert database.ask(Query("count", all_of(NW, CM))) == 1
-    assert database.ask(Query("avg", all_of(NW, CM), AGE)) == 31
+    assert database.ask(StatisticalQuery("count", all_of(NW, CM))) == 1
+    assert database.ask(StatisticalQuery("avg", all_of(NW, CM), AGE)) == 31
 
 
 @pytest.mark.parametrize("where", [all_of(NW, CM), negated(all_of(NW, CM))])
 def test_a_minimum_size_refuses_one_person_and_all_but_one(where):
     with pytest.raises(LimitError, match="at least 2 users"):
-        RestrictedStatistics(table_2(), min_size=2).ask(Query("avg", where, AGE))
+        RestrictedStatistics(table_2(), min_size=2).ask(StatisticalQuery("avg", where, AGE))
 
 
 @both_methods

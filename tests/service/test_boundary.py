@@ -60,7 +60,7 @@ def test_the_printed_command_makes_the_same_interview_private(cli, shop, tmp_pat
 
     exact = parts_of(reticent.load("exact")).settings
     private = parts_of(reticent.load("private.reticent")).settings
-    assert private.model_dump() == exact.model_dump() | {"epsilon": 8}
+    assert private.stored() == exact.stored() | {"epsilon": 8}
     assert stat.S_IMODE((tmp_path / "exact").stat().st_mode) == 0o600
     (tmp_path / "ordinary").touch()
     assert (tmp_path / "private.reticent").stat().st_mode == (tmp_path / "ordinary").stat().st_mode

@@ -76,7 +76,7 @@ def train_set_of(data, attributes=None, half_life=None):
 
 
 def settings_for(method, **changes):
-    return Settings(**{"method": method, "questions": 3, **changes})
+    return Settings(**{"method": method, "questions": 3, "per_screen": 1, **changes})
 
 
 def fit(train_set, method, askable=None, penalty=None, **changes):

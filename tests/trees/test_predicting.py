@@ -78,11 +78,9 @@ def test_a_missing_or_misshapen_array_is_refused(fitted, method):
     for name, array in arrays.items():
         for damaged in (array[None], array[:0]):
             with pytest.raises(ValueError, match=r"shape|match|outside"):
-                model.from_arrays(
-                    {**arrays, name: damaged}, model.schema, model.settings, model.config
-                )
+                type(model)({**arrays, name: damaged}, model.schema, model.settings, model.config)
         with pytest.raises(KeyError):
-            model.from_arrays(
+            type(model)(
                 {key: arrays[key] for key in arrays if key != name},
                 model.schema,
                 model.settings,
@@ -108,9 +106,7 @@ def test_an_impossible_value_is_refused(fitted, method, name, value, reason):
     damaged = model.arrays()[name].copy()
     damaged.flat[0] = value
     with pytest.raises(ValueError, match=reason):
-        model.from_arrays(
-            {**model.arrays(), name: damaged}, model.schema, model.settings, model.config
-        )
+        type(model)({**model.arrays(), name: damaged}, model.schema, model.settings, model.config)
 
 
 @pytest.mark.parametrize("method", ["treemulti", "variance"])

@@ -9,9 +9,9 @@ from pathlib import PurePath
 
 from reticent.auditing.attacks.reidentification import TargetUsers, unique_share
 from reticent.auditing.context import AuditContext
-from reticent.auditing.findings import SYNTHESIZE, Advice, Finding
+from reticent.auditing.findings import SYNTHESIZE, Finding, Mitigation
 from reticent.auditing.settings import MAX_UNIQUE
-from reticent.data.dataset import Dataset, Source
+from reticent.data.dataset import Dataset, Provenance
 from reticent.errors import ReticentError
 from reticent.interview.leak_budget import check_can_protect
 from reticent.interview.model import parts_of
@@ -32,12 +32,12 @@ class Suggestion:
 
 
 def advise(
-    findings: Sequence[Finding], context: AuditContext, inputs: Sequence[Source]
+    findings: Sequence[Finding], context: AuditContext, inputs: Sequence[Provenance]
 ) -> tuple[tuple[Finding, ...], tuple[Suggestion, ...]]:
     """The findings, each with its command, and those commands in the findings' order."""
     can_meet = cache(partial(_can_meet, context.source))
 
-    def workable(advice: Advice | None) -> Advice | None:
+    def workable(advice: Mitigation | None) -> Mitigation | None:
         out_of_reach = advice and advice.max_unique is not None and not can_meet(advice.max_unique)
         return SYNTHESIZE if out_of_reach else advice
 
@@ -100,7 +100,7 @@ def _synthesize(context: AuditContext, taken: set[str]) -> Suggestion:
     )
 
 
-def _train(advised: Sequence[Advice], context: AuditContext, taken: set[str]) -> Suggestion:
+def _train(advised: Sequence[Mitigation], context: AuditContext, taken: set[str]) -> Suggestion:
     """The model's stored settings, made stricter wherever a finding asks."""
     assert context.model
     model = parts_of(context.model)

@@ -25,7 +25,7 @@ from reticent.auditing.inputs import (
 from reticent.auditing.releases import release_notes, usefulness
 from reticent.auditing.results import Audit, Risks, Subject, summary_of
 from reticent.auditing.settings import AuditSettings
-from reticent.data.dataset import Dataset, Source
+from reticent.data.dataset import Dataset, Provenance
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.model import Model
@@ -192,7 +192,7 @@ def _run(name: str, attack: Attack, context: AuditContext) -> list[Finding]:
 def _conclude(
     context: AuditContext,
     findings: Sequence[Finding],
-    inputs: tuple[Source, ...],
+    inputs: tuple[Provenance, ...],
     ledger: LedgerTotal | None,
 ) -> Audit:
     findings, suggestions = advise(worst_first(findings), context, inputs)

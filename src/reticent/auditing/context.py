@@ -10,7 +10,7 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.auditing.findings import Finding
 from reticent.auditing.settings import AuditSettings
-from reticent.auditing.synthetic import Comparison
+from reticent.auditing.synthetic import SyntheticComparison
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.interview.model import Model
@@ -47,7 +47,7 @@ class AuditContext:
     release: Release
     settings: AuditSettings
     added_attackers: Mapping[str, Attacker] = field(default_factory=dict)
-    comparison: Comparison | None = None
+    comparison: SyntheticComparison | None = None
     """If `data` is a synthetic copy. Its records are nobody's, so `release` is then the source."""
 
     # What else was given to attack, by the name of its argument.

@@ -8,7 +8,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints
 from reticent.auditing.findings import ResultTable
-from reticent.auditing.synthetic import Comparison, joined
+from reticent.auditing.synthetic import SyntheticComparison, joined
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
@@ -34,7 +34,7 @@ _ROWS = {
 
 
 @dataclass(frozen=True)
-class Measure:
+class FidelityMeasure:
     """One figure of each data set. None is not measured."""
 
     source: float | Estimate | None
@@ -46,14 +46,14 @@ class Measure:
 
 @dataclass(frozen=True)
 class Fidelity:
-    measures: Mapping[str, Measure]
+    measures: Mapping[str, FidelityMeasure]
     unseen: Mapping[str, float]
     """The copy's commonest pairs of attributes that no real user has, with their shares."""
 
     def tables(self) -> Iterator[ResultTable]:
         columns = [
             column.name
-            for column in fields(Measure)
+            for column in fields(FidelityMeasure)
             if any(getattr(each, column.name) is not None for each in self.measures.values())
         ]
         rows = []
@@ -76,7 +76,7 @@ class Fidelity:
             )
 
 
-def measure_fidelity(comparison: Comparison) -> Fidelity:
+def measure_fidelity(comparison: SyntheticComparison) -> Fidelity:
     source = comparison.source
     copy = comparison.copy
     control = comparison.control
@@ -84,9 +84,11 @@ def measure_fidelity(comparison: Comparison) -> Fidelity:
     rated = raters > 0
     popular = np.argsort(-raters, kind="stable")[: min(PAIRED_ITEMS, rated.sum())]
 
-    def of_each(figure: Callable[[Ratings], float], baseline: float | None = None) -> Measure:
+    def of_each(
+        figure: Callable[[Ratings], float], baseline: float | None = None
+    ) -> FidelityMeasure:
         of_control = None if control is None else float(figure(control.ratings))
-        return Measure(
+        return FidelityMeasure(
             float(figure(source.ratings)), float(figure(copy.ratings)), of_control, baseline
         )
 
@@ -108,10 +110,10 @@ def measure_fidelity(comparison: Comparison) -> Fidelity:
     share, unseen = _unseen_combinations(source, copy)
     if share:
         among_control = None if control is None else _unseen_combinations(source, control)[0]
-        measures["unseen_combinations"] = Measure(None, share, among_control)
+        measures["unseen_combinations"] = FidelityMeasure(None, share, among_control)
     served = comparison.outsiders
     if served and (ndcg := ndcg_of_copy(source, copy.ratings, served.users, comparison.seed)):
-        measures["ndcg"] = Measure(ndcg.source, ndcg.release, None, ndcg.baseline)
+        measures["ndcg"] = FidelityMeasure(ndcg.source, ndcg.release, None, ndcg.baseline)
     return Fidelity(measures, unseen)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias, get_args
 
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.metrics.estimate import Estimate
 from reticent.metrics.outcome import (
     FALSE_POSITIVE_RATE,
@@ -32,7 +32,7 @@ _INTERVALS = {
 
 
 @dataclass(frozen=True)
-class Advice:
+class Mitigation:
     """A program that reduces a leak, and what the finding asks of it."""
 
     command: Literal["protect", "synthesize", "train"]
@@ -42,8 +42,8 @@ class Advice:
     max_auc: float | None = None
 
 
-CUT_BRIDGES = Advice("protect")
-SYNTHESIZE = Advice("synthesize")
+CUT_BRIDGES = Mitigation("protect")
+SYNTHESIZE = Mitigation("synthesize")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Finding:
     outcome: Outcome
     evidence: tuple[ResultTable | Curves, ...] = ()
     remedy: str = ""
-    advice: Advice | None = None
+    advice: Mitigation | None = None
     secret: str = ""
     """What tells the findings of one attack apart, such as the name of an attribute."""
     harm: str = "are exposed"
@@ -105,7 +105,7 @@ class Finding:
     attack: str = ""
     method: str = ""
     command: str = ""
-    inputs: tuple[Source, ...] = ()
+    inputs: tuple[Provenance, ...] = ()
     before: Outcome | None = None
     """For a release, the same attack on its source."""
 
@@ -119,7 +119,7 @@ class Finding:
         inconclusive: str = "",
         detail: str,
         remedy: str = "",
-        advice: Advice | None = None,
+        advice: Mitigation | None = None,
         population: int = 0,
         evidence: Sequence[ResultTable | Curves] = (),
         **fields: Any,

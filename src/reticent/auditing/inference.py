@@ -8,7 +8,7 @@ import numpy as np
 
 from reticent.arrays import Mask, Sparse
 from reticent.auditing.context import AuditContext
-from reticent.auditing.findings import Advice, Finding, auc_in_words
+from reticent.auditing.findings import Finding, Mitigation, auc_in_words
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
 from reticent.metrics.attackers import Attacker
@@ -40,7 +40,7 @@ def infer_attributes(
     sample: Dataset,
     population: Mask,
     remedy: str,
-    advice: Callable[[str, Outcome], Advice | None] = lambda name, outcome: None,
+    advice: Callable[[str, Outcome], Mitigation | None] = lambda name, outcome: None,
 ) -> Iterator[Finding]:
     """Guess each attribute from what is observed of `sample`, and report the worst observation.
 

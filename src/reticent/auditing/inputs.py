@@ -12,8 +12,8 @@ import numpy as np
 from reticent.arrays import Floats
 from reticent.auditing.context import AuditContext
 from reticent.auditing.settings import AuditSettings
-from reticent.auditing.synthetic import Comparison, without_control
-from reticent.data.dataset import Dataset, Source
+from reticent.auditing.synthetic import SyntheticComparison, without_control
+from reticent.data.dataset import Dataset, Provenance
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.files import PathLike
@@ -58,7 +58,7 @@ def pair_with_source(
     if key is not None:
         raise ReticentError("A synthetic copy's users are nobody's. Leave out --key.")
     behind = source if control is None else without_control(source, control)
-    comparison = Comparison.of(data, behind, control, settings.seed)
+    comparison = SyntheticComparison.of(data, behind, control, settings.seed)
     context = AuditContext(data, Release.in_place(behind), settings, comparison=comparison)
     if held_out := len(source.users) - len(behind.users):
         context.notes.append(
@@ -111,9 +111,9 @@ def read_lists(given: Recommendations, context: AuditContext) -> dict[str, list[
     return {user: listed for user, listed in lists.items() if listed}
 
 
-def list_inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Source, ...]:
+def list_inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Provenance, ...]:
     """The names and hashes of the data, and of those of `files` that are paths."""
-    inputs: list[Source] = []
+    inputs: list[Provenance] = []
     if context.is_release:
         inputs += [replace(source, role="release") for source in context.data.sources]
     if context.comparison:
@@ -124,7 +124,7 @@ def list_inputs(context: AuditContext, files: Mapping[str, object]) -> tuple[Sou
         inputs += [replace(source, role="control") for source in own]
     for role, path in files.items():
         if isinstance(path, str | Path):
-            inputs.append(Source(role, Path(path).name, _sha256(Path(path))))
+            inputs.append(Provenance(role, Path(path).name, _sha256(Path(path))))
     return tuple(inputs)
 
 

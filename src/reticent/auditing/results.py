@@ -16,7 +16,7 @@ from reticent.auditing.fidelity import Fidelity
 from reticent.auditing.findings import Finding, ResultTable
 from reticent.auditing.settings import AuditSettings
 from reticent.controls import escape_controls
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.errors import LimitError
 from reticent.metrics.outcome import Outcome, Verdict
 from reticent.metrics.usefulness import Usefulness
@@ -33,7 +33,7 @@ class Subject:
     items: int
     is_release: bool
     model: str | None
-    inputs: tuple[Source, ...]
+    inputs: tuple[Provenance, ...]
     reading_notes: tuple[str, ...]
     """What was merged, dropped or left out while reading."""
 

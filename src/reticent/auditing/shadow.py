@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reticent.auditing.context import SkippedError
-from reticent.auditing.findings import Advice
+from reticent.auditing.findings import Mitigation
 from reticent.data.dataset import Dataset
 from reticent.data.train_set import ShardedDataset
 from reticent.errors import ReticentError
@@ -21,11 +21,11 @@ TOLERATED_SIZE = 0.2
 def train_shadow(users: Dataset, settings: Settings) -> ModelParts:
     """A leak budget changes which questions are asked, not what is stored, so it is left out."""
     settings = settings.replace(protect=())
-    source = ShardedDataset.of(users)
+    sharded = ShardedDataset.of(users)
     try:
         if settings.epsilon is not None:
-            return fit_privately(source, settings)
-        return fit_exact(prepare(source, settings), settings)
+            return fit_privately(sharded, settings)
+        return fit_exact(prepare(sharded, settings), settings)
     except ReticentError:  # its message may quote the data
         raise SkippedError(
             f"A shadow of the model can't be trained on {len(users.users):,} of these users."
@@ -52,9 +52,9 @@ def remedy(model: ModelParts) -> str:
     return "Keep an exact model as secret as the data, and publish one trained with --epsilon."
 
 
-def advice(outcome: Outcome, model: ModelParts) -> Advice | None:
+def advice(outcome: Outcome, model: ModelParts) -> Mitigation | None:
     if model.guarantee is None:
-        return Advice("train", epsilon=SUGGESTED_EPSILON)
+        return Mitigation("train", epsilon=SUGGESTED_EPSILON)
     if outcome.size(outcome.attack.low) < TOLERATED_SIZE:
         return None
-    return Advice("train", epsilon=model.guarantee.epsilon / 2)
+    return Mitigation("train", epsilon=model.guarantee.epsilon / 2)

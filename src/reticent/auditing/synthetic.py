@@ -40,8 +40,8 @@ class Nearest:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """A copy, its source and a control, over one list of items. `Comparison.of` makes one."""
+class SyntheticComparison:
+    """A copy, its source and a control, over one list of items."""
 
     copy: Dataset
     source: Dataset
@@ -49,7 +49,9 @@ class Comparison:
     seed: int
 
     @classmethod
-    def of(cls, copy: Dataset, source: Dataset, control: Dataset | None, seed: int) -> "Comparison":
+    def of(
+        cls, copy: Dataset, source: Dataset, control: Dataset | None, seed: int
+    ) -> "SyntheticComparison":
         others = {"copy": copy} if control is None else {"copy": copy, "control": control}
         for role, data in others.items():
             if (source.items.rows(data.items) < 0).all():

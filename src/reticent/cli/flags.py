@@ -1,7 +1,7 @@
 """Make a command's flags from the options that its Python function declares."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field
 from typing import Annotated, Any
 
@@ -40,15 +40,20 @@ def flag_of(option: Field[Any]) -> inspect.Parameter:
 
 
 def takes_flags(
-    options: Iterable[Field[Any]],
+    options: Iterable[Field[Any]], first: Sequence[str] = ()
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command a flag for each option that it does not declare itself, in `**options`."""
+    """Give a command a flag for each option that it does not declare itself, in `**options`.
+
+    `--help` starts with those named in `first`.
+    """
 
     def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         *own, _ = inspect.signature(command).parameters.values()
         declared = {*_PYTHON_ONLY, *(parameter.name for parameter in own)}
         added = [flag_of(option) for option in options if option.name not in declared]
-        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        by_name = {each.name: each.replace(kind=each.KEYWORD_ONLY) for each in [*own, *added]}
+        order = dict.fromkeys([own[0].name, *first, *by_name])
+        vars(command)["__signature__"] = inspect.Signature([by_name[name] for name in order])
         return command
 
     return with_flags

@@ -39,19 +39,19 @@ def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":
 
 
 @contextmanager
-def read_shards(source: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
+def read_shards(inputs: DataOptions, scheduler: str | None) -> Iterator["ShardedDataset"]:
     """Read the data here, or have the cluster at --scheduler read it."""
     from reticent.data.cluster import connected
     from reticent.data.train_set import ShardedDataset
     from reticent.interview.sharding import on_cluster
 
     if scheduler is None:
-        yield ShardedDataset.of(source.read())
+        yield ShardedDataset.of(inputs.read())
         return
-    if len(source.data) > 1:
+    if len(inputs.data) > 1:
         raise ReticentError("--scheduler takes one table. Name its folder, or quote a pattern.")
-    options = source.options()
-    with connected(scheduler) as client, on_cluster(client, source.data[0], options) as ratings:
+    options = inputs.options()
+    with connected(scheduler) as client, on_cluster(client, inputs.data[0], options) as ratings:
         for sentence in ratings.data.notes:
             note(sentence)
         yield ratings

@@ -54,7 +54,7 @@ def are_guests(users: Iterable[str]) -> Mask:
 
 
 @dataclass(frozen=True)
-class Source:
+class Provenance:
     """One input, as a report may name it. A database's name holds no password."""
 
     role: str
@@ -117,7 +117,7 @@ class Dataset:
     titles: Sequence[str]
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     item_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Provenance, ...] = ()
     notes: tuple[str, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     unrated: Unrated = field(default_factory=Unrated)

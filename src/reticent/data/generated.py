@@ -6,7 +6,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Mask
 from reticent.data.attribute import Attribute
-from reticent.data.dataset import Dataset, Source
+from reticent.data.dataset import Dataset, Provenance
 from reticent.data.ratings import Ratings
 from reticent.data.scale import FIVE_STARS
 from reticent.data.vocabulary import Vocabulary
@@ -71,7 +71,7 @@ def demo_data(users: int = 2000, seed: int = 0, straddlers: int = 3) -> Dataset:
             "genre": [list(GENRES)[genre] for genre in genres],
             "domain": ["books" if IS_BOOK[genre] else "films" for genre in genres],
         },
-        sources=(Source("ratings", "generated data"),),
+        sources=(Provenance("ratings", "generated data"),),
         notes=("This data is generated. Its people and titles are made up.",),
     )
 

@@ -10,7 +10,7 @@ from reticent.arrays import Array
 from reticent.data.attribute import Attribute
 from reticent.data.catalogue import with_unrated
 from reticent.data.categories import read_categories
-from reticent.data.dataset import Dataset, Source
+from reticent.data.dataset import Dataset, Provenance
 from reticent.data.variants import find_works
 
 _SHOWN = 5
@@ -75,7 +75,7 @@ class DataSummary:
     catalogue: CatalogueSummary
     attributes: Mapping[str, AttributeSummary]
     left_out: Mapping[str, str]
-    sources: tuple[Source, ...]
+    sources: tuple[Provenance, ...]
     notes: tuple[str, ...]
 
 

@@ -39,13 +39,13 @@ class AssociationConfig(BaseModel):
 class Associations:
     schema: Schema
     config: AssociationConfig
-    sources: Ints
+    items: Ints
     shifts: Floats
-    """Sources, then categories × targets: a change in a class's log share, or a number's mean."""
+    """(Items, then categories) × targets: the change in a class's log share or a number's mean."""
 
     def exposure(self, guess: Floats, attribute: str, evidence: Evidence) -> Floats:
         """Naive Bayes, damped since one person's choices are much alike."""
-        categories = len(self.sources) + np.array(evidence.categories, int)
+        categories = len(self.items) + np.array(evidence.categories, int)
         if not len(rows := np.r_[self._rows(evidence.favourites), categories]):
             return guess
         span = target_spans(self.schema.attributes)[attribute]
@@ -62,22 +62,21 @@ class Associations:
 
     def _rows(self, items: tuple[int, ...]) -> Ints:
         rows = self._row_of[list(items)]
-        return rows[rows < len(self.sources)]
+        return rows[rows < len(self.items)]
 
     @cached_property
     def _row_of(self) -> Ints:
-        return rows_of(self.sources, self.schema.n_items)
+        return rows_of(self.items, self.schema.n_items)
 
     @classmethod
     def from_arrays(
         cls, arrays: Mapping[str, Array], schema: Schema, config: AssociationConfig
     ) -> "Associations":
-        items = range(schema.n_items)
-        sources = stored_ints(arrays, "sources", items, None)
+        items = stored_ints(arrays, "sources", range(schema.n_items), None)
         targets = schema.n_targets
-        choices = len(sources) + schema.categories.shape[1]
+        choices = len(items) + schema.categories.shape[1]
         shifts = stored_floats(arrays, "shifts", choices, targets)
-        return cls(schema, config, sources, shifts)
+        return cls(schema, config, items, shifts)
 
 
 def association_arrays(
@@ -88,25 +87,25 @@ def association_arrays(
     config: AssociationConfig,
 ) -> dict[str, Array]:
     """A figure that fewer than `min_group` users are behind would describe them, and is 0."""
-    sources = items.most_rated(config.n_sources)
+    most_rated = items.most_rated(config.n_sources)
     labels = train_set.shards.sum(
-        _sums, train_set.schema, sources, items, targets, config.n_categories
+        _sums, train_set.schema, most_rated, items, targets, config.n_categories
     )
     counts, totals = targets.counted(labels)
     change = (totals - counts * targets.base) / (counts + config.smoothing) * (counts >= min_group)
     ratios = np.where(targets.numeric, 0, change / np.maximum(targets.base, TINY))
     return {
-        "sources": sources,
+        "sources": most_rated,
         "shifts": np.where(targets.numeric, change * targets.spreads, np.log1p(ratios)),
     }
 
 
 def _sums(
-    shard: Shard, schema: Schema, sources: Ints, items: ItemMeans, targets: Targets, picks: int
+    shard: Shard, schema: Schema, most_rated: Ints, items: ItemMeans, targets: Targets, picks: int
 ) -> Floats:
-    """The labels of those who like each source, and then of those who would pick each category."""
+    """The labels of those who like each item, and then of those who would pick each category."""
     likes = shard.ratings.keep(schema.scale.liked(shard.ratings.values))
-    liked = by_column(likes, sources, np.ones(len(likes), np.float32))[:, :-1]
+    liked = by_column(likes, most_rated, np.ones(len(likes), np.float32))[:, :-1]
     picked = favoured_categories(likes, schema, items.like_rates, picks)
     picked = (picked[:, :, None] == np.arange(schema.categories.shape[1])).any(axis=1)
     rows = targets.rows(shard)

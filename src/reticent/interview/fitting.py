@@ -1,12 +1,13 @@
 """What `train` and `evaluate` share: prepare the sharded ratings, and fit a method."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints, Mask
+from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.attribute import Attribute
 from reticent.data.catalogue import Catalogue, with_unrated
 from reticent.data.categories import read_categories
@@ -17,11 +18,9 @@ from reticent.data.ratings import Ratings
 from reticent.data.sensitive import SENSITIVE, has_any, sensitive_items, with_secret
 from reticent.data.train_set import Shard, ShardedDataset, TrainSet
 from reticent.data.variants import find_works
-from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
 from reticent.interview.hand_off import fit_hand_off
 from reticent.interview.interviewer import Interviewer, implementation_of
-from reticent.interview.mixture.training import MixtureTrainer
 from reticent.interview.opening import choose_opening
 from reticent.interview.parts import ModelParts
 from reticent.interview.ranker_training import fit_ranker, held_out_share, held_out_users
@@ -40,6 +39,7 @@ class TrainingInputs:
     """What `prepare` returns. `evaluate` fits many models on one of these."""
 
     source: ShardedDataset
+    """The ratings as they were read."""
     data: Dataset
     """That of `source`, over the whole catalogue."""
     attributes: list[Attribute]
@@ -52,63 +52,95 @@ class TrainingInputs:
     """The users to learn from. A held-out test narrows it."""
 
 
-def prepare(source: ShardedDataset, settings: Settings) -> TrainingInputs:
+class PreparedItems(NamedTuple):
+    catalogue: Catalogue
+    categories: Sparse
+    """Items × categories, as in `Schema`."""
+    sensitive: Mask
+    vectors: Floats | None
+
+
+class FittedMethod(NamedTuple):
+    interviewer: Interviewer
+    catalogue: Catalogue
+    """A leak budget may have narrowed its opening."""
+    without: Callable[[TrainSet], Interviewer]
+    """The interviewer, with as little memory of some training users as the method can manage."""
+
+
+def prepare(sharded: ShardedDataset, settings: Settings) -> TrainingInputs:
     """Read the inputs that the settings name, and give each shard its part of them."""
-    data = with_unrated(source.data)
-    raters = np.pad(source.per_item(), (0, len(source.data.unrated.ids)))
-    works = find_works(data, settings.variant_column, raters)
-    categories, members = read_categories(data, settings.category_column)
-    catalogue = replace(Catalogue.of(data), works=works, categories=categories)
-    if settings.epsilon is None:  # a private model names only what its guarantee covers
-        unlisted = True if data.listed is None else ~data.listed
-        catalogue = replace(catalogue, rare=unlisted & (raters < settings.min_group))
-    if settings.available is not None:
-        catalogue = catalogue.limited_to(read_item_list(settings.available))
+    data = with_unrated(sharded.data)
+    raters = np.pad(sharded.per_item(), (0, len(sharded.data.unrated.ids)))
+    items = prepare_items(data, raters, settings)
+    catalogue = items.catalogue
+    sensitive = items.sensitive
 
     names = [*(data.attributes if settings.attributes is None else settings.attributes)]
     names += settings.protect
-    sensitive = sensitive_items(data, settings.sensitive)
-    if works is not None:  # one sensitive variant makes its work so
-        sensitive = np.isin(works, works[sensitive])
     if settings.sensitive:
-        catalogue = replace(catalogue, sensitive=sensitive)
-        data = with_secret(data, source.per_user(has_any, sensitive), settings.sensitive)
+        data = with_secret(data, sharded.per_user(has_any, sensitive), settings.sensitive)
         names.append(SENSITIVE)
     attributes = data.attributes_named(names)
 
-    user_vectors = _vectors(settings.user_vectors, "user", data.users)
-    train_set = source.train_set(attributes, user_vectors).over_works(works, len(data.items))
+    user_vectors = None
+    if settings.user_vectors is not None:
+        user_vectors = read_vectors(settings.user_vectors, data.users, "user")
+    train_set = sharded.train_set(attributes, user_vectors)
+    train_set = train_set.over_works(catalogue.works, len(data.items))
     # The limit depends on other users, so it would void a guarantee. Clipping does the job there.
     bots = np.zeros(len(data.users), bool)
     if settings.epsilon is None:
-        bots = find_bots(source.per_user(Ratings.per_user), len(source.data.items))
+        bots = find_bots(sharded.per_user(Ratings.per_user), len(sharded.data.items))
     if bots.any():
         train_set = train_set.select(user_keys(data.users)[~bots])
     in_stock = catalogue.stock.works
     train_set = replace(
         train_set,
-        schema=replace(train_set.schema, categories=members),
+        schema=replace(train_set.schema, categories=items.categories),
         askable=~sensitive if in_stock is None else in_stock & ~sensitive,
-        item_vectors=_vectors(settings.item_vectors, "item", data.items),
+        item_vectors=items.vectors,
     )
-    return TrainingInputs(source, data, attributes, catalogue, sensitive, bots, train_set)
+    return TrainingInputs(sharded, data, attributes, catalogue, sensitive, bots, train_set)
 
 
-def fit_interviewer(
-    train_set: TrainSet, catalogue: Catalogue, settings: Settings
-) -> tuple[Interviewer, Catalogue, object]:
-    """Also returns the catalogue, whose opening a leak budget may narrow, and any trainer."""
+def prepare_items(data: Dataset, raters: Ints, settings: Settings) -> PreparedItems:
+    """The half of `prepare` that sees no user, but for each item's number of `raters`."""
+    works = find_works(data, settings.variant_column, raters)
+    names, categories = read_categories(data, settings.category_column)
+    catalogue = replace(Catalogue.of(data), works=works, categories=names)
+    if settings.epsilon is None:  # a private model names only what its guarantee covers
+        unlisted = True if data.listed is None else ~data.listed
+        catalogue = replace(catalogue, rare=unlisted & (raters < settings.min_group))
+    if settings.available is not None:
+        catalogue = catalogue.limited_to(read_item_list(settings.available))
+    sensitive = sensitive_items(data, settings.sensitive)
+    if works is not None:  # one sensitive variant makes its work so
+        sensitive = np.isin(works, works[sensitive])
+    if settings.sensitive:
+        catalogue = replace(catalogue, sensitive=sensitive)
+    vectors = None
+    if settings.item_vectors is not None:
+        vectors = read_vectors(settings.item_vectors, data.items, "item")
+    return PreparedItems(catalogue, categories, sensitive, vectors)
+
+
+def fit_interviewer(train_set: TrainSet, catalogue: Catalogue, settings: Settings) -> FittedMethod:
     method = implementation_of(settings.method)
-    config: Any = method.Config()
+    config = method.Config()
+    trainer: Any
     if settings.protect:
         from reticent.interview.leak_budget import fit_within_budget, penalized_trainer
 
-        penalized = penalized_trainer(train_set, settings, config)
-        return *fit_within_budget(penalized, train_set, catalogue, settings), penalized
-    if settings.method == "mixture":
-        trainer = MixtureTrainer(train_set, settings, config)
-        return trainer.fit(penalty=0), catalogue, trainer
-    return method.fit(train_set, settings, config), catalogue, None
+        trainer = penalized_trainer(train_set, settings, config)
+        interviewer, catalogue = fit_within_budget(trainer, train_set, catalogue, settings)
+    elif hasattr(method, "PenalizedTrainer"):
+        trainer = method.PenalizedTrainer(train_set, settings, config)
+        interviewer = trainer.fit(penalty=0)
+    else:
+        interviewer = method.fit(train_set, settings, config)
+        return FittedMethod(interviewer, catalogue, lambda users: interviewer)
+    return FittedMethod(interviewer, catalogue, lambda users: trainer.without(users, interviewer))
 
 
 def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
@@ -127,10 +159,9 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
             training.catalogue, train_set, training.sensitive, settings
         )
         held_out = held_out_share(train_set, settings.seed)
-        interviewer, catalogue, trainer = fit_interviewer(train_set, catalogue, settings)
-        draft = interviewer
-        if isinstance(trainer, MixtureTrainer):  # its small prototypes remember their users
-            draft = trainer.without(held_out_users(train_set, held_out, settings.seed), interviewer)
+        interviewer, catalogue, without = fit_interviewer(train_set, catalogue, settings)
+        # The ranker would trust an interviewer too much on users whom that remembers.
+        draft = without(held_out_users(train_set, held_out, settings.seed))
         ranker = fit_ranker(train_set, held_out, draft, catalogue)
         hand_off = None
         if settings.user_vectors is not None:
@@ -150,10 +181,6 @@ def event_strengths(training: TrainingInputs) -> dict[str, float]:
 
 def _strongest(shard: Shard) -> float | None:
     return shard.strongest
-
-
-def _vectors(given: Any, role: str, ids: Vocabulary) -> Floats | None:
-    return None if given is None else read_vectors(given, ids, role)
 
 
 def find_bots(lengths: Ints, n_items: int) -> Mask:

@@ -83,6 +83,8 @@ class Implementation(Protocol):
     """The names that a method's module defines.
 
     To support `protect`, it also defines `PenalizedTrainer`, which `leak_budget.py` describes.
+    Training then always goes through that class. Its `without(users, fitted)` returns what `fit`
+    returned, with whatever it can cheaply forget of these users left out.
     """
 
     Config: type[BaseModel]

@@ -42,7 +42,7 @@ class _Header(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     id: str
-    settings: Settings
+    settings: dict[str, Any]
     config: dict[str, Any]
     scale: Scale
     attributes: dict[str, tuple[str, ...]]
@@ -97,7 +97,7 @@ def write_model(parts: ModelParts, path: PathLike) -> None:
     arrays |= as_stored({name: array for name, array in rows.items() if array is not None})
     header = _Header(
         id=parts.id,
-        settings=parts.settings,
+        settings=parts.settings.stored(),
         config=parts.interviewer.config.model_dump(by_alias=True),
         scale=schema.scale,
         attributes=dict(schema.attributes),
@@ -170,7 +170,8 @@ def _checksum(header: Mapping[str, object], arrays: Mapping[str, Array]) -> str:
 def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> ModelParts:
     header = _Header.model_validate(fields)
     catalogue = _catalogue(header, arrays)
-    method = implementation_of(header.settings.method)
+    settings = Settings.from_stored(header.settings)
+    method = implementation_of(settings.method)
     shape = len(catalogue.items), len(header.categories)
     members = membership(stored_ints(arrays, "memberships", range(max(shape)), None, 2), *shape)
     schema = Schema(len(catalogue.items), header.scale, header.attributes, members)
@@ -178,7 +179,7 @@ def _assemble(fields: Mapping[str, object], arrays: Mapping[str, Array]) -> Mode
     # A default would make the file's behaviour depend on the version that reads it.
     if config.model_fields_set != method.Config.model_fields.keys():
         raise ValueError("the config is not whole")
-    interviewer = method.load(_under(_METHOD, arrays), schema, header.settings, config)
+    interviewer = method.load(_under(_METHOD, arrays), schema, settings, config)
     ranker = Ranker.from_arrays(_under(_RANKER, arrays), catalogue, schema)
     vectors = _under(_HAND_OFF, arrays)
     hand_off = HandOff.from_arrays(vectors, schema.n_items) if vectors else None

@@ -1,6 +1,9 @@
 """The options of `train` and `evaluate`: their keyword arguments, documentation and flags.
 
-`Settings` checks their values. `--help` imports this file, so it must stay light.
+Each is declared here alone. `Settings.of` checks a value against its type and its `limits`. A model
+file keeps the options that are neither `data` nor `transient`, which concern one run alone.
+
+`--help` imports this file, so it must stay light.
 """
 
 # ruff: noqa: RUF009  (`option` returns a dataclass field)
@@ -38,11 +41,13 @@ _VECTORS = "Give a file, a frame or a mapping."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SharedArguments:
+class SharedOptions:
     """Those that `train` and `evaluate` both take."""
 
     per_screen: int | None = option(
-        "N", "Items on a screen. The default is 1, or 12 for implicit data."
+        "N",
+        "Items on a screen. The default is 1, or 12 for implicit data.",
+        limits={"ge": 1, "le": 24},
     )
     answers: Literal["thumbs", "stars"] = option(
         "KIND", "What people answer with: thumbs or stars.", default="thumbs"
@@ -60,7 +65,10 @@ class SharedArguments:
         default=(),
     )
     available: Input | Iterable[str] | None = option(
-        "FILE", "The only items that may be asked or recommended.", "Give a file or a list."
+        "FILE",
+        "The only items that may be asked or recommended.",
+        "Give a file or a list.",
+        data=True,
     )
     category_column: str | None = option(
         "NAME",
@@ -73,21 +81,33 @@ class SharedArguments:
         "`item` groups nothing.",
     )
     stop_early: float | None = option(
-        "GAIN", "End once a screen would improve the top ten by less than this: 0.01 is 1%."
+        "GAIN",
+        "End once a screen would improve the top ten by less than this: 0.01 is 1%.",
+        limits={"gt": 0, "le": 1},
     )
-    half_life: float | None = option("DAYS", "The age in days at which a rating counts half.")
+    half_life: float | None = option(
+        "DAYS", "The age in days at which a rating counts half.", limits={"gt": 0}
+    )
     loss: Literal["logistic", "squared"] = option(
         "NAME", "The trees' loss on classes: logistic or squared.", default="logistic"
     )
     min_group: int = option(
-        "N", "The fewest users behind any node, prototype or item's own parameters.", default=10
+        "N",
+        "The fewest users behind any node, prototype or item's own parameters.",
+        default=10,
+        limits={"ge": 1},
     )
     seed: int = option(
         "N",
         "The same seed and data give the same result.",
         "The noise of a private model is never seeded.",
         default=0,
+        limits={"ge": 0},
     )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ClusterOptions:
     client: Client | None = option(
         None,
         "A `dask.distributed.Client` whose workers read the ratings and do the training.",
@@ -99,55 +119,72 @@ class SharedArguments:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class TrainArguments(SharedArguments):
+class TrainOptions(SharedOptions):
     method: str = option("NAME", f"One of {', '.join(METHODS)}.", default="mixture")
     questions: int | None = option(
-        "N", "How many screens. The default is 10, or 3 of several items, or 6 for a tree."
+        "N",
+        "How many screens. The default is 10, or 3 of several items, or 6 for a tree.",
+        limits={"ge": 1, "le": 100},
     )
     max_auc: float = option(
         "AUC",
         "The leak budget: the most that a retrained attacker may reach on `protect`.",
         default=MAX_AUC,
+        limits={"gt": 0.5, "le": 1},
     )
     user_vectors: Input | Mapping[str, ArrayLike] | None = option(
-        "FILE", "Each user's vector in your own recommender.", _VECTORS
+        "FILE", "Each user's vector in your own recommender.", _VECTORS, data=True
     )
     item_vectors: Input | Mapping[str, ArrayLike] | None = option(
         "FILE",
         "Your own vector for each item, to place those with few or no ratings.",
         f"An embedding of its description will do. {_VECTORS}",
+        data=True,
     )
     interviews: Outcomes | None = option(
         "FILE",
         "JSON Lines of the outcomes that people shared from the page.",
         "A list will do too. The mixture's chances of each answer are recalibrated on them.",
+        data=True,
     )
     holdout: bool = switch(
         "First train on 80% of the users and interview the rest, as the command does.",
         "The result is `model.holdout`, or None if the users are too few.",
+        transient=True,
     )
     min_lift: float | None = option(
         "LIFT",
         "Fail, and save nothing, under this held-out lift: 0.1 is 10%.",
         "Lift is the gain in NDCG@10 over a popularity list.",
+        transient=True,
     )
     epsilon: float | None = option(
         "EPSILON",
         "Make the whole model differentially private, with this ε.",
         "It covers one user with all of their ratings and attributes. docs/privacy.md says what "
         "is public and what is refused.",
+        limits={"gt": 0},
     )
     delta: float = option("DELTA", "The δ of that guarantee.", default=DEFAULT_DELTA)
     include_guests: bool = switch("With ε, keep guests, and protect each session as one user.")
-    ledger: PathLike | None = option("FILE", "Pay ε and δ out of the budget in this file.")
-    budget: float | None = option("EPSILON", "The total ε of a new ledger, fixed for good.")
+    ledger: PathLike | None = option(
+        "FILE", "Pay ε and δ out of the budget in this file.", transient=True
+    )
+    budget: float | None = option(
+        "EPSILON", "The total ε of a new ledger, fixed for good.", transient=True
+    )
     delta_budget: float | None = option(
-        "DELTA", "The total δ of a new ledger, or of one that has none."
+        "DELTA", "The total δ of a new ledger, or of one that has none.", transient=True
     )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class EvaluateArguments(SharedArguments):
+class TrainArguments(ClusterOptions, TrainOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class EvaluateArguments(ClusterOptions, SharedOptions):
     methods: Contenders | None = option(
         None,
         "Names, or functions from a Dataset to an object with `start()`. A mapping labels them.",

@@ -134,7 +134,7 @@ class ModelParts:
     def id(self) -> str:
         if self.stored_id:
             return self.stored_id
-        described = self.settings.model_dump(), self.interviewer.config.model_dump(by_alias=True)
+        described = self.settings.stored(), self.interviewer.config.model_dump(by_alias=True)
         catalogue = self.catalogue
         items = catalogue.items.ids, catalogue.categories, catalogue.offered
         shown = catalogue.titles, catalogue.texts, catalogue.pictures, catalogue.links

@@ -20,7 +20,7 @@ def train_command(parts: ModelParts, output: str, **changes: object) -> str:
     defaults = Settings(method=settings.method).resolved(parts.schema)
     stated = {
         name: value
-        for name, value in settings.model_dump().items()
+        for name, value in settings.stored().items()
         if value != getattr(defaults, name, None)
     }
     if settings.method != Settings().method:

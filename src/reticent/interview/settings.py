@@ -1,68 +1,44 @@
-"""The arguments of training, checked once at the edge and then passed around whole."""
+"""The options of training, checked once at the edge and then passed around whole."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, create_model, field_validator
 
 from reticent.data.schema import Schema
 from reticent.errors import ReticentError, listing
 from reticent.interview.methods import METHODS
-from reticent.interview.options import MAX_AUC
+from reticent.interview.options import TrainOptions
 from reticent.options import flag
-from reticent.privacy.guarantee import DEFAULT_DELTA
 
 MIN_USERS = 20
+QUESTIONS = 10
 GRID_SIZE = 12
 GRID_SCREENS = 3
 
+_DATA = [each.name for each in fields(TrainOptions) if each.metadata.get("data")]
+_VALUES = [each for each in fields(TrainOptions) if each.name not in _DATA]
+_STORED = [each.name for each in _VALUES if not each.metadata.get("transient")]
 
-class Settings(BaseModel):
-    """What the operator asked for. `options.py` describes each field."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Settings(TrainOptions):
+    """What the operator asked for. These fields only narrow the types in `options.py`."""
 
-    method: str = "mixture"
-    questions: int = Field(10, ge=1, le=100)
-    per_screen: int = Field(1, ge=1, le=24)
-    answers: Literal["thumbs", "stars"] = "thumbs"
-    attributes: tuple[str, ...] | None = None
+    questions: int = 0
+    per_screen: int = 0
+    """Like `questions`, it is 0 if it was not stated, until `resolved` has seen the data."""
     protect: tuple[str, ...] = ()
-    max_auc: float = Field(MAX_AUC, gt=0.5, le=1)
-    sensitive: tuple[str, ...] = ()
-    half_life: float | None = Field(None, gt=0)
-    loss: Literal["logistic", "squared"] = "logistic"
-    min_group: int = Field(10, ge=1)
-    seed: int = Field(0, ge=0)
-    category_column: str | None = None
-    variant_column: str | None = None
-    stop_early: float | None = Field(None, gt=0, le=1)
-    epsilon: float | None = Field(None, gt=0)
-    delta: float = DEFAULT_DELTA
-    include_guests: bool = False
-
-    # These hold data, or concern one run alone, so a model file does not keep them.
-    available: Any = Field(None, exclude=True)
-    user_vectors: Any = Field(None, exclude=True)
-    item_vectors: Any = Field(None, exclude=True)
-    interviews: Any = Field(None, exclude=True)
-    holdout: bool = Field(False, exclude=True)
-    min_lift: float | None = Field(None, exclude=True)
-    ledger: Path | None = Field(None, exclude=True)
-    budget: float | None = Field(None, exclude=True)
-    delta_budget: float | None = Field(None, exclude=True)
 
     @classmethod
-    def of(cls, arguments: Mapping[str, object]) -> Self:
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
         """Check those of a function's arguments that are settings. None means the default."""
-        stated = {
-            name: value
-            for name, value in arguments.items()
-            if name in cls.model_fields and value is not None
-        }
+        stated = {name: value for name, value in arguments.items() if value is not None}
+        values = {each.name: stated[each.name] for each in _VALUES if each.name in stated}
+        data = {name: stated[name] for name in _DATA if name in stated}  # checked when read
         try:
-            return cls.model_validate(stated)
+            return cls(**_checked(values), **data)
         except ValidationError as error:
             fault = error.errors()[0]
             name = str(fault["loc"][0])
@@ -71,9 +47,21 @@ class Settings(BaseModel):
                 f"{name} ({flag(name)}) can't be {fault['input']!r:.60}. {advice}."
             ) from None
 
-    def replace(self, **changes: object) -> Self:
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> Self:
+        """Raises ValueError if they are not a trained model's."""
+        settings = cls(**_checked(values))
+        if not (settings.questions and settings.per_screen):
+            raise ValueError("the interview has no length")
+        return settings
+
+    def stored(self) -> dict[str, Any]:
+        """What a model file keeps."""
+        return {name: getattr(self, name) for name in _STORED}
+
+    def replace(self, **changes: Any) -> Self:
         """A copy with some changes, which are not checked."""
-        return self.model_copy(update=changes)
+        return replace(self, **changes)
 
     def resolved(self, schema: Schema) -> Self:
         """Fill in the defaults that depend on the method and the data."""
@@ -81,15 +69,10 @@ class Settings(BaseModel):
             raise ReticentError(
                 "This data has no ratings to learn stars from. Use --answers thumbs."
             )
-        stated = self.model_fields_set
         depth = METHODS[self.method].depth
-        questions = self.questions
-        per_screen = self.per_screen
         # Few people have bought any one item, so a single question would seldom get a yes.
-        if "per_screen" not in stated and schema.scale.implicit and not depth:
-            per_screen = GRID_SIZE
-        if "questions" not in stated:
-            questions = depth or (questions if per_screen == 1 else GRID_SCREENS)
+        per_screen = self.per_screen or (GRID_SIZE if schema.scale.implicit and not depth else 1)
+        questions = self.questions or depth or (QUESTIONS if per_screen == 1 else GRID_SCREENS)
         wanted = {name.casefold() for name in self.protect}
         protect = tuple(name for name in schema.attributes if name.casefold() in wanted)
         return self.replace(questions=questions, per_screen=per_screen, protect=protect)
@@ -111,14 +94,34 @@ class Settings(BaseModel):
     def min_users(self) -> int:
         return max(MIN_USERS, 2 * self.min_group)
 
-    @field_validator("method")
-    @classmethod
-    def _registered(cls, method: str) -> str:
-        if method not in METHODS:
-            raise ValueError(f"The methods are: {listing(METHODS, len(METHODS))}")
-        return method
 
-    @field_validator("attributes", "protect", "sensitive", mode="before")
-    @classmethod
-    def _one_or_many(cls, names: object) -> object:
-        return (names,) if isinstance(names, str) else names
+def _registered(method: str) -> str:
+    if method not in METHODS:
+        raise ValueError(f"The methods are: {listing(METHODS, len(METHODS))}")
+    return method
+
+
+def _as_tuple(names: object) -> object:
+    if isinstance(names, str):
+        return (names,)
+    return tuple(names) if isinstance(names, Iterable) else names
+
+
+_DECLARED: dict[str, Any] = {
+    each.name: (each.type, Field(None, **each.metadata.get("limits", {}))) for each in _VALUES
+}
+_Validator = create_model(
+    "_Validator",
+    __config__=ConfigDict(extra="forbid", allow_inf_nan=False),
+    __module__=TrainOptions.__module__,  # where the names of the types are defined
+    __validators__={
+        "registered": field_validator("method")(_registered),
+        "as_tuple": field_validator("attributes", "protect", "sensitive", mode="before")(_as_tuple),
+    },
+    **_DECLARED,
+)
+
+
+def _checked(values: Mapping[str, Any]) -> dict[str, Any]:
+    checked = _Validator.model_validate(values)
+    return {name: getattr(checked, name) for name in values}

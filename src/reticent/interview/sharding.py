@@ -29,10 +29,10 @@ def sharded(
     if client is not None:
         from reticent.reading.options import ReadOptions
 
-        with on_cluster(client, data, ReadOptions.named(read_options or {})) as source:
-            for sentence in source.data.notes:
+        with on_cluster(client, data, ReadOptions.named(read_options or {})) as sharded_data:
+            for sentence in sharded_data.data.notes:
                 logging.getLogger("reticent").warning(sentence)
-            yield source
+            yield sharded_data
     elif isinstance(data, Dataset) and read_options is None:
         yield ShardedDataset.of(data)
     else:

@@ -46,12 +46,14 @@ def train(data: Dataset | PathLike, **options: Any) -> Model:
     """
     arguments = TrainArguments(**options)
     settings = Settings.of(vars(arguments))
-    with sharded(data, arguments.client, arguments.read_options) as source:
-        return train_model(source, settings)
+    with sharded(data, arguments.client, arguments.read_options) as sharded_data:
+        return train_model(sharded_data, settings)
 
 
 def train_model(
-    source: ShardedDataset, settings: Settings, report: Callable[[Holdout], None] = lambda _: None
+    sharded_data: ShardedDataset,
+    settings: Settings,
+    report: Callable[[Holdout], None] = lambda _: None,
 ) -> Model:
     """Prepare the data, test on held-out users if asked to, and then fit on everyone.
 
@@ -61,9 +63,9 @@ def train_model(
     if settings.epsilon is not None:
         from reticent.interview.private.training import train_privately
 
-        return train_privately(source, settings, report)
+        return train_privately(sharded_data, settings, report)
     outcomes = None if settings.interviews is None else read_outcomes(settings.interviews)
-    training = prepare(source, settings)
+    training = prepare(sharded_data, settings)
 
     holdout = None
     if settings.holdout or settings.min_lift is not None:
@@ -75,7 +77,7 @@ def train_model(
             report(holdout)
             check_holdout(holdout, settings.min_lift)
 
-    with stage(f"Training on all {len(source.data.users):,} users"):
+    with stage(f"Training on all {len(sharded_data.data.users):,} users"):
         parts = fit_exact(training, settings)
     if outcomes:
         parts = learn_from(parts, outcomes)

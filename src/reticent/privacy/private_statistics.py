@@ -18,7 +18,7 @@ from reticent.metrics.estimate import Estimate
 from reticent.privacy.fingerprints import Fingerprints
 from reticent.privacy.ledger import Ledger, exact_amount
 from reticent.privacy.queries.population import Population
-from reticent.privacy.queries.query import Bins, Measure, Query, item_columns_of
+from reticent.privacy.queries.query import Bins, Measure, StatisticalQuery, item_columns_of
 
 STEPS = 2**30
 """The most that one user adds to a sum, in steps of the grid."""
@@ -72,11 +72,11 @@ class PrivateStatistics:
         # A tracker asks many queries of the same columns, and hashing reads all of the data.
         self._fingerprints = cache(lambda columns: Fingerprints(data, columns, flags))
 
-    def answer(self, query: Query) -> NoisyAnswer:
+    def answer(self, query: StatisticalQuery) -> NoisyAnswer:
         paid, [found] = self._pay(query, None, [self._population.contributions(query)])
         return NoisyAnswer(**vars(paid), value=found.value, interval=(found.low, found.high))
 
-    def histogram(self, query: Query, bins: Bins) -> NoisyHistogram:
+    def histogram(self, query: StatisticalQuery, bins: Bins) -> NoisyHistogram:
         """No user is in two bins, so all of them cost one ε (parallel composition)."""
         groups = self._population.contributions_by_bin(query, bins)
         paid, estimates = self._pay(query, bins, groups)
@@ -84,11 +84,11 @@ class PrivateStatistics:
         found = [NoisyBin(label, one.value, (one.low, one.high)) for label, one in rows]
         return NoisyHistogram(**vars(paid), bins=found)
 
-    def ask(self, query: Query) -> float:
+    def ask(self, query: StatisticalQuery) -> float:
         return self.answer(query).value
 
     def _pay(
-        self, query: Query, bins: Bins | None, groups: list[Floats]
+        self, query: StatisticalQuery, bins: Bins | None, groups: list[Floats]
     ) -> tuple[_Paid, list[Estimate]]:
         text = f"{query} by {bins}" if bins else str(query)
         epsilon = float(self._cost)
@@ -112,7 +112,7 @@ class PrivateStatistics:
         return paid, receipt.answer
 
 
-def noisy_answer(query: Query, contributions: Floats, epsilon: float) -> Estimate:
+def noisy_answer(query: StatisticalQuery, contributions: Floats, epsilon: float) -> Estimate:
     """Release one statistic, where `contributions` holds one clamped number per user."""
     noisy, margin = _with_noise(*totals(query, contributions), epsilon)
     measure = query.measure
@@ -122,7 +122,7 @@ def noisy_answer(query: Query, contributions: Floats, epsilon: float) -> Estimat
     return Estimate(noisy[0] * step, (noisy[0] - margin) * step, (noisy[0] + margin) * step)
 
 
-def totals(query: Query, contributions: Floats) -> tuple[list[int], int]:
+def totals(query: StatisticalQuery, contributions: Floats) -> tuple[list[int], int]:
     """The exact integers behind an answer, and how far in L1 one user can move them."""
     measure = query.measure
     if measure is None:

@@ -16,7 +16,7 @@ from reticent.privacy.ledger import Ledger, exact_amount
 from reticent.privacy.private_statistics import NoisyAnswer, NoisyHistogram, PrivateStatistics
 from reticent.privacy.queries.filters import EVERYTHING, parse_value
 from reticent.privacy.queries.parsing import MAX_LENGTH, parse_filter, parse_quantity
-from reticent.privacy.queries.query import Bins, Measure, Query
+from reticent.privacy.queries.query import Bins, Measure, StatisticalQuery
 from reticent.privacy.synthesis.public import check_reading
 from reticent.reading.addresses import masked
 from reticent.reading.locations import local_files
@@ -28,7 +28,7 @@ MAX_BINS = 200
 
 def stats(
     read: Callable[[], Dataset],
-    query: Query,
+    query: StatisticalQuery,
     bins: Bins | None,
     *,
     epsilon: float,
@@ -61,16 +61,16 @@ def check_inputs(inputs: Iterable[str | None], *, thinned: bool) -> None:
 
 def build_query(
     *, count: bool, sum: str | None, avg: str | None, bounds: Bounds | None, where: str | None
-) -> Query:
+) -> StatisticalQuery:
     if count + (sum is not None) + (avg is not None) != 1:
         raise ReticentError("Ask for one statistic: --count, --sum COLUMN or --avg COLUMN.")
     users = EVERYTHING if where is None else parse_filter(where)
     if count:
         if bounds is not None:
             raise ReticentError("A count has no bounds. Leave out --bounds, or use --where.")
-        return Query("count", users)
+        return StatisticalQuery("count", users)
     measure = Measure(parse_quantity(sum or avg or ""), *_checked(bounds))
-    return Query("avg" if sum is None else "sum", users, measure)
+    return StatisticalQuery("avg" if sum is None else "sum", users, measure)
 
 
 def build_bins(by: str | None, edges: str | None, classes: str | None) -> Bins | None:

@@ -26,7 +26,7 @@ from reticent.privacy.queries.filters import (
     rated,
 )
 from reticent.privacy.queries.population import Population
-from reticent.privacy.queries.query import Measure, Query, Statistics
+from reticent.privacy.queries.query import Measure, StatisticalQuery, Statistics
 
 TrackerKind: TypeAlias = Literal["individual", "general"]
 Tracker: TypeAlias = Callable[[Filter], list[tuple[int, Filter]]]
@@ -44,7 +44,7 @@ class RestrictedStatistics:
         self._population = Population(data)
         self._min_size = min_size
 
-    def ask(self, query: Query) -> float:
+    def ask(self, query: StatisticalQuery) -> float:
         values = self._population.contributions(query)
         if not self._min_size <= len(values) <= len(self._population) - self._min_size:
             raise LimitError(f"A query must cover, and leave out, at least {self._min_size} users.")
@@ -135,7 +135,7 @@ class _Querier:
         self._statistics = statistics
         self._secret = secret
         self._column = Column(secret.name.casefold())
-        self._answers: dict[Query, float] = {}
+        self._answers: dict[StatisticalQuery, float] = {}
 
     def recover(self, tracker: Tracker) -> tuple[float | str | None, float]:
         return self._number(tracker) if self._secret.numeric else self._class(tracker)
@@ -194,7 +194,7 @@ class _Querier:
     def _combine(self, groups: list[tuple[int, Filter]], measure: Measure | None = None) -> float:
         total = 0.0
         for sign, group in groups:
-            query = Query("sum" if measure else "count", group, measure)
+            query = StatisticalQuery("sum" if measure else "count", group, measure)
             if query not in self._answers:
                 self._answers[query] = self._statistics.ask(query)
             total += sign * self._answers[query]

@@ -25,21 +25,21 @@ from reticent.threads import blocks
 _COLUMNS_AT_ONCE = 256
 
 
-def read_item_list(source: Input | Iterable[object]) -> list[str]:
+def read_item_list(given: Input | Iterable[object]) -> list[str]:
     """Distinct ids, from one id a line, a table with an item column, or any iterable."""
-    is_table = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")
-    if not is_table and not isinstance(source, str | os.PathLike):
-        values = source.to_pylist() if hasattr(source, "to_pylist") else source
+    is_table = hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns")
+    if not is_table and not isinstance(given, str | os.PathLike):
+        values = given.to_pylist() if hasattr(given, "to_pylist") else given
         return list(dict.fromkeys(map(id_text, cast(Iterable[object], values))))
-    with _opened(cast(Input, source), "items", spaces=False) as table:
+    with _opened(cast(Input, given), "items", spaces=False) as table:
         return list(dict.fromkeys(_ids(table, id_column(table, "item"))))
 
 
-def read_id_pairs(source: Input | Mapping[Any, Any]) -> dict[str, str]:
+def read_id_pairs(given: Input | Mapping[Any, Any]) -> dict[str, str]:
     """The first column's ids to the second's, unless the header is that of `protect`'s key."""
-    if isinstance(source, Mapping):
-        return {id_text(first): id_text(second) for first, second in source.items()}
-    with _opened(source, "pairs") as table:
+    if isinstance(given, Mapping):
+        return {id_text(first): id_text(second) for first, second in given.items()}
+    with _opened(given, "pairs") as table:
         return id_pairs(table)
 
 
@@ -58,13 +58,13 @@ def id_pairs(table: Table) -> dict[str, str]:
     return pairs
 
 
-def read_vectors(source: Input | Mapping[Any, Any], ids: Vocabulary, role: str = "user") -> Floats:
+def read_vectors(given: Input | Mapping[Any, Any], ids: Vocabulary, role: str = "user") -> Floats:
     """A float32 row for each user or item, NaN for those without a vector.
 
-    The source maps ids to vectors, or has an id column and numeric columns or one of lists.
+    `given` maps ids to vectors, or has an id column and numeric columns or one of lists.
     """
     with _opened(
-        _as_frame(source, role) if isinstance(source, Mapping) else source, "vectors"
+        _as_frame(given, role) if isinstance(given, Mapping) else given, "vectors"
     ) as table:
         table = table.loaded()
         side = align(table, role, ids)
@@ -87,18 +87,18 @@ def read_vectors(source: Input | Mapping[Any, Any], ids: Vocabulary, role: str =
         return aligned
 
 
-def read_top_lists(source: Input | Mapping[Any, Any]) -> dict[str, list[str]]:
+def read_top_lists(given: Input | Mapping[Any, Any]) -> dict[str, list[str]]:
     """Each user's distinct items.
 
     A table has a row per user and item, or else a row per user, with the items in the other
     columns or as a list in one: `[a, b]` or `a|b`.
     """
-    if isinstance(source, Mapping):
-        for items in source.values():
+    if isinstance(given, Mapping):
+        for items in given.values():
             if isinstance(items, str) or not isinstance(items, Iterable):
                 raise ReticentError(f"Recommendations can't be {items!r:.60}. Give a list of ids.")
-        return {id_text(user): read_item_list(list(items)) for user, items in source.items()}
-    with _opened(source, "recommendations") as opened:
+        return {id_text(user): read_item_list(list(items)) for user, items in given.items()}
+    with _opened(given, "recommendations") as opened:
         table = opened.loaded()
         user = id_column(table, "user")
         users = _ids(table, user)
@@ -118,9 +118,9 @@ def read_top_lists(source: Input | Mapping[Any, Any]) -> dict[str, list[str]]:
 
 
 @contextmanager
-def _opened(source: Input, role: str, spaces: bool = True) -> Iterator[Table]:
+def _opened(given: Input, role: str, spaces: bool = True) -> Iterator[Table]:
     with workspace() as space:
-        yield open_table(space, locate(space, source, role)[role], spaces)
+        yield open_table(space, locate(space, given, role)[role], spaces)
 
 
 def _ids(table: Table, column: int) -> list[str]:

@@ -37,12 +37,12 @@ class SharedOutcome(BaseModel):
 Outcomes: TypeAlias = PathLike | Iterable[Mapping[str, Any] | SharedOutcome]
 
 
-def read_outcomes(source: Outcomes) -> list[SharedOutcome]:
+def read_outcomes(given: Outcomes) -> list[SharedOutcome]:
     """Outcomes come from strangers' browsers, so a few bad ones are skipped, with a note."""
-    if isinstance(source, str | os.PathLike):
-        return _checked(str(source), _lines(source), SharedOutcome.model_validate_json)
-    if isinstance(source, Iterable) and not isinstance(source, Mapping):
-        return _checked("interviews", source, SharedOutcome.model_validate)
+    if isinstance(given, str | os.PathLike):
+        return _checked(str(given), _lines(given), SharedOutcome.model_validate_json)
+    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+        return _checked("interviews", given, SharedOutcome.model_validate)
     raise ReticentError("Give interviews as a JSON Lines file, or as a list of outcomes.")
 
 

@@ -154,12 +154,12 @@ def described(
         _note_fees(space, data)
     if len(located) > MOST_NAMED:
         for role in _ROLES:
-            names = [source.name for source in space.sources if source.role == role]
+            names = [one.name for one in space.sources if one.role == role]
             if len(names) > 1:
                 space.merge_notes(names, f"The {len(names):,} {role} files")
     return replace(
         data,
-        sources=tuple(sorted(space.sources, key=lambda source: _ROLES.index(source.role))),
+        sources=tuple(sorted(space.sources, key=lambda one: _ROLES.index(one.role))),
         notes=sentences(space.notes),
         examples=sentences(space.examples),
         guessed=_guessed(space, data.scale),

@@ -47,17 +47,17 @@ class Table:
 
     @classmethod
     def of(
-        cls, space: Workspace, name: str, source: str, columns: Sequence[str] | None = None
+        cls, space: Workspace, name: str, relation: str, columns: Sequence[str] | None = None
     ) -> "Table":
-        """`source` is what follows FROM."""
-        found = space.sql.sql(f"FROM {source}")
+        """`relation` is what follows FROM."""
+        found = space.sql.sql(f"FROM {relation}")
         columns = found.columns if columns is None else columns
         limits.check_count(name, len(columns), limits.COLUMNS, "columns")
         labels = tuple(column.strip() for column in columns)
         names = positions(len(labels)) if all(map(_MADE_UP_NAME.fullmatch, labels)) else labels
         view = space.new_name()
         aliases = ", ".join(f"c{at}" for at in range(len(columns)))
-        space.sql.execute(f"CREATE VIEW {view} ({aliases}) AS FROM {source}")
+        space.sql.execute(f"CREATE VIEW {view} ({aliases}) AS FROM {relation}")
         return cls(space, name, view, names, labels, tuple(map(str, found.types)))
 
     @property
@@ -158,10 +158,10 @@ class Table:
         )
 
 
-def filled_rows(source: str, width: int) -> str:
+def filled_rows(relation: str, width: int) -> str:
     """SQL for the rows of text that are not blank."""
     cells = (f"regexp_matches(c{at}, '\\S')" for at in range(min(width, 64)))
-    return f"(FROM {source} WHERE {' OR '.join(cells)})"
+    return f"(FROM {relation} WHERE {' OR '.join(cells)})"
 
 
 def positions(count: int) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import pyarrow as pa
 
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.errors import ReticentError
 from reticent.reading.options import ReadOptions
 from reticent.threads import thread_count
@@ -31,7 +31,7 @@ class Workspace:
         self.examples: Counter[str] = Counter()
         """These do, and are for whoever holds the data."""
         self.guessed: dict[str, str] = {}
-        self.sources: list[Source] = []
+        self.sources: list[Provenance] = []
         self._folder = folder
         self._numbers = itertools.count()
 

@@ -11,7 +11,7 @@ from reticent.arrays import Mask
 from reticent.auditing.attacks.attributes import attribute_leak
 from reticent.auditing.attacks.reidentification import TargetUsers, unique_share
 from reticent.auditing.settings import MAX_UNIQUE, AuditSettings
-from reticent.data.dataset import Dataset, Source
+from reticent.data.dataset import Dataset, Provenance
 from reticent.data.scale import IMPLICIT
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import LimitError, ReticentError, listing
@@ -71,7 +71,11 @@ def protect(
         >>> result.unique.after.value <= 0.2 < result.unique.before.value
         True
     """
-    refuse_hiding(hide, max_auc)
+    if hide or max_auc is not None:
+        raise ReticentError(
+            "`protect` takes no --hide or --max-auc, as edits to real histories don't hide an "
+            f"attribute. Instead, {SYNTHESIZE}."
+        )
     if not isinstance(data, Dataset):
         raise ReticentError("Give the Dataset that reticent.read(...) returns.")
     _check_times(data, times)
@@ -86,14 +90,6 @@ def protect(
     settings = _Settings(float(max_unique), limits, remove_only, times, keep_ids, Secret(seed))
     with single_threaded_blas():
         return _protect(data, settings)
-
-
-def refuse_hiding(hide: Sequence[str] | None, max_auc: float | None) -> None:
-    if hide or max_auc is not None:
-        raise ReticentError(
-            "`protect` takes no --hide or --max-auc, as edits to real histories don't hide an "
-            f"attribute. Instead, {SYNTHESIZE}."
-        )
 
 
 def _check_times(data: Dataset, times: str) -> None:
@@ -233,7 +229,7 @@ def _with_ids(release: Release, settings: _Settings) -> tuple[Release, Dataset]:
     ratings = release.ratings.take_users(records)
     owners = release.owners[records]
     users = source.users.take(owners) if settings.keep_ids else Vocabulary(secret.ids(len(records)))
-    origin = (Source("ratings", "protected copy"),)
+    origin = (Provenance("ratings", "protected copy"),)
     data = replace(source, users=users, ratings=ratings, attributes={}, sources=origin, notes=())
     return Release(source, ratings, owners), data
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup
 
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.html.page import render_page
 from reticent.html.plots import Series, line_plot
 from reticent.straddlers.experiments import CLUBS_SPLIT, BenefitCurve, ErrorGroup
@@ -15,7 +15,7 @@ from reticent.straddlers.study import HammockStudy
 WIDTH = "Hammock width (shared items)"
 
 
-def render_hammocks(study: HammockStudy, sources: Sequence[Source] = ()) -> str:
+def render_hammocks(study: HammockStudy, sources: Sequence[Provenance] = ()) -> str:
     found = study.experiments
     assert found is not None
     shapes = found.shapes

@@ -10,7 +10,7 @@ import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
 from reticent.auditing.context import Attack, AuditContext, SkippedError
-from reticent.auditing.findings import SYNTHESIZE, Advice, Curves, Finding, ResultTable
+from reticent.auditing.findings import SYNTHESIZE, Curves, Finding, Mitigation, ResultTable
 from reticent.auditing.record_linkage import Background, Facts, Linker, days_of
 from reticent.auditing.settings import MAX_UNIQUE, AuditSettings
 from reticent.data.dataset import Dataset
@@ -252,7 +252,7 @@ def _finding(
     users: int,
     comparisons: Sequence[str],
     aside: str = "",
-    advice: Advice | None = None,
+    advice: Mitigation | None = None,
     evidence: Sequence[ResultTable | Curves] = (),
 ) -> Finding:
     knowledge = match.knowledge
@@ -327,11 +327,11 @@ def _in_words(knowledge: Knowledge, whose: str = "a person's") -> str:
     return f"{knowledge.items} of {whose} items{details}{roughly}"
 
 
-def _advice(share: Estimate, settings: AuditSettings) -> Advice:
+def _advice(share: Estimate, settings: AuditSettings) -> Mitigation:
     """Edits, until the stated limit and the usual one hold. Past that, they cost too much."""
     for limit in settings.max_unique, MAX_UNIQUE:
         if limit is not None and limit < (share.high if settings.strict else share.value):
-            return Advice("protect", max_unique=limit)
+            return Mitigation("protect", max_unique=limit)
     return SYNTHESIZE
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from reticent.arrays import Floats
 from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import SYNTHESIZE, Finding, ResultTable
-from reticent.auditing.synthetic import NEEDS_CONTROL, Comparison, Nearest, joined
+from reticent.auditing.synthetic import NEEDS_CONTROL, Nearest, SyntheticComparison, joined
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.metrics.auc import MIN_CLASS, as_classes, attribute_auc
@@ -66,7 +66,9 @@ def run(context: AuditContext) -> Iterator[Finding]:
         )
 
 
-def _attack(comparison: Comparison, outsiders: Nearest, name: str) -> Iterator[tuple[str, Outcome]]:
+def _attack(
+    comparison: SyntheticComparison, outsiders: Nearest, name: str
+) -> Iterator[tuple[str, Outcome]]:
     members = comparison.members
     attribute = joined(name, members.users, outsiders.users, comparison.copy)
     if attribute is None:
@@ -98,7 +100,9 @@ def _attack(comparison: Comparison, outsiders: Nearest, name: str) -> Iterator[t
         yield attacker, Outcome(on_own, on_control, 0.5, trials, "auc", held_out_control=True)
 
 
-def _linear_guesses(comparison: Comparison, made_up: Attribute, targets: Ratings) -> Floats:
+def _linear_guesses(
+    comparison: SyntheticComparison, made_up: Attribute, targets: Ratings
+) -> Floats:
     labelled = np.flatnonzero(made_up.labelled)
     rows = np.random.default_rng(comparison.seed).permutation(labelled)[:MOST_RECORDS]
     histories = comparison.vectors(comparison.copy.ratings.take_users(rows))

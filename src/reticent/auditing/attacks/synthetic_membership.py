@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from reticent.arrays import Floats
 from reticent.auditing.context import Attack, AuditContext, SkippedError
 from reticent.auditing.findings import SYNTHESIZE, Finding, auc_in_words
-from reticent.auditing.synthetic import NEEDS_CONTROL, Comparison, Nearest
+from reticent.auditing.synthetic import NEEDS_CONTROL, Nearest, SyntheticComparison
 from reticent.data.attribute import Attribute
 from reticent.metrics.attackers import ALL_ATTACKERS
 from reticent.metrics.auc import MIN_CLASS
@@ -75,7 +75,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
     )
 
 
-def _features(comparison: Comparison, targets: Nearest) -> tuple[Floats, Floats]:
+def _features(comparison: SyntheticComparison, targets: Nearest) -> tuple[Floats, Floats]:
     """What is known of each target from the other real users, and what the copy adds."""
     ratings = targets.users.ratings
     raters = comparison.raters

@@ -1,6 +1,6 @@
 """Infer attributes from what an eavesdropper on an interview sees: the opening and the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from reticent.arrays import Floats, Sparse
 from reticent.auditing.context import Attack, AuditContext
-from reticent.auditing.findings import Advice, Finding
+from reticent.auditing.findings import Finding, Mitigation
 from reticent.auditing.inference import Observation, infer_attributes
 from reticent.data.dataset import Dataset
 from reticent.data.draws import user_keys
@@ -54,7 +54,7 @@ def run(context: AuditContext) -> Iterator[Finding]:
     )
 
 
-def _with_sensitive(context: AuditContext, rules: tuple[str, ...]) -> AuditContext:
+def _with_sensitive(context: AuditContext, rules: Sequence[str]) -> AuditContext:
     """Having rated an item that the model treats as sensitive is one more secret."""
     try:
         source = with_sensitive_attribute(context.source, rules)
@@ -114,14 +114,14 @@ def _from_guesses(guesses: Floats, _: Sparse, fold: Fold) -> Floats:
     return fold.fit_predict(LogisticRegression(solver="newton-cg"), guesses)
 
 
-def _leak_budget(settings: Settings, name: str, outcome: Outcome) -> Advice | None:
+def _leak_budget(settings: Settings, name: str, outcome: Outcome) -> Mitigation | None:
     """None if the leak may be within the budget that the model has, or would get."""
     budget = settings.max_auc if settings.protect else Settings().max_auc
     if outcome.attack.low <= budget:
         return None
     if name in settings.protect:
         budget = round((0.5 + budget) / 2, 4)
-    return Advice("train", protect=name, max_auc=budget)
+    return Mitigation("train", protect=name, max_auc=budget)
 
 
 ATTACK = Attack(

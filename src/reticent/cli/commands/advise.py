@@ -12,7 +12,7 @@ from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     user: Annotated[str, Option(metavar="ID", help="Who is about to rate.")],
     item: Annotated[str, Option(metavar="ID", help="What they are about to rate.")],
     width: WidthFlag = WIDTH,
@@ -23,7 +23,7 @@ def command(
     """What one more rating would add in benefit, and whether it would expose its author."""
     from reticent.straddlers.guard import Guard
 
-    guard = Guard(source.read(), width=width, min_crowd=min_crowd, domain_column=domain_column)
+    guard = Guard(inputs.read(), width=width, min_crowd=min_crowd, domain_column=domain_column)
     advice = guard.advise(user, item)
     if json:
         print_json(advice)

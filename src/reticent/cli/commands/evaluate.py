@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @reads_data
 @takes_flags(fields(EvaluateArguments))
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="PAGE", help="Also write an HTML page.")
     ] = None,
@@ -48,7 +48,7 @@ def command(
     """Compare methods by number of questions, on benefit and on leak."""
     settings = flags.settings_of({**options, "max_auc": max_auc}, "max_auc")
     if output:
-        check_writable(output, [*source.paths, *filter(None, [settings.available])])
+        check_writable(output, [*inputs.paths, *filter(None, [options["available"]])])
 
     from reticent.cli.score_tables import print_evaluation
     from reticent.interview.evaluation.evaluate import compare
@@ -59,7 +59,7 @@ def command(
     budgets = split_commas(max_auc) or None
     longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
     contenders = split_commas(methods) or None
-    with flags.read_shards(source, scheduler) as ratings:
+    with flags.read_shards(inputs, scheduler) as ratings:
         evaluation = compare(
             ratings,
             settings,

@@ -23,7 +23,7 @@ _COLUMNS = {
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     widths: Annotated[
         str | None,
         Option(metavar="1,5,16-20", help="[default: a few, with those where the graph splits]"),
@@ -42,8 +42,8 @@ def command(
 
     wanted = None if widths is None else parse_widths(widths)
     if output:
-        check_writable(output, source.paths)
-    data = source.read()
+        check_writable(output, inputs.paths)
+    data = inputs.read()
     study = hammocks(data, widths=wanted, with_experiments=output is not None)
     if output:
         from reticent.html.page import write_page

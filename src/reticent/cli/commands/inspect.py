@@ -20,7 +20,7 @@ _EXAMPLES_SHOWN = 50
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     category_column: Annotated[str | None, Option(metavar="COLUMN", help="As for train.")] = None,
     variant_column: Annotated[str | None, Option(metavar="COLUMN", help="As for train.")] = None,
     json: JsonFlag = False,
@@ -28,7 +28,7 @@ def command(
     """Show what was read, and what was merged, dropped or left out."""
     from reticent.data.summary import summarise
 
-    data = source.read(quiet=True)
+    data = inputs.read(quiet=True)
     summary = summarise(data, category_column, variant_column)
     if json:
         print_json(summary)

@@ -13,7 +13,7 @@ from reticent.errors import ReticentError, listing
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     output: Annotated[Path, Option("-o", "--output", help="The new file, as .csv or .parquet.")],
     min_group: Annotated[int, Option(min=1, help="List only items with this many users.")] = 10,
     json: JsonFlag = False,
@@ -22,12 +22,12 @@ def command(
     from reticent.data.draft import draft_items
     from reticent.data.writing import check_destinations, write_items
 
-    check_destinations(output, None, source.paths)
+    check_destinations(output, None, inputs.paths)
     if output.exists():
         raise ReticentError(
             f"{output} exists, and may hold your edits. Remove it, or name another."
         )
-    data = replace(source, merge_ids=True).read()  # as private training reads the ids
+    data = replace(inputs, merge_ids=True).read()  # as private training reads the ids
     draft = draft_items(data, min_group)
     write_items(output, draft.columns())
     rare = len(data.items) - len(draft.titles)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     output: Annotated[Path, Option("-o", "--output", help="The release, as .csv or .parquet.")],
     hide: Annotated[list[str] | None, Option(hidden=True)] = None,
     max_auc: Annotated[float | None, Option(hidden=True)] = None,
@@ -44,13 +44,14 @@ def command(
 ) -> None:
     """Write a copy of the ratings that is safer to hand over, and audit it."""
     from reticent.data.writing import check_destinations
-    from reticent.release.protect import protect, refuse_hiding
+    from reticent.release.protect import protect
     from reticent.release.results import ReleaseSummary
 
-    refuse_hiding(hide, max_auc)
-    check_destinations(output, key, source.paths)
+    check_destinations(output, key, inputs.paths)
     result = protect(
-        source.read(),
+        inputs.read(),
+        hide=hide or (),
+        max_auc=max_auc,
         remove_only=remove_only,
         max_unique=max_unique,
         min_crowd=min_crowd,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     user: Annotated[str, Option(metavar="ID", help="Who asks.")],
     method: Annotated[
         str, Option(metavar="NAME", help="majority, likeminds or horting.")
@@ -31,7 +31,7 @@ def command(
     from reticent.straddlers.recommend import recommend
 
     result, withheld = recommend(
-        source.read(),
+        inputs.read(),
         user,
         method=method,
         top=top,

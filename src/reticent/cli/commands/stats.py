@@ -13,12 +13,12 @@ from reticent.cli.output import JsonFlag, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from reticent.privacy.private_statistics import NoisyAnswer, NoisyHistogram
-    from reticent.privacy.queries.query import Query
+    from reticent.privacy.queries.query import StatisticalQuery
 
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     count: Annotated[bool, Option("--count", help="Count users.")] = False,
     sum: Annotated[str | None, Option(metavar="COLUMN", help="Add up a number over users.")] = None,
     avg: Annotated[str | None, Option(metavar="COLUMN", help="Average one over users.")] = None,
@@ -68,13 +68,13 @@ def command(
     count = count or (bins is not None and sum is avg is None)
     query = build_query(count=count, sum=sum, avg=avg, bounds=bounds, where=where)
     check_inputs(
-        [*source.data, source.users, source.items, source.link],
-        thinned=max(source.min_item_ratings, source.min_user_ratings) > 1,
+        [*inputs.data, inputs.users, inputs.items, inputs.link],
+        thinned=max(inputs.min_item_ratings, inputs.min_user_ratings) > 1,
     )
     path = default_ledger() if ledger is None else ledger
     account = Ledger(path, budget=budget, delta_budget=delta_budget)
     is_new = not account.path.exists()
-    read = partial(source.read, verbatim=True)
+    read = partial(inputs.read, verbatim=True)
     answer = stats(
         read,
         query,
@@ -82,7 +82,7 @@ def command(
         epsilon=epsilon,
         ledger=account,
         include_guests=include_guests,
-        reading_flags=_stated_flags(source),
+        reading_flags=_stated_flags(inputs),
     )
     if is_new:
         note(f"Started the ledger {answer.ledger}, with a budget of ε = {answer.budget:g}.")
@@ -92,17 +92,19 @@ def command(
         _print(answer, query, by)
 
 
-def _stated_flags(source: DataOptions) -> dict[str, object]:
+def _stated_flags(inputs: DataOptions) -> dict[str, object]:
     """The reading flags that were given, apart from those that only say where a file is."""
     return {
-        flag.name: getattr(source, flag.name)
-        for flag in fields(source)
+        flag.name: getattr(inputs, flag.name)
+        for flag in fields(inputs)
         if flag.name not in ("data", "users", "items", "link")
-        and getattr(source, flag.name) not in (flag.default, [], ())
+        and getattr(inputs, flag.name) not in (flag.default, [], ())
     }
 
 
-def _print(answer: "NoisyAnswer | NoisyHistogram", query: "Query", by: str | None) -> None:
+def _print(
+    answer: "NoisyAnswer | NoisyHistogram", query: "StatisticalQuery", by: str | None
+) -> None:
     from reticent.privacy.private_statistics import NoisyAnswer
 
     whole = query.statistic == "count"

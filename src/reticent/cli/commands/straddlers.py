@@ -21,7 +21,7 @@ _ITEMS_SHOWN = 2
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     width: WidthFlag = WIDTH,
     min_crowd: MinCrowdFlag = MIN_CROWD,
     domain_column: DomainColumnFlag = None,
@@ -38,7 +38,7 @@ def command(
     from reticent.straddlers.bridges import find_straddlers
     from reticent.straddlers.crossings import Crossings
 
-    data = source.read()
+    data = inputs.read()
     secret = choose_attribute(data, attribute)
     crossings = Crossings(data, width=width, min_crowd=min_crowd, domain_column=domain_column)
     found = find_straddlers(crossings)

@@ -14,7 +14,7 @@ from reticent.errors import ReticentError
 
 @reads_data
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     output: Annotated[Path, Option("-o", "--output", help="The copy, as .csv or .parquet.")],
     epsilon: Annotated[float, Option(help="The ε of the guarantee. Less means more noise.")],
     delta: flags.Delta = 1e-6,
@@ -38,12 +38,12 @@ def command(
     from reticent.privacy.spending import OPERATOR_ONLY
     from reticent.privacy.synthesis.synthesize import synthesize
 
-    check_destinations(output, users_output, source.paths)
+    check_destinations(output, users_output, inputs.paths)
     flags.check_ledger_is_apart(ledger, output, users_output)
     if attributes and not users_output:
         raise ReticentError("--attributes names the columns of --users-output. Give that too.")
     copy = synthesize(
-        replace(source, merge_ids=True).read(),
+        replace(inputs, merge_ids=True).read(),
         epsilon=epsilon,
         delta=delta,
         size=size,

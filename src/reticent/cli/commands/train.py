@@ -14,17 +14,19 @@ from reticent.cli.flags import takes_flags
 from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.errors import LimitError
 from reticent.files import check_writable
-from reticent.interview.options import MAX_AUC, TrainArguments
+from reticent.interview.options import MAX_AUC, TrainOptions
 
 if TYPE_CHECKING:
     from reticent.interview.model import Model
     from reticent.metrics.scores import Holdout
 
+_MAIN_FLAGS = ("output", "method", "questions", "per_screen", "epsilon", "protect", "max_auc")
+
 
 @reads_data
-@takes_flags(fields(TrainArguments))
+@takes_flags(fields(TrainOptions), first=_MAIN_FLAGS)
 def command(
-    source: DataOptions,
+    inputs: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     max_auc: Annotated[
         float | None, Option(help=f"The leak budget for --protect. The default is {MAX_AUC}.")
@@ -38,10 +40,15 @@ def command(
     settings = flags.settings_of({**options, "max_auc": max_auc, "holdout": holdout})
     privacy_flags.check_ledger_is_apart(options["ledger"], output)
     if settings.epsilon is not None:
-        source = replace(source, merge_ids=True)
+        inputs = replace(inputs, merge_ids=True)
     interviews = options["interviews"]
-    side_files = [settings.available, settings.user_vectors, settings.item_vectors, interviews]
-    check_writable(output, [*source.paths, *filter(None, side_files)])
+    side_files = [
+        options["available"],
+        options["user_vectors"],
+        options["item_vectors"],
+        interviews,
+    ]
+    check_writable(output, [*inputs.paths, *filter(None, side_files)])
 
     from reticent.cli.score_tables import print_drop_outs, print_holdout
     from reticent.interview.outcomes import count_drop_outs
@@ -53,8 +60,9 @@ def command(
     check_private_flags(settings)  # before any file is read
     result: dict[str, object] = dict.fromkeys(["model", "id", "coverage", "guarantee", "holdout"])
     if interviews:
-        settings = settings.replace(interviews=read_outcomes(interviews))
-        result["interviews"] = drop_outs = count_drop_outs(settings.interviews)
+        outcomes = read_outcomes(interviews)
+        settings = settings.replace(interviews=outcomes)
+        result["interviews"] = drop_outs = count_drop_outs(outcomes)
 
     def report(tested: "Holdout") -> None:
         result["holdout"] = without_users(tested)
@@ -62,7 +70,7 @@ def command(
             print_holdout(tested)
 
     try:
-        with flags.read_shards(source, scheduler) as ratings:
+        with flags.read_shards(inputs, scheduler) as ratings:
             model = train_model(ratings, settings, report)
     except LimitError:
         note(f"Nothing was written to {output}.")

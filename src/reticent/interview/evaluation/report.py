@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.html.page import render_page
 from reticent.html.plots import COLOURS, MUTED, Series, add_legend, canvas, draw_series, to_svg
 from reticent.interview.evaluation.results import Evaluation, TradeOff, frontier, trade_offs
@@ -20,7 +20,7 @@ NUMBER_METRICS = {"mae": "MAE", "rmse": "RMSE", "mape": "MAPE"}
 MAX_LINES = 4
 
 
-def render_evaluation(evaluation: Evaluation, sources: Sequence[Source] = ()) -> str:
+def render_evaluation(evaluation: Evaluation, sources: Sequence[Provenance] = ()) -> str:
     curves = evaluation.curves()
     choice = evaluation.recommendation()
     finals = [curve[-1] for curve in curves.values()]

@@ -7,4 +7,4 @@ from reticent.interview.lists.training import fit_list
 # The names of `interviewer.Implementation`
 Config = ListConfig
 fit = fit_list
-load = FixedList.from_arrays
+load = FixedList

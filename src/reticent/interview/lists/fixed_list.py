@@ -2,41 +2,37 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.data.stored import stored_floats, stored_ints
-from reticent.interview.associations import Associations
-from reticent.interview.interviewer import Interviewer
-from reticent.interview.item_predictor import ItemPredictor
 from reticent.interview.lists.config import ListConfig
+from reticent.interview.profiles import ProfileInterviewer, first_open
 from reticent.interview.settings import Settings
 from reticent.interview.targets import target_spans
 from reticent.ranking.evidence import Answer, Evidence, Kind
 
 
-@dataclass(eq=False)
-class FixedList(Interviewer):
-    schema: Schema
-    settings: Settings
+class FixedList(ProfileInterviewer):
     config: ListConfig
-    stored: Mapping[str, Array]
-    items: list[int]
-    shares: Floats
-    """Each feature's mean. The tables below have a row of weights per centred feature."""
-    covariance: Floats
-    predictor: ItemPredictor
-    associations: Associations
-    profiles: Floats
-    like_profiles: Floats
-    exposures: Floats
-    """With a last row of intercepts."""
-    priors: Floats
-    """The log of each class's share."""
-    deviations: Floats
+
+    def __init__(
+        self, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: ListConfig
+    ) -> None:
+        super().__init__(arrays, schema, settings, config)
+        self.items: list[int] = stored_ints(arrays, "items", range(schema.n_items), None).tolist()
+        features = 2 * len(self.items)
+        self.shares = stored_floats(arrays, "shares", features)  # each feature's mean
+        covariance = stored_floats(arrays, "covariance", features, features)
+        self.covariance = (covariance + covariance.T) / 2
+        np.linalg.cholesky(self.covariance)  # a ValueError unless every part can be inverted
+        # These have a row of weights per centred feature. The exposures end with intercepts.
+        self._read_profiles(features)
+        self.exposures = stored_floats(arrays, "exposures", features + 1, schema.n_targets)
+        self.priors = stored_floats(arrays, "priors", schema.n_targets)  # log shares of classes
+        self.deviations = stored_floats(arrays, "deviations", schema.n_targets)
 
     def believe(self, evidence: Evidence) -> "ListBelief":
         answers = evidence.with_favourites
@@ -48,49 +44,10 @@ class FixedList(Interviewer):
         return ListBelief(self, evidence, features[seen] @ imputer, seen, imputer)
 
     def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        answers = evidence.with_favourites
         size = self.settings.per_screen
-        for start in range(0, len(self.items), size):
-            unanswered = [item for item in self.items[start : start + size] if item not in answers]
-            if open_items := [item for item in unanswered if available is None or available[item]]:
-                return open_items[: max(self.settings.length - len(evidence.answers), 0)]
-        return []
-
-    def arrays(self) -> dict[str, Array]:
-        return dict(self.stored)
-
-    def extended(self, schema: Schema) -> Self:
-        arrays = self.arrays() | self.predictor.extended_arrays(schema)
-        arrays |= self.associations.extended_arrays(schema)
-        return self.from_arrays(arrays, schema, self.settings, self.config)
-
-    @classmethod
-    def from_arrays(
-        cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: ListConfig
-    ) -> Self:
-        items = stored_ints(arrays, "items", range(schema.n_items), None).tolist()
-        predictor = ItemPredictor.from_arrays(arrays, schema)
-        features = 2 * len(items)
-        targets = schema.n_targets
-        covariance = stored_floats(arrays, "covariance", features, features)
-        covariance = (covariance + covariance.T) / 2
-        np.linalg.cholesky(covariance)  # a ValueError unless every part of it can be inverted
-        return cls(
-            schema,
-            settings,
-            config,
-            arrays,
-            items,
-            stored_floats(arrays, "shares", features),
-            covariance,
-            predictor,
-            Associations.from_arrays(arrays, schema, config.associations),
-            stored_floats(arrays, "profiles", features, predictor.rating_factors.shape[1]),
-            stored_floats(arrays, "tastes", features, predictor.like_factors.shape[1]),
-            stored_floats(arrays, "exposures", features + 1, targets),
-            stored_floats(arrays, "priors", targets),
-            stored_floats(arrays, "deviations", targets),
-        )
+        screens = (self.items[start : start + size] for start in range(0, len(self.items), size))
+        screen = first_open(screens, evidence.with_favourites, available)
+        return self._within_length(screen, evidence)
 
 
 @dataclass(frozen=True, eq=False)

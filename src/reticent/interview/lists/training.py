@@ -65,7 +65,7 @@ def fit_list(train_set: TrainSet, settings: Settings, config: ListConfig) -> Fix
             ),
             **predictor_arrays(items, factors * items.spread, item_like_factors),
         }
-    return FixedList.from_arrays(as_stored(arrays), train_set.schema, settings, config)
+    return FixedList(as_stored(arrays), train_set.schema, settings, config)
 
 
 @dataclass(frozen=True, eq=False)

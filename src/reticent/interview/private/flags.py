@@ -1,5 +1,7 @@
 """Why each argument of training is safe under --epsilon. One that is not listed is refused."""
 
+from dataclasses import fields
+
 from reticent.errors import ReticentError
 from reticent.interview.settings import Settings
 from reticent.options import flag
@@ -27,7 +29,8 @@ _NEED_EPSILON = ("delta", "ledger", "budget", "delta_budget", "include_guests")
 
 
 def check_private_flags(settings: Settings) -> None:
-    for name, field in Settings.model_fields.items():
+    for field in fields(settings):
+        name = field.name
         value = getattr(settings, name)
         if value is None or (field.default is not None and value == field.default):
             continue

@@ -10,14 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from reticent.arrays import Ints
-from reticent.data.catalogue import Catalogue, with_unrated
-from reticent.data.categories import read_categories
+from reticent.data.catalogue import with_unrated
 from reticent.data.dataset import Dataset
-from reticent.data.sensitive import SENSITIVE, sensitive_items
+from reticent.data.sensitive import SENSITIVE
 from reticent.data.train_set import ShardedDataset
-from reticent.data.variants import find_works
 from reticent.errors import LimitError, ReticentError
-from reticent.interview.fitting import TrainingInputs, event_strengths, fit_interviewer, prepare
+from reticent.interview.fitting import (
+    TrainingInputs,
+    event_strengths,
+    fit_interviewer,
+    prepare,
+    prepare_items,
+)
 from reticent.interview.leak_budget import check_can_protect
 from reticent.interview.model import Model
 from reticent.interview.opening import choose_opening
@@ -27,11 +31,15 @@ from reticent.interview.private.ranker import fit_private_ranker
 from reticent.interview.settings import Settings
 from reticent.metrics.scores import Holdout
 from reticent.privacy.spending import OPERATOR_ONLY, Spending, release_cost
-from reticent.privacy.synthesis.copies import CopyRequest, draw_copy, private_release, user_columns
+from reticent.privacy.synthesis.copies import (
+    CopyRequest,
+    draw_copy,
+    summarise_privately,
+    user_columns,
+)
 from reticent.privacy.synthesis.generator import MAX_USERS
 from reticent.privacy.synthesis.public import check_times
 from reticent.privacy.synthesis.scales import warn_if_misread
-from reticent.reading.lists import read_item_list, read_vectors
 from reticent.threads import single_threaded_blas
 
 TESTED_SHARE = 0.1
@@ -40,14 +48,14 @@ _log = logging.getLogger("reticent")
 
 
 def train_privately(
-    source: ShardedDataset, settings: Settings, report: Callable[[Holdout], None]
+    real_data: ShardedDataset, settings: Settings, report: Callable[[Holdout], None]
 ) -> Model:
     assert settings.epsilon is not None
     spending = Spending.of(
         settings.epsilon, settings.delta, settings.ledger, settings.budget, settings.delta_budget
     )
-    _check_inputs(source, settings)
-    spending.announce(source.data, settings.include_guests)
+    _check_inputs(real_data, settings)
+    spending.announce(real_data.data, settings.include_guests)
     if settings.item_vectors is not None:
         _log.warning(
             "The item vectors are taken as public too. If they were learnt from your "
@@ -59,23 +67,23 @@ def train_privately(
             "Real users may leak more than --max-auc, so read the held-out leak."
         )
     with spending.charged("train"):
-        holdout = _hold_out(source, settings) if settings.holdout else None
+        holdout = _hold_out(real_data, settings) if settings.holdout else None
         if holdout:
             report(holdout)
-        return Model(fit_privately(source, settings), holdout)
+        return Model(fit_privately(real_data, settings), holdout)
 
 
 def fit_privately(
-    source: ShardedDataset, settings: Settings, keys: Ints | None = None
+    real_data: ShardedDataset, settings: Settings, keys: Ints | None = None
 ) -> ModelParts:
     """On all the users, or on those with these keys. It charges no ledger.
 
-    `source` and the names that start with `real` hold real people. All else is public or noisy.
+    The names that start with `real` hold real people. All else is public or noisy.
     """
     assert settings.epsilon is not None
     request = CopyRequest(
         release_cost(settings.epsilon, settings.delta),
-        _columns(source, settings),
+        _columns(real_data, settings),
         settings.include_guests,
         min_size=settings.min_users,
         seed=settings.seed,
@@ -83,10 +91,10 @@ def fit_privately(
         later_shares=steps.SHARES,
         tested_share=0 if settings.min_lift is None else TESTED_SHARE,
     )
-    release, real = private_release(source, request, keys)
-    copy = replace(draw_copy(release, request), strengths=source.data.strengths)
+    private, real_users = summarise_privately(real_data, request, keys)
+    copy = replace(draw_copy(private, request), strengths=real_data.data.strengths)
     if keys is None:
-        warn_if_misread(copy.scale, source.data.scale)
+        warn_if_misread(copy.scale, real_data.data.scale)
     _check_columns(request.columns, copy, settings, warn=keys is None)
 
     made_up = prepare(ShardedDataset.of(copy), settings.replace(attributes=None))
@@ -97,18 +105,18 @@ def fit_privately(
         )
         interviewer, catalogue, _ = fit_interviewer(train_set, catalogue, settings)
         strongest = float(copy.ratings.values.max()) if copy.scale.implicit else None
-        real_sums = steps.over_works(real.summarised, catalogue.works, strongest)
+        real_sums = steps.over_works(real_users.summarised, catalogue.works, strongest)
         ranker = fit_private_ranker(
-            release, real_sums, interviewer, catalogue, train_set.item_vectors
+            private, real_sums, interviewer, catalogue, train_set.item_vectors
         )
-        guarantee = release.guarantee
+        guarantee = private.guarantee
         if settings.item_vectors is not None:
             guarantee = replace(guarantee, public=(*guarantee.public, "the item vectors"))
         events = event_strengths(made_up)
         parts = ModelParts(interviewer, catalogue, ranker, events, guarantee=guarantee)
         if settings.min_lift is not None:
-            real_tested = steps.over_works(real.tested, catalogue.works, strongest)
-            n_tested = release.summary.projection.n_users * TESTED_SHARE / (1 - TESTED_SHARE)
+            real_tested = steps.over_works(real_users.tested, catalogue.works, strongest)
+            n_tested = private.summary.projection.n_users * TESTED_SHARE / (1 - TESTED_SHARE)
             _check_lift(steps.measure_lift(real_tested, parts, n_tested), settings.min_lift)
     return parts
 
@@ -143,15 +151,15 @@ def fit_private_subset(training: TrainingInputs, settings: Settings) -> ModelPar
     return fit_privately(training.source, settings, training.train_set.keys())
 
 
-def _columns(source: ShardedDataset, settings: Settings) -> list[str]:
+def _columns(real_data: ShardedDataset, settings: Settings) -> list[str]:
     """The attribute `sensitive` is no column: it is derived from the synthetic ratings."""
     names = [*(settings.attributes or ()), *settings.protect]
     names = [name for name in names if not (settings.sensitive and name.casefold() == SENSITIVE)]
-    stated = user_columns(source.data, names)
-    return user_columns(source.data, None) if settings.attributes is None else stated
+    stated = user_columns(real_data.data, names)
+    return user_columns(real_data.data, None) if settings.attributes is None else stated
 
 
-def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
+def _check_inputs(real_data: ShardedDataset, settings: Settings) -> None:
     """Read every input once before the charge, so that a mistyped flag costs nothing."""
     if settings.min_users > MAX_USERS:
         raise ReticentError(
@@ -160,34 +168,28 @@ def _check_inputs(source: ShardedDataset, settings: Settings) -> None:
         )
     if settings.protect:
         check_can_protect(settings.method)
-    if column := source.data.guessed.get("titles"):
+    if column := real_data.data.guessed.get("titles"):
         raise ReticentError(
             f"The titles in column {column!r} come from people's rows, so a private model can't "
             "show them. Give --items FILE. `reticent items DATA -o items.csv` drafts one for you "
             "to check. For a model without titles, give --title-column none."
         )
-    _columns(source, settings)
-    settings.resolved(source.train_set([]).schema)
-    data = with_unrated(source.data)
-    sensitive_items(data, settings.sensitive)
-    read_categories(data, settings.category_column)
-    find_works(data, settings.variant_column, np.zeros(len(data.items), int))
-    if settings.available is not None:
-        Catalogue.of(data).marked(read_item_list(settings.available))
-    if settings.item_vectors is not None:
-        read_vectors(settings.item_vectors, data.items, "item")
+    _columns(real_data, settings)
+    settings.resolved(real_data.train_set([]).schema)
+    data = with_unrated(real_data.data)
+    prepare_items(data, np.zeros(len(data.items), int), settings)
     if settings.half_life is not None:
-        check_times(source.data)
-        source.train_set([]).decayed(settings.half_life)  # refuses data without times
+        check_times(real_data.data)
+        real_data.train_set([]).decayed(settings.half_life)  # refuses data without times
 
 
-def _hold_out(source: ShardedDataset, settings: Settings) -> Holdout | None:
+def _hold_out(real_data: ShardedDataset, settings: Settings) -> Holdout | None:
     """Whether the test can be run depends on real data, so its failure must not end the run."""
     from reticent.interview.holdout import hold_out
 
     settings = settings.replace(min_lift=None)  # these figures must decide nothing
     try:
-        holdout = hold_out(prepare(source, settings), settings, fit_private_subset)
+        holdout = hold_out(prepare(real_data, settings), settings, fit_private_subset)
     except Exception as error:
         _log.warning("Benefit and leak were not measured: %s", error)
         return None

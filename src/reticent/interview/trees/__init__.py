@@ -7,5 +7,5 @@ from reticent.interview.trees.tree import Tree
 # The names of `interviewer.Implementation`
 Config = TreeConfig
 fit = fit_tree
-load = Tree.from_arrays
+load = Tree
 PenalizedTrainer = PenalizedTreeTrainer

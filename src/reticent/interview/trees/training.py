@@ -44,7 +44,7 @@ def fit_tree(
     train_set: TrainSet, settings: Settings, config: TreeConfig, penalty: float = 0.0
 ) -> Tree:
     arrays = _Training(train_set, settings, config, penalty).arrays()
-    return Tree.from_arrays(as_stored(arrays), train_set.schema, settings, config)
+    return Tree(as_stored(arrays), train_set.schema, settings, config)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +60,10 @@ class PenalizedTreeTrainer:
 
     def fit(self, penalty: float) -> Tree:
         return self.draft(self.train_set, penalty)
+
+    def without(self, users: TrainSet, fitted: Tree) -> Tree:
+        """To forget users, a tree would have to be grown again."""
+        return fitted
 
 
 class _Training:

@@ -4,16 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask
 from reticent.data.schema import Schema
 from reticent.data.stored import stored_floats, stored_ints
-from reticent.interview.associations import Associations
-from reticent.interview.interviewer import Interviewer
-from reticent.interview.item_predictor import ItemPredictor
+from reticent.interview.profiles import ProfileInterviewer, first_open
 from reticent.interview.settings import Settings
 from reticent.interview.targets import target_spans
 from reticent.interview.trees.config import TreeConfig
@@ -23,74 +20,39 @@ from reticent.ranking.evidence import Answer, Answers, Evidence, Kind
 VOTES = {Kind.DISLIKE: -1, Kind.UNKNOWN: 0, Kind.LIKE: 1}
 
 
-@dataclass(eq=False)
-class Tree(Interviewer):
-    schema: Schema
-    settings: Settings
+class Tree(ProfileInterviewer):
     config: TreeConfig
-    stored: Mapping[str, Array]
-    structure: Structure
-    users: Ints
-    shares: Floats
-    predictor: ItemPredictor
-    associations: Associations
-    like_gap: float
-    """How far a like's rating lies above a dislike's."""
-    profiles: Floats
-    like_profiles: Floats
-    exposures: Floats
-    """Nodes × targets: the probability of a class, or the mean of a number."""
-    deviations: Floats
 
-    def believe(self, evidence: Evidence) -> "TreeBelief":
-        return TreeBelief(
-            self, evidence, Walk(self.structure, self.shares, evidence.with_favourites)
-        )
-
-    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
-        left = max(self.settings.length - len(evidence.answers), 0)
-        return Walk(self.structure, self.shares, evidence.with_favourites).screen(available)[:left]
-
-    def arrays(self) -> dict[str, Array]:
-        return dict(self.stored)
-
-    def extended(self, schema: Schema) -> Self:
-        arrays = self.arrays() | self.predictor.extended_arrays(schema)
-        arrays |= self.associations.extended_arrays(schema)
-        return self.from_arrays(arrays, schema, self.settings, self.config)
-
-    @classmethod
-    def from_arrays(
-        cls, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: TreeConfig
-    ) -> Self:
-        structure = _stored_structure(arrays, schema, settings)
-        predictor = ItemPredictor.from_arrays(arrays, schema)
-        nodes = len(structure)
-        targets = schema.n_targets
-        tree = cls(
-            schema,
-            settings,
-            config,
-            arrays,
-            structure,
-            stored_ints(arrays, "users", range(2**31), nodes),
-            stored_floats(arrays, "shares", nodes, settings.per_screen, 2),
-            predictor,
-            Associations.from_arrays(arrays, schema, config.associations),
-            float(stored_floats(arrays, "like_gap", 1)[0]),
-            stored_floats(arrays, "profiles", nodes, predictor.rating_factors.shape[1]),
-            stored_floats(arrays, "tastes", nodes, predictor.like_factors.shape[1]),
-            stored_floats(arrays, "exposures", nodes, targets),
-            stored_floats(arrays, "deviations", nodes, targets),
-        )
-        chances = [tree.shares] + [
-            tree.exposures[:, span]
+    def __init__(
+        self, arrays: Mapping[str, Array], schema: Schema, settings: Settings, config: TreeConfig
+    ) -> None:
+        super().__init__(arrays, schema, settings, config)
+        self.structure = _stored_structure(arrays, schema, settings)
+        nodes = len(self.structure)
+        self._read_profiles(nodes)
+        self.users = stored_ints(arrays, "users", range(2**31), nodes)
+        self.shares = stored_floats(arrays, "shares", nodes, settings.per_screen, 2)
+        # How far a like's rating lies above a dislike's.
+        self.like_gap = float(stored_floats(arrays, "like_gap", 1)[0])
+        # The probability of each class, or the mean of a number.
+        self.exposures = stored_floats(arrays, "exposures", nodes, schema.n_targets)
+        self.deviations = stored_floats(arrays, "deviations", nodes, schema.n_targets)
+        chances = [self.shares] + [
+            self.exposures[:, span]
             for name, span in target_spans(schema.attributes).items()
             if schema.attributes[name]
         ]
         if any((table < 0).any() or (table.sum(axis=-1) > 1.001).any() for table in chances):
             raise ValueError("the tree holds chances that are not chances")
-        return tree
+
+    def believe(self, evidence: Evidence) -> "TreeBelief":
+        return TreeBelief(self, evidence, self._walk(evidence))
+
+    def screen(self, evidence: Evidence, available: Mask | None) -> list[int]:
+        return self._within_length(self._walk(evidence).screen(available), evidence)
+
+    def _walk(self, evidence: Evidence) -> "Walk":
+        return Walk(self.structure, self.shares, evidence.with_favourites)
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,11 +128,7 @@ class Walk:
             node = min(chances, key=lambda child: (-chances[child], child))
 
     def screen(self, available: Mask | None) -> list[int]:
-        for node in self.path():
-            unanswered = [item for item in self._items(node) if item not in self.answers]
-            if open_items := [item for item in unanswered if available is None or available[item]]:
-                return open_items
-        return []
+        return first_open(map(self._items, self.path()), self.answers, available)
 
     def shares_of(self, item: int) -> list[float]:
         """The chances of a dislike and a like, for a question on the path."""

@@ -28,7 +28,7 @@ from reticent.privacy.queries.filters import (
     Quantity,
     parse_value,
 )
-from reticent.privacy.queries.query import Bins, Query
+from reticent.privacy.queries.query import Bins, StatisticalQuery
 
 _ORDERS = {
     "=": operator.eq,
@@ -85,12 +85,12 @@ class Population:
     def matching(self, where: Filter) -> Mask:
         return _evaluate(where, self._users_satisfying, len(self))
 
-    def contributions(self, query: Query) -> Floats:
+    def contributions(self, query: StatisticalQuery) -> Floats:
         """One number for each user who counts: their clamped measure, or 1 for a count."""
         values = self._clamped(query)
         return values[~np.isnan(values)]
 
-    def contributions_by_bin(self, query: Query, bins: Bins) -> list[Floats]:
+    def contributions_by_bin(self, query: StatisticalQuery, bins: Bins) -> list[Floats]:
         """Each user has one bin number, so they contribute to one bin at most."""
         cells = self._user_values(bins.tests[0].quantity)
         passed = [cells.satisfying(test) for test in bins.tests]
@@ -98,7 +98,7 @@ class Population:
         values = self._clamped(query)
         return [values[(numbers == at) & ~np.isnan(values)] for at in range(len(bins.labels))]
 
-    def _clamped(self, query: Query) -> Floats:
+    def _clamped(self, query: StatisticalQuery) -> Floats:
         """NaN for the users who don't count."""
         values = np.ones(len(self))
         if measure := query.measure:

@@ -26,7 +26,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Query:
+class StatisticalQuery:
     statistic: Literal["count", "sum", "avg"]
     where: Filter = EVERYTHING
     measure: Measure | None = None
@@ -66,7 +66,7 @@ class Bins:
         return ", ".join(map(str, self.tests))
 
 
-def item_columns_of(query: Query, bins: Bins | None) -> frozenset[str]:
+def item_columns_of(query: StatisticalQuery, bins: Bins | None) -> frozenset[str]:
     """The columns of the items table that the answer depends on."""
     parts: list[Filter | Quantity] = [query.where]
     if query.measure:
@@ -77,5 +77,5 @@ def item_columns_of(query: Query, bins: Bins | None) -> frozenset[str]:
 
 
 class Statistics(Protocol):
-    def ask(self, query: Query) -> float:
+    def ask(self, query: StatisticalQuery) -> float:
         """The answer, or a LimitError if the interface refuses the query."""

@@ -71,7 +71,7 @@ class PrivateOutput:
 
 @dataclass(frozen=True, eq=False)
 class RealUsers:
-    """For steps after the summary. Their ratings are over the release's catalogue.
+    """For steps after the summary. Their ratings are over the catalogue of the `PrivateOutput`.
 
     A secret draw puts a user in one of these groups, so each group has the whole cost to
     spend: that is parallel composition.
@@ -82,14 +82,14 @@ class RealUsers:
 
 
 def synthetic_copy(
-    source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
+    sharded: ShardedDataset, request: CopyRequest, keys: Ints | None = None
 ) -> tuple[Dataset, Guarantee]:
-    release, _ = private_release(source, request, keys)
-    return draw_copy(release, request), release.guarantee
+    private, _ = summarise_privately(sharded, request, keys)
+    return draw_copy(private, request), private.guarantee
 
 
-def private_release(
-    source: ShardedDataset, request: CopyRequest, keys: Ints | None = None
+def summarise_privately(
+    sharded: ShardedDataset, request: CopyRequest, keys: Ints | None = None
 ) -> tuple[PrivateOutput, RealUsers]:
     """Summarise all the users, or those with these keys. It charges no ledger."""
     guarantee = Guarantee(
@@ -97,11 +97,11 @@ def private_release(
         delta=float(request.cost.loss.delta),
         rho=float(request.cost.rho),
         guests=request.include_guests,
-        public=public_facts(source.data),
+        public=public_facts(sharded.data),
     )
     if request.half_life is not None:
-        check_times(source.data)
-    data = with_unrated(source.data)
+        check_times(sharded.data)
+    data = with_unrated(sharded.data)
     candidates = _candidate_items(data)
     rows = np.full(len(data.items), -1)
     rows[candidates] = np.arange(len(candidates))
@@ -109,7 +109,7 @@ def private_release(
     raw = data.user_columns or data.attributes
     columns = [coded(raw[name], name in data.categorical) for name in request.columns]
     cells = {labels.name: cells for labels, cells in columns}
-    train_set = source.train_set([labels for labels, _ in columns])
+    train_set = sharded.train_set([labels for labels, _ in columns])
     if keys is not None:
         train_set = train_set.select(keys)
     if data.guests.any() and not request.include_guests:
@@ -134,7 +134,7 @@ def private_release(
         summary, summarised = summarise(train_set.shards, coding, request.cost)
     scale = without_unused_levels(summary.scale, summary.levels > 0)
     named = candidates[summary.items.known]
-    release = PrivateOutput(summary, _catalogue(data, named, scale), guarantee)
+    private = PrivateOutput(summary, _catalogue(data, named, scale), guarantee)
 
     for_test = NoisySums(
         Accountant(request.cost, {TEST_STEP: 1}), read_as(scale, tested.shards, coding.scale)
@@ -142,7 +142,7 @@ def private_release(
     named_rows = np.full(len(data.items), -1)
     named_rows[named] = np.arange(len(named))
     groups = (sums.mapped(_renumbered, named_rows, len(named)) for sums in (summarised, for_test))
-    return release, RealUsers(*groups)
+    return private, RealUsers(*groups)
 
 
 def new_secret() -> bytes:
@@ -150,15 +150,15 @@ def new_secret() -> bytes:
     return secrets.token_bytes(16)
 
 
-def draw_copy(release: PrivateOutput, request: CopyRequest) -> Dataset:
+def draw_copy(private: PrivateOutput, request: CopyRequest) -> Dataset:
     with single_threaded_blas(), stage("Drawing synthetic users"):
-        generator = Generator(release.summary, request.seed)
+        generator = Generator(private.summary, request.seed)
         size = request.size or max(generator.default_size, request.min_size)
         drawn, attributes = generator.draw(size)
-    items = release.item_rows[drawn.items]
-    shape = (size, len(release.catalogue.items))
+    items = private.item_rows[drawn.items]
+    shape = (size, len(private.catalogue.items))
     return replace(
-        release.catalogue,
+        private.catalogue,
         users=Vocabulary(f"s{number + 1}" for number in range(size)),
         ratings=Ratings.from_triples(drawn.users(), items, drawn.values, shape),
         attributes={attribute.name: attribute for attribute in attributes},

@@ -10,7 +10,7 @@ whatever the step. That leaves two things to check in each step:
 1. A user's vectors depend only on their own rows, on what is public, and on earlier noisy sums.
 2. Nothing leaves it but what the accountant returns.
 
-To add a step, give it a weight in `shares`, write its vectors, and call it in `summarise`.
+To add a step, name it in `Step`, weigh it in `shares`, and run its vectors in `summarise`.
 
 Products are sparse throughout. BLAS may round a row differently according to the rows beside it.
 """
@@ -18,6 +18,7 @@ Products are sparse throughout. BLAS may round a row differently according to th
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -50,6 +51,24 @@ LAST_SECOND = 2**32
 PRESENT_STEPS = tuple(f"present {turn}" for turn in range(1, 17))
 MIN_PRESENT_USERS = 10
 Vectors: TypeAlias = tuple[Sparse | Floats, Sparse | Floats]
+
+
+class Step(StrEnum):
+    """The steps of the summary, as `docs/privacy.md` lists them."""
+
+    SCALE = "scale"
+    ITEM_COUNTS = "item counts"
+    ACTIVITY = "activity"
+    ITEM_PAIRS = "item pairs"
+    COVARIANCE = "covariance"
+    KMEANS_1 = "k-means 1"
+    KMEANS_2 = "k-means 2"
+    RATER_STATES = "rater states"
+    RATING_COUNTS = "rating counts"
+    LIKER_STATES = "liker states"
+    SELF_OVERLAP = "self overlap"
+    CLASS_COUNTS = "class counts"
+    CLASS_STATES = "class states"
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,23 +144,27 @@ class NoisySums:
 
 def shares(coding: Coding) -> dict[str, float]:
     """Each step's weight in the zCDP budget. It depends on public facts alone."""
-    steps = {
-        "items": 5.0 if coding.listed else 18.0,
-        "lengths": 1.0,
-        "pairs": 25.0,
-        "moments": 3.0,
-        "clusters 1": 1.0,
-        "clusters 2": 2.0,
-        "seen": 42.0,
-        "levels": 1.0,
-        "likes": 14.0,
+    steps: dict[str, float] = {
+        Step.ITEM_COUNTS: 5.0 if coding.listed else 18.0,
+        Step.ACTIVITY: 1.0,
+        Step.ITEM_PAIRS: 25.0,
+        Step.COVARIANCE: 3.0,
+        Step.KMEANS_1: 1.0,
+        Step.KMEANS_2: 2.0,
+        Step.RATER_STATES: 42.0,
+        Step.RATING_COUNTS: 1.0,
+        Step.LIKER_STATES: 14.0,
     }
     if isinstance(coding.scale, scales.UnknownScale):
-        steps |= {"scale": 2.0}
+        steps |= {Step.SCALE: 2.0}
     if coding.cells:
-        steps |= {"classes": 3.0, "attributes": 3.0}
+        steps |= {Step.CLASS_COUNTS: 3.0, Step.CLASS_STATES: 3.0}
     if coding.for_model:
-        steps |= {"items": 10.0 if coding.listed else 20.0, "seen": 38.0, "own": 2.0}
+        steps |= {
+            Step.ITEM_COUNTS: 10.0 if coding.listed else 20.0,
+            Step.RATER_STATES: 38.0,
+            Step.SELF_OVERLAP: 2.0,
+        }
     if coding.half_life is not None:
         steps |= dict.fromkeys(PRESENT_STEPS, 2 / len(PRESENT_STEPS))
     return steps | dict(coding.later_shares)
@@ -165,25 +188,34 @@ def summarise(
     clusters = _find_clusters(raters, projection)
 
     def measure_seen(step: str) -> Moments:
-        sums = raters.by_state(step, projection, projection.seen_weights, _seen, items.weights)
+        sums = raters.by_state(
+            step, projection, projection.seen_weights, _weighted_items, items.weights
+        )
         return sums.unweighted(items.weights)
 
-    seen = measure_seen("seen")
-    counts = everyone.counts("levels", _levels, np.array(scale.levels))
-    levels = summary.significant(counts, accountant.deviation("levels"))
+    seen = measure_seen(Step.RATER_STATES)
+    counts = everyone.counts(Step.RATING_COUNTS, _rating_counts, np.array(scale.levels))
+    levels = summary.significant(counts, accountant.deviation(Step.RATING_COUNTS))
     likes = None
     if np.count_nonzero(levels) > 1:
-        likes = raters.by_state("likes", projection, projection.like_weights, _liked)
+        likes = raters.by_state(
+            Step.LIKER_STATES, projection, projection.like_weights, _signed_items
+        )
     else:  # there is nothing to learn about ratings, so this share buys a second look
-        seen = seen.pooled(measure_seen("likes"))
+        seen = seen.pooled(measure_seen(Step.LIKER_STATES))
 
-    own = raters.counts("own", _own_parts, projection) if coding.for_model else None
+    own = raters.counts(Step.SELF_OVERLAP, _self_overlaps, projection) if coding.for_model else None
 
     columns = _choose_classes(everyone, coding.cells) if coding.cells else []
     attributes = None
     if columns:
         attributes = raters.by_state(
-            "attributes", projection, projection.like_weights, _classes, columns, coding.cells
+            Step.CLASS_STATES,
+            projection,
+            projection.like_weights,
+            _class_indicators,
+            columns,
+            coding.cells,
         )
     found = PrivateSummary(
         scale, items, projection, clusters, seen, own, levels, likes, columns, attributes
@@ -208,8 +240,8 @@ def _choose_scale(
         return scales.with_grid(public)
     if public.constant is not None:
         shards = shards.map(_with_constant, public.constant)
-    votes = NoisySums(accountant, shards).counts("scale", _extremes)
-    return scales.with_grid(public.choose(votes, accountant.deviation("scale")))
+    votes = NoisySums(accountant, shards).counts(Step.SCALE, _scale_votes)
+    return scales.with_grid(public.choose(votes, accountant.deviation(Step.SCALE)))
 
 
 def _find_present(everyone: NoisySums) -> float:
@@ -228,32 +260,36 @@ def _find_present(everyone: NoisySums) -> float:
 
 def _choose_items(everyone: NoisySums, coding: Coding) -> ChosenItems:
     if coding.listed:
-        counts = everyone.counts("items", _items, coding)
+        counts = everyone.counts(Step.ITEM_COUNTS, _item_counts, coding)
     else:
-        counts = everyone.common_counts("items", _few_items, coding, max_keys=MAX_ITEMS)
+        counts = everyone.common_counts(
+            Step.ITEM_COUNTS, _bounded_item_counts, coding, max_keys=MAX_ITEMS
+        )
     reach = summary.MODEL_REACH if coding.for_model else summary.COPY_REACH
-    return summary.choose_items(counts, everyone.deviation("items"), coding.listed, reach)
+    return summary.choose_items(counts, everyone.deviation(Step.ITEM_COUNTS), coding.listed, reach)
 
 
 def _find_tastes(raters: NoisySums, items: ChosenItems) -> Projection:
-    lengths = raters.counts("lengths", _lengths, items.weights)
-    pairs = raters.accountant.noisy("pairs", raters.shards.sum(_pair_sums, items.pair_weights))
-    projection = summary.project(items, lengths, pairs, raters.deviation("pairs"))
-    return projection.whitened(raters.matrix("moments", _state_pairs, projection))
+    lengths = raters.counts(Step.ACTIVITY, _activity_bins, items.weights)
+    pairs = raters.accountant.noisy(
+        Step.ITEM_PAIRS, raters.shards.sum(_pair_sums, items.pair_weights)
+    )
+    projection = summary.project(items, lengths, pairs, raters.deviation(Step.ITEM_PAIRS))
+    return projection.whitened(raters.matrix(Step.COVARIANCE, _state_products, projection))
 
 
 def _find_clusters(raters: NoisySums, projection: Projection) -> Clusters:
     """Two rounds of k-means."""
-    clusters = summary.first_clusters(projection, raters.deviation("clusters 2"))
+    clusters = summary.first_clusters(projection, raters.deviation(Step.KMEANS_2))
     weights = projection.even_weights
-    for step in ("clusters 1", "clusters 2"):
-        sums = raters.by_state(step, projection, weights, _nearest, projection, clusters)
+    for step in (Step.KMEANS_1, Step.KMEANS_2):
+        sums = raters.by_state(step, projection, weights, _nearest_centres, projection, clusters)
         clusters = clusters.moved(sums)
     return clusters
 
 
 def _choose_classes(everyone: NoisySums, cells: Mapping[str, Sequence[Cell]]) -> list[ClassList]:
-    counts = everyone.common_counts("classes", _cells, cells, max_keys=len(cells))
+    counts = everyone.common_counts(Step.CLASS_COUNTS, _class_counts, cells, max_keys=len(cells))
     stops = np.cumsum([len(column) for column in cells.values()])
     columns = []
     for name, found in zip(cells, np.split(counts, stops[:-1]), strict=True):
@@ -286,7 +322,7 @@ def _shortened(rows: Sparse) -> Sparse:
 
 def _pair_sums(users: _Users, weights: Floats) -> Ints:
     return np.asarray(
-        _sum(users, _pairs, weights, radius=PAIR_RADIUS)[np.triu_indices(len(weights), 1)]
+        _sum(users, _item_pairs, weights, radius=PAIR_RADIUS)[np.triu_indices(len(weights), 1)]
     )
 
 
@@ -357,7 +393,7 @@ def _paired(ratings: Sparse, weights: Floats) -> Sparse:
 # The steps' vectors, in the order of `summarise`.
 
 
-def _extremes(shard: Shard) -> Vectors:
+def _scale_votes(shard: Shard) -> Vectors:
     """A vote for the mark at or below the user's lowest rating, and one for their highest."""
     ratings = shard.ratings
     starts = ratings.indptr[:-1][ratings.per_user() > 0]
@@ -372,26 +408,26 @@ def _active_after(shard: Shard, time: float) -> Vectors:
     return totalled(_table(shard, np.where(times > time, 0, -1), 1))
 
 
-def _items(shard: Shard, coding: Coding) -> Vectors:
+def _item_counts(shard: Shard, coding: Coding) -> Vectors:
     return totalled(_table(shard, coding.rows[shard.ratings.items], coding.n_items))
 
 
-def _few_items(shard: Shard, coding: Coding) -> Vectors:
+def _bounded_item_counts(shard: Shard, coding: Coding) -> Vectors:
     """The threshold's δ grows with the number of items that one user can bring."""
-    return _items(shard.take(np.flatnonzero(shard.ratings.per_user() <= MAX_ITEMS)), coding)
+    return _item_counts(shard.take(np.flatnonzero(shard.ratings.per_user() <= MAX_ITEMS)), coding)
 
 
-def _lengths(users: _Users, weights: Floats) -> Vectors:
+def _activity_bins(users: _Users, weights: Floats) -> Vectors:
     bins = summary.LENGTH_EDGES.searchsorted(_activity(users.ratings, weights), "right") - 1
     return totalled(_one_hot(bins, len(summary.LENGTH_EDGES)))
 
 
-def _pairs(users: _Users, weights: Floats) -> Vectors:
+def _item_pairs(users: _Users, weights: Floats) -> Vectors:
     rows = _paired(users.ratings, weights)
     return rows, rows
 
 
-def _state_pairs(users: _Users, projection: Projection) -> Vectors:
+def _state_products(users: _Users, projection: Projection) -> Vectors:
     states = states_of(users.ratings, projection) * projection.even_weights
     return states, states
 
@@ -407,39 +443,39 @@ def _by_state(
     return left(users, *public), states[:, weights > 0]
 
 
-def _nearest(users: _Users, projection: Projection, clusters: Clusters) -> Sparse:
+def _nearest_centres(users: _Users, projection: Projection, clusters: Clusters) -> Sparse:
     closeness = sp.csr_array(states_of(users.ratings, projection)) @ clusters.discriminants()
     return _one_hot(closeness.argmax(axis=1), closeness.shape[1])
 
 
-def _seen(users: _Users, weights: Floats) -> Sparse:
+def _weighted_items(users: _Users, weights: Floats) -> Sparse:
     return abs(users.ratings) @ sp.diags_array(weights)
 
 
-def _own_parts(users: _Users, projection: Projection) -> Vectors:
-    """For each paired item, how much its own place in the user's state adds to `seen`."""
+def _self_overlaps(users: _Users, projection: Projection) -> Vectors:
+    """For each paired item, how much of its raters' states is owed to the item itself."""
     items = projection.items
     lengths = np.linalg.norm(states_of(users.ratings, projection) * projection.seen_weights, axis=1)
-    seen = _shortened(_seen(users, items.weights))[:, : len(items.pair_weights)]
+    seen = _shortened(_weighted_items(users, items.weights))[:, : len(items.pair_weights)]
     parts = seen.multiply(_paired(users.ratings, items.pair_weights))
     return totalled(sp.diags_array(1 / np.maximum(lengths, 1)) @ parts)
 
 
-def _levels(shard: Shard, levels: Floats) -> Vectors:
+def _rating_counts(shard: Shard, levels: Floats) -> Vectors:
     nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, shard.ratings.values)
     return totalled(_table(shard, nearest, len(levels)))
 
 
-def _liked(users: _Users) -> Sparse:
+def _signed_items(users: _Users) -> Sparse:
     return users.ratings
 
 
-def _cells(shard: Shard, cells: Mapping[str, Sequence[Cell]]) -> Vectors:
+def _class_counts(shard: Shard, cells: Mapping[str, Sequence[Cell]]) -> Vectors:
     columns = [_one_hot(shard.labels[name], len(cells[name])) for name in cells]
     return totalled(sp.hstack(columns))
 
 
-def _classes(
+def _class_indicators(
     users: _Users, columns: list[ClassList], cells: Mapping[str, Sequence[Cell]]
 ) -> Sparse:
     tables = []

@@ -109,13 +109,13 @@ def synthesize(
     spending = Spending.of(epsilon, delta, ledger, budget, delta_budget)
     if size is not None and not (isinstance(size, int) and 1 <= size <= MAX_SIZE):
         raise ReticentError(f"size (--size) must be from 1 to {MAX_SIZE:,}, not {size!r}.")
-    source = ShardedDataset.of(data)
+    sharded = ShardedDataset.of(data)
     columns = user_columns(data, [attributes] if isinstance(attributes, str) else attributes)
     request = CopyRequest(spending.cost, columns, include_guests, size)
     spending.announce(data, include_guests)
     with spending.charged("synthesize"):
         worth = _hold_out(data, request) if holdout else None
-        copy, guarantee = synthetic_copy(source, request)
+        copy, guarantee = synthetic_copy(sharded, request)
     warn_if_misread(copy.scale, data.scale)
     inputs: tuple[PathLike, ...] = tuple(one.name for one in data.sources)
     if ledger:

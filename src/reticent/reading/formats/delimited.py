@@ -47,8 +47,8 @@ def delimited_table(
     if not plain:
         path = _Rewriter(space, expected, heading, grammar).rewritten(path)
 
-    source = _scan(path, delimiter, heading.width, line_breaks=not plain)
-    table = Table.of(space, expected.name, source, heading.header or positions(heading.width))
+    relation = _scan(path, delimiter, heading.width, line_breaks=not plain)
+    table = Table.of(space, expected.name, relation, heading.header or positions(heading.width))
     return replace(table, position=lambda row: _position(path, grammar, heading, row))
 
 
@@ -81,11 +81,11 @@ class _Rewriter:
     grammar: Grammar
     skipped: int = 0
 
-    def rewritten(self, source: Path) -> Path:
+    def rewritten(self, original: Path) -> Path:
         path = self.space.new_path()
         line = self.heading.start + 1
         with (
-            source.open("rb") as file,
+            original.open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
             path.open("wb") as copy,
         ):
@@ -93,7 +93,7 @@ class _Rewriter:
                 lines = self._lines(part, line, text) if isinstance(part, Record) else part
                 copy.write(lines)
                 line += lines.count(b"\n")
-        source.unlink()
+        original.unlink()
         self.space.count(self.expected.name, self.skipped, "malformed lines skipped")
         if self.skipped and (
             self.heading.header is None or self.expected.options.layout == "blocks"

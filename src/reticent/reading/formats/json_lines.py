@@ -59,12 +59,12 @@ def _columns(space: Workspace, name: str, objects: str) -> Table:
         raise ReticentError(f"{name} holds no JSON object with a key.")
     pointers = ", ".join(map(json_pointer, keys))
     cells = ", ".join(f"cells[{at + 1}]" for at in range(len(keys)))
-    source = (
+    relation = (
         f"(SELECT {cells} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells "
         f"FROM {objects} WHERE {_IS_OBJECT}))"
     )
     optional = frozenset(at for at, (_, lacking) in enumerate(found) if lacking)
-    return replace(Table.of(space, name, source, keys), optional=optional)
+    return replace(Table.of(space, name, relation, keys), optional=optional)
 
 
 def json_pointer(key: str) -> str:

@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from scipy.io import mmread
 
 from reticent.arrays import Sparse
-from reticent.data.dataset import Source
+from reticent.data.dataset import Provenance
 from reticent.errors import ReticentError
 from reticent.reading import limits
 from reticent.reading.addresses import Server
@@ -58,7 +58,7 @@ def open_table(
     if location.role == "items":  # no user wrote its rows, so none can tip a guess
         space.guessed = guessed_before
     with failures_of(location.name):
-        space.sources.append(Source(location.role, table.name, _sha256(location.paths)))
+        space.sources.append(Provenance(location.role, table.name, _sha256(location.paths)))
     return table
 
 
@@ -145,8 +145,8 @@ def parquet_table(space: Workspace, name: str, paths: list[Path], root: Path | N
     files = ", ".join(literal(glob.escape(str(path.absolute()))) for path in paths)
     counted = space.sql.sql(f"SELECT sum(num_rows) FROM parquet_file_metadata([{files}])")
     limits.check_count(name, counted.fetchall()[0][0], limits.ROWS, "rows")
-    source = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
-    own = set(map(str.lower, space.sql.sql(f"FROM {source}").columns))
+    relation = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+    own = set(map(str.lower, space.sql.sql(f"FROM {relation}").columns))
     partitions = [_partitions(path.relative_to(root)) for path in paths] if root else []
     columns = ["*"]
     for column in dict.fromkeys(chain.from_iterable(partitions)):
@@ -154,7 +154,7 @@ def parquet_table(space: Workspace, name: str, paths: list[Path], root: Path | N
             values = ", ".join(literal(part.get(column, "")) for part in partitions)
             quoted = column.replace('"', '""')
             columns.append(f'[{values}][file_index::BIGINT + 1] AS "{quoted}"')
-    return Table.of(space, name, f"(SELECT {', '.join(columns)} FROM {source})")
+    return Table.of(space, name, f"(SELECT {', '.join(columns)} FROM {relation})")
 
 
 def _partitions(path: Path) -> dict[str, str]:

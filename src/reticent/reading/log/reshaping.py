@@ -41,22 +41,22 @@ def _from_wide(table: Table) -> Table:
         space.note(f"{table.name}: columns not used: {listing(unused, len(unused))}.")
     space.guessed["wide"] = f"{who}, and {column}s in {len(cells):,} columns of numbers"
 
-    source = (
+    relation = (
         f"(FROM (SELECT {'line' if ids is None else f'c{ids}'}, "
         f"unnest([{', '.join(literal(names[at]) for at in cells)}]), "
         f"unnest([{', '.join(map(table.text, cells))}]) AS cell, line "
         f"FROM (SELECT *, row_number() OVER () AS line FROM {table.view})) "
         "WHERE lower(trim(cell)) NOT IN ('', 'nan'))"
     )
-    long = Table.of(space, table.name, source, [row, column, "rating", ""])
+    long = Table.of(space, table.name, relation, [row, column, "rating", ""])
     if space.options.implicit:  # then no value is read later, and 0 is what nobody bought
         mark = space.options.not_rated
         marks = ["0", "nan", str(mark) if isinstance(mark, float) else "0"]
         if all(map(sample.numeric, cells)):  # otherwise words are ticks
             marks.append("inf")
         gaps = ", ".join(f"'{gap}'::DOUBLE" for gap in marks)
-        source = f"(FROM {long.view} WHERE {long.number(2, long.yes_no(2))} NOT IN ({gaps}))"
-        long = Table.of(space, table.name, source, long.columns)
+        relation = f"(FROM {long.view} WHERE {long.number(2, long.yes_no(2))} NOT IN ({gaps}))"
+        long = Table.of(space, table.name, relation, long.columns)
 
     def position(offset: int) -> str:
         name, line = long.first("c1, c3", f"OFFSET {offset}") or ("", 1)
@@ -121,10 +121,10 @@ def _from_lists(table: Table) -> Table:
             table.space.guessed["lists"] = "item:rating"
         names = [*names, "rating"]
         cells = "split_part(entry, ':', 1), split_part(entry, ':', 2)"
-    source = (
+    relation = (
         f"(SELECT who, {cells} FROM (SELECT c{user} AS who, {entries} AS entry FROM {table.view}))"
     )
-    return Table.of(table.space, table.name, source, names)
+    return Table.of(table.space, table.name, relation, names)
 
 
 def _with_nested_keys(table: Table) -> Table:
@@ -144,7 +144,7 @@ def _with_nested_keys(table: Table) -> Table:
             cells[f"{table.columns[at]}.{name}"] = f"{value} ->> {json_pointer(name)}"
     if not cells:
         return table
-    source = f"(SELECT *, {', '.join(cells.values())} FROM {table.view})"
-    flat = Table.of(table.space, table.name, source, [*table.columns, *cells])
+    relation = f"(SELECT *, {', '.join(cells.values())} FROM {table.view})"
+    flat = Table.of(table.space, table.name, relation, [*table.columns, *cells])
     nested = range(len(table.columns), len(flat.columns))
     return replace(flat, position=table.position, optional=table.optional.union(nested))
