@@ -195,3 +195,13 @@ def test_what_a_later_model_lacks_is_listed():
     saved = old.start(categories=["maps", "horror"], favourites=["map0"]).answer({"map1": "like"})
     resumed = trained().resume(saved.to_json())
     assert (resumed.categories, resumed.ignored) == (["horror"], ["map1", "map0", "maps"])
+
+
+def test_the_last_sensitive_item_may_leave_the_catalogue(caplog):
+    old = trained(method="popular", sensitive=("genre=horror",))
+    new = old.update(ITEMS.drop(HORROR))
+    assert "No item has genre=horror" in caplog.text
+    assert set(HORROR).isdisjoint(picks(new.start(), 1000))
+    assert new.update(ITEMS).search(ITEMS.title[HORROR[0]]) == old.search(ITEMS.title[HORROR[0]])
+    with pytest.raises(ReticentError, match="no column 'genre'"):
+        old.update(ITEMS.drop(columns="genre"))

@@ -7,11 +7,15 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 from service.visitor import with_catalogue
 
 import reticent
+from reticent.interview.model import parts_of
+from reticent.service import create_app
 from reticent.service.boundary import limited
 from reticent.service.site import site_files, write_site
+from reticent.service.wording import read_wording
 
 WORDS = ["like", "dislike", "unknown", "unknown", "skip"]
 EVENTS = ["view", "Add to cart", "purchase", "like", "dislike"]
@@ -167,7 +171,7 @@ def test_a_private_model(assert_agreement, data):
     assert_agreement(reticent.train(data, epsilon=8, questions=4))
 
 
-def test_an_updated_model_resumes_another_s_clusters(in_node, assert_agreement, data):
+def test_an_updated_model_resumes_another_s_clusters(in_node, assert_agreement, data, tmp_path):
     def clustered(users):
         plain = replace(data, item_columns={}).take_users(np.array(users))
         return reticent.train(plain, questions=2, attributes=[])
@@ -178,7 +182,11 @@ def test_an_updated_model_resumes_another_s_clusters(in_node, assert_agreement, 
         "title": [*data.titles[5:], data.titles[0] + "s"],
     }
     new = clustered(range(100, 400)).update(pd.DataFrame(items))
+    follows = parts_of(new).current_name
     saved = [json.loads(old.start(categories=[name]).to_json()) for name in old.categories]
+    moved = next(name for name in old.categories if name not in new.categories and follows(name))
+    off_scale = {"answers": {"7": 9, "8": 4}, "known": {"9": 0.1, "10": "sniff", "11": "view"}}
+    saved.append(saved[0] | off_scale | {"categories": [moved], "avoid": [follows(moved)]})
     saved.append(saved[0] | {"answers": {"gone": "like"}, "categories": ["Kite · Kazoo"]})
     saved = list(map(json.dumps, saved))
     script = """const resumed = given.map((text) => model.resume(text));
@@ -187,7 +195,17 @@ def test_an_updated_model_resumes_another_s_clusters(in_node, assert_agreement, 
     assert in_node(new, script, saved) == expected
     assert any(found and found[0] not in old.categories for found, _ in expected)
     assert expected[-1] == [[], ["gone", "Kite · Kazoo"]]
+    assert expected[-2] == [[], ["7", moved, "9", "10"]]
     assert_agreement(new, 3)
+
+    (wording := tmp_path / "wording.json").write_text(json.dumps({"categories": {moved: "Ours"}}))
+    assert read_wording(wording, new)["categories"] == {follows(moved): "Ours"}
+    client = TestClient(create_app(new, allow_exact=True, page=False))
+    for text, (_, ignored) in zip(saved, expected, strict=True):
+        request = {name: value for name, value in json.loads(text).items() if name != "format"}
+        reply = client.post("/v1/step", json=request).json()
+        assert reply["ignored"] == ignored
+        assert [each["item"] for each in reply["questions"]] == new.resume(text).questions
 
 
 def test_search(in_node, model):

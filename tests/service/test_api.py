@@ -167,7 +167,7 @@ def test_a_model_swap_in_mid_interview(client, data, model):
     swapped = TestClient(create_app(newer))
 
     response = step(swapped, answers=answers, known={"7": 9}, model=model.id)
-    assert response == step(swapped, answers={kept: "like"}) | {"ignored": ["7", gone]}
+    assert response == step(swapped, answers={kept: "like"}) | {"ignored": [gone, "7"]}
     assert response["model"] == newer.id != model.id
     assert response["questions"]
     assert swapped.post("/v1/step", json={"answers": answers, "model": newer.id}).status_code == 422

@@ -4,6 +4,7 @@ import shlex
 import stat
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
 from service.visitor import with_catalogue
@@ -120,3 +121,28 @@ def test_a_rare_id_is_never_named_or_confirmed(shop, tmp_path, method):
             assert "new-arrival" in picks
         assert client.post("/v1/step", json={"favourites": [RARE]}).status_code == 422
         assert client.post("/v1/step", json={"known": {RARE: 5}}).json()["ignored"] == [RARE]
+
+
+def test_a_draft_is_not_shown_until_it_is_published(data, model, tmp_path):
+    def served(status):
+        items = pd.DataFrame({"item": data.items.ids, "title": data.titles, "status": "active"})
+        items = items.assign(brand="Acme", link="/shop")
+        items.loc[len(items)] = ["next", "Zeppelin", status, "zeppelin works", "/zeppelin"]
+        model.update(items).update(items[:-1] if status == "draft" else items).save(tmp_path / "m")
+        client = TestClient(create_app(tmp_path / "m", allow_exact=True))
+        step = client.post("/v1/step", json={"known": {"next": 5}, "reasons": True})
+        assert step.json()["ignored"] == []
+        return (step.content + client.get("/model.bin").content).lower()
+
+    assert b"zeppelin" not in served("draft")
+    assert b"zeppelin" in served("archived")
+
+
+def test_a_draft_in_training_is_not_exported(data, cli, tmp_path):
+    status = ["private", *["publish"] * (len(data.items) - 1)]
+    data = replace(data, titles=["Zeppelin", *data.titles[1:]], item_columns={"status": status})
+    model = reticent.train(data, questions=1, attributes=[], available=data.items.ids[1:])
+    model.save(tmp_path / "model")
+    assert cli("export", tmp_path / "model", "-o", tmp_path / "site", "--allow-exact").status == 0
+    assert b"Zeppelin" not in (tmp_path / "site/model.bin").read_bytes()
+    assert model.title(data.items[0]) == "Zeppelin"

@@ -56,6 +56,8 @@ class Catalogue:
     """The items that are never asked about or found by search, if there are any."""
     retired: Mask | None = None
     """The items that are unavailable only for being absent from the items file, or off sale."""
+    drafts: Mask | None = None
+    """The items that the shop has not published. Their titles and details are never served."""
     clustered: bool = False
     """Whether the categories are taste clusters, and not the items file's own."""
     item_options: Mapping[str, str | list[str]] = field(default_factory=dict)
@@ -65,6 +67,7 @@ class Catalogue:
     def of(cls, data: Dataset) -> "Catalogue":
         columns = data.item_columns
         on_sale = np.array(item_details.on_sale(columns), bool)
+        drafts = np.array(item_details.drafts(columns), bool)
         return cls(
             data.items,
             data.titles,
@@ -74,6 +77,7 @@ class Catalogue:
             texts=item_details.texts(columns),
             available=on_sale if len(on_sale) else None,
             retired=~on_sale if len(on_sale) else None,
+            drafts=drafts if len(drafts) else None,
             item_options=data.item_options,
         )
 

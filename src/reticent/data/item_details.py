@@ -26,6 +26,7 @@ _OFF_SALE = dict.fromkeys(
     ("published", "visible", "productvisible", "isvisible", "active", "isactive"),
     ("false", "no", "n", "0", "-1"),
 )
+_ONCE_SOLD = ("archived", "discontinued")
 _CURRENCIES = ("currency", "currencycode", "pricecurrency")
 # A relative link has no scheme and no host. Browsers take a backslash for a slash.
 _LINK = re.compile(r"(?:https?://|(?!//)(?=[^:]*(?:[/?#]|$)))[^\x00-\x20\x7f\\]+", re.IGNORECASE)
@@ -57,13 +58,24 @@ def _first_address(cell: str) -> str:
 
 def on_sale(columns: Columns) -> list[bool]:
     """False for drafts and archived products. Empty if that is none of the items, or all."""
+    sold = [not marks for marks in _off_sale_marks(columns)]
+    return sold if any(sold) and not all(sold) else []
+
+
+def drafts(columns: Columns) -> list[bool]:
+    """The items that are off sale, and may never have been shown to the public."""
+    hidden = [bool(marks) and marks.isdisjoint(_ONCE_SOLD) for marks in _off_sale_marks(columns)]
+    return hidden if any(hidden) and on_sale(columns) else []
+
+
+def _off_sale_marks(columns: Columns) -> list[set[str]]:
+    """For each item, its cells that say that it is off sale."""
     marks = [
-        [cell.casefold().lstrip("'") in _OFF_SALE[column_key(name)] for cell in cells]
+        [{cell.casefold().lstrip("'")}.intersection(_OFF_SALE[column_key(name)]) for cell in cells]
         for name, cells in columns.items()
         if column_key(name) in _OFF_SALE
     ]
-    sold = [not any(row) for row in zip(*marks, strict=True)]
-    return sold if any(sold) and not all(sold) else []
+    return [set().union(*row) for row in zip(*marks, strict=True)]
 
 
 def links(columns: Columns) -> list[str]:

@@ -1,5 +1,6 @@
 """Items that are nobody's business, and having rated one as an attribute."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,11 +16,11 @@ from reticent.errors import ReticentError, listing
 SENSITIVE = "sensitive"
 
 
-def sensitive_items(data: Dataset, rules: Sequence[str]) -> Mask:
+def sensitive_items(data: Dataset, rules: Sequence[str], *, must_match: bool = True) -> Mask:
     """The items that match any COLUMN=VALUE rule. A cell may list values, as in Drama|Health."""
     marked = np.zeros(len(data.items), bool)
     for rule in rules:
-        marked |= _matching(data, rule)
+        marked |= _matching(data, rule, must_match)
     return marked
 
 
@@ -45,7 +46,7 @@ def with_secret(data: Dataset, has_one: Mask, rules: Sequence[str]) -> Dataset:
     return replace(data, attributes={**data.attributes, SENSITIVE: attribute})
 
 
-def _matching(data: Dataset, rule: str) -> Mask:
+def _matching(data: Dataset, rule: str, must_match: bool) -> Mask:
     column, equals, value = (part.strip().casefold() for part in rule.partition("="))
     if not (equals and value):
         raise ReticentError(f"--sensitive takes COLUMN=VALUE, such as genre=Health, not {rule!r}.")
@@ -63,5 +64,8 @@ def _matching(data: Dataset, rule: str) -> Mask:
     }
     if not hits:
         values = sorted({part for parts in listed.values() for part in parts if part})
-        raise ReticentError(f"No item has {rule}. That column holds: {listing(values, 30)}.")
+        message = f"No item has {rule}. That column holds: {listing(values, 30)}."
+        if must_match:
+            raise ReticentError(message)
+        logging.getLogger("reticent").warning("%s So --sensitive marks no new item.", message)
     return np.array([cell in hits for cell in cells])

@@ -1,22 +1,27 @@
 """A trained interview, as users hold it."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel
 
 from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.model_file import read_model, write_model
 from reticent.interview.parts import ModelParts
 from reticent.interview.results import SearchResult
-from reticent.interview.session import SavedSession, Session, in_catalogue, parse_known
+from reticent.interview.session import SavedSession, Session, parse_known
 from reticent.metrics.scores import Holdout
 from reticent.privacy.guarantee import Guarantee
-from reticent.ranking.evidence import Evidence, Reply
+from reticent.ranking.evidence import Evidence, Reply, parse_reply
 from reticent.reading.options import Input, ReadOptions
+
+_Given = TypeVar("_Given", bound=BaseModel)
 
 
 class Model:
@@ -194,7 +199,11 @@ class Model:
         session = SavedSession.parse(saved)
         left_out: list[str] = []
         if session.model != self.id:
-            session, left_out = self._without_stale(session)
+            session, left_out = without_stale(self._parts, session)
+        if left_out:
+            logging.getLogger("reticent").warning(
+                "Ignored %d answers and choices that don't fit this model.", len(left_out)
+            )
         start = self.start(
             known=session.known,
             available=session.available,
@@ -253,35 +262,10 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.id}: {self.method} on {len(self.items):,} items>"
 
-    @property
-    def _takes_favourites(self) -> bool:
-        return bool(len(self._parts.catalogue.searchable)) or not self._parts.settings.protect
-
-    def _without_stale(self, saved: SavedSession) -> tuple[SavedSession, list[str]]:
-        """Another model's session with what this one takes, and the ids and names of the rest."""
-        parts = self._parts
-        items = parts.catalogue.items
-        avoid = [name for name in saved.avoid if parts.current_name(name)]
-        closed = set(parts.category_positions(avoid))
-        if parts.settings.protect:
-            closed |= set(range(len(parts.catalogue.categories))) - set(parts.catalogue.offered)
-        kept: dict[str, Collection[str]] = {
-            "answers": in_catalogue(parts, saved.answers)[0],
-            "favourites": [it for it in saved.favourites if it in items and self._takes_favourites],
-            "categories": [
-                name
-                for name in saved.categories
-                if parts.current_name(name) and closed.isdisjoint(parts.category_positions([name]))
-            ],
-            "avoid": avoid,
-        }
-        left_out = [it for field in kept for it in getattr(saved, field) if it not in kept[field]]
-        return saved.model_copy(update=kept), left_out
-
     def _check_within_budget(self, evidence: Evidence) -> None:
         catalogue = self._parts.catalogue
         secrets = " and ".join(self._parts.settings.protect)
-        if evidence.favourites and not self._takes_favourites:
+        if evidence.favourites and not _takes_favourites(self._parts):
             raise ReticentError(
                 f"This model takes no favourites, as they would tell too much about {secrets}. "
                 "Leave them out, or train with a higher --max-auc."
@@ -314,3 +298,50 @@ def load(path: PathLike) -> Model:
 def parts_of(model: Model) -> ModelParts:
     """For the rest of Reticent. It is a function so that `Model` promises nothing more."""
     return model._parts
+
+
+def without_stale(parts: ModelParts, given: _Given) -> tuple[_Given, list[str]]:
+    """What a person gave another model, cut to what fits this one, and the names of the rest.
+
+    `given` is a saved session or a request to the API. `resume` in `model.js` is the twin.
+    """
+    stated = vars(given)
+    catalogue = parts.catalogue
+    avoid = list(filter(parts.current_name, stated["avoid"]))
+    closed = set(parts.category_positions(avoid))
+    if parts.settings.protect:
+        closed |= set(range(len(catalogue.categories))) - set(catalogue.offered)
+    favourites = stated["favourites"] if _takes_favourites(parts) else []
+    kept: dict[str, Collection[str]] = {
+        "answers": _fitting(parts, stated["answers"]),
+        "favourites": [item for item in favourites if catalogue.items.find(item) is not None],
+        "categories": [
+            name
+            for name in filter(parts.current_name, stated["categories"])
+            if closed.isdisjoint(parts.category_positions([name]))
+        ],
+        "avoid": avoid,
+        "known": _fitting(parts, stated["known"], parts.events),
+    }
+    left_out = (name for field in kept for name in stated[field] if name not in kept[field])
+    return given.model_copy(update=kept), list(dict.fromkeys(left_out))
+
+
+def _fitting(
+    parts: ModelParts, replies: Mapping[str, Reply], events: Mapping[str, float] | None = None
+) -> dict[str, Reply]:
+    """The replies that are to the model's items, and on its scale."""
+    valid = set()
+    for reply in set(replies.values()):
+        with suppress(ReticentError):
+            parse_reply(reply, parts.schema.scale, events)
+            valid.add(reply)
+    find = parts.catalogue.items.find
+    return {
+        item: reply for item, reply in replies.items() if reply in valid and find(item) is not None
+    }
+
+
+def _takes_favourites(parts: ModelParts) -> bool:
+    """A leak budget covers only the opening that the model offers."""
+    return bool(len(parts.catalogue.searchable)) or not parts.settings.protect

@@ -35,7 +35,7 @@ _SIGNATURE = b'{"__metadata__":{"reticent":'  # follows the eight bytes of the h
 _METHOD = "method."
 _RANKER = "ranker."
 _HAND_OFF = "hand_off."
-_MASKS = ("available", "rare", "sensitive", "retired")
+_MASKS = ("available", "rare", "sensitive", "retired", "drafts")
 
 
 class _Header(BaseModel):

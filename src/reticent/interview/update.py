@@ -85,6 +85,8 @@ def _described(old: Catalogue, listing: Catalogue, ids: Vocabulary, lines: Ints)
     for row, line in enumerate(lines.tolist()):
         if line >= 0 and listing.titles[line] != ids[row]:  # an id stands in for a missing title
             titles[row] = listing.titles[line]
+    listed_drafts = _padded(listing.drafts, len(listing.items))[lines]
+    drafts = np.where(lines < 0, _padded(old.drafts, len(ids)), listed_drafts)
     return replace(
         old,
         items=ids,
@@ -94,6 +96,7 @@ def _described(old: Catalogue, listing: Catalogue, ids: Vocabulary, lines: Ints)
         prices=merged(old.prices, listing.prices),
         texts=merged(old.texts, listing.texts),
         rare=None if old.rare is None else _padded(old.rare, len(ids)) & (lines < 0),
+        drafts=drafts if drafts.any() else None,
     )
 
 

@@ -64,4 +64,6 @@ def read_catalogue(
     categories, members = read_categories(data, category_column)
     works = find_works(data, variant_column, np.zeros(len(data.items), int))
     catalogue = replace(Catalogue.of(data), works=works, categories=categories)
-    return replace(catalogue, sensitive=sensitive_items(data, sensitive)), members
+    # The last sensitive item may have left the catalogue since training.
+    marked = sensitive_items(data, sensitive, must_match=False)
+    return replace(catalogue, sensitive=marked), members

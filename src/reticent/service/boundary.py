@@ -20,7 +20,7 @@ def publishable(
 ) -> Model:
     """The model as outsiders may see it, with the same id."""
     check_private(model, allow_exact)
-    model = limited(model, available)
+    model = _without_drafts(limited(model, available))
     return model if model.guarantee else _without_rare_ids(model)
 
 
@@ -54,6 +54,26 @@ def limited(model: Model, available: PathLike | Iterable[str] | None) -> Model:
     return Model(replace(parts, catalogue=catalogue, stored_id=parts.id))
 
 
+def _without_drafts(model: Model) -> Model:
+    """Their ids stay, and stand in for their titles, so that answers about them still count."""
+    parts = parts_of(model)
+    old = parts.catalogue
+    if old.drafts is None:
+        return model
+    titles = list(old.titles)
+    for row in np.flatnonzero(old.drafts).tolist():
+        titles[row] = old.items[row]
+    catalogue = replace(
+        old,
+        titles=titles,
+        texts=_blanked(old.texts, old.drafts),
+        links=_blanked(old.links, old.drafts),
+        prices=_blanked(old.prices, old.drafts),
+        pictures=_blanked(old.pictures, old.drafts),
+    )
+    return Model(replace(parts, catalogue=catalogue, stored_id=parts.id))
+
+
 def _without_rare_ids(model: Model) -> Model:
     """Erase their names, so that no search, reply or error can show or confirm one."""
     parts = parts_of(model)
@@ -82,4 +102,4 @@ def _guess_rare(parts: ModelParts) -> Mask:
 
 
 def _blanked(names: Sequence[str], hidden: Mask) -> list[str]:
-    return ["" if hide else name for name, hide in zip(names, hidden.tolist(), strict=True)]
+    return ["" if hidden[row] else name for row, name in enumerate(names)]

@@ -1,15 +1,13 @@
 """One step of an interview: what `POST /v1/step` takes and returns."""
 
-from collections.abc import Callable, Collection
 from typing import Annotated, Literal, NotRequired, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from reticent.errors import ReticentError
-from reticent.interview.model import Model, parts_of
+from reticent.interview.model import Model, parts_of, without_stale
 from reticent.interview.results import Exposure, Reason
-from reticent.ranking.evidence import parse_reply
 from reticent.service.wording import Words
 
 # A step runs on the event loop. These limits hold the costliest one under 100 usual steps.
@@ -105,7 +103,11 @@ def step(model: Model, request: StepRequest, exposure: bool, words: Words) -> St
             f"answers and known may hold {MOST_REPLIES:,} items together. Send the latest ones, "
             "and put the ids of the rest in exclude."
         )
-    request, ignored = _without_stale(model, request)
+    n_explained = MOST_EXPLAINED if request.wants_reasons else 0
+    if request.model in (None, model.id):
+        request, ignored = _without_unknown(model, request)
+    else:
+        request, ignored = without_stale(parts_of(model), request)
     session = model.start(
         known=request.known,
         available=request.available,
@@ -124,8 +126,7 @@ def step(model: Model, request: StepRequest, exposure: bool, words: Words) -> St
         cast(Recommendation, {**described(model, pick.item), "score": pick.score, "because": ()})
         for pick in picks
     ]
-    explained = picks[:MOST_EXPLAINED] if request.wants_reasons else []
-    for pick, entry in zip(explained, recommendations, strict=False):
+    for pick, entry in zip(picks[:n_explained], recommendations, strict=False):
         entry["because"] = pick.because
         entry["reason"] = _sentence(entry["because"], request, words)
     response: StepResponse = {
@@ -168,51 +169,12 @@ def _sentence(reasons: tuple[Reason, ...], request: StepRequest, words: Words) -
     return str(words[f"because_{kind}"].replace("{title}", title))
 
 
-def _without_stale(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:
-    """The request without what this model may ignore, and the ids and names that it ignores.
-
-    Any model ignores known ratings of items that it lacks. After a change of model, it also ignores
-    whatever else no longer fits.
-    """
-    parts = parts_of(model)
-    items = parts.catalogue.items
-    kept: dict[str, Collection[str]] = {}
-    if request.model not in (None, model.id):
-        scale = parts.schema.scale
-        for field, events in ("known", parts.events), ("answers", None):
-            replies = getattr(request, field)
-            valid = {it for it in set(replies.values()) if _accepts(parse_reply, it, scale, events)}
-            kept[field] = {
-                item: reply
-                for item, reply in replies.items()
-                if reply in valid and items.find(item) is not None
-            }
-        kept["favourites"] = [
-            item for item in request.favourites if _accepts(model.start, favourites=[item])
-        ]
-        kept["categories"] = [
-            name for name in request.categories if _accepts(model.start, categories=[name])
-        ]
-        kept["avoid"] = list(filter(parts.current_name, request.avoid))
-    elif request.known:
-        kept["known"] = {
-            item: reply for item, reply in request.known.items() if items.find(item) is not None
-        }
-    else:
-        return request, []
-    ignored = (
-        name for field in kept for name in getattr(request, field) if name not in kept[field]
-    )
-    names = list(dict.fromkeys(ignored))
-    return request.model_copy(update={**kept, "reasons": request.wants_reasons}), names
-
-
-def _accepts(call: Callable[..., object], *arguments: object, **options: object) -> bool:
-    try:
-        call(*arguments, **options)
-    except ReticentError:
-        return False
-    return True
+def _without_unknown(model: Model, request: StepRequest) -> tuple[StepRequest, list[str]]:
+    """Any model ignores known ratings of items that it lacks. `start` would log them."""
+    items = parts_of(model).catalogue.items
+    known = {item: reply for item, reply in request.known.items() if items.find(item) is not None}
+    ignored = [item for item in request.known if item not in known]
+    return request.model_copy(update={"known": known}) if ignored else request, ignored
 
 
 def _guess(exposure: Exposure) -> ClassGuess | NumberGuess:

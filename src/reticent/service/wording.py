@@ -46,6 +46,10 @@ def read_wording(path: PathLike | None, model: Model) -> dict[str, Any]:
     for table, keys in table_keys.items():
         if isinstance(entries := theirs.get(table), dict):
             theirs[table] = _respelled(entries, keys)
+    if isinstance(names := theirs.get("categories"), dict):
+        # An earlier model's name for a taste cluster gives way to today's.
+        earlier_first = sorted(names, key=parts.catalogue.has_category)
+        theirs["categories"] = {parts.current_name(it) or it: names[it] for it in earlier_first}
     for key, phrase in theirs.items():
         if fault := _fault(key, phrase, ours) or _table_fault(key, phrase, table_keys):
             raise ReticentError(f"{path}: {key!r:.40} {fault}.")
