@@ -12,8 +12,7 @@ import reticent
 from reticent.data.generated import demo_data
 from reticent.data.ratings import Ratings
 from reticent.data.vocabulary import Vocabulary
-from reticent.metrics.bootstrap import Bootstrap
-from reticent.metrics.estimate import proportion
+from reticent.metrics.estimate import Bootstrap, proportion
 from reticent.straddlers.attack import unmask
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.crowd_rule import CrowdRule, Guarded

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import shortest_path
 from yardstick import best_seconds, real_data
 
-from reticent.straddlers.overlaps import ExactHammocks, count_overlaps
+from reticent.straddlers.graphs import ExactHammocks, count_overlaps
 from reticent.threads import thread_count
 
 # SciPy's search needs minutes at a narrow width. A wide one leaves few edges, which favours it.

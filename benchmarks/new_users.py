@@ -14,7 +14,7 @@ from reticent.interview.mixture.config import MixtureConfig
 from reticent.interview.opening import simulate_openings
 from reticent.interview.settings import Settings
 from reticent.interview.simulation import final, model_rounds
-from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.estimate import Bootstrap
 from reticent.metrics.metrics import ndcg
 from reticent.metrics.top_k import top
 from reticent.ranking.rerank import eligible_items

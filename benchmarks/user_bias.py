@@ -13,7 +13,7 @@ from reticent.interview.evaluation.split import split_users
 from reticent.interview.evaluation.user_scores import SHRINKAGE, PopularityBaseline
 from reticent.interview.fitting import prepare
 from reticent.interview.settings import Settings
-from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.estimate import Bootstrap
 from reticent.metrics.metrics import rmse
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reticent.metrics.calibration import class_calibration, number_calibration
+from reticent.metrics.metrics import class_calibration, number_calibration
 
 
 def test_overconfident_probabilities_show_as_such():

@@ -5,7 +5,7 @@ from sklearn import metrics as reference
 from reticent.data.attribute import Attribute
 from reticent.metrics import metrics
 from reticent.metrics.auc import as_classes, attribute_auc
-from reticent.metrics.bootstrap import Bootstrap
+from reticent.metrics.estimate import Bootstrap
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import reticent
 from reticent.data.attribute import Attribute
-from reticent.data.formulas import as_text, unmarked
 from reticent.data.writing import write_synthetic, write_user_figures
+from reticent.escaping import escape_formula, unescape_formula
 from reticent.reading.lists import read_id_pairs
 
 FORMULAS = ["=HYPERLINK(1)", "+1+cmd|' /C calc'!A0", "-2+3", "@SUM(1,2)", "\uff1d1"]
@@ -70,5 +70,5 @@ def test_a_table_of_risks_is_text_too(tmp_path):
 
 @given(st.text("'=+-@ 1.ea", max_size=6))
 def test_whatever_was_read_is_written_so_that_it_reads_the_same(cell):
-    read = unmarked(cell.strip())
-    assert unmarked(as_text(read)) == unmarked(read) == read
+    read = unescape_formula(cell.strip())
+    assert unescape_formula(escape_formula(read)) == unescape_formula(read) == read

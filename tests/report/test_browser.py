@@ -13,8 +13,8 @@ import reticent
 from reticent.data.generated import demo_data
 from reticent.interview.evaluation.report import render_evaluation
 from reticent.straddlers import experiments
+from reticent.straddlers.experiments import hammocks
 from reticent.straddlers.report import render_hammocks
-from reticent.straddlers.study import hammocks
 
 pytestmark = pytest.mark.slow
 

@@ -27,8 +27,8 @@ SERVE = ["serve", "--allow-exact"]
 # The command, with time limits that a test can wait for.
 IMPATIENT = """
 from reticent.cli.app import main
-from reticent.service import connections
-connections.REQUEST_SECONDS, connections.SHUTDOWN_SECONDS = 1, 0.2
+from reticent.service import worker
+worker.REQUEST_SECONDS, worker.SHUTDOWN_SECONDS = 1, 0.2
 main()
 """
 

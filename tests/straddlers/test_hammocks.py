@@ -8,9 +8,8 @@ from straddlers.planted import from_grid, grids, two_shops, write_csv
 import reticent
 from reticent.data.generated import demo_data
 from reticent.straddlers import experiments, hammocks
+from reticent.straddlers.graphs import ExactHammocks, SampledHammocks, count_overlaps
 from reticent.straddlers.hammocks import Hammocks
-from reticent.straddlers.overlaps import ExactHammocks, count_overlaps
-from reticent.straddlers.sampled import SampledHammocks
 
 
 def plain_overlaps(stars):

@@ -4,8 +4,7 @@ from hypothesis import given
 from straddlers.planted import from_grid, grids
 
 from reticent.straddlers.incidence import Incidence
-from reticent.straddlers.kernels.comparisons import compare, mapping_errors
-from reticent.straddlers.neighbours import History, NeighbourSearch
+from reticent.straddlers.neighbours import History, NeighbourSearch, compare, mapping_errors
 from reticent.straddlers.recommend import recommend
 from reticent.straddlers.recommender import RECOMMENDERS, Recommender
 

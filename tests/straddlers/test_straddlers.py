@@ -8,8 +8,7 @@ from benchmarks.power_law import power_law_data
 from reticent.straddlers import bridges as straddlers
 from reticent.straddlers.bridges import find_straddlers
 from reticent.straddlers.crossings import Crossings
-from reticent.straddlers.incidence import majority_labels
-from reticent.straddlers.kernels.label_propagation import count_minority
+from reticent.straddlers.incidence import count_minority, majority_labels
 
 
 def plain_reach(rated, domains, user, domain):

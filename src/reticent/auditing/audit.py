@@ -22,7 +22,6 @@ from reticent.auditing.inputs import (
     read_model,
     read_user_vectors,
 )
-from reticent.auditing.releases import release_notes, usefulness
 from reticent.auditing.results import Audit, Risks, Subject, summary_of
 from reticent.auditing.settings import AuditSettings
 from reticent.data.dataset import Dataset, Provenance
@@ -30,6 +29,7 @@ from reticent.errors import ReticentError, listing
 from reticent.files import PathLike
 from reticent.interview.model import Model
 from reticent.metrics.attackers import Classifiers, as_attackers
+from reticent.metrics.usefulness import Usefulness, usefulness_kept
 from reticent.options import flag
 from reticent.privacy.guarantee import Guarantee
 from reticent.progress import stage
@@ -197,8 +197,8 @@ def _conclude(
 ) -> Audit:
     findings, suggestions = advise(worst_first(findings), context, inputs)
     if context.is_release:
-        context.results["usefulness"] = usefulness(context)
-        context.notes[:0] = release_notes(context)
+        context.results["usefulness"] = _usefulness(context)
+        context.notes[:0] = _release_notes(context)
     if context.comparison:
         with stage("Measuring what the copy keeps"):
             context.results["fidelity"] = measure_fidelity(context.comparison)
@@ -301,3 +301,32 @@ def _has_input(attack: Attack, context: AuditContext) -> bool:
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
+
+
+def _usefulness(context: AuditContext) -> Usefulness:
+    with stage("Measuring usefulness"):
+        kept = usefulness_kept(context.release, context.settings.seed)
+    if not context.release.unchanged:
+        context.notes.append(
+            "Usefulness may be flattered: whoever made the release could see the ratings that it "
+            "is scored on. Holding ratings out before making the release avoids that."
+        )
+    if kept.sampled:
+        context.note_sample("Usefulness", kept.users, len(context.source.users))
+    return replace(kept, rmse=None) if context.data.scale.implicit else kept
+
+
+def _release_notes(context: AuditContext) -> list[str]:
+    release = context.release
+    notes = []
+    if release.unchanged:
+        notes.append("The release holds the same ratings as its source. It hides none of them.")
+    if release.keeps_ids(context.data.users):
+        notes.append(
+            "The release keeps the source's user ids. Whoever knows an id needs no attack."
+        )
+    if strangers := int((release.owners < 0).sum()):
+        notes.append(f"{strangers:,} of the release's users match nobody in the source.")
+    if absent := int((release.longest_records < 0).sum()):
+        notes.append(f"{absent:,} of the source's users are not in the release.")
+    return notes

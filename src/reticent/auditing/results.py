@@ -15,9 +15,9 @@ from reticent.auditing.context import Limit
 from reticent.auditing.fidelity import Fidelity
 from reticent.auditing.findings import Finding, ResultTable
 from reticent.auditing.settings import AuditSettings
-from reticent.controls import escape_controls
 from reticent.data.dataset import Provenance
 from reticent.errors import LimitError
+from reticent.escaping import escape_controls
 from reticent.metrics.outcome import Outcome, Verdict
 from reticent.metrics.usefulness import Usefulness
 from reticent.privacy.guarantee import Guarantee

@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +17,7 @@ from reticent.reading.options import ReadArguments, ReadOptions
 
 if TYPE_CHECKING:
     from reticent.data.dataset import Dataset
+    from reticent.data.train_set import ShardedDataset
 
 _DATA = Annotated[
     list[str], typer.Argument(help="Ratings files, or a folder, zip or database URL.")
@@ -51,6 +53,24 @@ class DataOptions(ReadArguments):
         for sentence in () if verbatim or quiet else dataset.notes:
             note(sentence)
         return dataset
+
+    @contextmanager
+    def sharded(self, scheduler: str | None) -> Iterator["ShardedDataset"]:
+        """Read the data here, or have the cluster at --scheduler read it."""
+        from reticent.data.cluster import connected
+        from reticent.data.train_set import ShardedDataset
+        from reticent.interview.sharding import on_cluster
+
+        if scheduler is None:
+            yield ShardedDataset.of(self.read())
+            return
+        if len(self.data) > 1:
+            raise ReticentError("--scheduler takes one table. Name its folder, or quote a pattern.")
+        options = self.options()
+        with connected(scheduler) as client, on_cluster(client, self.data[0], options) as ratings:
+            for sentence in ratings.data.notes:
+                note(sentence)
+            yield ratings
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

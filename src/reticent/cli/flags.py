@@ -1,13 +1,79 @@
-"""Make a command's flags from the options that its Python function declares."""
+"""The flags that several commands share, and flags made from a Python function's options."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
-from typer import Option
+from typer import Argument, Option
 
+from reticent.errors import ReticentError
 from reticent.options import flag
+
+if TYPE_CHECKING:
+    from reticent.interview.settings import Settings
+
+
+# Of `train` and `evaluate`, and of the commands that take a model
+Available: TypeAlias = Annotated[
+    str | None, Option(metavar="FILE", help="The only items that may be asked or recommended.")
+]
+Scheduler: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Train on this Dask cluster, whose workers read Parquet."),
+]
+
+ModelFile: TypeAlias = Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")]
+
+# Of `serve` and `export`
+AllowExact: TypeAlias = Annotated[
+    bool,
+    Option(
+        "--allow-exact",
+        help="Take a model trained without --epsilon. Only for people who may see the data.",
+    ),
+]
+Pictures: TypeAlias = Annotated[
+    bool, Option("--pictures", help="Show the items' pictures. Their hosts learn what was asked.")
+]
+Wording: TypeAlias = Annotated[
+    Path | None, Option(metavar="FILE", help="JSON with phrases that replace the page's own.")
+]
+Theme: TypeAlias = Annotated[
+    Path | None, Option(metavar="FILE", help="CSS that is added to the page's own.")
+]
+
+# Of differential privacy
+Delta: TypeAlias = Annotated[float, Option(help="The δ of the guarantee.")]
+Ledger: TypeAlias = Annotated[
+    str | None, Option(metavar="FILE", help="Pay ε and δ out of the budget in this file.")
+]
+Budget: TypeAlias = Annotated[
+    float | None, Option(help="The total ε of a new ledger, fixed for good.")
+]
+DeltaBudget: TypeAlias = Annotated[
+    float | None, Option(help="The total δ of a new ledger, or of one that has none.")
+]
+IncludeGuests: TypeAlias = Annotated[
+    bool, Option("--include-guests", help="Keep guests, and protect each session as one user.")
+]
+
+# Of domains, straddlers and crowds
+Width: TypeAlias = Annotated[
+    int, Option(metavar="N", help="How many shared items make two users neighbours.")
+]
+MinCrowd: TypeAlias = Annotated[
+    int, Option(metavar="N", help="A bridge with fewer straddlers than this exposes them.")
+]
+DomainColumn: TypeAlias = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN",
+        help="The items column that names domains.  [default: domain, shop or store; "
+        "without one, domains are found from the ratings]",
+    ),
+]
 
 _PYTHON_ONLY = ("client", "read_options")
 # What the command line takes for each type of option. Any other is text.
@@ -22,6 +88,23 @@ _FLAG_TYPES = {
     "Sequence[str] | None": list[str] | None,
     "Mapping[str, float] | None": list[str] | None,
 }
+
+
+def settings_of(flags: Mapping[str, Any], *left_out: str) -> "Settings":
+    """Check a command's flags, except for `left_out`, which the command checks itself."""
+    from reticent.interview.settings import Settings
+
+    names = {name: split_commas(flags[name]) or None for name in ("attributes", "protect")}
+    # A budget that applied to nothing would pass for protection.
+    if flags["max_auc"] is not None and not names["protect"]:
+        raise ReticentError("--max-auc limits the attributes in --protect. Name at least one.")
+    return Settings.of({**flags, **names, **dict.fromkeys(left_out)})
+
+
+def check_ledger_is_apart(ledger: str | None, *outputs: Path | None) -> None:
+    """An output would replace the ledger, and with it the record of what was spent."""
+    if ledger and any(output and output.resolve() == Path(ledger).resolve() for output in outputs):
+        raise ReticentError(f"{ledger} is both the ledger and an output. Name two files.")
 
 
 def flag_of(option: Field[Any]) -> inspect.Parameter:

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from reticent.controls import escape_controls
+from reticent.escaping import escape_controls
 
 JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 

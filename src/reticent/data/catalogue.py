@@ -105,7 +105,8 @@ class Catalogue:
 
     def category_positions(self, names: Iterable[object]) -> list[int]:
         """In any case."""
-        known, positions = self._category_positions, []
+        known = self._category_positions
+        positions = []
         for name in a_list(names, "categories"):
             if (position := known.get(str(name).strip().casefold())) is None:
                 offered = listing((self.categories[at] for at in self.offered), len(self.offered))
@@ -160,7 +161,8 @@ class Catalogue:
 def with_unrated(data: Dataset) -> Dataset:
     """The same data, with the items that nobody rated as further, empty columns."""
     unrated = data.unrated
-    items, blank = Vocabulary([*data.items, *unrated.ids]), [""] * len(unrated.ids)
+    items = Vocabulary([*data.items, *unrated.ids])
+    blank = [""] * len(unrated.ids)
     return replace(
         data,
         items=items,

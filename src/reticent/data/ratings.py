@@ -100,6 +100,12 @@ class Ratings:
         """Only the marked ratings. Every user and item keeps its number."""
         return self._select(_pointers(kept)[self.indptr], kept)
 
+    def renumbered(self, rows: Ints, n_items: int) -> "Ratings":
+        """Over another list of items, in which `rows` has each item's row or -1. Times are lost."""
+        kept = self.keep(rows[self.items] >= 0)
+        shape = self.n_users, n_items
+        return Ratings.from_triples(kept.users(), rows[kept.items], kept.values, shape)
+
     def before(self, time: float) -> "Ratings":
         """Without the ratings made at this time or later. Those with no time stay."""
         return self if self.times is None else self.keep(~(self.times >= time))

@@ -12,6 +12,7 @@ from reticent.arrays import Ints
 from reticent.data.categories import column_named
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
+from reticent.data.vocabulary import casefolded
 
 PARENT = "parent"
 """The item column in which the reader gives a parent and its variants one value."""
@@ -52,7 +53,7 @@ def _stated_keys(data: Dataset, column: str) -> Sequence[Hashable]:
     # An item with an empty cell may be the parent that others name.
     named = set(cells)
     return [
-        _folded(cell or (item if item in named else ""))
+        casefolded(cell or (item if item in named else ""))
         for cell, item in zip(cells, data.items, strict=True)
     ]
 
@@ -60,7 +61,9 @@ def _stated_keys(data: Dataset, column: str) -> Sequence[Hashable]:
 def _default_keys(data: Dataset, order: list[int]) -> Sequence[Hashable]:
     # An id in place of a title is no title.
     titled = zip(data.items, data.titles, strict=True)
-    titles = _without_editions(["" if title == item else _folded(title) for item, title in titled])
+    titles = _without_editions(
+        ["" if title == item else casefolded(title) for item, title in titled]
+    )
     parents = data.item_columns.get(PARENT) or [""] * len(titles)
     makers = [cells for name, cells in data.item_columns.items() if _MAKER.search(name)]
     # With no author to go by, the year tells a film from its remake.
@@ -111,10 +114,6 @@ def _name(cell: str) -> Name:
     return frozenset(re.findall(r"[^\W_]+", plain)) - {"unknown", "none", "null", "nan"}
 
 
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
 def _without_editions(titles: list[str]) -> list[str]:
     """Drop brackets such as "(Paperback)", unless years or volumes in them tell works apart."""
     parts = [title.partition(" (") for title in titles]
@@ -132,7 +131,8 @@ def by_work(ratings: Ratings, works: Ints | None, n_items: int) -> Ratings:
     """Over a catalogue of `n_items`. Of a user's ratings of one work, the highest counts."""
     if works is None:
         return replace(ratings, n_items=n_items)
-    users, items = ratings.users(), works[ratings.items]
+    users = ratings.users()
+    items = works[ratings.items]
     best_first = np.argsort(-ratings.values, kind="stable")
     cells = (users.astype(np.int64) * n_items + items)[best_first]
     kept = best_first[np.unique(cells, return_index=True)[1]]

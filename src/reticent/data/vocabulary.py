@@ -70,3 +70,8 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def casefolded(text: str) -> str:
+    """For comparing names whatever their case and spacing."""
+    return " ".join(text.casefold().split())

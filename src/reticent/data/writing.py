@@ -13,8 +13,8 @@ import pyarrow.parquet
 
 from reticent.arrays import Floats, Ints
 from reticent.data.dataset import Dataset
-from reticent.data.formulas import as_text
 from reticent.errors import ReticentError
+from reticent.escaping import escape_formula
 from reticent.files import PathLike, check_writable, whole_file
 from reticent.threads import blocks
 
@@ -103,12 +103,12 @@ def _write(tables: Iterator[pa.Table], draft: Path, path: PathLike, texts: Seque
             writer = pyarrow.parquet.ParquetWriter(file, first.schema)
         else:
             # Arrow quotes all text or none, the header included.
-            names = [as_text(name) for name in first.column_names]
+            names = [escape_formula(name) for name in first.column_names]
             file.write(f"{','.join(map(_quoted, names))}\n".encode())
             quoting = "needed" if any(map(_NEEDS_QUOTES.search, texts)) else "none"
             options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
             writer = pyarrow.csv.CSVWriter(file, first.schema, write_options=options)
-            if any(as_text(text) != text for text in texts):
+            if any(escape_formula(text) != text for text in texts):
                 tables = map(_without_formulas, tables)
         with writer:
             for table in tables:
@@ -123,6 +123,6 @@ def _without_formulas(table: pa.Table) -> pa.Table:
     for at, field in enumerate(table.schema):
         if pa.types.is_string(field.type):
             cells = table.column(at).combine_chunks().dictionary_encode()
-            texts = pa.array(map(as_text, cells.dictionary.to_pylist()), pa.string())
+            texts = pa.array(map(escape_formula, cells.dictionary.to_pylist()), pa.string())
             table = table.set_column(at, field, texts.take(cells.indices))
     return table

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from reticent.controls import escape_controls
+from reticent.escaping import escape_controls
 from reticent.files import PathLike, whole_file
 from reticent.metrics.estimate import Estimate
 

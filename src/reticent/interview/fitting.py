@@ -65,7 +65,7 @@ class FittedMethod(NamedTuple):
     catalogue: Catalogue
     """A leak budget may have narrowed its opening."""
     without: Callable[[TrainSet], Interviewer]
-    """The interviewer, with as little memory of some training users as the method can manage."""
+    """The interviewer, as if it had not been trained on some users, where that is cheap."""
 
 
 def prepare(sharded: ShardedDataset, settings: Settings) -> TrainingInputs:
@@ -105,7 +105,7 @@ def prepare(sharded: ShardedDataset, settings: Settings) -> TrainingInputs:
 
 
 def prepare_items(data: Dataset, raters: Ints, settings: Settings) -> PreparedItems:
-    """The half of `prepare` that sees no user, but for each item's number of `raters`."""
+    """The part of `prepare` that reads the items. Of the users, it sees only `raters` per item."""
     works = find_works(data, settings.variant_column, raters)
     names, categories = read_categories(data, settings.category_column)
     catalogue = replace(Catalogue.of(data), works=works, categories=names)
@@ -160,7 +160,7 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
         )
         held_out = held_out_share(train_set, settings.seed)
         interviewer, catalogue, without = fit_interviewer(train_set, catalogue, settings)
-        # The ranker would trust an interviewer too much on users whom that remembers.
+        # An interviewer that remembers these users would earn too much weight in the ranker.
         draft = without(held_out_users(train_set, held_out, settings.seed))
         ranker = fit_ranker(train_set, held_out, draft, catalogue)
         hand_off = None
@@ -170,7 +170,7 @@ def fit_exact(training: TrainingInputs, settings: Settings) -> ModelParts:
 
 
 def event_strengths(training: TrainingInputs) -> dict[str, float]:
-    """As training counted them: beside the strongest kind that the log has."""
+    """The strength of each kind of event, as a share of the strongest in the log."""
     strongest = training.train_set.shards.gather(_strongest)[0] or 1
     stated = {event_key(kind): strength for kind, strength in training.data.strengths.items()}
     return {

@@ -16,9 +16,8 @@ from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.data.schema import Schema
 from reticent.data.train_set import Shard, TrainSet
-from reticent.interview.cluster_names import cluster_names
 from reticent.interview.settings import Settings
-from reticent.interview.taste_clusters import taste_clusters
+from reticent.interview.taste_clusters import cluster_names, taste_clusters
 
 MAX_OFFERED = 30
 MIN_ITEMS = 3

@@ -11,10 +11,10 @@ import numpy as np
 from reticent.arrays import Floats, Mask
 from reticent.data.catalogue import Catalogue, a_list
 from reticent.data.schema import Schema
-from reticent.interview.cluster_names import ClusterFinder
 from reticent.interview.hand_off import HandOff
 from reticent.interview.interviewer import Interviewer
 from reticent.interview.settings import Settings
+from reticent.interview.taste_clusters import ClusterFinder
 from reticent.metrics.top_k import top
 from reticent.privacy.guarantee import Guarantee
 from reticent.ranking.evidence import SEEN, Answer, Evidence, Kind

@@ -1,17 +1,23 @@
-"""Accuracy of ratings, rankings and attribute guesses, each resampled over users."""
+"""The accuracy of ratings, rankings and attribute guesses, and the calibration of guesses."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy.special import ndtri
 
 from reticent.arrays import Array, Floats, Ints, Mask
-from reticent.metrics.bootstrap import Bootstrap, Resampled
+from reticent.metrics.estimate import Bootstrap, Estimate, Resampled, proportion
 
 TOP = 10
 _DISCOUNTS = (1 / np.log2(np.arange(TOP) + 2)).tolist()
 
 Item = TypeVar("Item")
+
+BINS = 10
+MIN_CASES = 20
+COVERAGES = (0.3, 0.5, 0.7, 0.9)
 
 
 class NumberErrors(NamedTuple):
@@ -83,3 +89,37 @@ def accuracy(users: Bootstrap, truth: Floats, guesses: Array) -> Resampled:
 def _detection(users: Bootstrap, members: Mask, claimed: Mask) -> Floats:
     hits, actual, claims = (users.total(m).values for m in (members & claimed, members, claimed))
     return np.asarray(hits / np.maximum([claims, actual, (claims + actual) / 2], 0.5))
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Of `cases` statements made with about this confidence, the share that were true."""
+
+    stated: float
+    observed: Estimate
+    cases: int
+
+
+def class_calibration(truth: Floats, probabilities: Floats) -> tuple[CalibrationBin, ...]:
+    """Bins of stated probability. Of two classes only the first counts: the other mirrors it."""
+    known = ~np.isnan(truth)
+    classes = np.arange(probabilities.shape[1] if probabilities.shape[1] > 2 else 1)
+    stated = probabilities[known][:, classes]
+    true = truth[known, None] == classes
+    bins = np.minimum(stated * BINS, BINS - 1).astype(int)
+    filled = [bins == index for index in range(BINS) if np.sum(bins == index) >= MIN_CASES]
+    return tuple(_bin(stated[inside].mean(), true[inside]) for inside in filled)
+
+
+def number_calibration(truth: Floats, means: Floats, stds: Floats) -> tuple[CalibrationBin, ...]:
+    """How often the truth lies in the central range that a normal law gives each coverage."""
+    known = ~np.isnan(truth)
+    if known.sum() < MIN_CASES:
+        return ()
+    error = np.abs(truth - means)[known]
+    spread = stds[known]
+    return tuple(_bin(share, error <= ndtri(0.5 + share / 2) * spread) for share in COVERAGES)
+
+
+def _bin(stated: float, true: Mask) -> CalibrationBin:
+    return CalibrationBin(float(stated), proportion(true), len(true))

@@ -6,10 +6,8 @@ from typing import Any
 
 from reticent.arrays import Array
 from reticent.errors import ReticentError
-from reticent.metrics.bootstrap import Bootstrap
-from reticent.metrics.calibration import CalibrationBin
-from reticent.metrics.estimate import Estimate
-from reticent.metrics.metrics import rmse
+from reticent.metrics.estimate import Bootstrap, Estimate
+from reticent.metrics.metrics import CalibrationBin, rmse
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,7 @@ from reticent.data.dataset import Dataset
 from reticent.data.draws import draw_per_rating, user_keys
 from reticent.data.ratings import Ratings
 from reticent.metrics import linear_models
-from reticent.metrics.bootstrap import Bootstrap, Resampled
-from reticent.metrics.estimate import Estimate
+from reticent.metrics.estimate import Bootstrap, Estimate, Resampled
 from reticent.metrics.metrics import TOP, ndcg, rmse
 from reticent.metrics.release import Release
 from reticent.metrics.top_k import top

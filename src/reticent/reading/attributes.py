@@ -10,8 +10,9 @@ import numpy as np
 from reticent.arrays import Floats
 from reticent.data.attribute import Attribute
 from reticent.data.dataset import Dataset
-from reticent.data.formulas import unmarked
+from reticent.data.vocabulary import casefolded
 from reticent.errors import ReticentError, listing
+from reticent.escaping import unescape_formula
 from reticent.reading.columns import key
 from reticent.reading.ids import IdColumn, clean
 from reticent.reading.side_tables import SideTable
@@ -46,7 +47,7 @@ def with_attributes(space: Workspace, data: Dataset, sides: Sequence[SideTable])
     tables: dict[str, list[tuple[SideTable, int]]] = {}
     for side in sides:
         for at, name in side.columns():
-            tables.setdefault(unmarked(name), []).append((side, at))
+            tables.setdefault(unescape_formula(name), []).append((side, at))
     categorical = {key(name): name for name in space.options.categorical}
     if unknown := categorical.keys() - set(map(key, tables)):
         raise ReticentError(
@@ -139,7 +140,7 @@ def _classes(column: _Column, fold: bool) -> Attribute:
     uses = Counter(
         {name: count for name, count in zip(names, counts, strict=True) if name and count}
     )
-    folded = _folded if fold else str
+    folded = casefolded if fold else str
     spelling: dict[str, str] = {}
     for name in sorted(uses, key=lambda name: (-uses[name], name)):
         spelling.setdefault(folded(name), name)
@@ -152,10 +153,6 @@ def _classes(column: _Column, fold: bool) -> Attribute:
     index = {folded(name): at for at, name in enumerate(classes)}
     values = np.array([index.get(folded(name), np.nan) for name in names], np.float64)
     return Attribute(column.name, values[column.cells.codes], tuple(classes))
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
 
 
 def _numbers(space: Workspace, column: _Column, parsed: Sequence[float]) -> Floats | None:

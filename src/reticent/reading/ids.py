@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reticent.arrays import Ints, Mask
-from reticent.data.formulas import unmarked
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
+from reticent.escaping import unescape_formula
 from reticent.reading.table import EmptyTableError, Table
 
 _PADDING = " \t\r\n\u00a0\u200b\u3000\ufeff"
@@ -58,7 +58,7 @@ def is_id(name: str) -> bool:
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", unmarked(text.strip(_PADDING)))
+    return unicodedata.normalize("NFC", unescape_formula(text.strip(_PADDING)))
 
 
 def unformatted(name: str) -> str:

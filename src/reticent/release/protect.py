@@ -1,9 +1,11 @@
 """Make a copy of the ratings that is safer to hand over, and audit it."""
 
+import secrets
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from hashlib import blake2b
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -21,12 +23,32 @@ from reticent.metrics.usefulness import usefulness_kept
 from reticent.privacy.generalise import TIME_UNITS, Generalisation, hierarchy, with_coarse_times
 from reticent.progress import stage, with_progress
 from reticent.release.results import AttackChange, CountChange, Protection
-from reticent.release.secret import Secret
 from reticent.straddlers.crossings import Crossings
 from reticent.straddlers.defaults import MIN_CROWD, WIDTH
 from reticent.threads import single_threaded_blas
 
+ID_BYTES = 8
+
 SYNTHESIZE = "make a differentially private copy with `reticent synthesize`"
+
+
+class Secret:
+    """Each use is a keyed hash of the secret, so the published ids tell nothing of the order."""
+
+    def __init__(self, seed: int | None) -> None:
+        if not isinstance(seed, Integral | None):
+            raise ReticentError("seed (--seed) must be a whole number.")
+        self._key = secrets.token_bytes(32) if seed is None else blake2b(b"%d" % seed).digest()
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(int.from_bytes(self._hash(purpose, 32)))
+
+    def ids(self, count: int) -> list[str]:
+        """The letter keeps spreadsheets from reading an id as a number."""
+        return [f"r{self._hash(f'id {row}', ID_BYTES).hex()}" for row in range(count)]
+
+    def _hash(self, text: str, size: int) -> bytes:
+        return blake2b(text.encode(), key=self._key, digest_size=size).digest()
 
 
 def protect(

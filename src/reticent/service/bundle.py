@@ -54,14 +54,17 @@ _SHARED_PER_ITEM = {"available", "ranker.like_rates", "ranker.vectors"}
 
 
 def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
-    settings, schema, catalogue = parts.settings, parts.schema, parts.catalogue
+    settings = parts.settings
+    schema = parts.schema
+    catalogue = parts.catalogue
     method = settings.method
     if method not in ENGINES:
         raise ReticentError(
             f"The method {method!r} does not run in a browser. Use the API of `reticent serve`, "
             f"or train with one of: {', '.join(ENGINES)}."
         )
-    engine, spans = ENGINES[method], target_spans(schema.attributes if exposure else {})
+    engine = ENGINES[method]
+    spans = target_spans(schema.attributes if exposure else {})
     named = _named(parts)
     arrays = _arrays(
         parts, named, f"{_ARRAYS[engine]} {_PREDICTORS[engine] if spans else ''}".split()

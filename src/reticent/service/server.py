@@ -37,8 +37,7 @@ def serve(
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
-    from reticent.service.connections import SHUTDOWN_SECONDS, TimedConnection
-    from reticent.service.worker import Watcher, Worker
+    from reticent.service.worker import SHUTDOWN_SECONDS, TimedConnection, Watcher, Worker
 
     watcher = Watcher([path] if available is None else [path, Path(available)])
     inputs = Inputs(path, available, allow_exact, metrics)

@@ -11,8 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.data.ratings import Ratings
-from reticent.straddlers.incidence import Incidence, majority_labels
-from reticent.straddlers.kernels.label_propagation import count_minority
+from reticent.straddlers.incidence import Incidence, count_minority, majority_labels
 
 MAX_CROSSING = 1 / 3
 """Of the users who rate in a domain, the largest share that also rates elsewhere."""

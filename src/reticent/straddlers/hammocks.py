@@ -13,9 +13,8 @@ from reticent.metrics.estimate import Estimate
 from reticent.progress import stage, with_progress
 from reticent.straddlers.bridges import MAX_EXACT_USERS
 from reticent.straddlers.defaults import MIN_CROWD
-from reticent.straddlers.overlaps import ExactHammocks
+from reticent.straddlers.graphs import ExactHammocks, SampledHammocks
 from reticent.straddlers.recommender import benefit
-from reticent.straddlers.sampled import SampledHammocks
 
 DEFAULT_WIDTHS = (1, 2, 5, 10, 20, 50, 100)
 MAX_SPLITS = 5

@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from reticent.arrays import Floats, Ints, Mask
+from reticent.compiled import kernel
 from reticent.data.dataset import Dataset
 from reticent.data.ratings import Ratings
 from reticent.data.scale import Scale
 from reticent.errors import ReticentError
 from reticent.straddlers.incidence import Incidence
-from reticent.straddlers.kernels.comparisons import compare, mapping_errors
 
 HORTING_ERROR = 0.2
 """The largest mean error of a map between two people's ratings, as a share of the scale."""
@@ -149,3 +149,38 @@ def _as_rated(users: Ints, shared: Floats) -> Neighbourhood:
 def _typed(history: History) -> tuple[Ints, Floats]:
     """One type for every caller, so that each kernel is compiled once."""
     return history.items.astype(np.int32), history.values.astype(np.float32)
+
+
+@kernel
+def compare(
+    items: Ints, values: Floats, by_item: tuple[Ints, Ints, Floats], users: int, like_above: float
+) -> Floats:
+    """Per user: shared items, agreements on liking, Σ|mine − theirs|, Σmine and Σtheirs."""
+    starts, raters, ratings = by_item
+    sums = np.zeros((users, 5))
+    for position, item in enumerate(items):
+        mine = values[position]
+        for at in range(starts[item], starts[item + 1]):
+            other = raters[at]
+            theirs = ratings[at]
+            sums[other, 0] += 1
+            sums[other, 1] += (mine > like_above) == (theirs > like_above)
+            sums[other, 2] += abs(mine - theirs)
+            sums[other, 3] += mine
+            sums[other, 4] += theirs
+    return sums
+
+
+@kernel
+def mapping_errors(
+    items: Ints, values: Floats, by_item: tuple[Ints, Ints, Floats], shifts: Floats
+) -> Floats:
+    """Per user, Σ|s·theirs + t − mine| for s = 1 and s = −1. `shifts` holds the two t."""
+    starts, raters, ratings = by_item
+    errors = np.zeros(shifts.shape)
+    for position, item in enumerate(items):
+        for at in range(starts[item], starts[item + 1]):
+            other = raters[at]
+            errors[other, 0] += abs(shifts[other, 0] + ratings[at] - values[position])
+            errors[other, 1] += abs(shifts[other, 1] - ratings[at] - values[position])
+    return errors

@@ -8,9 +8,8 @@ from markupsafe import Markup
 from reticent.data.dataset import Provenance
 from reticent.html.page import render_page
 from reticent.html.plots import Series, line_plot
-from reticent.straddlers.experiments import CLUBS_SPLIT, BenefitCurve, ErrorGroup
+from reticent.straddlers.experiments import CLUBS_SPLIT, BenefitCurve, ErrorGroup, HammockStudy
 from reticent.straddlers.hammocks import GraphStats
-from reticent.straddlers.study import HammockStudy
 
 WIDTH = "Hammock width (shared items)"
 

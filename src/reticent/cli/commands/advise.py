@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, print_json, print_table, say
 from reticent.straddlers.defaults import MIN_CROWD, WIDTH
@@ -15,9 +15,9 @@ def command(
     inputs: DataOptions,
     user: Annotated[str, Option(metavar="ID", help="Who is about to rate.")],
     item: Annotated[str, Option(metavar="ID", help="What they are about to rate.")],
-    width: WidthFlag = WIDTH,
-    min_crowd: MinCrowdFlag = MIN_CROWD,
-    domain_column: DomainColumnFlag = None,
+    width: flags.Width = WIDTH,
+    min_crowd: flags.MinCrowd = MIN_CROWD,
+    domain_column: flags.DomainColumn = None,
     json: JsonFlag = False,
 ) -> None:
     """What one more rating would add in benefit, and whether it would expose its author."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from reticent.cli import training_flags as flags
+from reticent.cli import flags
 from reticent.cli.output import JsonFlag, note, print_json, say
 
 

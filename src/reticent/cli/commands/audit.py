@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
-from reticent.cli.flags import split_commas
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 from reticent.errors import ReticentError
 from reticent.files import check_writable
@@ -112,8 +112,8 @@ def command(
         model=model,
         source=data if source else None,
         key=key,
-        attacks=split_commas(attacks) or None,
-        attributes=split_commas(attributes) or None,
+        attacks=flags.split_commas(attacks) or None,
+        attributes=flags.split_commas(attributes) or None,
         max_auc=max_auc,
         max_unique=max_unique,
         min_crowd=min_crowd,

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +11,11 @@ from typer import Option
 from reticent.cli.output import print_table, say
 
 if TYPE_CHECKING:
+    from reticent.auditing.results import Audit
     from reticent.data.dataset import Dataset
     from reticent.interview.model import Model
+
+SECRETS = ["gender"]
 
 
 def command(
@@ -42,9 +46,7 @@ def command(
     if quick:
         say("\nWithout --quick, the demo goes on to audit the data and to write a safer copy.")
     else:
-        from reticent.cli.demo_audits import show_audits
-
-        show_audits(data, model, output)
+        _show_audits(data, model, output)
     say(f"\nTake the interview yourself: reticent ask {shlex.quote(str(path))}")
     say(f"Write it as a web page: reticent export {shlex.quote(str(path))} -o site")
 
@@ -64,6 +66,37 @@ def _show_interview(data: "Dataset", model: "Model") -> None:
     print_table(["Question", "Answer"], answers, "ll")
     say()
     print_outcome(fan.recommend(5), fan, model.start())
+
+
+def _show_audits(data: "Dataset", model: "Model", folder: Path) -> None:
+    from reticent.auditing.audit import audit
+    from reticent.cli.commands.protect import print_protection
+    from reticent.demo import GENERATED
+    from reticent.release.protect import protect
+
+    data = replace(data, notes=(GENERATED, *data.notes))
+    say("\n2. An audit of the ratings and the model\n")
+    _report(audit(data, model=model, attributes=SECRETS), folder / "audit.html")
+
+    say("\n3. A copy in which fewer people can be singled out\n")
+    release = protect(data)
+    release.save(folder / "release.csv")
+    print_protection(release)
+
+    say("\n4. An audit of that copy\n")
+    after = audit(release.data, source=data, key=release.key, attributes=SECRETS)
+    _report(after, folder / "audit-after.html")
+
+
+def _report(result: "Audit", path: Path) -> None:
+    from reticent.auditing.report import write_report
+
+    write_report(result, path)
+    findings = ([f.verdict, f.title, f"{f.figure} ({f.interval_text})"] for f in result.findings)
+    print_table(["Verdict", "Finding", "Figure"], findings, "lll")
+    if result.skipped:
+        say(f"Not tested: {', '.join(result.skipped)}.")
+    say(f"\nThe report is in {path}")
 
 
 def _open(address: str) -> None:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from reticent.cli import training_flags as flags
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
-from reticent.cli.flags import split_commas, takes_flags
 from reticent.cli.output import JsonFlag, note, print_json
 from reticent.files import check_writable
+from reticent.interview.methods import METHODS
 from reticent.interview.options import MAX_AUC, EvaluateArguments
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @reads_data
-@takes_flags(fields(EvaluateArguments))
+@flags.takes_flags(fields(EvaluateArguments))
 def command(
     inputs: DataOptions,
     output: Annotated[
@@ -30,7 +30,7 @@ def command(
             "--methods",
             "--method",
             metavar="NAME,...",
-            help=f"Any of {flags.METHOD_NAMES}. The default is all that suit the data.",
+            help=f"Any of {', '.join(METHODS)}. The default is all that suit the data.",
         ),
     ] = None,
     questions: Annotated[
@@ -55,11 +55,11 @@ def command(
     from reticent.metrics.scores import without_users
 
     # Numbers go on as text, to be checked where the Python arguments are.
-    lengths = split_commas(questions)
-    budgets = split_commas(max_auc) or None
+    lengths = flags.split_commas(questions)
+    budgets = flags.split_commas(max_auc) or None
     longest_or_all = lengths[0] if len(lengths) == 1 else lengths or None
-    contenders = split_commas(methods) or None
-    with flags.read_shards(inputs, scheduler) as ratings:
+    contenders = flags.split_commas(methods) or None
+    with inputs.sharded(scheduler) as ratings:
         evaluation = compare(
             ratings,
             settings,

@@ -6,16 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from reticent.cli import page_flags as flags
+from reticent.cli import flags
 from reticent.cli.output import JsonFlag, note, print_json, say
-from reticent.cli.training_flags import Available
 from reticent.errors import listing
 
 
 def command(
     model: flags.ModelFile,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
-    available: Available = None,
+    available: flags.Available = None,
     exposure: Annotated[
         bool, Option(help="Include the attribute predictors, and the meter that shows them.")
     ] = True,

@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """The graph of users at each hammock width, with benefit and risk."""
     from reticent.files import check_writable
-    from reticent.straddlers.study import hammocks, parse_widths
+    from reticent.straddlers.experiments import hammocks, parse_widths
 
     wanted = None if widths is None else parse_widths(widths)
     if output:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from reticent.cli import privacy_flags as flags
+from reticent.cli import flags
 from reticent.cli.output import JsonFlag, print_json, print_table, say
 
 if TYPE_CHECKING:

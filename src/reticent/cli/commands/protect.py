@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 from reticent.straddlers.defaults import MIN_CROWD, WIDTH
@@ -29,9 +29,9 @@ def command(
         float,
         Option(help="The largest share of users that four known ratings may single out. 1 is any."),
     ] = 0.1,
-    min_crowd: MinCrowdFlag = MIN_CROWD,
-    domain_column: DomainColumnFlag = None,
-    width: WidthFlag = WIDTH,
+    min_crowd: flags.MinCrowd = MIN_CROWD,
+    domain_column: flags.DomainColumn = None,
+    width: flags.Width = WIDTH,
     times: Annotated[str, Option(help="drop, or cut times to the year, month or day.")] = "drop",
     keep_ids: Annotated[bool, Option("--keep-ids", help="Keep the users' ids.")] = False,
     key: Annotated[

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 from reticent.straddlers.defaults import MIN_CROWD, WIDTH
@@ -22,9 +22,9 @@ def command(
     ] = "majority",
     top: Annotated[int, Option("--top", "-n", metavar="N", help="How many items.")] = 10,
     guard: Annotated[bool, Option(help="Withhold what would give a straddler away.")] = True,
-    width: WidthFlag = WIDTH,
-    min_crowd: MinCrowdFlag = MIN_CROWD,
-    domain_column: DomainColumnFlag = None,
+    width: flags.Width = WIDTH,
+    min_crowd: flags.MinCrowd = MIN_CROWD,
+    domain_column: flags.DomainColumn = None,
     json: JsonFlag = False,
 ) -> None:
     """Neighbour recommendations with explanations, guarded by default."""

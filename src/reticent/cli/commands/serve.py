@@ -5,10 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from reticent.cli import page_flags as flags
-from reticent.cli.flags import split_commas
+from reticent.cli import flags
 from reticent.cli.output import JsonFlag, note, print_json, say
-from reticent.cli.training_flags import Available
 
 
 def command(
@@ -16,7 +14,7 @@ def command(
     host: Annotated[str, Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     workers: Annotated[int, Option(min=1, max=256, help="How many processes.")] = 1,
-    available: Available = None,
+    available: flags.Available = None,
     exposure: Annotated[
         bool | None,
         Option(
@@ -69,7 +67,7 @@ def command(
         announce=announce,
         available=available,
         exposure=exposure,
-        cors=split_commas(cors),
+        cors=flags.split_commas(cors),
         pictures=pictures,
         wording=wording,
         theme=theme,

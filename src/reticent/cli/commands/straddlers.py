@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from reticent.cli.bridge_options import DomainColumnFlag, MinCrowdFlag, WidthFlag
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, printable, say
 from reticent.errors import listing
@@ -22,9 +22,9 @@ _ITEMS_SHOWN = 2
 @reads_data
 def command(
     inputs: DataOptions,
-    width: WidthFlag = WIDTH,
-    min_crowd: MinCrowdFlag = MIN_CROWD,
-    domain_column: DomainColumnFlag = None,
+    width: flags.Width = WIDTH,
+    min_crowd: flags.MinCrowd = MIN_CROWD,
+    domain_column: flags.DomainColumn = None,
     attack: Annotated[
         bool, Option("--attack", help="Probe and track them, with and without the defences.")
     ] = False,
@@ -104,7 +104,8 @@ def _crowd(bridge: "Bridge", width: int, exact_width: int) -> str:
 
 
 def _print_attack(attack: "StraddlerAttack") -> None:
-    probing, victims = attack.undefended.probing, attack.undefended.victims
+    probing = attack.undefended.probing
+    victims = attack.undefended.victims
     say(f"\nProbing found {len(probing.leads)} leads in {probing.queries:,} queries.")
     if probing.leads:
         say()

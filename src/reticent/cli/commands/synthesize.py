@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from reticent.cli import privacy_flags as flags
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
 from reticent.cli.output import JsonFlag, note, print_json, print_table, say
 from reticent.errors import ReticentError
@@ -33,7 +33,6 @@ def command(
     json: JsonFlag = False,
 ) -> None:
     """Write a log of made-up users, under differential privacy."""
-    from reticent.cli.flags import split_commas
     from reticent.data.writing import check_destinations
     from reticent.privacy.spending import OPERATOR_ONLY
     from reticent.privacy.synthesis.synthesize import synthesize
@@ -47,7 +46,7 @@ def command(
         epsilon=epsilon,
         delta=delta,
         size=size,
-        attributes=(split_commas(attributes) or None) if users_output else (),
+        attributes=(flags.split_commas(attributes) or None) if users_output else (),
         include_guests=include_guests,
         ledger=ledger,
         budget=budget,

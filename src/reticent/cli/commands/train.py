@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from reticent.cli import privacy_flags
-from reticent.cli import training_flags as flags
+from reticent.cli import flags
 from reticent.cli.data_options import DataOptions, reads_data
-from reticent.cli.flags import takes_flags
 from reticent.cli.output import JsonFlag, note, print_json, say
 from reticent.errors import LimitError
 from reticent.files import check_writable
@@ -24,7 +22,7 @@ _MAIN_FLAGS = ("output", "method", "questions", "per_screen", "epsilon", "protec
 
 
 @reads_data
-@takes_flags(fields(TrainOptions), first=_MAIN_FLAGS)
+@flags.takes_flags(fields(TrainOptions), first=_MAIN_FLAGS)
 def command(
     inputs: DataOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
@@ -38,7 +36,7 @@ def command(
 ) -> None:
     """Train an interview, and say how it does on users that it has not seen."""
     settings = flags.settings_of({**options, "max_auc": max_auc, "holdout": holdout})
-    privacy_flags.check_ledger_is_apart(options["ledger"], output)
+    flags.check_ledger_is_apart(options["ledger"], output)
     if settings.epsilon is not None:
         inputs = replace(inputs, merge_ids=True)
     interviews = options["interviews"]
@@ -70,7 +68,7 @@ def command(
             print_holdout(tested)
 
     try:
-        with flags.read_shards(inputs, scheduler) as ratings:
+        with inputs.sharded(scheduler) as ratings:
             model = train_model(ratings, settings, report)
     except LimitError:
         note(f"Nothing was written to {output}.")

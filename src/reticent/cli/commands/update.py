@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from reticent.cli.flags import split_commas, takes_flags
+from reticent.cli import flags
 from reticent.cli.output import JsonFlag, print_json, printable, say
-from reticent.cli.page_flags import ModelFile
-from reticent.cli.training_flags import Available
 from reticent.errors import ReticentError, listing
 from reticent.files import check_writable
 from reticent.reading.options import ITEM_OPTIONS, ReadArguments
@@ -18,15 +16,15 @@ if TYPE_CHECKING:
     from reticent.data.catalogue import Catalogue
 
 
-@takes_flags(option for option in fields(ReadArguments) if option.name in ITEM_OPTIONS)
+@flags.takes_flags(option for option in fields(ReadArguments) if option.name in ITEM_OPTIONS)
 def command(
-    model: ModelFile,
+    model: flags.ModelFile,
     items: Annotated[str, Option(metavar="FILE", help="The whole catalogue, as it is now.")],
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="NEW", help="The file to write. The default is MODEL."),
     ] = None,
-    available: Available = None,
+    available: flags.Available = None,
     json: JsonFlag = False,
     **options: Any,
 ) -> None:
@@ -37,7 +35,7 @@ def command(
     in_place = output is None
     output = output or model
     check_writable(output, [path for it in (items, available) if it for path in local_files(it)])
-    options["exclude_items"] = split_commas(options["exclude_items"])
+    options["exclude_items"] = flags.split_commas(options["exclude_items"])
     old = load(model)
     new = old.update(items, available=available, read_options=options)
     before = parts_of(old).catalogue

@@ -30,10 +30,9 @@ from reticent.interview.simulation import Round, model_rounds, session_rounds
 from reticent.interview.transcripts import NO_ITEM, Transcripts
 from reticent.metrics import metrics
 from reticent.metrics.auc import MIN_CLASS, attribute_auc
-from reticent.metrics.bootstrap import Bootstrap
-from reticent.metrics.calibration import class_calibration, number_calibration
-from reticent.metrics.estimate import Estimate
+from reticent.metrics.estimate import Bootstrap, Estimate
 from reticent.metrics.leak import held_out_leak
+from reticent.metrics.metrics import class_calibration, number_calibration
 from reticent.metrics.scores import ClassMetrics, NumberMetrics, Score, advantage
 from reticent.progress import stage
 from reticent.threads import blocks, in_order, single_threaded_blas

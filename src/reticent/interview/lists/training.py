@@ -13,10 +13,10 @@ from reticent.data.train_set import Shard, TrainSet
 from reticent.interview.associations import association_arrays
 from reticent.interview.factors import Residuals, by_column, fit_factors, rows_of
 from reticent.interview.item_means import ItemMeans, fit_item_means
-from reticent.interview.item_predictor import like_factors, predictor_arrays, weighted_likes
 from reticent.interview.lists.config import ListConfig
 from reticent.interview.lists.fixed_list import FixedList
 from reticent.interview.lists.regression import Examples, NormalEquations, regress, tuned_ridge
+from reticent.interview.profiles import like_factors, predictor_arrays, weighted_likes
 from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets, first_attribute
 from reticent.progress import stage

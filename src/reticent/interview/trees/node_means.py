@@ -18,7 +18,7 @@ from reticent.data.shards import Shards
 from reticent.data.train_set import Shard
 from reticent.interview.factors import by_column
 from reticent.interview.item_means import TINY, ItemMeans
-from reticent.interview.item_predictor import weighted_likes
+from reticent.interview.profiles import weighted_likes
 from reticent.interview.targets import Targets
 from reticent.interview.trees.config import TreeConfig
 from reticent.interview.trees.partition import Partition

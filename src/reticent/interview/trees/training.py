@@ -16,7 +16,7 @@ from reticent.data.train_set import TrainSet
 from reticent.interview.associations import association_arrays
 from reticent.interview.factors import fit_factors
 from reticent.interview.item_means import ItemMeans, fit_item_means
-from reticent.interview.item_predictor import like_factors, low_rank, predictor_arrays
+from reticent.interview.profiles import like_factors, low_rank, predictor_arrays
 from reticent.interview.settings import Settings
 from reticent.interview.targets import Targets, first_attribute, information
 from reticent.interview.trees.config import TreeConfig

@@ -10,6 +10,7 @@ import numpy as np
 
 from reticent.arrays import Floats
 from reticent.data.attribute import Attribute
+from reticent.data.vocabulary import casefolded
 from reticent.privacy.queries.filters import parse_value
 from reticent.reading.attributes import MOST_CLASSES
 
@@ -80,4 +81,4 @@ def class_list(name: str, counts: Mapping[Cell, float]) -> ClassList | None:
 
 
 def _folded(cell: Cell) -> Cell:
-    return " ".join(cell.casefold().split()) if isinstance(cell, str) else cell
+    return casefolded(cell) if isinstance(cell, str) else cell

@@ -185,9 +185,7 @@ def user_columns(data: Dataset, names: Sequence[str] | None) -> list[str]:
 
 def _renumbered(shard: Shard, rows: Ints, n_items: int) -> Shard:
     """Built afresh, since the old item rows and `strongest` depend on other users."""
-    kept = shard.ratings.keep(rows[shard.ratings.items] >= 0)
-    shape = len(shard.keys), n_items
-    ratings = Ratings.from_triples(kept.users(), rows[kept.items], kept.values, shape)
+    ratings = shard.ratings.renumbered(rows, n_items)
     return Shard(shard.keys, ratings, {}, np.empty((len(shard.keys), 0), np.float32))
 
 

@@ -54,21 +54,21 @@ Vectors: TypeAlias = tuple[Sparse | Floats, Sparse | Floats]
 
 
 class Step(StrEnum):
-    """The steps of the summary, as `docs/privacy.md` lists them."""
+    """The steps of the summary, with what each user adds. `summary.py` says what a state is."""
 
-    SCALE = "scale"
-    ITEM_COUNTS = "item counts"
-    ACTIVITY = "activity"
-    ITEM_PAIRS = "item pairs"
-    COVARIANCE = "covariance"
-    KMEANS_1 = "k-means 1"
+    SCALE = "scale"  # their lowest and highest rating
+    ITEM_COUNTS = "item counts"  # their items
+    ACTIVITY = "activity"  # the bin of their number of ratings
+    ITEM_PAIRS = "item pairs"  # their pairs among the top items
+    COVARIANCE = "covariance"  # state × state
+    KMEANS_1 = "k-means 1"  # nearest centre × state
     KMEANS_2 = "k-means 2"
-    RATER_STATES = "rater states"
-    RATING_COUNTS = "rating counts"
-    LIKER_STATES = "liker states"
-    SELF_OVERLAP = "self overlap"
-    CLASS_COUNTS = "class counts"
-    CLASS_STATES = "class states"
+    RATER_STATES = "rater states"  # their weighted items × state
+    RATING_COUNTS = "rating counts"  # their ratings, on the scale's grid
+    LIKER_STATES = "liker states"  # likes less dislikes × state
+    SELF_OVERLAP = "self overlap"  # how much each of their items weighs in their own state
+    CLASS_COUNTS = "class counts"  # their cell in each users column
+    CLASS_STATES = "class states"  # their classes × state
 
 
 @dataclass(frozen=True, eq=False)

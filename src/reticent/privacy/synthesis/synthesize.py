@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reticent.arrays import Ints
 from reticent.data.dataset import Dataset
 from reticent.data.draws import draw, user_keys
-from reticent.data.ratings import Ratings
 from reticent.data.train_set import ShardedDataset
 from reticent.data.writing import check_destinations, write_synthetic
 from reticent.errors import ReticentError
@@ -145,13 +143,6 @@ def _split_users(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
 
 def _usefulness(train: Dataset, copy: Dataset, test: Dataset, seed: int) -> CopyUsefulness | None:
     """`copy` was made from `train`. None if the test users leave nothing to score."""
-    made_up = _renumbered(copy.ratings, train.items.rows(copy.items), len(train.items))
+    made_up = copy.ratings.renumbered(train.items.rows(copy.items), len(train.items))
     change = usefulness.ndcg_of_copy(train, made_up, test, seed)
     return CopyUsefulness(change, len(test.users)) if change else None
-
-
-def _renumbered(ratings: Ratings, rows: Ints, n_items: int) -> Ratings:
-    kept = ratings.keep(rows[ratings.items] >= 0)
-    return Ratings.from_triples(
-        kept.users(), rows[kept.items], kept.values, (kept.n_users, n_items)
-    )

@@ -1,4 +1,4 @@
-// The twin of ClusterFinder in interview/cluster_names.py.
+// The twin of ClusterFinder in interview/taste_clusters.py.
 
 import { wordsOf } from "./search.js";
 

@@ -1,4 +1,4 @@
-// The twin of interview/trees/tree.py, and of the like-rates in interview/item_predictor.py.
+// The twin of interview/trees/tree.py, and of the like-rates in interview/profiles.py.
 
 import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
 import { Associations } from "./associations.js";
