@@ -148,7 +148,7 @@ def test_a_step_takes_events_and_avoided_categories():
     session = shop().start(known=request["known"], avoid=["baking"])
     assert [pick["item"] for pick in response["recommendations"]] == picks(session, 30)
     stale = {"known": {"chess1": "sniff"}, "avoid": ["gone"], "model": "older"}
-    assert client.post("/v1/step", json=stale).json()["ignored"] == ["chess1", "gone"]
+    assert client.post("/v1/step", json=stale).json()["ignored"] == ["gone", "chess1"]
 
 
 def test_a_history_dilutes_the_progress_of_the_questions():

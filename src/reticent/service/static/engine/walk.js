@@ -1,4 +1,4 @@
-// The twin of interview/trees/walk.py: where answers lead in a tree, when some may be missing.
+// The twin of Walk in interview/trees/tree.py: where answers lead in a tree, when some may be missing.
 
 import { DISLIKE, LIKE, UNKNOWN } from "./answers.js";
 
