@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -10,8 +11,18 @@ from playwright.sync_api import sync_playwright
 
 from reticent.cli.app import main
 
+# The workers fill the cores already. Tests of threading state their own number of threads.
+os.environ.setdefault("RETICENT_THREADS", "1")
+# An idle thread of these libraries would spin, on the core of another worker.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all of the imported libraries
 
 
 @pytest.fixture(scope="session")

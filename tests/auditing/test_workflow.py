@@ -77,7 +77,7 @@ def test_a_sample_is_owned_up_to(data, monkeypatch):
 
 @pytest.mark.slow
 def test_threads_change_nothing(data, audited, monkeypatch):
-    monkeypatch.setenv("RETICENT_THREADS", "1")
+    monkeypatch.setenv("RETICENT_THREADS", "3")
     again = reticent.audit(data, attributes=["gender"], attacks=["attributes", "reidentification"])
     assert again.attributes == audited.attributes
     assert again.reidentification == audited.reidentification

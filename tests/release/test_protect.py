@@ -99,7 +99,7 @@ def test_ids_are_new_and_in_no_order(default):
 
 @pytest.mark.slow
 def test_a_seed_repeats_on_any_threads_and_no_seed_does_not(default, monkeypatch):
-    monkeypatch.setenv("RETICENT_THREADS", "1")
+    monkeypatch.setenv("RETICENT_THREADS", "3")
     assert cells(reticent.protect(BARE, seed=1).data) == cells(default.data)
     first, second = (reticent.protect(BARE, max_unique=1) for _ in range(2))
     assert not first.key.keys() & second.key.keys()

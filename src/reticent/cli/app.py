@@ -19,7 +19,8 @@ from reticent.cli.progress_bar import progress_on_stderr
 from reticent.errors import LimitError, ReticentError
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str | None = None) -> typer.Typer:
+    """With only this command, if it is one: the flags of the others take time to build."""
     app = typer.Typer(
         help="Learn a new user's taste in a few questions, and limit what ratings give away.",
         no_args_is_help=True,
@@ -29,15 +30,17 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [command] if command in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
     fit_streams()
     with errors_as_statuses(), stopped_by_signals(), progress_on_stderr():
-        build_app()(arguments, prog_name="reticent")
+        build_app(words[0] if words else None)(arguments, prog_name="reticent")
 
 
 @contextmanager
