@@ -106,7 +106,7 @@ class TrainSet:
 
     def select(self, keys: Ints) -> "TrainSet":
         """The users with these keys."""
-        return replace(self, shards=self.shards.map(_selected, keys))
+        return replace(self, shards=self.shards.map(_selected, np.sort(keys)))
 
     def rekeyed(self, secret: bytes) -> "TrainSet":
         """With keys, and so draws, that nobody can tell from the ids without the secret."""
@@ -216,7 +216,9 @@ def _count_users(shard: Shard) -> int:
 
 
 def _selected(shard: Shard, keys: Ints) -> Shard:
-    return shard.take(np.flatnonzero(np.isin(shard.keys, keys)))
+    """`keys` are in order. `np.isin` would hash them all again for each shard."""
+    found = keys.searchsorted(shard.keys, "right") > keys.searchsorted(shard.keys)
+    return shard.take(np.flatnonzero(found))
 
 
 def _rekeyed(shard: Shard, secret: bytes) -> Shard:
