@@ -61,6 +61,14 @@ def test_a_new_book_follows_its_author_and_brings_the_author(tmp_path):
         assert picks(model.start(favourites=["new"]), 1) == ["chess3"]
 
 
+def test_a_new_book_reaches_the_top_ten_of_someone_who_loves_its_authors_best_seller():
+    data = bookshop()
+    authors = ["Lund", *data.item_columns["author"][1:]]
+    model = reticent.train(replace(data, item_columns=data.item_columns | {"author": authors}))
+    assert "other" in picks(model.start(favourites=["baking0"]))
+    assert "other" not in picks(model.start(favourites=["baking1"]))
+
+
 @settings(max_examples=25)
 @given(st.dictionaries(st.sampled_from(IDS), st.sampled_from(["like", "unknown", "dislike"])))
 def test_dislikes_raise_nothing(answers):
@@ -154,7 +162,7 @@ def test_a_step_takes_events_and_avoided_categories():
 def test_a_history_dilutes_the_progress_of_the_questions():
     def after_questions(n_likes, counted):
         likes = Items(np.arange(n_likes), np.ones(n_likes))
-        return position_of(likes, InterviewSignal(1.0, None, counted)).reshape(GRID)[1].sum()
+        return position_of(likes, InterviewSignal(1.0, counted, None, None)).reshape(GRID)[1].sum()
 
     assert after_questions(3, counted=3) == pytest.approx(1)
     assert after_questions(19, counted=3) == pytest.approx(0.2)

@@ -1,13 +1,16 @@
 """The ranker's kernels equal their plain twins."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from reticent.ranking import signals, weights
-from reticent.ranking.signals import Items, Signals
+from reticent.ranking import reasons, signals, weights
+from reticent.ranking.ranker import Ranking
+from reticent.ranking.signals import Items, Query, Signals
 from reticent.ranking.tables import Tables
 from reticent.ranking.text import tf_idf
 
@@ -60,25 +63,62 @@ def test_signals(rng, count):
     tables, text, vectors, categories = parts = random_parts(rng)
     fast = Signals(*parts)
     likes = Items(np.sort(rng.permutation(ITEMS)[:count]), rng.random(count))
-    changes = rng.normal(size=ITEMS)
+    dislikes = Items(np.sort(rng.permutation(ITEMS)[:3]), rng.random(3))
+    scores = rng.normal(size=ITEMS)
+    prior = rng.random(ITEMS)
     factors = rng.random(signals.N_SIGNALS)
     broad, fine, links, by_taste, by_links, words, close = pair_tables(tables, text, vectors)
     rates = tables.like_rates
     roots = np.sqrt(rates * rates.max())
+    rarities = 1 / (1 + rates / rates.max() / signals.RARE_RATE)
+    of_rare = words * rarities[:, None]
+    known = rates.max() * (1 - rarities) ** signals.RARE_LIKE_POWER
+    by_text = words * roots, of_rare * known, (words - of_rare) * rarities * rates.max()
+    by_pair = np.array([broad, fine, links, *by_text, close * (roots + rarities * rates.max())])
     shares = likes.strengths / max(likes.strengths.sum(), 1)
-    by_pair = np.array([broad, fine, links, words * roots, words, close * roots])
     by_like = by_pair[:, likes.rows] * shares[:, None]
     picked = rates * categories[:, [0, 2]].mean(axis=1)
-    plain = np.vstack([rates, changes, picked, by_like.sum(axis=1)])
+    plain = np.vstack([rates, scores.clip(0) - prior, picked, by_like.sum(axis=1)])
 
-    query = fast.query(likes, (0, 2), changes)
+    def closeness(given):
+        tables = by_taste, by_links, words, close
+        return sum((given.strengths @ table[given.rows]).clip(0) for table in tables)
+
+    query = Query(likes, np.array([0, 2]), scores, prior)
     everything = np.arange(ITEMS)
     assert_allclose(fast.at(query, everything), plain, atol=1e-9)
     assert_allclose(fast.sums(query, factors), factors @ plain, atol=1e-9)
     contributions = np.tensordot(factors[3:], by_like, 1)
     assert_allclose(fast.by_like(likes, everything, factors), contributions, atol=1e-9)
-    sums = (likes.strengths @ table[likes.rows] for table in (by_taste, by_links, words, close))
-    assert_allclose(fast.closeness(likes), sum(each.clip(0) for each in sums), atol=1e-9)
+    ratios = closeness(dislikes) / (signals.LIKE_SUPPORT + closeness(likes))
+    assert_allclose(fast.aversion(likes, dislikes), ratios**3, atol=1e-9)
+
+
+@given(generators, st.integers(0, 6), st.integers(0, 3))
+def test_causes(rng, count, n_categories):
+    tables, text, vectors, categories = random_parts(rng)
+    fast = Signals(tables, text, vectors, categories)
+    likes = Items(np.sort(rng.permutation(ITEMS)[:count]), rng.choice([0.5, 1.0], count))
+    factors = rng.random(signals.N_SIGNALS)
+    sums = rng.normal(size=ITEMS)
+    picks = np.arange(ITEMS)
+
+    def kept(part):
+        return weights.rectified(sums - part, 1.0) / weights.rectified(sums, 1.0)
+
+    least = reasons.MIN_EFFECT * min(reasons.MAX_REASONS / max(count, 1), 1)
+    plain = np.zeros((count + n_categories + reasons.MAX_REASONS, ITEMS))
+    for at, part in enumerate(fast.by_like(likes, picks, factors)):
+        plain[at] = (1 - kept(part)) * (1 - kept(part) >= least) * (likes.strengths[at] == 1)
+    for at in range(n_categories):
+        part = factors[signals.Signal.CATEGORIES] * tables.like_rates / n_categories
+        plain[count + at] = (1 - kept(part) / 1.5) * categories.toarray()[:, at]
+
+    ranking = Ranking(None, sums, factors, likes, tuple(range(n_categories)))
+    found = reasons.causes(SimpleNamespace(signals=fast, tables=tables), ranking, picks, 1.5)
+    assert_allclose(found.effects, -np.sort(-plain.T)[:, : reasons.MAX_REASONS], atol=1e-9)
+    named = np.take_along_axis(plain.T, found.positions, axis=1) * (found.effects > 0)
+    assert_allclose(named, found.effects, atol=1e-9)
 
 
 @given(generators)

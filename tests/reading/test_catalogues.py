@@ -33,7 +33,7 @@ def test_links_prices_and_words(write):
     catalogue = Catalogue.of(data)
     assert catalogue.links == ["/shop/mug", ""]
     assert catalogue.prices == ["4.50 EUR", "£12"]
-    assert catalogue.texts == ["Ridge Holds tea", "Fell"]
+    assert catalogue.texts == ["Ridge\nHolds tea", "Fell"]
 
 
 def test_a_link_is_a_web_address_or_relative():

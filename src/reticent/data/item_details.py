@@ -31,7 +31,10 @@ _CURRENCIES = ("currency", "currencycode", "pricecurrency")
 # A relative link has no scheme and no host. Browsers take a backslash for a slash.
 _LINK = re.compile(r"(?:https?://|(?!//)(?=[^:]*(?:[/?#]|$)))[^\x00-\x20\x7f\\]+", re.IGNORECASE)
 _PRICE = re.compile(r"(?=.*[1-9])\D{0,8}\d.{0,30}")  # shops write 0 where they have no sale price
-_NOT_PROSE = re.compile(r"(?:^|[\W_])(?:id|sku|isbn|asin|handle|parent|date|price|currency)$")
+# Nobody takes two items as alike because one firm printed or shipped them.
+_NOT_PROSE = re.compile(
+    r"(?:^|[\W_])(?:id|sku|isbn|asin|handle|parent|date|price|currency|publisher|supplier)$"
+)
 _MARKUP = re.compile(r"<[^<>]*>|https?://\S+|\\n")
 _WORD = re.compile(r"\b[^\W\d_]{2}")
 
@@ -95,7 +98,7 @@ def prices(columns: Columns) -> list[str]:
 
 
 def texts(columns: Columns) -> list[str]:
-    """The cells that hold words, such as author, brand and description, without their markup."""
+    """A line for each cell that holds words, such as author or description, without its markup."""
     prose = [
         cells
         for name, cells in columns.items()
@@ -107,7 +110,7 @@ def texts(columns: Columns) -> list[str]:
 def _text(cells: Iterable[str]) -> str:
     # Shortest first, so that a long description is cut and an author is not.
     plain = (_MARKUP.sub(" ", cell[: 10 * MAX_TEXT]) for cell in sorted(cells, key=len))
-    return " ".join(" ".join(filter(_WORD.search, plain)).split())[:MAX_TEXT]
+    return "\n".join(" ".join(cell.split()) for cell in plain if _WORD.search(cell))[:MAX_TEXT]
 
 
 def _shown_price(price: str, currency: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 
@@ -18,7 +18,7 @@ from reticent.interview.taste_clusters import ClusterFinder
 from reticent.metrics.top_k import top
 from reticent.privacy.guarantee import Guarantee
 from reticent.ranking.evidence import SEEN, Answer, Evidence, Kind
-from reticent.ranking.ranker import InterviewSignal, Ranker, Ranking
+from reticent.ranking.ranker import NO_INTERVIEW, InterviewSignal, Ranker, Ranking
 from reticent.ranking.rerank import Reranker, eligible_items
 from reticent.ranking.search import TitleIndex
 
@@ -55,14 +55,15 @@ class ModelParts:
         kept = Kind.LIKE, Kind.UNKNOWN
         answers = {row: answer for row, answer in evidence.answers.items() if answer.kind in kept}
         if not (answers or evidence.favourites or evidence.categories):
-            return InterviewSignal(0.0, None)
+            return NO_INTERVIEW
         if evidence.known or len(answers) < len(evidence.answers):
-            evidence = replace(evidence, answers=answers, known={})
-        changes = np.maximum(self.interviewer.believe(evidence).scores(), 0)
-        changes -= self._own_prior
-        progress = min(len(answers) / self.settings.length, 1.0)
-        likes, _ = self.ranker.opinions(evidence)
-        return InterviewSignal(progress, changes, likes.strengths.sum())
+            evidence = Evidence(answers, {}, evidence.favourites, evidence.categories)
+        return InterviewSignal(
+            progress=min(len(answers) / self.settings.length, 1.0),
+            likes=sum(answer.kind == Kind.LIKE for answer in evidence.with_favourites.values()),
+            scores=self.interviewer.believe(evidence).scores(),
+            prior=self._own_prior,
+        )
 
     def vector(self, evidence: Evidence, ranking: Ranking) -> Floats | None:
         if self.hand_off is None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reticent.arrays import Floats, Ints
+from reticent.arrays import Floats, Ints, Mask
 from reticent.data.catalogue import Catalogue
 from reticent.data.draws import draw, draw_per_rating
 from reticent.data.ratings import Ratings
@@ -25,8 +25,8 @@ from reticent.interview.transcripts import Transcripts
 from reticent.metrics.top_k import top
 from reticent.progress import stage
 from reticent.ranking.evidence import Evidence
-from reticent.ranking.ranker import InterviewSignal, Ranker, position_of
-from reticent.ranking.signals import Items
+from reticent.ranking.ranker import NO_INTERVIEW, InterviewSignal, Ranker, position_of, query_of
+from reticent.ranking.signals import Items, Query, Signal
 from reticent.ranking.tables import count_raters, exact_tables, paired_items, sum_users
 from reticent.ranking.text import principal_components
 from reticent.ranking.weights import Example, fit_weights, usual_weights
@@ -37,7 +37,12 @@ KEPT_BACK = 0.2
 WANTED_LIKES = 5000
 MOST_COUNTED = 10
 MAX_HELD_OUT = 0.25
-N_RIVALS = 50
+# The fit learns only of items that it sees, so it needs those that other weights would pick too.
+# Each entry is a number of rivals, and the factors on the draft's weights under which they lead.
+RIVALS: tuple[tuple[int, dict[Signal, float]], ...] = (
+    (50, {}),
+    (40, {Signal.POPULARITY: 0.1, Signal.INTERVIEW: 0.1, Signal.RARE_LIKE_TEXT: 2.0}),
+)
 _PURPOSE = "ranker"
 
 
@@ -157,17 +162,16 @@ def _stages(
     # What they rated and did not give is no rival: an interview can't know that it is seen.
     is_rival = np.ones(len(wanted), bool)
     is_rival[seen] = False
-    count = min(N_RIVALS, len(is_rival) - len(seen))
 
     def example(
         likes: Items, evidence: Evidence, interview: InterviewSignal, dislikes: Items | None = None
     ) -> Example:
         position = position_of(likes, interview)
-        query = ranker.signals.query(likes, evidence.categories, interview.changes)
-        rivals = top(ranker.signals.sums(query, position @ ranker.weights), is_rival, count)
+        query = query_of(likes, evidence, interview)
+        rivals = _rivals(ranker, query, position @ ranker.weights, is_rival)
         aversion = None
         if dislikes is not None and len(dislikes.rows):
-            aversion = ranker.aversion(likes, dislikes)[rivals]
+            aversion = ranker.signals.aversion(likes, dislikes)[rivals]
         signals = ranker.signals.at(query, rivals)
         return Example(position, signals, wanted[rivals], n_wanted, aversion)
 
@@ -180,7 +184,18 @@ def _stages(
         if len(more) and (turn == 0 or rng.random() < 0.5):
             yield example(_joined(likes, history, more), evidence, interview)
     if len(history.rows):
-        yield example(history, Evidence(), InterviewSignal(0.0, None))
+        yield example(history, Evidence(), NO_INTERVIEW)
+
+
+def _rivals(ranker: Ranker, query: Query, weights: Floats, eligible: Mask) -> Ints:
+    left = eligible.copy()
+    found = []
+    for count, factors in RIVALS:
+        tried = weights.copy()
+        tried[list(factors)] *= list(factors.values())
+        found.append(top(ranker.signals.sums(query, tried), left, count))
+        left[found[-1]] = False
+    return np.concatenate(found)
 
 
 def _joined(likes: Items, history: Items, chosen: Ints) -> Items:

@@ -11,7 +11,7 @@ from reticent.interview.parts import ModelParts
 from reticent.interview.results import Reason
 from reticent.ranking.evidence import Evidence, Kind
 from reticent.ranking.ranker import Ranking
-from reticent.ranking.reasons import Cause, causes
+from reticent.ranking.reasons import causes
 
 # The picks of a long list are explained this many at a time.
 BATCH = 50
@@ -28,31 +28,41 @@ class Explainer:
     promotion: float
     rows: Mapping[str, int]
     """The picks."""
-    _causes: dict[str, list[Cause]] = field(default_factory=dict)
+    _reasons: dict[str, tuple[Reason, ...]] = field(default_factory=dict)
 
     def __call__(self, item: str) -> tuple[Reason, ...]:
-        if item not in self._causes:
+        if item not in self._reasons:
             start = list(self.rows).index(item) // BATCH * BATCH
-            batch = dict(islice(self.rows.items(), start, start + BATCH))
-            picks = np.array(list(batch.values()), np.int64)
-            found = causes(self.parts.ranker, self.ranking, picks, self.promotion)
-            self._causes.update(zip(batch, found, strict=True))
-        return tuple(map(self._reason, self._causes[item]))
+            self._explain(dict(islice(self.rows.items(), start, start + BATCH)))
+        return self._reasons[item]
+
+    def _explain(self, batch: Mapping[str, int]) -> None:
+        picks = np.array(list(batch.values()), np.int64)
+        found = causes(self.parts.ranker, self.ranking, picks, self.promotion)
+        names = self._names
+        for item, positions, effects in zip(
+            batch, found.positions.tolist(), found.effects.tolist(), strict=True
+        ):
+            reasons = []
+            for position, effect in zip(positions, effects, strict=True):
+                if effect > 0:
+                    kind, cause, title = names[position]
+                    reasons.append(Reason(kind, cause, title, effect))
+            self._reasons[item] = tuple(reasons)
 
     @cached_property
-    def _named(self) -> dict[int, tuple[str, int]]:
-        """By work, how it was given, and the row of the variant."""
-        works = self.parts.catalogue.works
+    def _names(self) -> list[tuple[str, str | None, str]]:
+        """The kind, id and title of each like, and then of each category."""
+        catalogue = self.parts.catalogue
+        works = catalogue.works
         liked = [row for row, answer in self.given.by_item.items() if answer.kind == Kind.LIKE]
-        return {
+        by_work = {
             row if works is None else works.item(row): (kind, row)
             for kind, rows in (("like", liked), ("favourite", self.given.favourites))
             for row in rows
         }
-
-    def _reason(self, cause: Cause) -> Reason:
-        catalogue = self.parts.catalogue
-        if cause.is_category:
-            return Reason("category", None, catalogue.categories[cause.position], cause.effect)
-        kind, row = self._named[cause.position]
-        return Reason(kind, catalogue.items[row], catalogue.titles[row], cause.effect)
+        likes = (by_work[work] for work in self.ranking.likes.rows.tolist())
+        return [
+            *((kind, catalogue.items[row], catalogue.titles[row]) for kind, row in likes),
+            *(("category", None, catalogue.categories[at]) for at in self.ranking.categories),
+        ]

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, StrictFloat, StrictStr, ValidationError
 
 from reticent.arrays import Floats, Mask
-from reticent.data.catalogue import Stock
+from reticent.data.catalogue import Stock, a_list
 from reticent.errors import ReticentError
 from reticent.interview import preview
 from reticent.interview.interviewer import Belief
@@ -161,7 +161,8 @@ class Session:
         evidence = self._evidence
         reranker = parts.reranker
         eligible = eligible_items(evidence, self._open, parts.schema.n_items)
-        if len(excluded := parts.catalogue.work_rows(exclude)):
+        if exclude := list(a_list(exclude, "item ids")):
+            excluded = parts.catalogue.work_rows(exclude)
             eligible[excluded[excluded >= 0]] = False
         if wanted := parts.category_positions(categories):
             eligible &= reranker.members(wanted)

@@ -15,11 +15,12 @@ from reticent.ranking.signals import Signal
 from reticent.ranking.tables import Tables
 from reticent.ranking.weights import (
     GRID,
-    LEAST_CONTENT_SHARE,
+    LEAST_WEIGHTS,
     LEVEL,
     LIKE_COUNTS,
     N_POINTS,
     Example,
+    by_signal,
     cross_entropy,
     gains_of,
     rectified,
@@ -36,8 +37,9 @@ START = {
     Signal.FINE_TASTES: (0.7, 0.8),
     Signal.LINKS: (2.0, 0.8),
     Signal.POPULAR_TEXT: (1.0, 0.4),
-    Signal.TEXT: (0.8, 0.5),
-    Signal.VECTORS: (1.0, 0.4),
+    Signal.RARE_LIKE_TEXT: (14.0, 0.2),
+    Signal.RARE_PICK_TEXT: (4.0, 0.1),
+    Signal.VECTORS: (1.5, 0.4),
 }
 LEARNING_RATE = 0.7
 # A step shortens once its gradient is under so many deviations of noise.
@@ -49,6 +51,8 @@ TALLY_SCALE = 0.2
 _LOG_LIKES = np.tile(np.log1p(LIKE_COUNTS), GRID[0])
 _ASKED = np.repeat([-0.5, 0.5], GRID[1])
 _BASIS = np.column_stack([np.ones(N_POINTS), (_LOG_LIKES - 2) / 1.5, 2 * _ASKED])
+_STARTS = np.column_stack([start * np.exp(power * _LOG_LIKES) for start, power in START.values()])
+_LEAST_FACTORS = np.minimum(by_signal(LEAST_WEIGHTS) / _STARTS, 1)
 
 
 class UserExamples(NamedTuple):
@@ -94,20 +98,18 @@ class UserExamples(NamedTuple):
         sums = np.zeros(len(homes))
         for signal, values in enumerate(self.signals):
             sums += own[homes, signal] * values
-        tallies = self.gains > 0, share * own[homes, LEVEL] * rectified(sums)
+        tallies = self.gains > 0, own[homes, LEVEL] * rectified(sums, share)
         by_example = (np.bincount(homes, each, len(own))[:, None] for each in tallies)
         by_point = sp.hstack([self.positions.multiply(each) for each in by_example])
         return np.asarray(TALLY_SCALE * (self.owners @ by_point).toarray())
 
 
 def first_weights(tables: Tables) -> Floats:
-    """They owe nothing to the data but the highest like rate."""
-    highest = max(tables.like_rates.max(initial=0), 1e-9)
+    """They owe nothing to the data but the top like rate."""
+    top_rate = tables.top_rate
     weights = usual_weights(tables)
-    for signal, (start, power) in START.items():
-        unit = 1 if signal == Signal.TEXT else highest
-        weights[:, signal] = start * np.exp(power * _LOG_LIKES) / unit
-    weights[:, LEVEL] = highest / rectified(highest * weights[:, Signal.POPULARITY])
+    weights[:, :LEVEL] = _STARTS / top_rate
+    weights[:, LEVEL] = top_rate / rectified(_STARTS[:, Signal.POPULARITY].copy(), 1.0)
     return weights
 
 
@@ -138,8 +140,6 @@ def calibrated(weights: Floats, tallies: Floats, deviation: float) -> Floats:
 
 def _weights_at(first: Floats, coefficients: Floats) -> Floats:
     factors = np.exp((_BASIS @ coefficients).clip(-MAX_LOG_FACTOR, MAX_LOG_FACTOR))
-    content = [Signal.CATEGORIES, Signal.LINKS, Signal.POPULAR_TEXT, Signal.VECTORS]
-    factors[:, content] = np.maximum(factors[:, content], LEAST_CONTENT_SHARE)
     weights = first.copy()
-    weights[:, :LEVEL] *= factors
+    weights[:, :LEVEL] *= np.maximum(factors, _LEAST_FACTORS)
     return weights

@@ -12,20 +12,13 @@ from reticent.data.catalogue import Catalogue
 from reticent.data.schema import Schema
 from reticent.data.stored import stored_floats
 from reticent.ranking.evidence import Evidence, Kind
-from reticent.ranking.signals import Items, Signal, Signals
+from reticent.ranking.signals import Items, Query, Signals
 from reticent.ranking.tables import Tables
 from reticent.ranking.text import text_vectors
 from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, rectified
 
 # The lightest dislike is a rating just short of a like. It counts for this much of a thumb down.
 MILDEST_DISLIKE = 0.2
-# Dislikes close to an item are weighed against the likes close to it, and this much more.
-LIKE_SUPPORT = 2.0
-# Someone who names rare items is asking for more like them, and only text can tell which. So where
-# all favourites are well under this share of the highest like rate, text counts
-# this many more times.
-RARE_RATE = 0.03
-RARE_TEXT = 2.0
 
 
 class InterviewSignal(NamedTuple):
@@ -33,10 +26,15 @@ class InterviewSignal(NamedTuple):
 
     progress: float
     """The share of the questions that have been answered, but for dislikes and skips."""
-    changes: Floats | None
-    """Per item, how far the evidence moved the method's own odds. None if it has none to give."""
-    likes: float = 0.0
-    """How many of the person's likes and favourites the method has counted in that."""
+    likes: float
+    """How many of the person's likes and favourites the method has counted."""
+    scores: Floats
+    """Per item, the method's own score."""
+    prior: Floats
+    """The same before any answer, and at least 0."""
+
+
+NO_INTERVIEW = InterviewSignal(0.0, 0.0, np.empty(0), np.empty(0))
 
 
 class Ranking(NamedTuple):
@@ -88,19 +86,11 @@ class Ranker:
         """A dislike has no part in the signals. All that it can do is lower the odds."""
         likes, dislikes = self.opinions(evidence)
         weights = position_of(likes, interview) @ self.weights
-        weights[Signal.TEXT] *= 1 + RARE_TEXT * self._rarity(evidence.favourites) ** 2
-        query = self.signals.query(likes, evidence.categories, interview.changes)
-        sums = self.signals.sums(query, weights)
-        odds = weights[LEVEL] * rectified(sums)
+        sums = self.signals.sums(query_of(likes, evidence, interview), weights)
+        odds = rectified(sums, weights[LEVEL])
         if len(dislikes.rows):
-            odds /= 1 + weights[DISLIKES] * self.aversion(likes, dislikes)
+            odds /= 1 + weights[DISLIKES] * self.signals.aversion(likes, dislikes)
         return Ranking(odds, sums, weights, likes, evidence.categories)
-
-    def aversion(self, likes: Items, dislikes: Items) -> Floats:
-        """Per item. It is a cube, so that it falls on the closest items and spares the rest."""
-        support = LIKE_SUPPORT + (self.signals.closeness(likes) if len(likes.rows) else 0)
-        ratios = self.signals.closeness(dislikes) / support
-        return np.asarray(ratios * ratios * ratios)
 
     def opinions(self, evidence: Evidence) -> tuple[Items, Items]:
         """The likes, with the favourites among them, and the dislikes."""
@@ -112,20 +102,6 @@ class Ranker:
             elif kind == Kind.DISLIKE:
                 dislikes[row] = strength if rating is None else self._severity(rating)
         return _items(likes), _items(dislikes)
-
-    def categories_of(self, row: int) -> list[int]:
-        """SciPy takes a hundred times as long to slice a row."""
-        members = self.schema.categories
-        span = slice(members.indptr.item(row), members.indptr.item(row + 1))
-        return sorted(members.indices[span].tolist())
-
-    def _rarity(self, favourites: tuple[int, ...]) -> float:
-        rates = self.tables.like_rates[list(favourites)] / self._highest_rate
-        return float(np.sum(1 / (1 + (rates / RARE_RATE) ** 2)) / max(len(favourites), 1))
-
-    @cached_property
-    def _highest_rate(self) -> float:
-        return float(self.tables.like_rates.max(initial=1e-9))
 
     def _severity(self, rating: float) -> float:
         scale = self.schema.scale
@@ -149,9 +125,14 @@ class Ranker:
         return cls.of(tables, weights, vectors, catalogue, schema)
 
 
+def query_of(likes: Items, evidence: Evidence, interview: InterviewSignal) -> Query:
+    categories = np.array(evidence.categories, np.int64)
+    return Query(likes, categories, interview.scores, interview.prior)
+
+
 def position_of(likes: Items, interview: InterviewSignal) -> Floats:
     """A history dilutes progress: its likes are news, where the method has counted the others."""
-    total = likes.strengths.sum()
+    total = sum(likes.strengths.tolist())
     counted = min((1 + interview.likes) / (1 + total), 1)
     return grid_position(total, interview.progress * counted)
 

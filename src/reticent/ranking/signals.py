@@ -1,7 +1,7 @@
 """The signals: a few simple scores for every item, from what one person gave.
 
-All but the first three are a mean over the person's likes, so each like has its own share in a
-pick. docs/ranking.md has the formulas.
+All are in the units of a like rate. All but the first three are a mean over the person's likes, so
+each like has its own share in a pick. docs/ranking.md has the formulas.
 """
 
 from enum import IntEnum
@@ -21,6 +21,12 @@ FINE = 1.0
 # Closeness adds a cosine, which is high for any item's nearest, to this many times a correlation,
 # which is high only within a series.
 CORRELATION_WEIGHT = 4.0
+# Dislikes close to an item are weighed against the likes close to it, and this much more.
+LIKE_SUPPORT = 2.0
+# An item's rarity falls from 1 to 0 as more people like it. It is ½ at this share of the top rate.
+RARE_RATE = 0.03
+# Among the items that resemble a rare like, the less obscure lead, by this power of 1 - rarity.
+RARE_LIKE_POWER = 0.25
 
 
 class Signal(IntEnum):
@@ -31,8 +37,10 @@ class Signal(IntEnum):
     FINE_TASTES = 4
     LINKS = 5
     POPULAR_TEXT = 6
-    TEXT = 7
-    VECTORS = 8
+    # Text counts most where other people's ratings say little: where the like or the pick is rare.
+    RARE_LIKE_TEXT = 7
+    RARE_PICK_TEXT = 8
+    VECTORS = 9
 
 
 N_SIGNALS = len(Signal)
@@ -61,24 +69,23 @@ class Rows(NamedTuple):
 
 
 class Query(NamedTuple):
-    """One person, in the terms of each signal."""
+    """What the signals read of one person."""
 
-    taste: Floats
-    links: Floats
-    """Per position."""
-    words: Floats
-    vector: Floats
-    categories: Floats
-    """Each one's share of those that were picked."""
-    interview: Floats
-    """Per item, or empty."""
+    likes: Items
+    categories: Ints
+    own_scores: Floats
+    """Per item, the interview method's own score. Empty if it has been told nothing."""
+    own_prior: Floats
+    """The same before any answer, and at least 0."""
 
 
 class Lookup(NamedTuple):
     """The tables, laid out for the kernels. A position is a row of the tables of tastes."""
 
     like_rates: Floats
-    root_rates: Floats
+    rarities: Floats
+    content_factors: Floats
+    """Items × the last four signals: what a pick's cosines are multiplied by."""
     items: Ints
     positions: Ints
     """Per item, or -1."""
@@ -105,9 +112,14 @@ class Signals:
         positions[tables.items] = np.arange(len(tables.items))
         filters = tables.eigenvalues / (1 + tables.eigenvalues / np.array([[BROAD], [FINE]]))
         lengths = np.sqrt(np.square(tables.tastes) @ filters[0])
+        relative_rates = tables.like_rates / tables.top_rate
+        rarities = 1 / (1 + relative_rates / RARE_RATE)
+        roots = np.sqrt(relative_rates)
+        factors = roots, (1 - rarities) ** RARE_LIKE_POWER, rarities, roots + rarities
         self.lookup = Lookup(
             like_rates=tables.like_rates,
-            root_rates=np.sqrt(tables.like_rates * tables.like_rates.max(initial=0)),
+            rarities=rarities,
+            content_factors=tables.top_rate * np.column_stack(factors),
             items=tables.items,
             positions=positions,
             tastes=np.ascontiguousarray(tables.tastes, np.float32),
@@ -123,13 +135,6 @@ class Signals:
             vectors=np.ascontiguousarray(vectors, np.float32),
         )
 
-    def query(self, likes: Items, categories: tuple[int, ...], interview: Floats | None) -> Query:
-        """`interview` is how far the answers moved the method's own scores."""
-        picked = np.zeros(len(self.lookup.members.starts) - 1)
-        picked[list(categories)] = 1 / max(len(categories), 1)
-        means = _means(self.lookup, likes.rows, _shares(likes))
-        return Query(*means, picked, np.empty(0) if interview is None else interview)
-
     def sums(self, query: Query, weights: Floats) -> Floats:
         """Per item, the weighted sum of the signals. It equals `weights @ at(query, all items)`."""
         return _sums(self.lookup, query, weights)
@@ -140,27 +145,175 @@ class Signals:
 
     def by_like(self, likes: Items, picks: Ints, weights: Floats) -> Floats:
         """Likes × picks: what each like adds to the weighted sum of the signals."""
-        return _contributions(self.lookup, likes.rows, _shares(likes), picks, weights)
+        return _contributions(self.lookup, likes, picks, weights)
 
-    def closeness(self, items: Items) -> Floats:
-        """Per item, how close it is to these, in taste, links, text and vectors. At least 0."""
-        return _closeness(self.lookup, items.rows, items.strengths)
-
-
-def _shares(likes: Items) -> Floats:
-    """Weights for a mean. Events that add up to less than one like count for less."""
-    return np.asarray(likes.strengths / max(likes.strengths.sum(), 1))
+    def aversion(self, likes: Items, dislikes: Items) -> Floats:
+        """Per item. It is a cube, so that it falls on the closest items and spares the rest."""
+        return _aversion(self.lookup, likes, dislikes)
 
 
 @kernel
-def _means(lookup: Lookup, rows: Ints, shares: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _sums(lookup: Lookup, query: Query, weights: Floats) -> Floats:
+    taste, links, words, vector = _totals(lookup, query.likes.rows, _shares(query.likes))
+    sums: Floats = weights[Signal.POPULARITY.value] * lookup.like_rates
+    by_interview = weights[Signal.INTERVIEW.value]
+    for item in range(len(query.own_scores)):
+        sums[item] += by_interview * (max(query.own_scores[item], 0) - query.own_prior[item])
+
+    members = lookup.members
+    for category in query.categories:
+        by_category = weights[Signal.CATEGORIES.value] / len(query.categories)
+        for entry in range(members.starts[category], members.starts[category + 1]):
+            item = members.columns[entry]
+            sums[item] += by_category * lookup.like_rates[item]
+
+    blend = _blend(lookup, weights)
+    for k in range(len(taste)):
+        taste[k] *= blend[k]
+    for position, item in enumerate(lookup.items):
+        sums[item] += _dot(taste, lookup.tastes[position]) / lookup.scales[position]
+        sums[item] += weights[Signal.LINKS.value] * links[position]
+
+    items_with = lookup.items_with
+    for word in range(len(words)):
+        of_rare = words[word, 0]
+        of_common = words[word, 1]
+        if of_rare or of_common:
+            for entry in range(items_with.starts[word], items_with.starts[word + 1]):
+                item = items_with.columns[entry]
+                text = _text(of_rare, of_common, weights, lookup.content_factors, item)
+                sums[item] += text * items_with.values[entry]
+    for item in range(len(sums) if len(vector) else 0):
+        cosine = _dot(vector, lookup.vectors[item])
+        sums[item] += weights[Signal.VECTORS.value] * lookup.content_factors[item, 3] * cosine
+    return sums
+
+
+@kernel
+def _at(lookup: Lookup, query: Query, rows: Ints) -> Floats:
+    taste, links, words, vector = _totals(lookup, query.likes.rows, _shares(query.likes))
+    picked = np.zeros(len(lookup.members.starts) - 1)
+    for category in query.categories:
+        picked[category] = 1 / len(query.categories)
+    signals = np.zeros((N_SIGNALS, len(rows)))
+    for at, item in enumerate(rows):
+        own = signals[:, at]
+        rate = lookup.like_rates[item]
+        factors = lookup.content_factors[item]
+        of_rare = _row_dot(lookup.words_of, item, words[:, 0])
+        of_common = _row_dot(lookup.words_of, item, words[:, 1])
+        own[Signal.POPULARITY.value] = rate
+        own[Signal.CATEGORIES.value] = rate * _row_dot(lookup.categories_of, item, picked)
+        own[Signal.POPULAR_TEXT.value] = factors[0] * (of_rare + of_common)
+        own[Signal.RARE_LIKE_TEXT.value] = factors[1] * of_rare
+        own[Signal.RARE_PICK_TEXT.value] = factors[2] * of_common
+        own[Signal.VECTORS.value] = factors[3] * _dot(vector, lookup.vectors[item])
+        if len(query.own_scores):
+            own[Signal.INTERVIEW.value] = max(query.own_scores[item], 0) - query.own_prior[item]
+        position = lookup.positions[item]
+        if position >= 0:
+            broad = 0.0
+            fine = 0.0
+            for k in range(len(taste)):
+                broad += lookup.filters[0, k] * taste[k] * lookup.tastes[position, k]
+                fine += lookup.filters[1, k] * taste[k] * lookup.tastes[position, k]
+            own[Signal.BROAD_TASTES.value] = broad / lookup.scales[position]
+            own[Signal.FINE_TASTES.value] = fine / lookup.scales[position]
+            own[Signal.LINKS.value] = links[position]
+    return signals
+
+
+@kernel
+def _contributions(lookup: Lookup, likes: Items, picks: Ints, weights: Floats) -> Floats:
+    parts = np.zeros((len(likes.rows), len(picks)))
+    shares = _shares(likes)
+    blend = _blend(lookup, weights)
+    for column, pick in enumerate(picks):
+        target = lookup.positions[pick]
+        by_vector = weights[Signal.VECTORS.value] * lookup.content_factors[pick, 3]
+        for like, row in enumerate(likes.rows):
+            rarity = lookup.rarities[row]
+            by_text = _text(rarity, 1 - rarity, weights, lookup.content_factors, pick)
+            part = by_text * _row_product(lookup.words_of, row, pick)
+            part += by_vector * _dot(lookup.vectors[row], lookup.vectors[pick])
+            source = lookup.positions[row]
+            if source >= 0 and target >= 0:
+                for link, linked in enumerate(lookup.link_positions[source]):
+                    if linked == target:
+                        part += weights[Signal.LINKS.value] * lookup.link_strengths[source, link]
+                product = 0.0
+                for k in range(len(blend)):
+                    product += blend[k] * lookup.tastes[source, k] * lookup.tastes[target, k]
+                part += product * lookup.scales[source] / lookup.scales[target]
+            parts[like, column] = shares[like] * part
+    return parts
+
+
+@kernel
+def _aversion(lookup: Lookup, likes: Items, dislikes: Items) -> Floats:
+    aversion = _closeness(lookup, dislikes)
+    support = _closeness(lookup, likes)
+    for item in range(len(aversion)):
+        ratio = aversion[item] / (LIKE_SUPPORT + support[item])
+        aversion[item] = ratio * ratio * ratio
+    return aversion
+
+
+@kernel
+def _closeness(lookup: Lookup, given: Items) -> Floats:
+    """Per item, how close it is to these, in taste, links, text and vectors. At least 0."""
+    sums = np.zeros(len(lookup.positions))
+    if not len(given.rows):
+        return sums
+    _, _, words, vector = _totals(lookup, given.rows, given.strengths)
+    for item in range(len(sums) if len(vector) else 0):
+        sums[item] = max(_dot(vector, lookup.vectors[item]), 0)
+    for word in range(len(words)):
+        of_rare = words[word, 0]
+        of_common = words[word, 1]
+        if of_rare or of_common:
+            _add_row(sums, lookup.items_with, word, of_rare + of_common)
+    direction = np.zeros(lookup.tastes.shape[1])
+    taste = np.zeros(lookup.tastes.shape[1])
+    for at, row in enumerate(given.rows):
+        source = lookup.positions[row]
+        if source >= 0:
+            for k in range(len(taste)):
+                term = given.strengths[at] * lookup.filters[0, k] * lookup.tastes[source, k]
+                direction[k] += term * lookup.inverse_lengths[source]
+                taste[k] += term
+            weight = CORRELATION_WEIGHT * given.strengths[at] / lookup.scales[source]
+            for link, target in enumerate(lookup.link_positions[source]):
+                strength = lookup.link_strengths[source, link] * lookup.scales[target]
+                sums[lookup.items[target]] += weight * strength
+    for position, item in enumerate(lookup.items):
+        by_cosine = lookup.inverse_lengths[position]
+        closeness = 0.0
+        for k in range(len(taste)):
+            both = by_cosine * direction[k] + CORRELATION_WEIGHT * taste[k]
+            closeness += both * lookup.tastes[position, k]
+        sums[item] += max(closeness, 0)
+    return sums
+
+
+@kernel
+def _shares(likes: Items) -> Floats:
+    """Weights for a mean. Events that add up to less than one like count for less."""
+    shares: Floats = likes.strengths / max(likes.strengths.sum(), 1)
+    return shares
+
+
+@kernel
+def _totals(lookup: Lookup, rows: Ints, shares: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Of these items' tastes, links, words and vectors. Words are split into (rare, common)."""
     taste = np.zeros(lookup.tastes.shape[1])
     links = np.zeros(len(lookup.items))
-    words = np.zeros(len(lookup.items_with.starts) - 1)
+    words = np.zeros((len(lookup.items_with.starts) - 1, 2))
     vector = np.zeros(lookup.vectors.shape[1])
     for at, row in enumerate(rows):
         share = shares[at]
-        _add_row(words, lookup.words_of, row, share)
+        _add_row(words[:, 0], lookup.words_of, row, share * lookup.rarities[row])
+        _add_row(words[:, 1], lookup.words_of, row, share * (1 - lookup.rarities[row]))
         for k in range(len(vector)):
             vector[k] += share * lookup.vectors[row, k]
         position = lookup.positions[row]
@@ -173,119 +326,12 @@ def _means(lookup: Lookup, rows: Ints, shares: Floats) -> tuple[Floats, Floats, 
 
 
 @kernel
-def _sums(lookup: Lookup, query: Query, weights: Floats) -> Floats:
-    sums = np.zeros(len(lookup.positions))
-    _add_rows(sums, lookup.items_with, query.words)
-    by_text = weights[Signal.TEXT.value]
-    by_popular_text = weights[Signal.POPULAR_TEXT.value]
-    by_popularity = weights[Signal.POPULARITY.value]
-    for item in range(len(sums)):
-        sums[item] *= by_text + by_popular_text * lookup.root_rates[item]
-        sums[item] += by_popularity * lookup.like_rates[item]
-    by_interview = weights[Signal.INTERVIEW.value]
-    for item in range(len(query.interview)):
-        sums[item] += by_interview * query.interview[item]
-    for item in range(len(sums) if len(query.vector) else 0):
-        cosine = _dot(query.vector, lookup.vectors[item])
-        sums[item] += weights[Signal.VECTORS.value] * lookup.root_rates[item] * cosine
-
-    members = lookup.members
-    for category, share in enumerate(query.categories):
-        if share:
-            for entry in range(members.starts[category], members.starts[category + 1]):
-                item = members.columns[entry]
-                sums[item] += weights[Signal.CATEGORIES.value] * share * lookup.like_rates[item]
-
-    taste = _blend(lookup, weights)
-    for k in range(len(taste)):
-        taste[k] *= query.taste[k]
-    for position, item in enumerate(lookup.items):
-        sums[item] += _dot(taste, lookup.tastes[position]) / lookup.scales[position]
-        sums[item] += weights[Signal.LINKS.value] * query.links[position]
-    return sums
-
-
-@kernel
-def _at(lookup: Lookup, query: Query, rows: Ints) -> Floats:
-    signals = np.zeros((N_SIGNALS, len(rows)))
-    for at, item in enumerate(rows):
-        rate = lookup.like_rates[item]
-        root_rate = lookup.root_rates[item]
-        text = _row_dot(lookup.words_of, item, query.words)
-        picked = _row_dot(lookup.categories_of, item, query.categories)
-        signals[Signal.POPULARITY.value, at] = rate
-        signals[Signal.CATEGORIES.value, at] = rate * picked
-        signals[Signal.TEXT.value, at] = text
-        signals[Signal.POPULAR_TEXT.value, at] = root_rate * text
-        signals[Signal.VECTORS.value, at] = root_rate * _dot(query.vector, lookup.vectors[item])
-        if len(query.interview):
-            signals[Signal.INTERVIEW.value, at] = query.interview[item]
-        position = lookup.positions[item]
-        if position >= 0:
-            signals[Signal.LINKS.value, at] = query.links[position]
-            for k in range(len(query.taste)):
-                term = query.taste[k] * lookup.tastes[position, k] / lookup.scales[position]
-                signals[Signal.BROAD_TASTES.value, at] += lookup.filters[0, k] * term
-                signals[Signal.FINE_TASTES.value, at] += lookup.filters[1, k] * term
-    return signals
-
-
-@kernel
-def _closeness(lookup: Lookup, rows: Ints, strengths: Floats) -> Floats:
-    sums = np.zeros(len(lookup.positions))
-    _, _, words, vector = _means(lookup, rows, strengths)
-    for item in range(len(sums) if len(vector) else 0):
-        sums[item] = max(_dot(vector, lookup.vectors[item]), 0)
-    _add_rows(sums, lookup.items_with, words)
-    direction = np.zeros(lookup.tastes.shape[1])
-    taste = np.zeros(lookup.tastes.shape[1])
-    for at, row in enumerate(rows):
-        source = lookup.positions[row]
-        if source >= 0:
-            for k in range(len(taste)):
-                term = strengths[at] * lookup.filters[0, k] * lookup.tastes[source, k]
-                direction[k] += term * lookup.inverse_lengths[source]
-                taste[k] += term
-            weight = CORRELATION_WEIGHT * strengths[at] / lookup.scales[source]
-            for link, target in enumerate(lookup.link_positions[source]):
-                strength = lookup.link_strengths[source, link] * lookup.scales[target]
-                sums[lookup.items[target]] += weight * strength
-    for position, item in enumerate(lookup.items):
-        cosine = 0.0
-        correlation = 0.0
-        for k in range(len(taste)):
-            cosine += direction[k] * lookup.tastes[position, k]
-            correlation += taste[k] * lookup.tastes[position, k]
-        cosine *= lookup.inverse_lengths[position]
-        sums[item] += max(cosine + CORRELATION_WEIGHT * correlation, 0)
-    return sums
-
-
-@kernel
-def _contributions(
-    lookup: Lookup, likes: Ints, shares: Floats, picks: Ints, weights: Floats
-) -> Floats:
-    parts = np.zeros((len(likes), len(picks)))
-    blend = _blend(lookup, weights)
-    for column, pick in enumerate(picks):
-        target = lookup.positions[pick]
-        root_rate = lookup.root_rates[pick]
-        text_weight = weights[Signal.TEXT.value] + weights[Signal.POPULAR_TEXT.value] * root_rate
-        vector_weight = weights[Signal.VECTORS.value] * root_rate
-        for like, row in enumerate(likes):
-            part = text_weight * _row_product(lookup.words_of, row, pick)
-            part += vector_weight * _dot(lookup.vectors[row], lookup.vectors[pick])
-            source = lookup.positions[row]
-            if source >= 0 and target >= 0:
-                for link, linked in enumerate(lookup.link_positions[source]):
-                    if linked == target:
-                        part += weights[Signal.LINKS.value] * lookup.link_strengths[source, link]
-                product = 0.0
-                for k in range(len(blend)):
-                    product += blend[k] * lookup.tastes[source, k] * lookup.tastes[target, k]
-                part += product * lookup.scales[source] / lookup.scales[target]
-            parts[like, column] = shares[like] * part
-    return parts
+def _text(of_rare: float, of_common: float, weights: Floats, factors: Floats, pick: int) -> float:
+    """The weighted sum of the text signals, from a pick's cosines with rare and common likes."""
+    total = weights[Signal.POPULAR_TEXT.value] * factors[pick, 0] * (of_rare + of_common)
+    total += weights[Signal.RARE_LIKE_TEXT.value] * factors[pick, 1] * of_rare
+    total += weights[Signal.RARE_PICK_TEXT.value] * factors[pick, 2] * of_common
+    return float(total)
 
 
 @kernel
@@ -310,13 +356,6 @@ def _dot(left: Floats, right: Floats) -> float:
 def _add_row(sums: Floats, matrix: Rows, row: int, weight: float) -> None:
     for entry in range(matrix.starts[row], matrix.starts[row + 1]):
         sums[matrix.columns[entry]] += weight * matrix.values[entry]
-
-
-@kernel
-def _add_rows(sums: Floats, matrix: Rows, weights: Floats) -> None:
-    for row, weight in enumerate(weights):
-        if weight:
-            _add_row(sums, matrix, row, weight)
 
 
 @kernel

@@ -59,6 +59,10 @@ class Tables:
     link_strengths: Floats
     """What a like of one item adds to the chance of liking another, beyond the tastes."""
 
+    @property
+    def top_rate(self) -> float:
+        return float(self.like_rates.max(initial=1e-9))
+
     def arrays(self) -> dict[str, Array]:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         types = {"items": np.int32, "link_positions": np.int32}

@@ -3,9 +3,10 @@
 None of it comes from a user, so it serves items that nobody has rated, and costs no privacy.
 """
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,34 +18,79 @@ from reticent.ranking.search import words_of
 
 N_COMPONENTS = 32
 # These bound the time of a step and the size of a page.
-MAX_WORDS = 40
-MAX_ITEMS_PER_WORD = 10_000
+MAX_TERMS = 60
+MAX_ITEMS_PER_TERM = 10_000
+# Words that begin alike half match, which stands in for a stemmer in any language.
+STEM_LENGTH = 4
+# A phrase of up to this many words, which several items have, is a label such as a brand or author.
+MAX_LABEL_WORDS = 5
+LABEL_TERMS = 3
+# A short word in this share of the items is one such as "of", which would name absurd reasons.
+STOP_SHARE = 0.1
+_PHRASE_END = re.compile(r"[\n|;,>]")
+
+Phrase: TypeAlias = tuple[str, ...]
 
 
 def text_vectors(catalogue: Catalogue, categories: Sparse) -> Sparse:
-    """Items × words, by TF-IDF. The product of two rows is the cosine of the items' texts."""
-    texts = catalogue.texts or [""] * len(catalogue.items)
-    words: list[list[Any]] = [
-        [*dict.fromkeys(words_of(text if title == item else f"{title} {text}"))][:MAX_WORDS]
-        for item, title, text in zip(catalogue.items, catalogue.titles, texts, strict=True)
+    """Items × terms, by TF-IDF. The product of two rows is the cosine of the items' texts."""
+    phrases = list(map(_phrases, catalogue.texts or [""] * len(catalogue.items)))
+    counts = Counter(each for own in phrases for each in own if len(each) <= MAX_LABEL_WORDS)
+    labels = {phrase for phrase, count in counts.items() if count > 1}
+    terms = [
+        _terms([] if title == item else words_of(title), own, labels)
+        for item, title, own in zip(catalogue.items, catalogue.titles, phrases, strict=True)
     ]
+    terms = _without_stop_words(terms)
     if not catalogue.clustered:
         for row, category in zip(*(each.tolist() for each in categories.nonzero()), strict=True):
-            words[row].append(category)
-    return tf_idf(words)
+            terms[row].append(category)
+    return tf_idf(terms)
 
 
-def tf_idf(words: Sequence[Sequence[Hashable]]) -> Sparse:
-    """Of texts with no word twice. A word in one text, or in very many, counts only in lengths."""
-    frequencies = Counter(word for text in words for word in text)
-    columns = {word: column for column, word in enumerate(frequencies)}
+def _phrases(text: str) -> list[Phrase]:
+    phrases = (tuple(words_of(phrase)) for phrase in _PHRASE_END.split(text))
+    return list(dict.fromkeys(filter(None, phrases)))
+
+
+def _terms(title: list[str], phrases: list[Phrase], labels: set[Phrase]) -> list[Hashable]:
+    """A label matches only as a whole. It makes several terms, to weigh more than a word."""
+    terms = _with_stems(title)
+    for phrase in phrases:
+        if len(terms) < MAX_TERMS:
+            terms += (
+                list(enumerate([phrase] * LABEL_TERMS)) if phrase in labels else _with_stems(phrase)
+            )
+    return list(dict.fromkeys(terms))[:MAX_TERMS]
+
+
+def _without_stop_words(terms: list[list[Hashable]]) -> list[list[Hashable]]:
+    words = (term for own in terms for term in own if isinstance(term, str))
+    counts = Counter(word for word in words if len(word) < STEM_LENGTH)
+    stop_words = {word for word, count in counts.items() if count > STOP_SHARE * len(terms) + 10}
+    return [[term for term in own if term not in stop_words] for own in terms]
+
+
+def _with_stems(words: Sequence[str]) -> list[Hashable]:
+    terms: list[Hashable] = []
+    for word in words:
+        terms.append(word)
+        if len(word) >= STEM_LENGTH and word.isalpha():
+            terms.append(f"{word[:STEM_LENGTH]}-")
+    return terms
+
+
+def tf_idf(terms: Sequence[Sequence[Hashable]]) -> Sparse:
+    """Of texts with no term twice. A term in one text, or in very many, counts only in lengths."""
+    frequencies = Counter(term for text in terms for term in text)
+    columns = {term: column for column, term in enumerate(frequencies)}
     counts = np.array(list(frequencies.values()), float)
-    indices = np.array([columns[word] for text in words for word in text], np.int32)
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, words)))
-    weights = np.log((1 + len(words)) / counts)[indices]
+    indices = np.array([columns[term] for text in terms for term in text], np.int32)
+    owners = np.repeat(np.arange(len(terms), dtype=np.int32), list(map(len, terms)))
+    weights = np.log((1 + len(terms)) / counts)[indices]
     weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
-    matrix = sp.csr_array((rounded(weights), (owners, indices)), (len(words), len(counts)))
-    return matrix[:, (counts > 1) & (counts <= MAX_ITEMS_PER_WORD)].sorted_indices()
+    matrix = sp.csr_array((rounded(weights), (owners, indices)), (len(terms), len(counts)))
+    return matrix[:, (counts > 1) & (counts <= MAX_ITEMS_PER_TERM)].sorted_indices()
 
 
 def principal_components(vectors: Floats | None, n_items: int) -> Floats:

@@ -5,7 +5,7 @@ points they are interpolated.
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import log1p
 from typing import NamedTuple
 
@@ -25,14 +25,33 @@ LEVEL = len(Signal)
 DISLIKES = LEVEL + 1
 """And one for how far dislikes lower those odds."""
 
-# In units of the highest like rate. These are near what seven public catalogues fit.
-USUAL_WEIGHTS = (5.0, 2.0, 2.0, 3.0, 5.0, 8.0, 2.0, 0.1, 1.0)
+# Weights here are in units of the top like rate. These are near what seven public catalogues fit.
+USUAL_WEIGHTS = {
+    Signal.POPULARITY: 5.0,
+    Signal.INTERVIEW: 2.0,
+    Signal.CATEGORIES: 2.0,
+    Signal.BROAD_TASTES: 3.0,
+    Signal.FINE_TASTES: 5.0,
+    Signal.LINKS: 8.0,
+    Signal.POPULAR_TEXT: 2.0,
+    Signal.RARE_LIKE_TEXT: 18.0,
+    Signal.RARE_PICK_TEXT: 4.0,
+    Signal.VECTORS: 3.0,
+}
+# Rare and new items have only these signals to go by, and are too seldom held out to speak up
+# for them.
+LEAST_WEIGHTS = {
+    Signal.POPULARITY: 0.005,
+    Signal.CATEGORIES: 0.5,
+    Signal.LINKS: 5.0,
+    Signal.POPULAR_TEXT: 0.5,
+    Signal.RARE_LIKE_TEXT: 14.0,
+    Signal.RARE_PICK_TEXT: 4.0,
+    Signal.VECTORS: 1.5,
+}
 # What holds each weight near its usual value, and near its neighbours on the grid, in examples.
-PRIOR_STRENGTH = 0.3
-SMOOTHNESS = 3.0
-# Rare items have only their links, text and categories to go by, and are too seldom held out to
-# speak up for those. So these signals keep this share of their usual weight.
-LEAST_CONTENT_SHARE = 0.25
+PRIOR_STRENGTH = 1.0
+SMOOTHNESS = 15.0
 # People have mostly seen what resembles their dislikes, so a free fit would often raise it. The
 # first of these is a promise, and the others are for data whose dislikes say more.
 DISLIKE_WEIGHTS = (0.25, 1.0, 4.0, 16.0, 64.0)
@@ -78,19 +97,22 @@ def grid_position(likes: float, progress: float) -> Floats:
 
 def usual_weights(tables: Tables) -> Floats:
     """Points of the grid × (signals, level, dislikes), for when there is no one to fit them on."""
-    highest = max(tables.like_rates.max(initial=0), 1e-9)
-    weights = np.array(USUAL_WEIGHTS) / highest
-    weights[Signal.TEXT] *= highest  # a bare cosine, which is no rate
-    level = highest / rectified(np.array([USUAL_WEIGHTS[Signal.POPULARITY]]))[0]
-    return np.tile(np.append(weights, [level, DISLIKE_WEIGHTS[0]]), (N_POINTS, 1))
+    weights = by_signal(USUAL_WEIGHTS)
+    level = tables.top_rate / rectified(weights, 1.0)[Signal.POPULARITY]
+    return np.tile(np.append(weights / tables.top_rate, [level, DISLIKE_WEIGHTS[0]]), (N_POINTS, 1))
+
+
+def by_signal(values: Mapping[Signal, float]) -> Floats:
+    return np.array([values.get(signal, 0.0) for signal in Signal])
 
 
 @kernel
-def rectified(sums: Floats) -> Floats:
-    """A smooth max(x, 0)², which keeps the order and is never 0."""
+def rectified(sums: Floats, level: float) -> Floats:
+    """`level` times a smooth max(x, 0)², which keeps the order and is never 0."""
     squares = np.empty(len(sums))
-    for at, total in enumerate(sums):
-        squares[at] = ((total + np.sqrt(total * total + 1)) / 2) ** 2
+    for at in range(len(sums)):
+        root = (sums[at] + np.sqrt(sums[at] * sums[at] + 1)) / 2
+        squares[at] = level * root * root
     return squares
 
 
@@ -122,10 +144,7 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
         gradient = positions.T @ gradients / units + pull
         return total + np.vdot(pull, scaled - prior) / 2, gradient.ravel()
 
-    lowest = np.zeros_like(prior)
-    content = [Signal.CATEGORIES, Signal.LINKS, Signal.POPULAR_TEXT, Signal.VECTORS]
-    lowest[:, content] = LEAST_CONTENT_SHARE * prior[:, content]
-    lowest[:, Signal.POPULARITY] = 1e-3 * prior[:, Signal.POPULARITY]
+    lowest = prior * by_signal(LEAST_WEIGHTS) / by_signal(USUAL_WEIGHTS)
     bounds = [(low, None) for low in lowest.ravel()]
     options = {"maxiter": MAX_ITERATIONS}
     best = minimize(loss, prior.ravel(), jac=True, bounds=bounds, options=options)
@@ -150,7 +169,7 @@ def _dislike_weight(examples: Sequence[Example], weights: Floats) -> float:
     losses = DISLIKE_STEP_COST * np.arange(len(DISLIKE_WEIGHTS))
     for example in examples:
         if example.aversion is not None:
-            odds = rectified(example.position @ weights @ example.signals)
+            odds = rectified(example.position @ weights @ example.signals, 1.0)
             odds = odds / (1 + np.outer(DISLIKE_WEIGHTS, example.aversion))
             losses -= np.log(odds / odds.sum(axis=1, keepdims=True)) @ gains_of(example)
     return DISLIKE_WEIGHTS[int(losses.argmin())]
@@ -167,7 +186,7 @@ def _levels(examples: Sequence[Example], weights: Floats, usual: Floats, share: 
     """Those at which the odds add up to the likes that were kept back, over their `share`."""
     positions = np.array([example.position for example in examples])
     found = np.array([example.liked.sum() for example in examples]) / share
-    expected = [rectified(each.position @ weights @ each.signals).sum() for each in examples]
+    expected = [rectified(each.position @ weights @ each.signals, 1.0).sum() for each in examples]
     # A point with no examples gets the level of them all, and that starts from one usual like.
     overall = (found.sum() + 1) / (sum(expected) + 1 / usual.mean())
     return np.asarray((found @ positions + TOP) / (expected @ positions + TOP / overall))
@@ -189,7 +208,7 @@ def cross_entropy(
             values = signals[signal, first:last]
             for item in range(len(sums)):
                 sums[item] += weights[example, signal] * values[item]
-        odds = rectified(sums)
+        odds = rectified(sums, 1.0)
         all_odds = odds.sum()
         all_gains = own_gains.sum()
         slopes = np.empty(len(sums))

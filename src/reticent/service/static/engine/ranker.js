@@ -2,7 +2,7 @@
 
 import { DISLIKE, LIKE, withFavourites } from "./answers.js";
 import { sum, weightedSum } from "./linear.js";
-import { CATEGORIES, DISLIKES, LEVEL, Signals, TEXT } from "./signals.js";
+import { CATEGORIES, DISLIKES, LEVEL, Signals } from "./signals.js";
 
 const rectified = (total) => ((total + Math.sqrt(total * total + 1)) / 2) ** 2;
 
@@ -22,7 +22,6 @@ export class Ranker {
       .map(([row, answer]) => [row, this.#severity(answer)]);
     const total = sum(likes.map(([, strength]) => strength));
     const weights = this.#weights(total, progress * Math.min((1 + counted) / (1 + total), 1));
-    weights[TEXT] *= 1 + this.outline.ranking.rare_text * this.#rarity(evidence.favourites) ** 2;
     const sums = this.signals.sums(likes, evidence.categories, changes, weights);
     const odds = sums.map((each) => weights[LEVEL] * rectified(each));
     if (dislikes.length) {
@@ -59,14 +58,6 @@ export class Ranker {
       [1 - progress, progress].flatMap((share) => along.map((each) => share * each)),
       this.tables.weights,
     );
-  }
-
-  #rarity(favourites) {
-    if (!favourites.length) return 0;
-    const { rare_rate } = this.outline.ranking;
-    const { like_rates } = this.tables;
-    const highest = like_rates.reduce((a, b) => Math.max(a, b), 1e-9);
-    return sum(favourites.map((row) => 1 / (1 + (like_rates[row] / highest / rare_rate) ** 2))) / favourites.length;
   }
 
   #severity({ rating, strength }) {

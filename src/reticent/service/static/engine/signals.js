@@ -10,14 +10,15 @@ export const [
   FINE_TASTES,
   LINKS,
   POPULAR_TEXT,
-  TEXT,
+  RARE_LIKE_TEXT,
+  RARE_PICK_TEXT,
   VECTORS,
   LEVEL,
   DISLIKES,
-] = Array(11).keys();
+] = Array(12).keys();
 
 export class Signals {
-  constructor(tables, { ranking: { filters, correlation_weight }, item_categories }) {
+  constructor(tables, { ranking: { filters, correlation_weight, rare_rate, rare_like_power }, item_categories }) {
     this.tables = tables;
     this.correlationWeight = correlation_weight;
     this.categoriesOf = item_categories;
@@ -29,8 +30,10 @@ export class Signals {
         this.filters[0],
       );
     this.inverseLengths = tables.tastes.map((taste) => 1 / Math.max(Math.sqrt(squared(taste)), 1e-6));
-    const highest = tables.like_rates.reduce((a, b) => Math.max(a, b), 0);
-    this.rootRates = tables.like_rates.map((rate) => Math.sqrt(rate * highest));
+    this.topRate = tables.like_rates.reduce((a, b) => Math.max(a, b), 1e-9);
+    this.roots = tables.like_rates.map((rate) => Math.sqrt(rate / this.topRate));
+    this.rarities = tables.like_rates.map((rate) => 1 / (1 + rate / this.topRate / rare_rate));
+    this.rareLikeFactors = this.rarities.map((rarity) => (1 - rarity) ** rare_like_power);
 
     /** Per item its [word, weight] pairs, and per word its [item, weight] pairs. */
     this.wordsOf = [];
@@ -50,12 +53,13 @@ export class Signals {
   sums(likes, categories, changes, weights) {
     const { like_rates, items, tastes, scales } = this.tables;
     const means = shares(likes);
-    const text = this.#textCosines(means);
+    const ofRare = this.#textCosines(means.map(([row, share]) => [row, share * this.rarities[row]]));
+    const ofCommon = this.#textCosines(means.map(([row, share]) => [row, share * (1 - this.rarities[row])]));
     const vectors = this.#vectorCosines(means);
     const sums = new Float64Array(like_rates.length);
     for (let row = 0; row < sums.length; row++) {
-      sums[row] = text[row] * (weights[TEXT] + weights[POPULAR_TEXT] * this.rootRates[row]);
-      sums[row] += weights[POPULARITY] * like_rates[row] + weights[VECTORS] * this.rootRates[row] * vectors[row];
+      sums[row] = weights[POPULARITY] * like_rates[row];
+      sums[row] += this.#content(ofRare[row], ofCommon[row], vectors[row], row, weights);
     }
     if (changes) addScaled(sums, weights[INTERVIEW], changes);
     for (const category of categories) {
@@ -79,8 +83,8 @@ export class Signals {
     const words = new Map(this.wordsOf[pick]);
     return shares(likes).map(([row, share]) => {
       const text = sum(this.wordsOf[row].map(([word, weight]) => weight * (words.get(word) ?? 0)));
-      let part = (weights[TEXT] + weights[POPULAR_TEXT] * this.rootRates[pick]) * text;
-      part += weights[VECTORS] * this.rootRates[pick] * dot(vectors[row], vectors[pick]);
+      const ofRare = text * this.rarities[row];
+      let part = this.#content(ofRare, text - ofRare, dot(vectors[row], vectors[pick]), pick, weights);
       const source = this.positions.get(row);
       if (source !== undefined && target !== undefined) {
         part +=
@@ -118,6 +122,15 @@ export class Signals {
         (sums[row] += Math.max(cosines[at] * this.inverseLengths[at] + this.correlationWeight * correlations[at], 0)),
     );
     return this.#addLinks(sums, given, (source, target) => (this.correlationWeight * scales[target]) / scales[source]);
+  }
+
+  /** The weighted sum of the signals of text and vectors, from the pick's cosines. */
+  #content(ofRare, ofCommon, ofVectors, pick, weights) {
+    let total = weights[POPULAR_TEXT] * this.roots[pick] * (ofRare + ofCommon);
+    total += weights[RARE_LIKE_TEXT] * this.rareLikeFactors[pick] * ofRare;
+    total += weights[RARE_PICK_TEXT] * this.rarities[pick] * ofCommon;
+    total += weights[VECTORS] * (this.roots[pick] + this.rarities[pick]) * ofVectors;
+    return this.topRate * total;
   }
 
   #blend(weights) {
