@@ -16,13 +16,11 @@ os.environ.setdefault("RETICENT_THREADS", "1")
 # An idle thread of these libraries would spin, on the core of another worker.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# With this many libraries loaded, frequent collections cost a thirtieth of the run.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_collection_finish():
-    gc.freeze()  # or every full collection would walk all of the imported libraries
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +30,15 @@ def real_data():
     if not folder:
         pytest.skip("set RETICENT_DATA to a folder of benchmark data to run this")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def small_copies(monkeypatch):
+    """Private training with few made-up users and few examples."""
+    monkeypatch.setattr("reticent.privacy.synthesis.generator.SIMULATED_STATES", 500)
+    monkeypatch.setattr("reticent.privacy.synthesis.generator.MIN_USERS", 600)
+    monkeypatch.setattr("reticent.privacy.synthesis.generator.MAX_USERS", 2000)
+    monkeypatch.setattr("reticent.interview.private.steps.EXAMPLE_USERS", 60)
 
 
 # Playwright's event loop would get in the way of other tests' loops if it outlived the module.

@@ -1,6 +1,7 @@
 """A protected interview keeps a planted secret from an attacker who is retrained on it."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -27,6 +28,8 @@ def strangers():
 
 def outsider_auc(model, data, secret):
     """Learn from the transcripts of one half of the users, and guess the other."""
+    start = model.start()  # which works its first question out once
+    model = SimpleNamespace(start=lambda: start)
     answers = [interview(model, data, user).answers for user in range(len(data.users))]
     features = DictVectorizer(sparse=False).fit_transform(answers)
     attacker = LogisticRegression().fit(features[::2], secret[::2])

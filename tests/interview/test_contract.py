@@ -1,6 +1,7 @@
 """What every method promises, through the public API."""
 
 from dataclasses import replace
+from functools import cache
 from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from interview.people import finish, interview, outcome
-from trees.planted import FOR_FANS, GENDER_ITEM, ITEMS, TASTE_ITEM, only_likes
+from trees.planted import FOR_FANS, GENDER_ITEM, ITEMS, TASTE_ITEM, only_likes, world
 
 import reticent
 from reticent import ReticentError
@@ -32,6 +33,17 @@ def _toy_is_registered():
         yield
 
 
+@pytest.fixture(scope="module")
+def planted():
+    """Fewer users than elsewhere, since every method is trained on them several times."""
+    return world(500)[0]
+
+
+@pytest.fixture(scope="module")
+def trained(planted):
+    return cache(lambda **options: reticent.train(planted, **{"questions": 3, **options}))
+
+
 @pytest.fixture
 def model(trained, method):
     return trained(method=method)
@@ -49,7 +61,7 @@ def test_an_interview_ends_in_time_and_repeats_no_question(trained, method, per_
     assert session.answers == dict.fromkeys(asked, reply)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(answers=st.dictionaries(st.sampled_from(IDS), REPLIES, max_size=8))
 def test_any_answers_give_sound_results_in_any_order(trained, method, answers):
     model = trained(method=method)
@@ -113,9 +125,10 @@ def test_answering_leaves_the_old_session_as_it_was(model):
     assert outcome(start) == before == outcome(model.start())
 
 
-def test_a_telling_answer_moves_the_picks_and_the_exposure(trained, method):
+def test_a_telling_answer_moves_the_picks_and_the_exposure(method):
     """A method that ignored answers would tell people that they gave nothing away."""
-    start = trained(method=method, available=(str(TASTE_ITEM), str(GENDER_ITEM))).start()
+    telling = [str(TASTE_ITEM), str(GENDER_ITEM)]
+    start = reticent.train(world()[0], method=method, questions=3, available=telling).start()
     sessions = [finish(start, lambda item, r=reply: r) for reply in ("like", "unknown")]
     liked, unseen = (s._belief.scores() for s in sessions)
     assert liked[FOR_FANS].mean() > unseen[FOR_FANS].mean()

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -154,11 +155,16 @@ def test_in_a_shop_one_purchase_brings_its_companion():
         assert start.answer({str(row): "like"}).recommend(1)[0].item == str(row ^ 1)
 
 
+@cache
+def demo_model(answers):
+    data = demo_data(users=400, seed=10)
+    return data, reticent.train(data, answers=answers, attributes=[])
+
+
 @pytest.mark.parametrize("answers", ["thumbs", "stars"])
 @pytest.mark.parametrize("available", [None, 12])
 def test_simulated_users_get_real_questions_where_stars_steer_them(answers, available):
-    data = demo_data(users=400, seed=10)
-    model = reticent.train(data, answers=answers, attributes=[])
+    data, model = demo_model(answers)
     parts = parts_of(model)
     offered = np.isin(
         np.arange(len(data.items)), parts.interviewer.candidate_items[::8][:available]

@@ -89,7 +89,8 @@ def test_a_model_that_is_left_alone_says_why(rated, caplog, options, copies, cau
     assert cause in caplog.text
 
 
-def test_the_command_counts_skips_and_early_finishes(cli, tmp_path, caplog):
+def test_the_command_counts_skips_and_early_finishes(cli, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("reticent.demo.USERS", 200)
     DemoFolder(tmp_path).fill()
     (shared := tmp_path / "shared.jsonl").write_text(LINES + "\nnonsense\n")
     train = ["train", tmp_path / "ratings.csv", "--items", tmp_path / "items.csv", "--no-holdout"]

@@ -89,7 +89,7 @@ def test_a_damaged_model_is_one_line(cli, tmp_path):
 
 
 @pytest.fixture
-def small_demo(monkeypatch):
+def small_demo(monkeypatch, small_copies):
     """The install check runs it at its full size."""
     monkeypatch.setattr("reticent.demo.USERS", 400)
 

@@ -107,6 +107,7 @@ def test_a_sensitive_item_is_never_asked_or_found():
     assert "horror" not in new.categories
 
 
+@pytest.mark.usefixtures("small_copies")
 def test_the_command_keeps_the_guarantee_and_lists_the_changes(cli, tmp_path):
     listed = replace(DATA, listed=np.ones(len(DATA.items), bool))
     old = reticent.train(listed, epsilon=50, method="popular", attributes=[])

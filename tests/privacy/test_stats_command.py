@@ -3,9 +3,13 @@ import re
 import shutil
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
+
+from reticent.privacy.composition import Cost, PrivacyLoss
+from reticent.privacy.ledger import Ledger
 
 EXACT = ("--epsilon", 1e5, "--budget", 1e6, "--json")
 
@@ -220,8 +224,9 @@ def test_a_row_that_cannot_be_read_is_not_quoted(cli):
     ],
 )
 def test_a_bad_query_is_a_clear_error_and_spends_nothing(cli, tmp_path, flags, message):
-    cli("stats", "shop", "--count", "--where", "age > 1")
     ledger = tmp_path / "state/reticent/ledger.sqlite"
+    ledger.parent.mkdir(parents=True)
+    Ledger(ledger, budget=1).charge("COUNT", Cost(PrivacyLoss(Decimal("0.1"))))
     before = ledger.read_bytes()
     run = cli("stats", "shop", *flags.split())
     assert (run.status, run.out) == (2, "")

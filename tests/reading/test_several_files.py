@@ -98,7 +98,10 @@ def test_files_that_differ_by_date_are_one_log(write, name):
     data = reticent.read(days(write, name))
     assert data.items.ids == ("1", "2", "3", "7")
     assert rated(data)["u2", "7"] == 2
-    assert len(reticent.read(days(write, name), separate_items=True).items) == 6
+
+
+def test_they_can_still_have_a_catalogue_each(write):
+    assert len(reticent.read(days(write, "day{}.csv"), separate_items=True).items) == 6
 
 
 def test_a_folder_or_a_glob_of_days(write, tmp_path):

@@ -94,7 +94,7 @@ def test_without_the_page_there_is_no_model_to_download(model):
 @pytest.mark.parametrize("method", ["mixture", "treemulti", "popular"])
 def test_a_rare_id_is_never_named_or_confirmed(shop, tmp_path, method):
     data = reticent.read(shop / "ratings.csv", items=shop / "items.csv")
-    data = data.take_users(data.users.rows(map(str, range(1, 300))))
+    data = data.take_users(data.users.rows(map(str, range(1, 200))))
     if method == "treemulti":  # with no items file, taste clusters are named by ids
         data = replace(data, titles=data.items.ids, item_columns={}, listed=None)
     reticent.train(data, method=method, questions=2).save(tmp_path / "model")

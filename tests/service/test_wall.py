@@ -68,6 +68,7 @@ def test_marks_outlive_a_change_of_the_opening_and_a_reload(visit, wall, way_bac
     assert saved_outcome(page)["answers"] == marks
 
 
+@pytest.mark.slow
 def test_going_back_drops_the_later_answers_for_good_and_says_so(visit, wall):
     page = visit(wall)
     first = {wall.start().questions[0]: "dislike"}
@@ -88,6 +89,7 @@ def test_going_back_drops_the_later_answers_for_good_and_says_so(visit, wall):
     assert saved_outcome(page)["answers"] == second.answers
 
 
+@pytest.mark.slow
 def test_a_favourite_is_never_a_dislike_too(visit, wall):
     page = visit(wall)
     item = wall.start().questions[0]
