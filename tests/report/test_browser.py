@@ -25,6 +25,19 @@ CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll('.scr
     .filter(box => box.scrollWidth > box.clientWidth + 1
         || box.getBoundingClientRect().right > innerWidth + 1)
     .map(box => box.outerHTML.slice(0, 120))"""
+BROKEN_FLAGS = """() => {
+    const texts = document.createTreeWalker(document.querySelector('main'), NodeFilter.SHOW_TEXT);
+    const broken = [];
+    while (texts.nextNode()) {
+        for (const flag of texts.currentNode.data.matchAll(/--[a-z-]+/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, flag.index);
+            range.setEnd(texts.currentNode, flag.index + flag[0].length);
+            if (range.getClientRects().length > 1) broken.push(flag[0]);
+        }
+    }
+    return broken;
+}"""
 
 
 @pytest.fixture(scope="module", params=["audit", "evaluation", "hammocks"])
@@ -68,6 +81,13 @@ def test_a_cell_names_its_column_where_a_phone_hides_the_header(report):
     )
     assert not table.locator("thead").is_visible()
     assert [label.strip('" ') for label in labels] == table.locator("thead th").all_text_contents()
+
+
+def test_no_line_breaks_inside_a_flag(report):
+    assert "<code" not in report.inner_text("main")
+    for width in range(320, 480, 20):
+        report.set_viewport_size({"width": width, "height": 800})
+        assert report.evaluate(BROKEN_FLAGS) == []
 
 
 def test_links_lead_to_sections(report):

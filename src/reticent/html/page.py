@@ -24,6 +24,12 @@ def _label_cells(rows: Markup, header: Sequence[object]) -> Markup:
     return Markup(re.sub(r"(?s)<tr\b.*?</tr>", label_row, rows))
 
 
+def _mark_flags(text: str) -> Markup:
+    """A browser would break a line inside a flag such as --max-auc."""
+    escaped = str(escape(text))
+    return Markup(re.sub(r"(?<![\w-])--[a-z-]{1,24}", r'<code class="whole">\g<0></code>', escaped))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("reticent", ""),
     autoescape=True,
@@ -33,6 +39,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["number"] = lambda value, spec=",": format(value, spec)
 _TEMPLATES.filters["label_cells"] = _label_cells
+_TEMPLATES.filters["mark_flags"] = _mark_flags
 _TEMPLATES.tests["estimate"] = lambda value: isinstance(value, Estimate)
 
 
