@@ -1,3 +1,4 @@
+import logging
 import re
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 import reticent
 from reticent.auditing.attacks.membership import infer_membership
 from reticent.auditing.model_tables import read_tables
+from reticent.data.attribute import Attribute
 from reticent.data.generated import demo_data
 from reticent.data.vocabulary import Vocabulary
 from reticent.errors import ReticentError
@@ -116,6 +118,19 @@ def test_a_private_model_is_shown_with_its_guarantee(data, tmp_path):
     assert "column names" in model.public
     reticent.write_report(result, tmp_path / "report.html")
     assert "ε = 8" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_notes_of_shadow_models_are_not_passed_on(data, caplog):
+    rare = Attribute("town", np.arange(600.0) % 200, tuple(f"town {n}" for n in range(200)))
+    listed = np.ones(len(data.items), bool)
+    data = replace(data, attributes={"town": rare}, user_columns={"town": rare}, listed=listed)
+    model = reticent.train(data, method="popular", questions=2, epsilon=8, holdout=False)
+    assert "Left out for having no two classes" in caplog.text
+    caplog.clear()
+    assert reticent.audit(data, model=model, attacks="membership").membership
+    logging.getLogger("reticent").warning("Afterwards")
+    assert caplog.messages == ["Afterwards"]
 
 
 def test_too_few_users_for_a_shadow_is_a_reason(data, model):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 import reticent
 from reticent.auditing.attacks import reidentification
+from reticent.cli.commands.audit import print_audit
 from reticent.data.attribute import Attribute
 from reticent.data.ratings import Ratings
 from reticent.errors import LimitError, ReticentError
@@ -17,6 +19,17 @@ def test_findings_come_worst_first_each_with_a_command(audited):
     for finding in audited.findings:
         curable = finding.verdict == "leak" and finding.attack != "trackers"
         assert finding.command.startswith("reticent ") == curable
+
+
+def test_every_output_has_each_figure_beside_its_blind_guess(audited, capsys, tmp_path):
+    print_audit(audited)
+    reticent.write_report(audited, tmp_path / "report.html")
+    overview = (tmp_path / "report.html").read_text().partition('id="evidence"')[0]
+    estimates = [each for each in audited.findings if each.outcome.metric != "count"]
+    for shown in capsys.readouterr().out, repr(audited), overview:
+        guesses = re.findall(r"blind guess ([\d.]+)(%?)", shown)
+        figures = [float(number) / (100 if percent else 1) for number, percent in guesses]
+        assert figures == pytest.approx([each.outcome.baseline for each in estimates], abs=0.001)
 
 
 def test_only_the_broken_limit_is_named(audited):

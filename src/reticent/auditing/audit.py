@@ -1,14 +1,17 @@
 """Run every attack that the data allows."""
 
+import logging
 import pkgutil
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
 
 from reticent.auditing import attacks as attack_modules
-from reticent.auditing.advice import advise
+from reticent.auditing.advice import Suggestion, advise
 from reticent.auditing.annex import LedgerTotal, write_annex
 from reticent.auditing.attacks.attributes import AttributeFinding
 from reticent.auditing.context import Attack, AuditContext, SkippedError
@@ -86,7 +89,8 @@ def audit(
         strict: Hold the upper end of each interval to the limits, and not the figure itself.
         synthetic: `data` is a copy with made-up users, from any tool, and `source` is behind it.
         control: Real users whom that copy never saw. Without them it can't be found clear.
-        ledger: The file of your privacy budget, whose total the annex then states.
+        ledger: The file of your privacy budget, whose total the annex then states. The suggested
+            commands are charged to it, and fit in what it has left.
 
     Returns:
         The findings, worst first, with each attack's figures and the reason for any that was
@@ -137,14 +141,15 @@ def audit(
     findings = []
     of_source = context.of_source() if context.is_release else None
     for name, attack in known.items():
-        for_other_attacks = {other.needs for other in known.values()} - {attack.needs}
-        used = tuple(each for each in inputs if each.role not in for_other_attacks)
+        unused = {"ledger", *(other.needs for other in known.values())} - {attack.needs}
+        used = tuple(each for each in inputs if each.role not in unused)
         found = _run(name, attack, context)
         earlier = _run(name, attack, of_source) if found and of_source and not attack.needs else []
         before = {finding.secret: finding.outcome for finding in earlier}
         findings += [replace(each, inputs=used, before=before.get(each.secret)) for each in found]
     _check_limits_were_measured(context, known)
-    return _conclude(context, findings, inputs, total)
+    advised, suggestions = advise(worst_first(findings), context, inputs, ledger)
+    return _conclude(context, advised, suggestions, inputs, total)
 
 
 def find_attacks() -> dict[str, Attack]:
@@ -180,22 +185,43 @@ def _run(name: str, attack: Attack, context: AuditContext) -> list[Finding]:
         return []
     try:
         if name not in context.settings.attacks:
-            raise SkippedError("It was left out of --attacks.")
+            raise SkippedError("Left out of --attacks.")
         if attack.needs and not _has_input(attack, context):
-            raise SkippedError(f"It needs {flag(attack.needs)}.")
-        return [replace(each, attack=name, method=attack.method) for each in attack.run(context)]
+            raise SkippedError(f"No {flag(attack.needs)} was given.")
+        with _without_logging():
+            found = list(attack.run(context))
     except SkippedError as reason:
         context.skipped[name] = str(reason)
         return []
+    return [replace(each, attack=name, method=attack.method) for each in found]
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """An attack trains on samples and made-up users, so what that logs is not about the data.
+
+    What it has to tell the user goes in `AuditContext.notes`.
+    """
+    log = logging.getLogger("reticent")
+    attacking = threading.get_ident()
+
+    def from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != attacking
+
+    log.addFilter(from_another_thread)
+    try:
+        yield
+    finally:
+        log.removeFilter(from_another_thread)
 
 
 def _conclude(
     context: AuditContext,
-    findings: Sequence[Finding],
+    findings: tuple[Finding, ...],
+    suggestions: Sequence[Suggestion],
     inputs: tuple[Provenance, ...],
     ledger: LedgerTotal | None,
 ) -> Audit:
-    findings, suggestions = advise(worst_first(findings), context, inputs)
     if context.is_release:
         context.results["usefulness"] = _usefulness(context)
         context.notes[:0] = _release_notes(context)

@@ -29,6 +29,7 @@ _INTERVALS = {
     "share": "{:.1%} to {:.1%}",
     "count": "an exact count",
 }
+_BASELINES = {"auc": ".2f", "accuracy": ".0%", "share": ".1%"}
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,25 @@ class Finding:
     @property
     def interval_text(self) -> str:
         return _INTERVALS[self.outcome.metric].format(*self.interval)
+
+    @property
+    def baseline_text(self) -> str:
+        """What the figure must beat, such as "blind guess 0.50". A count has no baseline."""
+        outcome = self.outcome
+        if outcome.metric == "count":
+            return ""
+        spec = _BASELINES[outcome.metric]
+        text = f"blind guess {outcome.baseline:{spec}}"
+        if outcome.held_out_control or outcome.control.low > outcome.baseline:
+            text += f", control {outcome.control.value:{spec}}"
+        return text
+
+    @property
+    def measurement(self) -> str:
+        """Such as "AUC 0.87 (0.85 to 0.89), blind guess 0.50"."""
+        return ", ".join(
+            filter(None, [f"{self.figure} ({self.interval_text})", self.baseline_text])
+        )
 
     @property
     def head_count(self) -> str:

@@ -55,7 +55,7 @@ class Audit:
     summary: str
     """The verdict in a few plain sentences."""
     commands: tuple[str, ...]
-    """What the findings suggest, each once. `DATA` stands for the original files and flags."""
+    """What the findings suggest, each once. `about_commands` explains the words in capitals."""
     checks: tuple[str, ...]
     """For each of `commands`, the audit of what it writes."""
     findings: tuple[Finding, ...]
@@ -99,11 +99,32 @@ class Audit:
     def about_commands(self) -> str:
         """How to read `commands`."""
         files = "original files" if self.subject.is_release or self.fidelity else "files"
-        return (
-            "To reduce these leaks, run each command and then the audit under it. DATA stands for "
-            f"your {files} and the flags that read them. After --source, give each further file "
-            "its own --source."
-        )
+        words = {word for line in (*self.commands, *self.checks) for word in line.split()}
+        sentences = [
+            "To reduce these leaks, run each command and then the audit under it.",
+            f"DATA stands for your {files} and the flags that read them.",
+        ]
+        if "CONTROL" in words:
+            sentences.append(
+                "Only users whom a copy never saw can clear it. So first move the ratings of a "
+                "random fifth of the users to a file in the same format. That is CONTROL, and "
+                "REST is DATA without them."
+            )
+        if "--source" in words:
+            sentences.append("After --source, give each further file its own --source.")
+        if "--epsilon" in words and self.annex.ledger:
+            sentences.append("Each --epsilon is charged to your ledger, and fits in what is left.")
+        elif "--epsilon" in words:
+            sentences.append("Each --epsilon spends privacy. If you keep a ledger, add --ledger.")
+        return " ".join(sentences)
+
+    @property
+    def skipped_by_reason(self) -> dict[str, str]:
+        """Each reason in `skipped` once, with the attacks that it applies to."""
+        return {
+            reason: ", ".join(name for name, why in self.skipped.items() if why == reason)
+            for reason in self.skipped.values()
+        }
 
     def without_users(self) -> "Audit":
         """The same with nobody's id or items, which is what may be passed on."""
@@ -129,7 +150,7 @@ class Audit:
             raise LimitError("\n  ".join(["The audit breaks these limits:", *broken]))
 
     def __repr__(self) -> str:
-        lines = (f"  {f.verdict}: {f.title}. {f.figure} ({f.interval_text})" for f in self.findings)
+        lines = (f"  {f.verdict}: {f.title}. {f.measurement}" for f in self.findings)
         heading = f"<Audit of {self.subject.ratings:,} ratings"
         return escape_controls("\n".join([heading, *lines])) + ">"
 

@@ -95,10 +95,10 @@ def run(context: AuditContext) -> Iterator[Finding]:
     yield Finding.of(
         outcome,
         leak="Two versions of the model's file give away the history of whoever joined or left",
-        clear="Subtracting two versions of the model's file recovered no history",
-        detail=f"The model was trained with and without {erased} people. Subtracting the files "
-        f"named {outcome.attack.value:.0%} of the items that they rated, where guessing the most "
-        f"rated items names {outcome.baseline:.0%}. "
+        clear="Subtracting two versions of the model's file did no better than guessing",
+        detail=f"Shadows of the model were trained with and without {erased} people. Subtracting "
+        f"the files named {outcome.attack.value:.0%} of the items that they rated, where guessing "
+        f"the most rated items names {outcome.baseline:.0%}. "
         + (f"Their {recovered} came back too. " if recovered else "")
         + about_guarantee(model),
         remedy=remedy(model),

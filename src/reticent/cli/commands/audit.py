@@ -56,7 +56,8 @@ def command(
         str | None, Option(metavar="FILE", help="Their attributes, if --users lacks them.")
     ] = None,
     ledger: Annotated[
-        Path | None, Option(metavar="FILE", help="A privacy ledger, whose total the annex states.")
+        Path | None,
+        Option(metavar="FILE", help="A privacy ledger, for the annex and the suggested commands."),
     ] = None,
     attacks: Annotated[
         list[str] | None,
@@ -138,20 +139,19 @@ def command(
 
 
 def print_audit(result: "Audit") -> None:
-    say(fill(printable(result.summary), 96))
+    say(_wrapped(result.summary))
     for finding in result.findings:
         say(f"\n{finding.grade:<{len(INDENT)}}{printable(finding.title)}")
-        figures = f"{finding.figure} ({finding.interval_text})"
+        figures = finding.measurement
         if finding.verdict == "leak" and finding.outcome.metric == "share":
-            figures += f", or {finding.head_count}"
+            figures += f". It exposes {finding.head_count}"
         if finding.before:
             figures += f". Before: {finding.figure_before}"
-        say(INDENT + figures)
+        say(_wrapped(figures, INDENT))
         if finding.verdict != "clear":
-            text = printable(f"{finding.detail} {finding.remedy}")
-            say(fill(text, 96, initial_indent=INDENT, subsequent_indent=INDENT))
+            say(_wrapped(f"{finding.detail} {finding.remedy}", INDENT))
     if result.commands:
-        say(f"\n{fill(result.about_commands, 96)}")
+        say(f"\n{_wrapped(result.about_commands)}")
     for suggested, check in zip(result.commands, result.checks, strict=True):
         say(f"\n  $ {printable(suggested)}\n  $ {printable(check)}")
     for table in result.fidelity.tables() if result.fidelity else ():
@@ -170,13 +170,20 @@ def print_audit(result: "Audit") -> None:
         )
     say()
     for sentence in result.notes:
-        say(fill(printable(sentence), 96))
-    for attack, reason in result.skipped.items():
-        say(printable(f"Skipped {attack}: {reason}"))
+        say(_wrapped(sentence))
+    for reason, attacks in result.skipped_by_reason.items():
+        say(_wrapped(f"Skipped {attacks}: {reason}"))
     if result.annex.ledger:
-        say(fill(str(result.annex.ledger), 96))
+        say(_wrapped(str(result.annex.ledger)))
     if result.limits and result.passed:
         say("Every stated limit holds.")
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    """A flag stays on one line."""
+    return fill(
+        printable(text), 96, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
 def _plain_table(given: DataOptions, users: str | None) -> DataOptions:

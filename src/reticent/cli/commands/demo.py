@@ -92,7 +92,7 @@ def _report(result: "Audit", path: Path) -> None:
     from reticent.auditing.report import write_report
 
     write_report(result, path)
-    findings = ([f.verdict, f.title, f"{f.figure} ({f.interval_text})"] for f in result.findings)
+    findings = ([f.verdict, f.title, f.measurement] for f in result.findings)
     print_table(["Verdict", "Finding", "Figure"], findings, "lll")
     if result.skipped:
         say(f"Not tested: {', '.join(result.skipped)}.")
