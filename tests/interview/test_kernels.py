@@ -123,7 +123,7 @@ def test_answers(rng, count, size, prototypes, priors):
     assert_twins(answers.measurements, measurements_plainly, *arguments)
 
 
-@given(generators, st.integers(0, 40), st.integers(0, 45))
+@given(generators, st.integers(0, 200), st.integers(0, 45))
 def test_top_with_ties_and_unranked_items(rng, length, count):
     values, eligible = rng.choice([-np.inf, 0, 1, 2, 3], length), rng.random(length) < 0.8
     expected = sorted(np.flatnonzero(eligible), key=lambda at: -values[at])[:count]

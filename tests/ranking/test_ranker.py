@@ -46,8 +46,10 @@ def test_more_evidence_finds_the_shelf_no_worse(shelf):
         assert share_on(shelf, picks(shop().start(known=bought), 5)) == 1
 
 
-def test_where_tastes_do_not_differ_it_falls_back_on_best_sellers():
-    model = reticent.train(replace(bookshop(taste=0, users=4000), item_columns={}))
+@pytest.mark.parametrize("epsilon", [None, pytest.param(50, marks=pytest.mark.slow)])
+def test_where_tastes_do_not_differ_it_falls_back_on_best_sellers(epsilon):
+    data = replace(bookshop(taste=0, users=4000), item_columns={})
+    model = reticent.train(data, epsilon=epsilon)
     best_sellers = {f"{shelf}{number}" for shelf in SHELVES for number in range(3)}
     session = model.start(favourites=["poetry11", "poetry12"])
     assert len(best_sellers & set(picks(session))) >= 9

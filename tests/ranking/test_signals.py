@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from reticent.ranking import reasons, signals, weights
+from reticent.ranking.private_weights import TALLY_SCALE, UserExamples
 from reticent.ranking.ranker import Ranking
 from reticent.ranking.signals import Items, Query, Signals
 from reticent.ranking.tables import Tables
@@ -139,3 +140,25 @@ def test_the_loss_and_its_gradient(rng):
     loss, gradient = weights.cross_entropy(factors, values, gains, starts)
     slope = (plain(factors + 1e-6 * direction) - plain(factors - 1e-6 * direction)) / 2e-6
     assert_allclose([loss, np.vdot(gradient, direction)], [plain(factors), slope], atol=1e-5)
+
+
+@given(generators)
+def test_each_users_improvement_is_the_fall_in_their_loss(rng):
+    factors = rng.random((weights.N_POINTS, weights.DISLIKES + 1)) + 0.1
+
+    def example():
+        position = weights.grid_position(50 * rng.random(), rng.random())
+        values = rng.normal(size=(signals.N_SIGNALS, 6))
+        return weights.Example(position, values, rng.random(6) < 0.4, 6)
+
+    by_user = [[example(), example()], [], [example()]]
+    improvements = UserExamples.of(by_user).improvements(factors) / TALLY_SCALE
+    for own, (gain, likes) in zip(by_user, improvements, strict=True):
+        alone = UserExamples.of([own])
+        plain, fitted = (
+            weights.cross_entropy(
+                alone.positions @ each[:, : weights.LEVEL], alone.signals, alone.gains, alone.starts
+            )[0]
+            for each in (weights.popularity_alone(factors), factors)
+        )
+        assert_allclose([gain, likes], [plain - fitted, alone.gains.sum()], atol=1e-9)

@@ -7,6 +7,8 @@ from reticent.compiled import kernel
 
 # Insertion takes time in the square of the count.
 MOST_INSERTED = 200
+# Most blocks of this many scores hold no contender, which vector instructions tell at once.
+BLOCK = 64
 
 
 def top(scores: Floats, eligible: Mask, count: int) -> Ints:
@@ -28,14 +30,26 @@ def _inserted(scores: Floats, eligible: Mask, count: int) -> Ints:
     best = np.empty(count + 1, np.int64)
     held = 0
     bar = -np.inf
-    for position in range(len(scores)):
-        score = scores[position]
-        if (score > bar or held < count) and eligible[position]:
-            place = held
-            while place > 0 and score > scores[best[place - 1]]:
-                best[place] = best[place - 1]
-                place -= 1
-            best[place] = position
-            held = min(held + 1, count)
-            bar = scores[best[held - 1]]
+    for start in range(0, len(scores), BLOCK):
+        block = scores[start : start + BLOCK]
+        if held == count and not _count_over(block, bar):
+            continue
+        for position in range(start, start + len(block)):
+            score = scores[position]
+            if (score > bar or held < count) and eligible[position]:
+                place = held
+                while place > 0 and score > scores[best[place - 1]]:
+                    best[place] = best[place - 1]
+                    place -= 1
+                best[place] = position
+                held = min(held + 1, count)
+                bar = scores[best[held - 1]]
     return best[:held]
+
+
+@kernel
+def _count_over(scores: Floats, bar: float) -> int:
+    count = 0
+    for at in range(len(scores)):
+        count += scores[at] > bar
+    return count

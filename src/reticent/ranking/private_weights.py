@@ -10,10 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from reticent.arrays import Floats, Ints, Sparse
+from reticent.arrays import Floats, Ints, Mask, Sparse
 from reticent.ranking.signals import Signal
 from reticent.ranking.tables import Tables
 from reticent.ranking.weights import (
+    BENEFIT_OF_DOUBT,
     GRID,
     LEAST_WEIGHTS,
     LEVEL,
@@ -23,7 +24,9 @@ from reticent.ranking.weights import (
     by_signal,
     cross_entropy,
     gains_of,
+    popularity_alone,
     rectified,
+    trusted,
     usual_weights,
 )
 
@@ -88,20 +91,39 @@ class UserExamples(NamedTuple):
         terms = [slopes * (self.positions @ (own * term[:, None])) for term in _BASIS.T]
         return np.asarray(self.owners @ np.hstack(terms))
 
+    def improvements(self, weights: Floats) -> Floats:
+        """Per user: the log likelihood that the weights add to popularity, and their likes."""
+        ratios = self._chances(weights) / self._chances(popularity_alone(weights))
+        by_example = [self._totals(self.gains * np.log(ratios)), self._totals(self.gains)]
+        return np.asarray(TALLY_SCALE * (self.owners @ np.column_stack(by_example)))
+
     def tallies(self, weights: Floats, share: float) -> Floats:
         """Per user and point of the grid: the likes found, and then the likes that were expected.
 
         `share` is the odds that a like was kept back.
         """
-        homes = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-        own = self.positions @ weights
-        sums = np.zeros(len(homes))
-        for signal, values in enumerate(self.signals):
-            sums += own[homes, signal] * values
-        tallies = self.gains > 0, own[homes, LEVEL] * rectified(sums, share)
-        by_example = (np.bincount(homes, each, len(own))[:, None] for each in tallies)
-        by_point = sp.hstack([self.positions.multiply(each) for each in by_example])
+        by_example = self._totals(self.gains > 0), share * self._totals(self._odds(weights))
+        by_point = sp.hstack([self.positions.multiply(each[:, None]) for each in by_example])
         return np.asarray(TALLY_SCALE * (self.owners @ by_point).toarray())
+
+    @property
+    def _homes(self) -> Ints:
+        """Per rival, its example."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def _totals(self, by_rival: Floats | Mask) -> Floats:
+        return np.bincount(self._homes, by_rival, len(self.starts) - 1).astype(float)
+
+    def _chances(self, weights: Floats) -> Floats:
+        odds = self._odds(weights)
+        return np.asarray(odds / self._totals(odds)[self._homes])
+
+    def _odds(self, weights: Floats) -> Floats:
+        own = (self.positions @ weights)[self._homes]
+        sums = np.zeros(len(own))
+        for signal, values in enumerate(self.signals):
+            sums += own[:, signal] * values
+        return np.asarray(own[:, LEVEL] * rectified(sums, 1.0))
 
 
 def first_weights(tables: Tables) -> Floats:
@@ -126,6 +148,13 @@ def descend(
         coefficients = coefficients - LEARNING_RATE * gradient / np.sqrt(squares)
         path.append(coefficients)
     return _weights_at(first, np.mean(path[len(path) // 2 :], axis=0))
+
+
+def trusted_privately(weights: Floats, improvement: Floats, deviation: float) -> Floats:
+    """By the noisy sum of `improvements`. The more noise, the more benefit of the doubt."""
+    gain, likes = improvement
+    doubt = TALLY_SCALE * BENEFIT_OF_DOUBT + deviation
+    return trusted(weights, popularity_alone(weights), (gain + doubt) / max(likes, deviation))
 
 
 def calibrated(weights: Floats, tallies: Floats, deviation: float) -> Floats:

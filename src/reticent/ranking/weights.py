@@ -153,12 +153,23 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
     def misfit(tried: Floats) -> float:
         return cross_entropy(positions @ tried, signals, gains, starts)[0]
 
-    by_popularity = usual[:, :LEVEL] * (np.arange(LEVEL) == Signal.POPULARITY)
+    by_popularity = popularity_alone(usual)[:, :LEVEL]
     plain = min((by_popularity * scale for scale in np.geomspace(0.05, 2, 12)), key=misfit)
     gain = (misfit(plain) - misfit(weights) + BENEFIT_OF_DOUBT) / gains.sum()
-    weights = plain + np.clip(gain / TRUSTED_GAIN, 0.1, 1) * (weights - plain)
+    weights = trusted(weights, plain, gain)
     levels = _levels(examples, weights, usual[:, LEVEL], held_out_share)
     return np.column_stack([weights, levels, np.full(N_POINTS, _dislike_weight(useful, weights))])
+
+
+def popularity_alone(weights: Floats) -> Floats:
+    plain = weights.copy()
+    plain[:, [signal for signal in Signal if signal != Signal.POPULARITY]] = 0
+    return plain
+
+
+def trusted(weights: Floats, plain: Floats, gain: float) -> Floats:
+    """`gain` is the log likelihood that `weights` add to `plain`, for each like."""
+    return np.asarray(plain + np.clip(gain / TRUSTED_GAIN, 0.1, 1) * (weights - plain))
 
 
 def gains_of(example: Example) -> Floats:

@@ -27,13 +27,14 @@ from reticent.metrics.metrics import TOP, ndcg
 from reticent.metrics.top_k import top
 from reticent.privacy.synthesis.copies import TEST_STEP
 from reticent.privacy.synthesis.steps import NoisySums, Vectors, totalled
-from reticent.ranking.private_weights import UserExamples, calibrated, descend
+from reticent.ranking.private_weights import UserExamples, calibrated, descend, trusted_privately
 
 GRADIENT_STEPS = tuple(f"gradient {turn}" for turn in range(1, 17))
 SHARES = {
     "links": 30.0,
     "examples": 0.2,
     **dict.fromkeys(GRADIENT_STEPS, 4 / len(GRADIENT_STEPS)),
+    "improvement": 1.2,
     "odds": 0.8,
 }
 """Each step's weight in the budget, beside those of the summary."""
@@ -60,6 +61,8 @@ def fit_weights_privately(users: NoisySums, draft: ModelParts, n_users: float) -
     examples = kept.mapped(_examples, draft, EXAMPLE_USERS / n_useful)
     gradients = [partial(examples.counts, step, _gradients) for step in GRADIENT_STEPS]
     weights = descend(draft.ranker.weights, gradients, users.deviation(GRADIENT_STEPS[0]))
+    improvement = examples.counts("improvement", _improvements, weights)
+    weights = trusted_privately(weights, improvement, users.deviation("improvement"))
     share = KEPT_BACK * max(n_users / n_useful, 1)
     tallies = examples.counts("odds", _tallies, weights, share)
     return calibrated(weights, tallies, users.deviation("odds"))
@@ -121,6 +124,10 @@ def _ones(users: HeldOut) -> Vectors:
 
 def _gradients(examples: UserExamples, weights: Floats) -> Vectors:
     return totalled(examples.gradients(weights))
+
+
+def _improvements(examples: UserExamples, weights: Floats) -> Vectors:
+    return totalled(examples.improvements(weights))
 
 
 def _tallies(examples: UserExamples, weights: Floats, share: float) -> Vectors:

@@ -1,5 +1,5 @@
-// The twin of interview/mixture/interviewer.py and belief.py. Answers are a Map from item row to
-// answer, and an opening is {favourites, categories}, as item rows and category positions.
+// The twin of interview/mixture/interviewer.py. Answers are a Map from item row to answer,
+// and an opening is {favourites, categories}, as item rows and category positions.
 
 import { DISLIKE, isSeen, LIKE, SKIP, UNKNOWN } from "./answers.js";
 import { normalised, sum, times } from "./linear.js";
@@ -45,7 +45,7 @@ export class Mixture {
     return rows.slice(0, count);
   }
 
-  /** The twin of exploration.py: from a candidate's categories to the multiplier of its gain. */
+  /** The twin of `Exploration`: from a candidate's categories to the multiplier of its gain. */
   #exploration(observations) {
     const {
       parameters: p,
