@@ -185,3 +185,11 @@ def test_a_long_top_list(rng, count):
     values, eligible = rng.choice([-np.inf, *range(50)], 600), rng.random(600) < 0.8
     expected = ranking.top_plainly(values, eligible, count)
     assert_array_equal(ranking.top(values, eligible, count), expected)
+
+
+@given(generators, st.integers(1, 9), st.integers(0, 9))
+def test_products_and_overlaps(rng, users, items):
+    matrix = rng.integers(4, size=(users, items))
+    given = 1 * (matrix > 0)
+    expected = np.triu(matrix.T @ matrix) + np.tril(given.T @ given, -1)
+    assert_array_equal(linalg.products_and_overlaps(sp.csr_array(matrix)), expected)

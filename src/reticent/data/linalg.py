@@ -58,6 +58,18 @@ def cross_product(left: Sparse, right: Sparse) -> Floats:
     return table
 
 
+def products_and_overlaps(matrix: Sparse) -> Floats:
+    """Two symmetric tables in one, for half the time and memory.
+
+    From the diagonal up it is `matrix.T @ matrix`. Below, it counts the rows that have an entry in
+    both columns.
+    """
+    table = np.zeros((matrix.shape[1], matrix.shape[1]), np.float32)
+    by_column = matrix.tocsc()
+    _add_products_and_overlaps(table, _parts(by_column), _parts(by_column.tocsr()))
+    return table
+
+
 @kernel
 def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
     """The columns and values of each row's largest positive entries, in order, and then zeros."""
@@ -102,6 +114,26 @@ def _add_cross_product(
             factor = factors[at]
             for entry in range(row_starts[user], row_starts[user + 1]):
                 sums[items[entry]] += factor * values[entry]
+
+
+@kernel
+def _add_products_and_overlaps(
+    table: Floats, columns: tuple[Ints, Ints, Floats], rows: tuple[Ints, Ints, Floats]
+) -> None:
+    """Each row's columns must be in order."""
+    (column_starts, users, factors) = columns
+    (row_starts, items, values) = rows
+    diagonals = row_starts.copy()
+    for column in range(len(table)):
+        sums = table[column]
+        for at in range(column_starts[column], column_starts[column + 1]):
+            user = users[at]
+            factor = factors[at]
+            for entry in range(row_starts[user], diagonals[user]):
+                sums[items[entry]] += np.float32(1)
+            for entry in range(diagonals[user], row_starts[user + 1]):
+                sums[items[entry]] += factor * values[entry]
+            diagonals[user] += np.uint64(1)
 
 
 @kernel

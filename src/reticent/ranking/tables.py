@@ -1,6 +1,6 @@
 """What the ranker knows of items from other people: popularity, tastes and links.
 
-`sum_users` adds up the users, and `tables_from` turns those sums into tables. Nothing else here
+`sum_users` adds up the users, and `exact_tables` turns those sums into tables. Nothing else here
 reads a rating, so noise on the sums is enough to make the tables private.
 """
 
@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
-from reticent.data.linalg import cross_product, largest, rounded
+from reticent.data.linalg import largest, products_and_overlaps, rounded
 from reticent.data.scale import Scale
 from reticent.data.stored import stored_floats, stored_ints
 from reticent.data.train_set import Shard, TrainSet
@@ -37,10 +37,8 @@ class Sums(NamedTuple):
     users: float
     likes: Floats
     """Per item of the catalogue."""
-    gram: Floats
-    """XᵀX, where X is users × paired items, as `histories` gives it."""
-    raters: Floats
-    """Per pair of paired items, the users who rated both."""
+    pairs: Floats
+    """`products_and_overlaps` of X, which is users × paired items, as `histories` gives it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +119,10 @@ def histories(shard: Shard, scale: Scale, items: Ints) -> Sparse:
 def exact_tables(sums: Sums, items: Ints, raters: Ints, min_group: int) -> Tables:
     """A rate or a link that fewer than `min_group` users are behind would give their likes away."""
     rates = like_rates(sums, raters < min_group)
-    return tables_from(rates, items, sums.gram, sums.raters >= min_group)
+    below = np.tri(len(items), k=-1, dtype=bool)
+    may_link = below & (sums.pairs >= min_group)
+    gram = np.where(below, sums.pairs.T, sums.pairs)
+    return _tables(rates, items, gram, may_link | may_link.T)
 
 
 def like_rates(sums: Sums, pooled: Mask) -> Floats:
@@ -131,7 +132,7 @@ def like_rates(sums: Sums, pooled: Mask) -> Floats:
     return np.asarray(np.where(pooled, shared, sums.likes) / max(sums.users, 1e-9))
 
 
-def tables_from(rates: Floats, items: Ints, gram: Floats, may_link: Mask) -> Tables:
+def _tables(rates: Floats, items: Ints, gram: Floats, may_link: Mask) -> Tables:
     """`gram` is over `items`, and so is `may_link`, which marks the pairs that may be links."""
     scales = (np.maximum(gram.diagonal(), 0) + DEGREE_SMOOTHING).astype(np.float32) ** -0.5
     scaled = gram * scales
@@ -175,11 +176,8 @@ def _count_raters(shard: Shard) -> Ints:
 def _sums(shard: Shard, scale: Scale, items: Ints) -> Sums:
     ratings = shard.ratings
     likes = shard.weights() * scale.liked(ratings.values)
-    matrix = histories(shard, scale, items)
-    rated = ratings.matrix()[:, items]
     return Sums(
         users=float(shard.user_weights().sum()),
         likes=np.bincount(ratings.items, likes, ratings.n_items).astype(float),
-        gram=cross_product(matrix, matrix),
-        raters=cross_product(rated, rated),
+        pairs=products_and_overlaps(histories(shard, scale, items)),
     )
