@@ -43,6 +43,8 @@ RIVALS: tuple[tuple[int, dict[Signal, float]], ...] = (
     (50, {}),
     (40, {Signal.POPULARITY: 0.1, Signal.INTERVIEW: 0.1, Signal.RARE_LIKE_TEXT: 2.0}),
 )
+# With fewer, a ranking is mostly Python, and threads only fight over its lock.
+MIN_ITEMS_FOR_THREADS = 20_000
 _PURPOSE = "ranker"
 
 
@@ -132,19 +134,21 @@ def examples_of(draft: ModelParts, users: HeldOut, ask: bool = True) -> list[Exa
     )
     opens = draw(users.keys, "opens", settings.seed)[:, None] < 0.5
     before_questions = Openings(*(np.where(opens, chosen, -1) for chosen in openings))
+
+    def interviewed(block: slice) -> Transcripts:
+        rows = np.arange(block.start, block.stop)
+        given = users.given.take_users(rows)
+        return final(model_rounds(draft, given, settings.questions, before_questions.take(rows)))
+
     turns = [Transcripts.from_openings(openings)]
     if ask:
-        turns.append(final(model_rounds(draft, users.given, settings.questions, before_questions)))
+        turns.append(Transcripts.stacked(list(in_order(interviewed, blocks(len(opens), 256)))))
 
-    def of_block(block: slice) -> list[Example]:
-        return [
-            example
-            for user in range(block.start, block.stop)
-            for example in _stages(draft, users, user, [turn.evidence(user) for turn in turns])
-        ]
+    def of_user(user: int) -> list[Example]:
+        return list(_stages(draft, users, user, [turn.evidence(user) for turn in turns]))
 
-    made = in_order(of_block, blocks(len(users.keys), 64))
-    return [example for block in made for example in block]
+    each = in_order if draft.schema.n_items >= MIN_ITEMS_FOR_THREADS else map
+    return [example for made in each(of_user, range(len(users.keys))) for example in made]
 
 
 def _stages(

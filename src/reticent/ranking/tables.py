@@ -15,7 +15,7 @@ from reticent.data.linalg import largest, products_and_overlaps, rounded
 from reticent.data.scale import Scale
 from reticent.data.stored import stored_floats, stored_ints
 from reticent.data.train_set import Shard, TrainSet
-from reticent.threads import blocks
+from reticent.threads import blocks, in_order
 
 # Bounds the Gram matrix, which is dense.
 MAX_PAIRED_ITEMS = 4000
@@ -141,11 +141,16 @@ def _tables(rates: Floats, items: Ints, gram: Floats, may_link: Mask) -> Tables:
     eigenvalues, tastes = leading_eigenvectors(scaled, min(1 + N_TASTES, len(items) // 2))
     linked = np.zeros((len(items), min(N_LINKS, len(items))), np.int64)
     strengths = np.zeros(linked.shape)
-    for rows in blocks(len(items), 256):
+
+    def links_of(rows: slice) -> tuple[Ints, Floats]:
         rest = scaled[rows] - tastes[rows] * eigenvalues @ tastes.T
         rest *= may_link[rows]
         np.fill_diagonal(rest[:, rows], 0)
-        linked[rows], strengths[rows] = largest(rest, linked.shape[1])
+        return largest(rest, linked.shape[1])
+
+    parts = blocks(len(items), 256)
+    for rows, found in zip(parts, in_order(links_of, parts), strict=True):
+        linked[rows], strengths[rows] = found
     tables = Tables(
         like_rates=rates,
         items=items,
