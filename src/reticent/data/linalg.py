@@ -88,6 +88,19 @@ def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
     return columns, values
 
 
+def principal_components(vectors: Floats | None, n_rows: int, count: int) -> Floats:
+    """Rows × up to `count`. A row of NaN becomes zeros, and without vectors there is no column."""
+    if vectors is None:
+        return np.zeros((n_rows, 0))
+    given = ~np.isnan(vectors).any(axis=1)
+    centred = vectors[given].astype(np.float64)
+    centred -= centred.sum(axis=0) / max(len(centred), 1)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, -count:]
+    components = np.zeros((n_rows, axes.shape[1]))
+    components[given] = centred @ axes
+    return components
+
+
 def rounded(table: Floats) -> Floats:
     """To within 1%, which is still finer than the data, and gzips well."""
     mantissas, exponents = np.frexp(table)

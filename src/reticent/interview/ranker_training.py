@@ -28,7 +28,7 @@ from reticent.ranking.evidence import Evidence
 from reticent.ranking.ranker import NO_INTERVIEW, InterviewSignal, Ranker, position_of, query_of
 from reticent.ranking.signals import Items, Query, Signal
 from reticent.ranking.tables import count_raters, exact_tables, paired_items, sum_users
-from reticent.ranking.text import principal_components
+from reticent.ranking.text import unit_vectors
 from reticent.ranking.weights import Example, fit_weights, usual_weights
 from reticent.threads import blocks, in_order
 
@@ -81,7 +81,7 @@ def fit_ranker(
         items = paired_items(raters, settings.min_group)
         sums = sum_users(train_set.without_part(0, share, _PURPOSE, seed), items)
         tables = exact_tables(sums, items, raters, settings.min_group)
-        vectors = principal_components(train_set.item_vectors, train_set.n_items)
+        vectors = unit_vectors(train_set.item_vectors, train_set.n_items)
         draft = Ranker.of(tables, usual_weights(tables), vectors, catalogue, train_set.schema)
         advance()
 

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from reticent.arrays import Floats, Sparse
 from reticent.data.catalogue import Catalogue
-from reticent.data.linalg import rounded
+from reticent.data.linalg import principal_components, rounded
 from reticent.ranking.search import words_of
 
 N_COMPONENTS = 32
@@ -93,15 +93,8 @@ def tf_idf(terms: Sequence[Sequence[Hashable]]) -> Sparse:
     return matrix[:, (counts > 1) & (counts <= MAX_ITEMS_PER_TERM)].sorted_indices()
 
 
-def principal_components(vectors: Floats | None, n_items: int) -> Floats:
-    """The team's item vectors, shortened and scaled to length 1. A row of NaN becomes zeros."""
-    if vectors is None:
-        return np.zeros((n_items, 0))
-    given = ~np.isnan(vectors).any(axis=1)
-    centred = vectors[given].astype(np.float64)
-    centred -= centred.sum(axis=0) / max(len(centred), 1)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, -N_COMPONENTS:]
-    components = np.zeros((n_items, axes.shape[1]))
-    components[given] = centred @ axes
+def unit_vectors(vectors: Floats | None, n_items: int) -> Floats:
+    """The team's item vectors, shortened and scaled to length 1."""
+    components = principal_components(vectors, n_items, N_COMPONENTS)
     lengths = np.linalg.norm(components, axis=1, keepdims=True)
     return rounded(components / np.maximum(lengths, 1e-12))

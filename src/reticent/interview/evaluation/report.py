@@ -77,6 +77,8 @@ class EvaluationPlots:
             points = trade_offs(self.evaluation.scores, attributes)
             dots = [(p.leak.value, y.value) for p in points if (y := getattr(p.score, metric))]
             axes.plot(*zip(*dots, strict=True), ".", color=MUTED, alpha=0.5)
+            axes.axhline(0, color=MUTED, linewidth=0.8)
+            axes.axvline(0.5, color=MUTED, linewidth=0.8)
             for number, point in enumerate(frontier, 1):
                 if benefit := getattr(point.score, metric):
                     _ring(axes, point.leak, benefit, str(number))

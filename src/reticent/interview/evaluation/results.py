@@ -173,7 +173,7 @@ def _rival_reasons(best: Score, rivals: Sequence[Score]) -> Iterator[str]:
     if tied := ", ".join(rival.method for rival in rivals if not clearly_better(best, rival)):
         yield f"Its lift is the highest{among}, but not clearly above that of {tied}."
     elif rivals and (lead := best.against(rivals[0]).lift):
-        yield f"The method beats the runner-up{among}, {rivals[0].method}, by {lead:z.0%}."
+        yield f"The method beats the runner-up{among}, {rivals[0].method}, by {lead:z.1%}."
 
 
 def _opening_reasons(
@@ -190,8 +190,8 @@ def _opening_reasons(
         leak, name, score = max(leaks, key=lambda found: found[0].value)
         yield (
             f"It opens by offering choices. After {score.opening} and {_questions(score)}, an "
-            f"attacker guesses {name} with AUC {leak:.2f}. The other figures here are for people "
-            "who skip that opening."
+            f"attacker guesses {name} with AUC {leak:.2f}. Figures that name no opening are for "
+            "people who skip it."
         )
 
 

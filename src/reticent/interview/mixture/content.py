@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from reticent.arrays import Floats, Ints, Sparse
+from reticent.data.linalg import principal_components
 from reticent.data.train_set import TrainSet
 from reticent.interview.item_means import TINY
 from reticent.interview.mixture.config import MixtureConfig
@@ -34,9 +35,11 @@ class ContentModel:
 def with_content(
     p: Parameters, train_set: TrainSet, users: int, config: MixtureConfig
 ) -> Parameters:
-    vectors = _principal_components(
+    vectors = principal_components(
         train_set.item_vectors, train_set.n_items, config.n_item_components
     )
+    if vectors.any():  # to a mean squared length of 1, as one category has
+        vectors /= np.sqrt(np.square(vectors).sum() / vectors.any(axis=1).sum())
     features = _features(train_set.schema.categories, vectors)[p.frequent]
     likes = users * p.like_rates
     weighted = sp.csr_array(features.T * (likes / (likes + config.content_smoothing)))
@@ -51,16 +54,3 @@ def _features(categories: Sparse, vectors: Floats) -> Sparse:
     """Items × (1, categories, vector)."""
     blocks = np.ones((len(vectors), 1)), categories, vectors
     return sp.hstack([sp.csr_array(block) for block in blocks], "csr", np.float64)
-
-
-def _principal_components(vectors: Floats | None, n_items: int, count: int) -> Floats:
-    """Scaled to a mean squared length of 1, as one category has. Zeros where there is no vector."""
-    if vectors is None:
-        return np.zeros((n_items, 0))
-    given = ~np.isnan(vectors).any(axis=1)
-    centred = vectors[given].astype(np.float64)
-    centred -= centred.sum(axis=0) / max(len(centred), 1)
-    variances, axes = np.linalg.eigh(centred.T @ centred / max(len(centred), 1))
-    components = np.zeros((n_items, min(count, len(axes))))
-    components[given] = centred @ axes[:, -count:] / np.sqrt(variances[-count:].sum() or 1)
-    return components

@@ -17,7 +17,7 @@ from reticent.progress import stage
 from reticent.ranking.private_tables import NoisyItems, likely_pairs, private_tables
 from reticent.ranking.private_weights import first_weights
 from reticent.ranking.ranker import Ranker
-from reticent.ranking.text import principal_components, text_vectors
+from reticent.ranking.text import text_vectors, unit_vectors
 
 
 def fit_private_ranker(
@@ -32,7 +32,7 @@ def fit_private_ranker(
     with stage("Fitting the ranker", 2) as advance:
         noisy = _noisy_works(release, catalogue.works)
         text = text_vectors(catalogue, schema.categories)
-        vectors = principal_components(item_vectors, schema.n_items)
+        vectors = unit_vectors(item_vectors, schema.n_items)
         pairs = likely_pairs(noisy, text, vectors)
         tables = private_tables(noisy, pairs, *count_pairs(users, noisy.items[pairs]))
         draft = Ranker(tables, first_weights(tables), vectors, text, schema)
