@@ -24,7 +24,7 @@ N_LINKS = 40
 # People who saw the same items are alike, though less so than those who liked them.
 DISLIKE_ENTRY = 0.5
 # A history is divided by this power of its length, or long ones would rule.
-LENGTH_DAMPING = 0.25
+LENGTH_DAMPING = 0.18
 # Added to each item's degree, so that the pairs of a rare item count for less.
 DEGREE_SMOOTHING = 2.0
 POWER_ITERATIONS = 4

@@ -189,7 +189,7 @@ def _dislike_weight(examples: Sequence[Example], weights: Floats) -> float:
 def _penalty() -> Floats:
     """The quadratic form, over the points of the grid, of the prior and of smoothness."""
     points = np.eye(N_POINTS).reshape(*GRID, -1)
-    steps = np.vstack([*np.diff(points, axis=1), 0.5 * np.diff(points, axis=0)[0]])
+    steps = np.vstack([*np.diff(points, axis=1), np.diff(points, axis=0)[0]])
     return np.asarray(PRIOR_STRENGTH * np.eye(steps.shape[1]) + SMOOTHNESS * steps.T @ steps)
 
 
