@@ -33,9 +33,9 @@ from reticent.ranking.weights import Example, fit_weights, usual_weights
 from reticent.threads import blocks, in_order
 
 KEPT_BACK = 0.2
-# Users are held out until they have kept back about this many likes, counting ten each at most.
+# Users are held out until they have kept back about this many likes, counting 20 each at most.
 WANTED_LIKES = 5000
-MOST_COUNTED = 10
+MOST_COUNTED = 20
 MAX_HELD_OUT = 0.25
 # The fit learns only of items that it sees, so it needs those that other weights would pick too.
 # Each entry is a number of rivals, and the factors on the draft's weights under which they lead.

@@ -29,6 +29,8 @@ LENGTH_DAMPING = 0.18
 DEGREE_SMOOTHING = 2.0
 POWER_ITERATIONS = 4
 OVERSAMPLING = 24
+# Rows of the Gram matrix that a thread takes at a time.
+BLOCK = 256
 
 
 class Sums(NamedTuple):
@@ -148,7 +150,7 @@ def _tables(rates: Floats, items: Ints, gram: Floats, may_link: Mask) -> Tables:
         np.fill_diagonal(rest[:, rows], 0)
         return largest(rest, linked.shape[1])
 
-    parts = blocks(len(items), 256)
+    parts = blocks(len(items), BLOCK)
     for rows, found in zip(parts, in_order(links_of, parts), strict=True):
         linked[rows], strengths[rows] = found
     tables = Tables(
@@ -165,11 +167,16 @@ def _tables(rates: Floats, items: Ints, gram: Floats, may_link: Mask) -> Tables:
 
 def leading_eigenvectors(matrix: Floats, count: int) -> tuple[Floats, Floats]:
     """Of a symmetric matrix, by subspace iteration: the values, and the vectors as columns."""
+
+    def times(basis: Floats) -> Floats:
+        parts = in_order(lambda rows: matrix[rows] @ basis, blocks(len(matrix), BLOCK))
+        return np.vstack([basis[:0], *parts])
+
     start = np.random.default_rng(0).normal(size=(len(matrix), count + OVERSAMPLING))
-    product = matrix @ start.astype(matrix.dtype)
+    product = times(start.astype(matrix.dtype))
     for _ in range(POWER_ITERATIONS):
         basis = np.linalg.qr(product)[0]
-        product = matrix @ basis
+        product = times(basis)
     values, vectors = np.linalg.eigh(basis.T @ product)
     return values[::-1][:count].clip(0), basis @ vectors[:, ::-1][:, :count]
 

@@ -45,8 +45,8 @@ LEAST_WEIGHTS = {
     Signal.CATEGORIES: 0.5,
     Signal.LINKS: 5.0,
     Signal.POPULAR_TEXT: 0.5,
-    Signal.RARE_LIKE_TEXT: 14.0,
-    Signal.RARE_PICK_TEXT: 4.0,
+    Signal.RARE_LIKE_TEXT: 7.0,
+    Signal.RARE_PICK_TEXT: 3.0,
     Signal.VECTORS: 1.5,
 }
 # What holds each weight near its usual value, and near its neighbours on the grid, in examples.
@@ -62,7 +62,10 @@ DISLIKE_STEP_COST = 0.5
 TRUSTED_GAIN = 0.1
 # Added to the whole gain, since a few users can't show that there is none.
 BENEFIT_OF_DOUBT = 10.0
-MAX_ITERATIONS = 60
+# NDCG hardly depends on a like that is far down the list. In a second fit, one at this rank counts
+# half.
+HALVING_RANK = 15
+MAX_ITERATIONS = 40
 
 _KNOTS = [log1p(count) for count in LIKE_COUNTS]
 _IDEAL_DCGS = np.cumsum(1 / np.log2(np.arange(TOP) + 2))
@@ -137,18 +140,24 @@ def fit_weights(examples: Sequence[Example], usual: Floats, held_out_share: floa
     prior = usual[:, :LEVEL] * units
     penalty = _penalty()
 
-    def loss(flat: Floats) -> tuple[float, Floats]:
+    lowest = prior * by_signal(LEAST_WEIGHTS) / by_signal(USUAL_WEIGHTS)
+    bounds = [(low, None) for low in lowest.ravel()]
+
+    def loss(flat: Floats, gains: Floats) -> tuple[float, Floats]:
         scaled = flat.reshape(prior.shape)
         total, gradients = cross_entropy(positions @ (scaled / units), signals, gains, starts)
         pull = penalty @ (scaled - prior)
         gradient = positions.T @ gradients / units + pull
         return total + np.vdot(pull, scaled - prior) / 2, gradient.ravel()
 
-    lowest = prior * by_signal(LEAST_WEIGHTS) / by_signal(USUAL_WEIGHTS)
-    bounds = [(low, None) for low in lowest.ravel()]
-    options = {"maxiter": MAX_ITERATIONS}
-    best = minimize(loss, prior.ravel(), jac=True, bounds=bounds, options=options)
-    weights = best.x.reshape(prior.shape) / units
+    def fitted(start: Floats, gains: Floats) -> Floats:
+        flat = (start * units).ravel()
+        options = {"maxiter": MAX_ITERATIONS}
+        best = minimize(loss, flat, (gains,), jac=True, bounds=bounds, options=options)
+        return np.asarray(best.x.reshape(prior.shape) / units)
+
+    first = fitted(usual[:, :LEVEL], gains)
+    weights = fitted(first, gains * np.hstack([_discounts(each, first) for each in useful]))
 
     def misfit(tried: Floats) -> float:
         return cross_entropy(positions @ tried, signals, gains, starts)[0]
@@ -174,6 +183,11 @@ def trusted(weights: Floats, plain: Floats, gain: float) -> Floats:
 
 def gains_of(example: Example) -> Floats:
     return np.asarray(example.liked / _IDEAL_DCGS[min(example.n_liked, TOP) - 1])
+
+
+def _discounts(example: Example, weights: Floats) -> Floats:
+    ranks = np.argsort(np.argsort(-(example.position @ weights @ example.signals)))
+    return np.asarray(HALVING_RANK / (HALVING_RANK + ranks))
 
 
 def _dislike_weight(examples: Sequence[Example], weights: Floats) -> float:
