@@ -16,7 +16,7 @@ from ranking.bookshop import IDS, SHELVES, bookshop
 import reticent
 from reticent import ReticentError
 from reticent.interview.model import parts_of
-from reticent.ranking.ranker import InterviewSignal, position_of
+from reticent.ranking.ranker import InterviewSignal, newness_of, position_of
 from reticent.ranking.signals import Items
 from reticent.ranking.weights import GRID
 from reticent.service import create_app
@@ -71,6 +71,13 @@ def test_a_new_book_reaches_the_top_ten_of_someone_who_loves_its_authors_best_se
     assert "other" not in picks(model.start(favourites=["baking1"]))
 
 
+def test_a_large_unsold_stock_is_not_taken_for_new_items():
+    unrated = np.arange(100) < np.array([[4], [50]])
+    few, many = (newness_of(each, 100) for each in unrated)
+    assert list(few[3:5]) == [1, 0]
+    assert many[0] == pytest.approx(0.1, rel=0.01)
+
+
 @settings(max_examples=25)
 @given(st.dictionaries(st.sampled_from(IDS), st.sampled_from(["like", "unknown", "dislike"])))
 def test_dislikes_raise_nothing(answers):
@@ -97,7 +104,9 @@ def test_reasons_are_favourites_likes_and_the_picks_own_category():
             named.setdefault((reason.kind, reason.item or reason.title), []).append(pick.item)
     assert set(named) == {("favourite", "poetry4"), ("category", "baking"), ("like", "sailing2")}
     assert share_on("baking", named["category", "baking"]) == 1
-    assert share_on("poetry", named["favourite", "poetry4"]) > 0.8
+    assert share_on("poetry", named["favourite", "poetry4"][:10]) > 0.8
+    unexplained = set(IDS) - set(named["favourite", "poetry4"])
+    assert [item for item in unexplained if "poetry" in item] == ["poetry4"]
     assert shop().start().recommend(1)[0].because == ()
 
 

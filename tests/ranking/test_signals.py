@@ -38,7 +38,7 @@ def random_parts(rng):
     )
     text = tf_idf([rng.permutation(9)[: rng.integers(5)].tolist() for _ in range(ITEMS)])
     categories = sp.csr_array(1.0 * (rng.random((ITEMS, 3)) < 0.4))
-    return tables, text, halves(rng, ITEMS, rng.integers(3)), categories
+    return tables, text, halves(rng, ITEMS, rng.integers(3)), categories, rng.random(ITEMS)
 
 
 def pair_tables(tables, text, vectors):
@@ -61,7 +61,7 @@ def pair_tables(tables, text, vectors):
 
 @given(generators, st.integers(0, 5))
 def test_signals(rng, count):
-    tables, text, vectors, categories = parts = random_parts(rng)
+    tables, text, vectors, categories, newness = parts = random_parts(rng)
     fast = Signals(*parts)
     likes = Items(np.sort(rng.permutation(ITEMS)[:count]), rng.random(count))
     dislikes = Items(np.sort(rng.permutation(ITEMS)[:3]), rng.random(3))
@@ -79,7 +79,11 @@ def test_signals(rng, count):
     shares = likes.strengths / max(likes.strengths.sum(), 1)
     by_like = by_pair[:, likes.rows] * shares[:, None]
     picked = rates * categories[:, [0, 2]].mean(axis=1)
-    plain = np.vstack([rates, scores.clip(0) - prior, picked, by_like.sum(axis=1)])
+    as_new = signals.NEW_ITEM_POPULARITY * rates.max() * newness * words[likes.rows]
+    as_new *= shares[:, None]
+    plain = np.vstack(
+        [rates + as_new.sum(axis=0), scores.clip(0) - prior, picked, by_like.sum(axis=1)]
+    )
 
     def closeness(given):
         tables = by_taste, by_links, words, close
@@ -89,7 +93,7 @@ def test_signals(rng, count):
     everything = np.arange(ITEMS)
     assert_allclose(fast.at(query, everything), plain, atol=1e-9)
     assert_allclose(fast.sums(query, factors), factors @ plain, atol=1e-9)
-    contributions = np.tensordot(factors[3:], by_like, 1)
+    contributions = np.tensordot(factors[3:], by_like, 1) + factors[0] * as_new
     assert_allclose(fast.by_like(likes, everything, factors), contributions, atol=1e-9)
     ratios = closeness(dislikes) / (signals.LIKE_SUPPORT + closeness(likes))
     assert_allclose(fast.aversion(likes, dislikes), ratios**3, atol=1e-9)
@@ -97,8 +101,8 @@ def test_signals(rng, count):
 
 @given(generators, st.integers(0, 6), st.integers(0, 3))
 def test_causes(rng, count, n_categories):
-    tables, text, vectors, categories = random_parts(rng)
-    fast = Signals(tables, text, vectors, categories)
+    tables, _, _, categories, _ = parts = random_parts(rng)
+    fast = Signals(*parts)
     likes = Items(np.sort(rng.permutation(ITEMS)[:count]), rng.choice([0.5, 1.0], count))
     factors = rng.random(signals.N_SIGNALS)
     sums = rng.normal(size=ITEMS)

@@ -28,6 +28,10 @@ def test_an_author_matches_only_as_a_whole():
     assert others == [0, 0]
 
 
+def test_the_authors_of_single_books_are_not_alike_for_their_surname():
+    assert not cosines_with_first(["Oak", "Elm", "Ash"], author=["Ann Lund", "Bo Lund", "Cy"]).any()
+
+
 def test_descriptions_match_by_their_words():
     about = ["Warm wool scarf", "A wool hat, hand made", "Steel kettle"]
     wool, steel = cosines_with_first(["Oak", "Elm", "Ash"], description=about)

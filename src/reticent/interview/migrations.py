@@ -107,6 +107,7 @@ def _from_format_2(header: dict[str, Any], arrays: dict[str, Array]) -> Contents
         mean, by_vector = _vector_by_profile(own)
     hand_off = _hand_off(items, tables.like_rates[items], by_likes, by_vector, mean)
     ranker = tables.arrays() | {"weights": usual_weights(tables), "vectors": vectors}
+    ranker["newness"] = np.zeros(n_items)
     arrays = {name: array for name, array in arrays.items() if not name.startswith("method.")}
     arrays |= {f"method.{name}": array for name, array in own.items() if name not in _RULES}
     arrays |= {f"ranker.{name}": array for name, array in ranker.items()}

@@ -2,6 +2,9 @@
 
 Each held-out user keeps a fifth of their ratings back, and gives the rest in several ways, from one
 favourite to a whole history. The weights are those that best find what they kept back.
+
+Private training calls `keep_back` and `examples_of` on real users, so a user's examples must
+depend on no other user. `private/steps.py` has the rules.
 """
 
 from collections.abc import Iterator
@@ -25,7 +28,14 @@ from reticent.interview.transcripts import Transcripts
 from reticent.metrics.top_k import top
 from reticent.progress import stage
 from reticent.ranking.evidence import Evidence
-from reticent.ranking.ranker import NO_INTERVIEW, InterviewSignal, Ranker, position_of, query_of
+from reticent.ranking.ranker import (
+    NO_INTERVIEW,
+    InterviewSignal,
+    Ranker,
+    newness_of,
+    position_of,
+    query_of,
+)
 from reticent.ranking.signals import Items, Query, Signal
 from reticent.ranking.tables import count_raters, exact_tables, paired_items, sum_users
 from reticent.ranking.text import unit_vectors
@@ -82,7 +92,10 @@ def fit_ranker(
         sums = sum_users(train_set.without_part(0, share, _PURPOSE, seed), items)
         tables = exact_tables(sums, items, raters, settings.min_group)
         vectors = unit_vectors(train_set.item_vectors, train_set.n_items)
-        draft = Ranker.of(tables, usual_weights(tables), vectors, catalogue, train_set.schema)
+        works = np.arange(len(raters)) if catalogue.works is None else catalogue.works
+        newness = newness_of((raters == 0) & (works == np.arange(len(works))), len(works))
+        schema = train_set.schema
+        draft = Ranker.of(tables, usual_weights(tables), vectors, newness, catalogue, schema)
         advance()
 
         held_out = held_out_users(train_set, share, seed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from reticent.arrays import Array, Floats, Ints, Mask, Sparse
 from reticent.data.catalogue import Catalogue
+from reticent.data.linalg import rounded
 from reticent.data.schema import Schema
 from reticent.data.stored import stored_floats
 from reticent.ranking.evidence import Evidence, Kind
@@ -19,6 +20,8 @@ from reticent.ranking.weights import DISLIKES, LEVEL, N_POINTS, grid_position, r
 
 # The lightest dislike is a rating just short of a like. It counts for this much of a thumb down.
 MILDEST_DISLIKE = 0.2
+# Where more of a catalogue than this is unrated, most of that is unsold stock and not new.
+MAX_NEW_SHARE = 0.05
 
 
 class InterviewSignal(NamedTuple):
@@ -54,25 +57,35 @@ class Ranker:
     """Points of the grid × (signals, level, dislikes)."""
     vectors: Floats
     """Items × the principal components of the team's item vectors, if there are any."""
+    newness: Floats
+    """Per item, as `newness_of` gives it."""
     text: Sparse
     schema: Schema
 
     @classmethod
     def of(
-        cls, tables: Tables, weights: Floats, vectors: Floats, catalogue: Catalogue, schema: Schema
+        cls,
+        tables: Tables,
+        weights: Floats,
+        vectors: Floats,
+        newness: Floats,
+        catalogue: Catalogue,
+        schema: Schema,
     ) -> Self:
-        return cls(tables, weights, vectors, text_vectors(catalogue, schema.categories), schema)
+        text = text_vectors(catalogue, schema.categories)
+        return cls(tables, weights, vectors, newness, text, schema)
 
     def extended(self, catalogue: Catalogue, schema: Schema) -> Self:
-        """For a newer catalogue. Its further items are as rare as any, and have only their text."""
+        """For a newer catalogue. Its further items are new, and have only their text."""
         added = (0, schema.n_items - self.schema.n_items)
         tables = replace(self.tables, like_rates=np.pad(self.tables.like_rates, added, "minimum"))
         vectors = np.pad(self.vectors, [added, (0, 0)])
-        return self.of(tables, self.weights, vectors, catalogue, schema)
+        newness = np.r_[self.newness, newness_of(np.ones(added[1], bool), schema.n_items)]
+        return self.of(tables, self.weights, vectors, newness, catalogue, schema)
 
     @cached_property
     def signals(self) -> Signals:
-        return Signals(self.tables, self.text, self.vectors, self.schema.categories)
+        return Signals(self.tables, self.text, self.vectors, self.schema.categories, self.newness)
 
     @cached_property
     def informed(self) -> Mask:
@@ -112,6 +125,7 @@ class Ranker:
         own: dict[str, Array] = {
             "weights": self.weights.astype(np.float32),
             "vectors": self.vectors.astype(np.float16),
+            "newness": self.newness.astype(np.float16),
         }
         return self.tables.arrays() | own
 
@@ -122,7 +136,13 @@ class Ranker:
             raise ValueError("the ranker has negative weights")
         vectors = stored_floats(arrays, "vectors", schema.n_items, None)
         tables = Tables.from_arrays(arrays, schema.n_items)
-        return cls.of(tables, weights, vectors, catalogue, schema)
+        newness = stored_floats(arrays, "newness", schema.n_items)
+        return cls.of(tables, weights, vectors, newness, catalogue, schema)
+
+
+def newness_of(unrated: Mask, n_items: int) -> Floats:
+    """1 for an unrated item, or less if there are many, and 0 for the rest."""
+    return rounded(unrated * min(MAX_NEW_SHARE * n_items / max(unrated.sum(), 1), 1.0))
 
 
 def query_of(likes: Items, evidence: Evidence, interview: InterviewSignal) -> Query:

@@ -27,6 +27,9 @@ LIKE_SUPPORT = 2.0
 RARE_RATE = 0.03
 # Among the items that resemble a rare like, the less obscure lead, by this power of 1 - rarity.
 RARE_LIKE_POWER = 0.25
+# Nobody knows how popular a new item is. For each person it counts as the top item would, times
+# this and its text's cosine with their likes.
+NEW_ITEM_POPULARITY = 1.25
 
 
 class Signal(IntEnum):
@@ -85,7 +88,7 @@ class Lookup(NamedTuple):
     like_rates: Floats
     rarities: Floats
     content_factors: Floats
-    """Items × the last four signals: what a pick's cosines are multiplied by."""
+    """Items × (the last four signals, popularity): what a pick's cosines are multiplied by."""
     items: Ints
     positions: Ints
     """Per item, or -1."""
@@ -106,8 +109,10 @@ class Lookup(NamedTuple):
 
 
 class Signals:
-    def __init__(self, tables: Tables, text: Sparse, vectors: Floats, categories: Sparse) -> None:
-        """`text`, `vectors` and `categories` have a row for each item of the catalogue."""
+    def __init__(
+        self, tables: Tables, text: Sparse, vectors: Floats, categories: Sparse, newness: Floats
+    ) -> None:
+        """All but the tables have a row for each item of the catalogue."""
         positions = np.full(len(tables.like_rates), -1)
         positions[tables.items] = np.arange(len(tables.items))
         filters = tables.eigenvalues / (1 + tables.eigenvalues / np.array([[BROAD], [FINE]]))
@@ -119,7 +124,8 @@ class Signals:
         self.lookup = Lookup(
             like_rates=tables.like_rates,
             rarities=rarities,
-            content_factors=tables.top_rate * np.column_stack(factors),
+            content_factors=tables.top_rate
+            * np.column_stack([*factors, NEW_ITEM_POPULARITY * newness]),
             items=tables.items,
             positions=positions,
             tastes=np.ascontiguousarray(tables.tastes, np.float32),
@@ -202,7 +208,7 @@ def _at(lookup: Lookup, query: Query, rows: Ints) -> Floats:
         factors = lookup.content_factors[item]
         of_rare = _row_dot(lookup.words_of, item, words[:, 0])
         of_common = _row_dot(lookup.words_of, item, words[:, 1])
-        own[Signal.POPULARITY.value] = rate
+        own[Signal.POPULARITY.value] = rate + factors[4] * (of_rare + of_common)
         own[Signal.CATEGORIES.value] = rate * _row_dot(lookup.categories_of, item, picked)
         own[Signal.POPULAR_TEXT.value] = factors[0] * (of_rare + of_common)
         own[Signal.RARE_LIKE_TEXT.value] = factors[1] * of_rare
@@ -327,10 +333,11 @@ def _totals(lookup: Lookup, rows: Ints, shares: Floats) -> tuple[Floats, Floats,
 
 @kernel
 def _text(of_rare: float, of_common: float, weights: Floats, factors: Floats, pick: int) -> float:
-    """The weighted sum of the text signals, from a pick's cosines with rare and common likes."""
+    """What text adds to the weighted sum, from a pick's cosines with rare and common likes."""
     total = weights[Signal.POPULAR_TEXT.value] * factors[pick, 0] * (of_rare + of_common)
     total += weights[Signal.RARE_LIKE_TEXT.value] * factors[pick, 1] * of_rare
     total += weights[Signal.RARE_PICK_TEXT.value] * factors[pick, 2] * of_common
+    total += weights[Signal.POPULARITY.value] * factors[pick, 4] * (of_rare + of_common)
     return float(total)
 
 

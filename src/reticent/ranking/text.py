@@ -22,7 +22,8 @@ MAX_TERMS = 60
 MAX_ITEMS_PER_TERM = 10_000
 # Words that begin alike half match, which stands in for a stemmer in any language.
 STEM_LENGTH = 4
-# A phrase of up to this many words, which several items have, is a label such as a brand or author.
+# A phrase of up to this many words is a label, such as a brand or an author, if several items have
+# it or it is written as a name.
 MAX_LABEL_WORDS = 5
 LABEL_TERMS = 3
 # A short word in this share of the items is one such as "of", which would name absurd reasons.
@@ -37,6 +38,7 @@ def text_vectors(catalogue: Catalogue, categories: Sparse) -> Sparse:
     phrases = list(map(_phrases, catalogue.texts or [""] * len(catalogue.items)))
     counts = Counter(each for own in phrases for each in own if len(each) <= MAX_LABEL_WORDS)
     labels = {phrase for phrase, count in counts.items() if count > 1}
+    labels.update(name for text in catalogue.texts for name in _names(text))
     terms = [
         _terms([] if title == item else words_of(title), own, labels)
         for item, title, own in zip(catalogue.items, catalogue.titles, phrases, strict=True)
@@ -51,6 +53,12 @@ def text_vectors(catalogue: Catalogue, categories: Sparse) -> Sparse:
 def _phrases(text: str) -> list[Phrase]:
     phrases = (tuple(words_of(phrase)) for phrase in _PHRASE_END.split(text))
     return list(dict.fromkeys(filter(None, phrases)))
+
+
+def _names(text: str) -> list[Phrase]:
+    """Such as the author of a single book, who has nothing to do with others of that surname."""
+    lines = (line for line in text.splitlines() if line.istitle())
+    return [name for line in lines for name in _phrases(line) if len(name) <= MAX_LABEL_WORDS]
 
 
 def _terms(title: list[str], phrases: list[Phrase], labels: set[Phrase]) -> list[Hashable]:

@@ -43,7 +43,7 @@ USUAL_WEIGHTS = {
 LEAST_WEIGHTS = {
     Signal.POPULARITY: 0.005,
     Signal.CATEGORIES: 0.5,
-    Signal.LINKS: 5.0,
+    Signal.LINKS: 3.0,
     Signal.POPULAR_TEXT: 0.5,
     Signal.RARE_LIKE_TEXT: 7.0,
     Signal.RARE_PICK_TEXT: 3.0,

@@ -50,7 +50,7 @@ _ITEM_ROWS = {
     "hand_off.items",
 }
 _PER_ITEM = {"mixture": "content_vectors", "tree": "like_rates"}
-_SHARED_PER_ITEM = {"available", "ranker.like_rates", "ranker.vectors"}
+_SHARED_PER_ITEM = {"available", "ranker.like_rates", "ranker.vectors", "ranker.newness"}
 
 
 def bundle(parts: ModelParts, *, exposure: bool, pictures: bool) -> bytes:
@@ -173,6 +173,7 @@ def _ranking_constants(parts: ModelParts) -> dict[str, object]:
         "correlation_weight": signals.CORRELATION_WEIGHT,
         "sharpness": hand_off.SHARPNESS,
         "rare_like_power": signals.RARE_LIKE_POWER,
+        "new_item_popularity": signals.NEW_ITEM_POPULARITY,
         "rare_rate": signals.RARE_RATE,
         "max_reasons": reasons.MAX_REASONS,
         "min_effect": reasons.MIN_EFFECT,

@@ -35,7 +35,8 @@ def fit_private_ranker(
         vectors = unit_vectors(item_vectors, schema.n_items)
         pairs = likely_pairs(noisy, text, vectors)
         tables = private_tables(noisy, pairs, *count_pairs(users, noisy.items[pairs]))
-        draft = Ranker(tables, first_weights(tables), vectors, text, schema)
+        newness = np.zeros(schema.n_items)  # noise hides whether anyone has rated an item
+        draft = Ranker(tables, first_weights(tables), vectors, newness, text, schema)
         advance()
         parts = ModelParts(interviewer, catalogue, draft)
         return replace(draft, weights=fit_weights_privately(users, parts, noisy.n_users))

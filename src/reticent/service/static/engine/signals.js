@@ -18,7 +18,7 @@ export const [
 ] = Array(12).keys();
 
 export class Signals {
-  constructor(tables, { ranking: { filters, correlation_weight, rare_rate, rare_like_power }, item_categories }) {
+  constructor(tables, { ranking: { filters, correlation_weight, rare_rate, rare_like_power, new_item_popularity }, item_categories }) {
     this.tables = tables;
     this.correlationWeight = correlation_weight;
     this.categoriesOf = item_categories;
@@ -33,6 +33,7 @@ export class Signals {
     this.topRate = tables.like_rates.reduce((a, b) => Math.max(a, b), 1e-9);
     this.roots = tables.like_rates.map((rate) => Math.sqrt(rate / this.topRate));
     this.rarities = tables.like_rates.map((rate) => 1 / (1 + rate / this.topRate / rare_rate));
+    this.newFactors = tables.newness.map((newness) => new_item_popularity * newness);
     this.rareLikeFactors = this.rarities.map((rarity) => (1 - rarity) ** rare_like_power);
 
     /** Per item its [word, weight] pairs, and per word its [item, weight] pairs. */
@@ -130,6 +131,7 @@ export class Signals {
     total += weights[RARE_LIKE_TEXT] * this.rareLikeFactors[pick] * ofRare;
     total += weights[RARE_PICK_TEXT] * this.rarities[pick] * ofCommon;
     total += weights[VECTORS] * (this.roots[pick] + this.rarities[pick]) * ofVectors;
+    total += weights[POPULARITY] * this.newFactors[pick] * (ofRare + ofCommon);
     return this.topRate * total;
   }
 
