@@ -1,6 +1,7 @@
 """A private model's ranker and flags: what they find, and that one user's part in it is bounded."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from privacy.replay import SECRET, watched
 
 import reticent
 from reticent.data.draws import draw, user_keys
+from reticent.data.shards import LocalShards
 from reticent.data.train_set import ShardedDataset
 from reticent.errors import LimitError
 from reticent.interview.private import steps as private_steps
@@ -44,6 +46,12 @@ def orders(users=600):
 
 def read(rows):
     return reticent.read(pd.DataFrame(rows, columns=["user", "item", "timestamp"]), items=ITEMS)
+
+
+def read_with_stars(rows):
+    table = pd.DataFrame(rows, columns=["user", "item", "timestamp"])
+    table["rating"] = np.random.default_rng(0).integers(1, 6, len(table))
+    return reticent.read(table, items=ITEMS)
 
 
 def picks(session, count):
@@ -90,6 +98,32 @@ def test_one_user_moves_each_sum_of_a_model_by_at_most_one_and_changes_no_byte(
         else:
             assert moved >= {*private_steps.SHARES, *steps.PRESENT_STEPS}
             assert copies.TEST_STEP not in moved
+
+
+@pytest.mark.parametrize("reader", [read, read_with_stars])
+def test_the_sums_that_fit_the_weights_are_exactly_those_of_each_user_alone(reader, monkeypatch):
+    fit = Mock(wraps=private_steps.fit_weights_privately)
+    monkeypatch.setattr("reticent.interview.private.ranker.fit_weights_privately", fit)
+    with watched() as training:
+        reticent.train(reader(orders(120)), epsilon=300, questions=1, item_vectors=VECTORS)
+    users, draft, n_users = fit.call_args.args
+    shard = max(users.shards.pieces, key=lambda piece: len(piece.keys))
+    monkeypatch.setattr(private_steps, "EXAMPLE_USERS", 10_000)  # so that everyone is one
+    monkeypatch.setattr("reticent.ranking.private_weights.TALLY_SCALE", 0.02)  # so none is clipped
+
+    def exact_sums(rows):
+        group = replace(users, shards=LocalShards([shard.take(np.array(rows))]))
+        with watched(training) as run:
+            private_steps.fit_weights_privately(group, draft, n_users)
+        return run.exact
+
+    rows = range(24)
+    together = exact_sums(rows)
+    alone = [exact_sums([row]) for row in rows]
+    for step in ("examples", *private_steps.GRADIENT_STEPS, "improvement", "odds"):
+        parts = [sums[step] for sums in alone]
+        assert sum(part.any() for part in parts) > 1, step
+        np.testing.assert_array_equal(together[step], sum(parts), step)
 
 
 def test_a_pair_that_sells_together_is_linked_and_one_that_shares_a_word_is_not():
