@@ -57,7 +57,7 @@ def on_cluster(log, method, address):
         totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
         return sum(totals.values())
 
-    def after_reading(*arguments, fit=training.fit):
+    def after_reading(*arguments, fit=training.fit_exact):
         reading.extend([moved(), sum(received for _, received in rounds)])
         rounds.clear()
         return fit(*arguments)
@@ -67,7 +67,7 @@ def on_cluster(log, method, address):
         counted("map"),
         counted("sum"),
         counted("gather"),
-        patch.object(training, "fit", after_reading),
+        patch.object(training, "fit_exact", after_reading),
     ):
         result = trained(method, lambda: log, client=client)
         return *result, np.array(rounds), *reading, moved() - reading[0]

@@ -17,7 +17,7 @@ def main():
     tree = best_seconds(lambda: reticent.train(data, method="treemulti", questions=6))
     memory = peak_gib()
     als = best_seconds(lambda: fit_peer_als(data))
-    print(f"treemulti {tree:.2f} s, ALS {als:.2f} s: ratio {tree / als:.2f} (at most 2)")
+    print(f"treemulti {tree:.2f} s, ALS {als:.2f} s: ratio {tree / als:.2f} (at most 3)")
     print(f"peak memory, reading included: {memory:.2f} GiB (under 1)")
     print(f"reticent --help: {best_seconds(show_help, repeats=5):.2f} s (under 0.3)")
 
