@@ -91,7 +91,8 @@ def test_the_advice_on_a_protected_model_keeps_its_protection(shell):
     assert model.catalogue.offered == ()  # made-up users can't confirm that an opening is safe
     second = by_attack(shell(check, files))
     assert "reidentification" not in second  # the log leaks, whatever the model
-    assert second["erasure"]["verdict"] != "leak"
+    # The noise is unseeded, so the share moves around the blind guess of a half from run to run.
+    assert second["erasure"]["value"] < 0.7 < by_attack(first)["erasure"]["value"]
     assert second["transcripts gender"]["interval"][0] < 0.6
 
 
